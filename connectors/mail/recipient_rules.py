@@ -1,0 +1,186 @@
+"""Reads a pasted list of allowed addresses and domains. In doubt it asks, and never allows more."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from turbohtml.clean import LinkDetector
+
+from connectors.mail.address_syntax import Token, ascii_domain, ascii_email, check_list_size, tokenize
+from connectors.mail.limits import MAX_RULES
+from connectors.mail.text import quoted
+
+_PUBLIC_DOMAIN = re.compile(
+    r"(?:gmail|googlemail|msn|ymail|rocketmail|icloud|me|mac|aol|aim|protonmail|mail|email|zoho|zohomail"
+    r"|fastmail|hey|tutanota|tuta|tutamail|duck|qq|foxmail|163|126|sina|sohu|naver|rediffmail|hushmail"
+    r"|mailinator|yopmail|btinternet|sky|bigpond|rogers)\.com"
+    r"|(?:yahoo|hotmail|outlook|live|gmx|yandex|aol)\.(?:com|net|(?:com?\.)?[a-z]{2})"
+    r"|(?:comcast|verizon|att|sbcglobal|bellsouth|cox|charter|earthlink|daum|hanmail|yeah|ukr|laposte)\.net"
+    r"|(?:web|t-online|freenet|posteo|tutanota)\.de|(?:orange|free|wanadoo|sfr)\.fr|(?:libero|virgilio)\.it"
+    r"|(?:mail|bk|list|inbox|ya|rambler)\.ru|(?:wp|o2|onet|interia)\.pl|(?:uol|bol|terra|ig)\.com\.br"
+    r"|(?:proton|pm)\.me|protonmail\.ch|bluewin\.ch|fastmail\.fm|mailbox\.org|tuta\.io|seznam\.cz|sapo\.pt"
+)
+_PUNCTUATION = str.maketrans("“”„«»‘’，；、\ufeff\u200b", "\"\"\"\"\"'',;,  ")
+_BULLET = re.compile(r"[-*+>|•◦▪▫■●○‣⁃·–—\uf0b7]+|\d{1,4}[.)]|and|&|(?:to|cc|bcc):", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?:[\s,;:\"]|e-?mails?|address(?:es)?|domains?|recipients?|allowed|first|last|full|names?|or)++",
+    re.IGNORECASE,
+)
+_DOTTED = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[\w-]{2,}")
+_NAME_SUFFIX = re.compile(r"(?:inc|llc|ltd|gmbh|corp|co|plc|s\.?a|jr|sr)\.?", re.IGNORECASE)
+_MAX_QUOTING = 3
+
+
+def is_public_domain(domain: str) -> bool:
+    """Whether anyone can get an address there, so that allowing the domain allows anyone."""
+    return bool(_PUBLIC_DOMAIN.fullmatch(domain.strip().lower()))
+
+
+def parse_recipient_rules(text: str) -> list[str]:
+    """Unique lower-case ASCII entries, such as "ana@example.com" and "example.com", in the order given."""
+    check_list_size(text)
+    lines = text.translate(_PUNCTUATION).splitlines()
+    rules: dict[str, None] = {}
+    for number, line in enumerate(lines, 1):
+        if not rules and number < len(lines) and _HEADING.fullmatch(line):
+            continue
+        if line.count('"') == 1:  # One end of a spreadsheet cell that spans lines.
+            line = line.strip().strip('"')
+        try:
+            rules.update(dict.fromkeys(_line_rules(line, 0)))
+        except ValueError as error:
+            raise ValueError(f"Line {number}: {error}" if len(lines) > 1 else str(error)) from None
+        if len(rules) > MAX_RULES:
+            raise ValueError(f"The list has more than {MAX_RULES:,} entries. Allow whole domains instead.")
+    if not rules and text.strip(" \t\r\n,;\ufeff"):
+        raise _no_address(text)
+    return list(rules)
+
+
+def _line_rules(line: str, depth: int) -> list[str]:
+    cells: list[list[Token]] = [[]]
+    for token in tokenize(line):
+        if token.kind == "separator":
+            cells.append([])
+        elif not _BULLET.fullmatch(token.text) and token.inner.strip():
+            cells[-1].append(token)
+    cells = [cell for cell in cells if cell]
+    is_row = line.count("@") == 1
+    is_outlook_list = ";" in line
+    rules: list[str] = []
+    for index, cell in enumerate(cells):
+        following = cells[index + 1] if index + 1 < len(cells) else []
+        comma_in_name = bool(following) and ";" not in line[cell[-1].end : following[0].start]
+        comma_in_name = comma_in_name and len(following) > 1 and following[-1].kind == "angle"
+        if any(_is_explicit(token) or _is_domain(token) for token in cell):
+            if comma_in_name and not _is_explicit(cell[-1]) and _NAME_SUFFIX.fullmatch(following[0].text):
+                continue  # Amazon.com, Inc. <orders@amazon.com>
+            rules += _cell_rules(cell, line, depth)
+        elif not (is_row and not rules and following) and not (is_outlook_list and comma_in_name):
+            # Only "Ana Lima,ana@x.com" and "Lima, Ana <ana@x.com>; …" have a name in a cell of its own.
+            raise _no_address(line[cell[0].start : cell[-1].end])
+    return rules
+
+
+def _cell_rules(cell: list[Token], line: str, depth: int) -> Iterator[str]:
+    words: list[Token] = []
+    for index, token in enumerate(cell):
+        following = cell[index + 1] if index + 1 < len(cell) else None
+        if not _is_explicit(token):
+            words.append(token)
+            continue
+        if following and following.kind == "angle" and token.kind != "angle":
+            if token.kind == "word" and _bare(token).lower() != _bare(following).lower():
+                raise ValueError(
+                    f"{quoted(line[token.start : following.end])} could be one entry or two. "
+                    "Put a comma between them, or quotes around the name."
+                )
+            continue  # An address used as the name of another.
+        if following and token.kind == "quoted" and following.start == token.end:
+            ascii_email(token.text + following.text)  # Raises, and names the cause.
+        if words and words[-1].end == token.start and token.kind == "word":
+            ascii_email(words[-1].text + token.text)
+        yield from _domains_before(words, token)
+        words = []
+        if token.kind == "quoted" and depth < _MAX_QUOTING:
+            yield from _line_rules(token.inner, depth + 1)
+        else:
+            yield _explicit_rule(token)
+    words = [word for word in words if word.kind != "comment"]
+    if all(map(_is_domain, words)):
+        yield from (ascii_domain(_bare(word)) for word in words)
+    elif len(words) == len(cell) or line.count("@") > 1 or line[words[0].start - 1] != "\t":
+        # Only a spreadsheet row may have its name after its address.
+        raise _no_address(line[words[0].start : words[-1].end])
+
+
+def _domains_before(words: list[Token], entry: Token) -> list[str]:
+    """The words before an entry are its name, or domains in a list that is separated by spaces."""
+    words = [word for word in words if word.kind != "comment"]
+    domains = [word for word in words if _is_domain(word)]
+    if not domains or (len(words) == 1 and entry.kind == "angle"):
+        return []
+    if len(domains) == len(words) and entry.kind != "angle":
+        if words[-1].kind == "quoted" and entry.kind != "quoted":
+            words = words[:-1]
+        doubtful = [word for word in words if not (word.text.islower() or word.text.isupper())]
+        if not doubtful or _bare(entry).startswith(("@", "*@")):
+            return [ascii_domain(_bare(word)) for word in words]
+    else:
+        doubtful = [word for word in domains if word.kind == "word" and word.text.islower()]
+        if not doubtful:
+            return []
+    word = _bare(doubtful[0])
+    raise ValueError(
+        f"{quoted(word)} could be a domain or part of a name. "
+        f"Write {quoted('@' + word.lower())} to allow the domain, or leave the name out."
+    )
+
+
+def _explicit_rule(token: Token) -> str:
+    text = _bare(token)
+    if text.startswith(("@", "*@")) and "*" not in text[1:]:
+        return ascii_domain(text.partition("@")[2])
+    if "*" in text or text.startswith("."):
+        raise ValueError(
+            f"{quoted(text)} is a pattern. List each address or domain: a domain never covers its subdomains."
+        )
+    if "://" in text:
+        raise ValueError(f"{quoted(text)} is a web address. Write only its domain, such as example.com.")
+    return ascii_email(text).lower()
+
+
+def _is_explicit(token: Token) -> bool:
+    """Whether the token is surely meant as an entry, and not as a name."""
+    if token.kind == "word" and (token.text.startswith(("*.", ".")) or "://" in token.text):
+        return True
+    return token.kind == "angle" or "@" in token.text
+
+
+def _is_domain(token: Token) -> bool:
+    text = _bare(token).lower()
+    if token.kind == "comment" or len(text) > 253 or not _DOTTED.fullmatch(text):
+        return False
+    # J.Smith has the shape of a domain, but not the ending of one.
+    ending = text.rpartition(".")[2]
+    if not ending.isascii() or ending.startswith("xn--") or ending in ("test", "example", "internal"):
+        return True
+    return any(link.text == f"a.{ending}" for link in _link_detector().find(f"a.{ending}"))
+
+
+@cache
+def _link_detector() -> LinkDetector:
+    return LinkDetector()  # It carries the list of top-level domains.
+
+
+def _bare(token: Token) -> str:
+    text = token.inner.strip().lstrip("•◦▪●·").rstrip(".")
+    if text[:1] + text[-1:] in ("''", "[]", "``"):
+        text = text[1:-1]
+    return text[7:].partition("?")[0] if text[:7].lower() == "mailto:" else text
+
+
+def _no_address(text: str) -> ValueError:
+    return ValueError(
+        f"{quoted(text.strip())} is not an address or a domain. Write ana@example.com or @example.com."
+    )

@@ -1,0 +1,68 @@
+"""Makes untrusted text safe for a terminal, and free of characters that only a program would see."""
+
+import re
+
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
+_INVISIBLE = (
+    r"\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    r"\ud800-\udfff\ufeff\uffa0\ufff0-\ufffb\ufffe\uffff\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    r"\U000e0000-\U000e00ff\U000e01f0-\U000e0fff"
+)
+_MODIFIERS = r"\u180b-\u180d\u180f\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef"
+
+_SUSPECT = re.compile(rf"[{_CONTROLS}{_INVISIBLE}{_MODIFIERS}\u2028\u2029\u2800]")
+_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_ESCAPE_SEQUENCE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]"
+    r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x00-\x1f\x7f-\x9f]{0,2048}+(?:\x07|\x1b\\|\x9c)"
+    r"|\x1b[ -/]{0,4}[0-~]"
+)
+_LINE_BREAK = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_UNWANTED = re.compile(rf"[{_CONTROLS}{_INVISIBLE}]+")
+_MODIFIER_RUN = re.compile(rf"[{_MODIFIERS}]+")
+
+
+def clean_text(text: str) -> str:
+    """Drop control sequences and invisible characters. Every kind of line break becomes a line feed."""
+    if text.isascii():
+        text = text.replace("\r\n", "\n")
+        if len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
+            return text
+    elif not _SUSPECT.search(text):
+        return text
+    text = _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text))
+    text = _UNWANTED.sub("", text).replace("\u2800", " ")
+    return _MODIFIER_RUN.sub(_needed_modifiers, text)
+
+
+def clean_line(text: str) -> str:
+    """Like `clean_text`, on one line with no space around it."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    lines = (line.strip() for line in clean_text(text).replace("\t", " ").split("\n"))
+    return " ".join(filter(None, lines))
+
+
+def quoted(value: str) -> str:
+    """A value for an error message: short, with whatever is invisible spelled out."""
+    shown = repr(value if len(value) <= 80 else value[:80] + "…")
+    return _SUSPECT.sub(lambda found: ascii(found[0])[1:-1], shown)
+
+
+def _needed_modifiers(run: re.Match[str]) -> str:
+    """Keep one selector and one joiner where they can change how the character before them looks."""
+    base = run.string[run.start() - 1] if run.start() else " "
+    first = run[0][0]
+    if base.isascii() or base.isspace():
+        keycap = base in "#*0123456789" and run.string.startswith("\ufe0f\u20e3", run.start())
+        return first if keycap else ""
+    if first in "\u200c\u200d":
+        # Latin, Greek, Cyrillic and punctuation never join.
+        return first if base >= "\u0590" and not "\u1e00" <= base <= "\u206f" else ""
+    if first in "\ufe0e\ufe0f":
+        if base.isalpha() and base != "ℹ":
+            return ""
+        return run[0][:2] if run[0][1:2] == "\u200d" else first
+    if first <= "\u180f":
+        return first if "\u1800" <= base <= "\u18af" else ""
+    return first if "\u3400" <= base <= "\u9fff" or "\U00020000" <= base <= "\U0003ffff" else ""
