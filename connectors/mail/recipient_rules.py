@@ -20,7 +20,7 @@ _PUBLIC_DOMAIN = re.compile(
     r"|(?:mail|bk|list|inbox|ya|rambler)\.ru|(?:wp|o2|onet|interia)\.pl|(?:uol|bol|terra|ig)\.com\.br"
     r"|(?:proton|pm)\.me|protonmail\.ch|bluewin\.ch|fastmail\.fm|mailbox\.org|tuta\.io|seznam\.cz|sapo\.pt"
 )
-_PUNCTUATION = str.maketrans("“”„«»‘’，；、\ufeff\u200b", "\"\"\"\"\"'',;,  ")
+_PUNCTUATION = str.maketrans("“”„«»‘’，；、\ufeff\u200b", '"""""\'\',;,  ')
 _BULLET = re.compile(r"[-*+>|•◦▪▫■●○‣⁃·–—\uf0b7]+|\d{1,4}[.)]|and|&|(?:to|cc|bcc):", re.IGNORECASE)
 _HEADING = re.compile(
     r"(?:[\s,;:\"]|e-?mails?|address(?:es)?|domains?|recipients?|allowed|first|last|full|names?|or)++",

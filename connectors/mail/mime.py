@@ -1,0 +1,217 @@
+"""Finds the body and the attachments in the tree of parts that Gmail returns."""
+
+import base64
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from email.message import Message
+from email.utils import unquote
+from typing import Any
+
+from connectors.mail import limits
+from connectors.mail.charsets import decode_inline, decode_original, decode_words
+from connectors.mail.html_document import Budget
+from connectors.mail.html_text import html_to_text, not_read
+from connectors.mail.text import clean_line, clean_text
+
+Part = Mapping[str, Any]
+
+_MAX_PARAMETER_CHARS = 4_000  # The standard library's parameter parser is quadratic.
+_MAX_NAME_CHARS = 500
+_CHARSET_ONLY = re.compile(r'[\w/.+-]*+(?:;\s*+charset="?([\w.:-]++)"?)?;?', re.IGNORECASE)
+_META_CHARSET = re.compile(rb"""<meta[^>]{0,200}?charset=["']?([\w.:-]+)""", re.IGNORECASE)
+_REPORTS = ("message/delivery-status", "message/disposition-notification")
+_BODY_TYPES = ("text/plain", "text/html", *_REPORTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    mime_type: str
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    text: str
+    attachments: tuple[Attachment, ...]
+
+
+def read_body(message: Mapping[str, Any], fetch: Callable[[str], bytes]) -> Body:
+    """The text that the recipient sees. `fetch` gives the bytes of a body that Gmail did not inline."""
+    reader = _Reader(fetch)
+    texts = [reader.text(part) for part in reader.body_parts(mapping(message.get("payload")), 0)]
+    text = "\n\n".join(filter(None, [*texts, *map(not_read, reader.skipped)]))
+    return Body(text, tuple(reader.attachments))
+
+
+def raw_headers(part: Part) -> dict[str, str]:
+    """The first value of each header, by lower-case name."""
+    headers: dict[str, str] = {}
+    listed = part.get("headers")
+    for header in listed if isinstance(listed, list) else ():
+        if isinstance(header, dict):
+            name, value = header.get("name"), header.get("value")
+            if isinstance(name, str) and isinstance(value, str):
+                headers.setdefault(name.lower(), value)
+    return headers
+
+
+def mapping(value: object) -> Part:
+    return value if isinstance(value, dict) else {}
+
+
+class _Reader:
+    def __init__(self, fetch: Callable[[str], bytes]) -> None:
+        self.attachments: list[Attachment] = []
+        self.skipped: dict[str, None] = {}  # The reasons, each once and in order.
+        self._fetch = fetch
+        self._budget: Budget | None = None
+        self._parts = self._fetches = self._bytes = 0
+
+    def body_parts(self, part: Part, depth: int) -> list[Part]:
+        """The parts that make up the text, in order. Attachments are noted on the way."""
+        self._parts += 1
+        kind = _mime_type(part)
+        if not kind.startswith("multipart/"):
+            return self._leaf(part, kind, depth)
+        if depth >= limits.MAX_MIME_DEPTH:
+            self.skipped[f"its parts nest more than {limits.MAX_MIME_DEPTH} levels deep"] = None
+            return []
+        listed = part.get("parts")
+        children = [mapping(child) for child in listed] if isinstance(listed, list) else []
+        if not children and _has_content(part):
+            # The boundary is broken. What is left is raw MIME, hidden HTML and attachments included.
+            self.skipped["its structure is broken"] = None
+        root = _related_root(part, children) if kind == "multipart/related" else None
+        found: list[list[Part]] = []
+        for child in children:
+            if self._parts >= limits.MAX_MIME_PARTS:
+                self.skipped[f"it has more than {limits.MAX_MIME_PARTS:,} parts"] = None
+                return [] if kind == "multipart/alternative" else [p for parts in found for p in parts]
+            parts = self.body_parts(child, depth + 1)
+            if parts and (root is None or child is root):
+                found.append(parts)
+        if kind == "multipart/alternative" and found:
+            # Mail programs show the HTML, and the plain twin may say something else altogether.
+            rich = [parts for parts in found if any(_mime_type(p) == "text/html" for p in parts)]
+            return (rich or found)[-1]
+        return [p for parts in found for p in parts]
+
+    def text(self, part: Part) -> str:
+        if (content := self._content(part)) is None:
+            return ""
+        data, is_original = content
+        parameters = _parameters(raw_headers(part).get("content-type", ""))
+        charset = parameters.get("charset", "")
+        is_html = _mime_type(part) == "text/html"
+        if is_html and not charset and (found := _META_CHARSET.search(data, 0, 2048)):
+            charset = found[1].decode()
+        text = decode_original(data, charset) if is_original else decode_inline(data, charset)
+        if is_html:
+            self._budget = self._budget or Budget()
+            return html_to_text(text.removeprefix("\ufeff"), self._budget)
+        text = clean_text(text)
+        if parameters.get("format", "").lower() == "flowed":
+            text = _unflow(text, parameters.get("delsp", "").lower() == "yes")
+        return text.lstrip("\n").rstrip()
+
+    def _leaf(self, part: Part, kind: str, depth: int) -> list[Part]:
+        headers = raw_headers(part)
+        disposition = headers.get("content-disposition", "").partition(";")[0].strip().lower()
+        name = _file_name(part, headers)
+        is_whole_message = depth == 0 and disposition == "inline"
+        if kind in _BODY_TYPES and disposition != "attachment" and (not name or is_whole_message):
+            return [part] if _has_content(part) else []
+        # An invitation's unnamed calendar twin, and the like, are neither body nor attachment.
+        if name or disposition == "attachment" or depth == 0 or not kind.startswith("text/"):
+            size = mapping(part.get("body")).get("size")
+            name = name or ("message.eml" if kind == "message/rfc822" else "unnamed")
+            self.attachments.append(Attachment(name, kind, size if isinstance(size, int) else 0))
+        return []
+
+    def _content(self, part: Part) -> tuple[bytes, bool] | None:
+        """A part's bytes, and whether they are still in the sender's charset."""
+        body = mapping(part.get("body"))
+        encoded, size = body.get("data"), body.get("size")
+        inline = isinstance(encoded, str) and bool(encoded)
+        expected = len(str(encoded)) * 3 // 4 if inline else size if isinstance(size, int) else 0
+        if self._bytes + expected > limits.MAX_INCOMING_BYTES:
+            self.skipped[f"its text is larger than {limits.MAX_INCOMING_BYTES:,} bytes"] = None
+            return None
+        if inline:
+            try:
+                data = base64.urlsafe_b64decode(f"{encoded}==")
+            except ValueError:
+                self.skipped["its encoding is broken"] = None
+                return None
+        elif self._fetches >= limits.MAX_BODY_FETCHES:
+            self.skipped[f"it has more than {limits.MAX_BODY_FETCHES} large text parts"] = None
+            return None
+        else:
+            self._fetches += 1
+            data = self._fetch(body["attachmentId"])
+        self._bytes += len(data)
+        return data, not inline
+
+
+def _mime_type(part: Part) -> str:
+    kind = part.get("mimeType")
+    kind = clean_line(kind[:200]).partition(";")[0].strip().lower() if isinstance(kind, str) else ""
+    return kind if "/" in kind else "multipart/mixed" if part.get("parts") else "text/plain"
+
+
+def _has_content(part: Part) -> bool:
+    body = mapping(part.get("body"))
+    return any(isinstance(value, str) and value for value in (body.get("data"), body.get("attachmentId")))
+
+
+def _related_root(part: Part, children: list[Part]) -> Part | None:
+    """The one child that is shown. The others are only resources for it."""
+    start = _parameters(raw_headers(part).get("content-type", "")).get("start", "").strip("<> ")
+    shown = [c for c in children if _mime_type(c).startswith(("text/plain", "text/html", "multipart/"))]
+    named = [c for c in shown if start and raw_headers(c).get("content-id", "").strip("<> ") == start]
+    return next(iter(named or shown), None)
+
+
+def _parameters(header: str) -> dict[str, str]:
+    if found := _CHARSET_ONLY.fullmatch(header):
+        return {"charset": found[1] or ""}
+    message = Message()
+    message["Content-Type"] = clean_line(header[:_MAX_PARAMETER_CHARS])
+    try:
+        pairs: list[tuple[str, Any]] = message.get_params([])
+    except (TypeError, ValueError):  # RFC 2231 sections that cannot be put in order.
+        return {}
+    parameters: dict[str, str] = {}
+    for name, value in pairs[1:]:
+        if isinstance(value, tuple):
+            data = unquote(value[2]).encode("latin-1", "replace")
+            parameters[name.lower()] = decode_original(data, value[0] or "")
+        else:
+            parameters.setdefault(name.lower(), value)
+    return parameters
+
+
+def _file_name(part: Part, headers: dict[str, str]) -> str:
+    name = part.get("filename")
+    if not (isinstance(name, str) and name):
+        name = _parameters(headers.get("content-disposition", "")).get("filename")
+        name = name or _parameters(headers.get("content-type", "")).get("name", "")
+    return clean_line(decode_words(name[:_MAX_PARAMETER_CHARS]))[:_MAX_NAME_CHARS]
+
+
+def _unflow(text: str, delete_space: bool) -> str:
+    """Join the soft line breaks of format=flowed (RFC 3676)."""
+    pieces: list[str] = []
+    flowing_at: int | None = None  # The quote depth of a paragraph that is still open.
+    for line in text.split("\n"):
+        content = line.lstrip(">")
+        depth = len(line) - len(content)
+        content = content.removeprefix(" ")
+        is_signature = content == "-- "
+        if flowing_at != depth or is_signature:
+            pieces.append("\n" + ">" * depth + (" " if depth and content else ""))
+        flowing_at = depth if content.endswith(" ") and not is_signature else None
+        pieces.append(content[:-1] if delete_space and flowing_at is not None else content)
+    return "".join(pieces)
