@@ -50,9 +50,8 @@ def _encoded_words(text: str) -> str:
 
 
 def _base64_body(data: bytes) -> str:
-    return "Content-Transfer-Encoding: base64\r\n\r\n" + base64.encodebytes(data).decode().replace(
-        "\n", "\r\n"
-    )
+    lines = base64.encodebytes(data).decode().replace("\n", "\r\n")
+    return f"Content-Transfer-Encoding: base64\r\n\r\n{lines}"
 
 
 def _text_part(subtype: str, text: str) -> str:

@@ -100,9 +100,9 @@ def _accounts(google: State) -> Reply:
 
 
 def _folder(account: Account, folder: str) -> Reply:
+    current = {folder: ' aria-current="page"'}
     links = "".join(
-        f'<a href="{_link(account, name)}"{" aria-current=page" if name == folder else ""}>{name.title()}</a>'
-        for name in FOLDERS
+        f'<a href="{_link(account, name)}"{current.get(name, "")}>{name.title()}</a>' for name in FOLDERS
     )
     messages = account.newest(lambda message: FOLDERS[folder] in message.label_ids, MOST_SHOWN + 1)
     articles = "".join(_article(account, message) for message in messages[:MOST_SHOWN])
