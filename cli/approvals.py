@@ -1,0 +1,48 @@
+"""Runs an action that may need its holder's approval, waiting for the decision where that makes sense."""
+
+from collections.abc import Callable
+
+from cli.client import Console
+from cli.context import at_real_terminal
+from cli.errors import CliError, Json
+from cli.invocation import invocation
+from cli.output import one_line, say
+from cli.transport import path_part
+
+WAIT_SECONDS = 600
+_UNDECIDED = {"CONNECTOR_APPROVAL_REQUIRED", "CONNECTOR_APPROVAL_PENDING"}
+
+
+def run_with_approval(
+    console: Console, action: Callable[[str | None], Json], *, approval_id: str | None, wait: bool
+) -> Json:
+    """`action` makes the call, presenting the approval id that it is given."""
+    try:
+        return action(approval_id)
+    except CliError as error:
+        approval_id = error.details.get("approvalId")
+        attended = at_real_terminal() and not invocation.wants_json
+        if error.code not in _UNDECIDED or not isinstance(approval_id, str) or not (attended or wait):
+            raise
+        link = one_line(error.details.get("approvalLink"))
+        if not _await_decision(console, approval_id, link, open_browser=attended):
+            raise
+    # Also after a denial or an expiry: the Console has the right words for each ending.
+    return action(approval_id)
+
+
+def _await_decision(console: Console, approval_id: str, link: str, *, open_browser: bool) -> bool:
+    from cli.browser import open_link
+    from cli.polling import wait_while_pending
+
+    say(f"This needs approval: {link or 'see Waiting for you in the Console.'}")
+    say(f"Waiting up to {WAIT_SECONDS // 60} minutes for the decision. Ctrl-C stops waiting.")
+    if open_browser:
+        open_link(link)
+    path = f"/cli/approvals/{path_part(approval_id)}"
+    try:
+        return wait_while_pending(console, path, seconds=WAIT_SECONDS) is not None
+    except CliError as error:
+        if error.status == 404:  # Gone is an ending too.
+            return True
+        raise

@@ -1,0 +1,145 @@
+"""`ravi login`: shows a code, and waits for the person to approve this machine in the browser."""
+
+import os
+import platform
+import sys
+import uuid
+from itertools import repeat
+from urllib.parse import urlencode
+
+import click
+
+from cli import settings, transport
+from cli.browser import open_link
+from cli.command import Command
+from cli.commands.session import describe, operator_store, session_of
+from cli.errors import CliError, Json, usage_error, without_none
+from cli.output import one_line, say, show, show_result
+from cli.polling import poll
+from cli.replies import CHECK_ADDRESS, required
+from cli.store import LoginStore, login_from_grant
+
+_DEFAULT_INTERVAL = 5
+# Platforms are named as Node names them, like the upstream client's.
+_ARCHITECTURES = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}
+_SECONDS = click.FloatRange(0, 86400, min_open=True)
+
+
+@click.command(cls=Command, example="ravi login --console https://console.example.com")
+@click.option("--console", "url", metavar="URL", help="Default: RAVI_CONSOLE_URL, else the one in use.")
+@click.option("--no-open", is_flag=True, help="Print the link without opening a browser.")
+@click.option("--no-poll", is_flag=True, help="Check once instead of waiting.")
+@click.option("--timeout-seconds", type=_SECONDS, default=300, metavar="N", help="Default: 300.")
+@click.option("--interval-seconds", type=_SECONDS, metavar="N", help="Default: what the Console asks for.")
+def login(
+    url: str | None, no_open: bool, no_poll: bool, timeout_seconds: float, interval_seconds: float | None
+) -> None:
+    """Log this machine in to a Console.
+
+    The machine is named after its host, unless RAVI_CLI_INSTALLATION_NAME is set.
+    """
+    store = operator_store()
+    url = _choose_console(url, store)
+    with store.locked():  # Before anyone is asked to approve, in case the folder cannot be written.
+        machine_key = store.machine_key()
+    machine = _describe_machine()
+    device = _request_code(url, machine)
+    auth = _instructions(device)
+    link = auth["authorizationUrl"]
+    say(f"Open {one_line(link)}\nand check that the page shows the code {one_line(auth['userCode'])}.")
+    if not no_open:
+        open_link(link)
+
+    installation_id = store.installation_id_for(url) or str(uuid.uuid4())
+    exchange = {
+        "installationId": installation_id,
+        "deviceCode": required(device, "device_code"),
+        "installation": {**machine, "raviVersion": _version(), "machineFingerprint": machine_key},
+    }
+    grant = _await_grant(
+        url,
+        exchange,
+        seconds=0 if no_poll else timeout_seconds,
+        interval=interval_seconds or auth["interval"],
+    )
+    if grant is None:
+        raise CliError("AUTH_PENDING", "The login was not approved in time.", "Run `ravi login` again.")
+
+    record = login_from_grant(grant, {"consoleUrl": url, "installationId": installation_id})
+    with store.locked():
+        store.save(record)
+        store.activate(record["user"]["id"])
+    session = session_of(url, record)
+    show_result(
+        {"success": True, "session": session, "auth": auth}, lambda _: show(f"Logged in {describe(session)}.")
+    )
+
+
+def _choose_console(url: str | None, store: LoginStore) -> str:
+    if url is None:
+        url = os.environ.get("RAVI_CONSOLE_URL") or None
+    if url is None:
+        hint = "Run `ravi login --console https://your-console`, or set RAVI_CONSOLE_URL."
+        try:
+            active = store.active()
+        except CliError as error:
+            error.hint = hint
+            raise
+        if active is None:
+            raise usage_error("Which Console do you want to log in to?", hint)
+        url = active["consoleUrl"]
+    return settings.console_url(url)
+
+
+def _describe_machine() -> Json:
+    hostname = platform.node() or "unknown"
+    architecture = platform.machine().lower()
+    return {
+        "name": os.environ.get("RAVI_CLI_INSTALLATION_NAME", "").strip() or hostname,
+        "hostname": hostname,
+        "platform": f"{sys.platform}-{_ARCHITECTURES.get(architecture, architecture)}",
+    }
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return os.environ.get("RAVI_VERSION") or version("ravi-console")
+
+
+def _request_code(url: str, machine: Json) -> Json:
+    flow = {"x-ravi-cli-auth-flow": "console_device"}
+    config = transport.request("GET", url, "/api/cli/auth/config", headers=flow)
+    if config.get("configured") is False:
+        raise CliError("SERVER_UNAVAILABLE", f"The Console at {url} is not set up for logins yet.")
+    endpoint = required(required(config, "endpoints", dict), "deviceAuthorization")
+    if not endpoint.startswith(("http://", "https://")):
+        raise CliError("SERVER_UNAVAILABLE", f"{url} names no address for logins.", CHECK_ADDRESS)
+    scope = " ".join(config.get("scopes") or ()) or None
+    form = without_none(client_id=required(config, "clientId"), scope=scope, **machine)
+    return transport.request("POST", settings.secure_url(endpoint), form=form)
+
+
+def _instructions(device: Json) -> Json:
+    code, page = required(device, "user_code"), required(device, "verification_uri")
+    link = f"{page}{'&' if '?' in page else '?'}{urlencode({'user_code': code})}"
+    interval = device.get("interval")
+    return {
+        "authorizationUrl": str(device.get("verification_uri_complete") or link),
+        "verificationUri": page,
+        "userCode": code,
+        "expiresIn": device.get("expires_in"),
+        "interval": interval if isinstance(interval, int | float) and interval > 0 else _DEFAULT_INTERVAL,
+    }
+
+
+def _await_grant(url: str, exchange: Json, *, seconds: float, interval: float) -> Json | None:
+    def check() -> Json | None:
+        try:
+            return transport.request("POST", url, "/api/cli/auth/exchange", body=exchange)
+        except CliError as error:
+            if error.code == "AUTH_PENDING":
+                return None
+            raise
+
+    return poll(check, seconds=seconds, pauses=repeat(interval)) if seconds else check()

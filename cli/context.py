@@ -1,0 +1,57 @@
+"""Who is running this command, as told to the Console in X-Ravi-Exec-Context."""
+
+import base64
+import json
+import os
+import sys
+
+from cli import settings
+from cli.errors import Json
+
+# The upstream runtime sets these for processes that its agents and routines start.
+_RUNTIME_VARIABLES = (
+    "RAVI_CONTEXT_KEY",
+    "RAVI_AUTOMATION_PRINCIPAL",
+    "RAVI_SESSION_KEY",
+    "RAVI_SESSION_NAME",
+    "RAVI_AGENT_ID",
+    "RAVI_TRIGGER_ID",
+)
+_CODING_AGENTS = {
+    "CLAUDECODE": "claude-code",
+    "CURSOR_AGENT": "cursor",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_THREAD_ID": "codex",
+    "GEMINI_CLI": "gemini-cli",
+}
+
+
+def at_real_terminal() -> bool:
+    """Whether a person is typing. An agent's shell may have a TTY, and still does not count."""
+    if settings.turn_token() or _in_runtime() or _coding_agent():
+        return False
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def context_header() -> str:
+    """Call it once per command: each call at a real terminal starts a new turn."""
+    encoded = json.dumps({"v": 1, **_context()}, separators=(",", ":")).encode()
+    return base64.urlsafe_b64encode(encoded).decode().rstrip("=")
+
+
+def _context() -> Json:
+    if _in_runtime():
+        return {"speaker": {"kind": "agent"}, "conversation": "automation"}
+    if agent := _coding_agent():
+        return {"speaker": {"kind": "owner"}, "conversation": "terminal", "agentId": agent}
+    # A script gets no key, so that what one of its commands read still counts when the next one writes.
+    turn = {"turnKey": os.urandom(32).hex()} if at_real_terminal() else {}
+    return {"speaker": {"kind": "terminal"}, "conversation": "terminal", **turn}
+
+
+def _in_runtime() -> bool:
+    return any(os.environ.get(name) for name in _RUNTIME_VARIABLES)
+
+
+def _coding_agent() -> str | None:
+    return next((agent for name, agent in _CODING_AGENTS.items() if os.environ.get(name)), None)

@@ -1,0 +1,65 @@
+"""The one error type: a stable code, a plain sentence and a next step."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+EXIT_FAILED = 1
+EXIT_MISUSE = 2
+EXIT_HELD = 3
+EXIT_INTERRUPTED = 130
+
+_MISUSE_CODES = {"PAYLOAD_INVALID", "USAGE_ERROR"}
+_RETRYABLE_CODES = {"AUTH_PENDING", "RATE_LIMITED", "SERVER_UNAVAILABLE"}
+
+
+class CliError(Exception):
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str | None = None,
+        *,
+        exit_code: int | None = None,
+        retryable: bool | None = None,
+        status: int | None = None,
+        details: Json | None = None,
+        retry_after: float = 0,
+        described: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.exit_code = exit_code or (EXIT_MISUSE if code in _MISUSE_CODES else EXIT_FAILED)
+        self.retryable = code in _RETRYABLE_CODES if retryable is None else retryable
+        self.status = status
+        self.details = details or {}
+        self.retry_after = retry_after
+        self.described = described  # By the Console itself, rather than guessed from a status.
+
+    def as_json(self) -> Json:
+        own = without_none(
+            code=self.code,
+            message=self.message,
+            retryable=self.retryable,
+            status=self.status,
+            suggestedAction=self.hint,
+        )
+        return own | {key: value for key, value in self.details.items() if key not in own}
+
+
+class ReplyLost(CliError):
+    """The Console may have acted on the request, but its answer did not arrive."""
+
+
+def usage_error(message: str, hint: str | None = None) -> CliError:
+    return CliError("USAGE_ERROR", message, hint)
+
+
+def login_required(message: str = "You are not logged in.") -> CliError:
+    return CliError("AUTH_REQUIRED", message, "Run `ravi login`.")
+
+
+def without_none(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,97 @@
+"""The entry point: finds the command, and turns every way of failing into an error and an exit code."""
+
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from cli import settings
+from cli.command import Group
+from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, usage_error
+from cli.invocation import invocation
+from cli.output import say, show_error
+
+
+@click.group(
+    cls=Group,
+    lazy={
+        "calendar": "cli.commands.calendar:calendar",
+        "cloud": "cli.commands.projects:cloud",
+        "connectors": "cli.commands.connectors:connectors",
+        "gmail": "cli.commands.gmail:gmail",
+        "login": "cli.commands.login:login",
+        "logout": "cli.commands.session:logout",
+        "projects": "cli.commands.projects:projects",
+        "whoami": "cli.commands.session:whoami",
+    },
+    example="ravi login --console https://console.example.com\nravi gmail list",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="ravi-console", message="ravi %(version)s")
+def ravi() -> None:
+    """Use Gmail and Calendar through your Ravi Console, without holding a Google token.
+
+    Exit codes: 0 done, 1 failed, 2 misuse, 3 held (a plan, a refusal by policy, or an approval to wait for).
+    """
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(args: list[str]) -> int:
+    invocation.name = "ravi"
+    invocation.wants_json = "--json" in args  # A guess, for errors that come before the options are parsed.
+    try:
+        return _run_and_report(args)
+    except OSError as error:  # Printing itself failed: a closed pipe, as under `| head`, or a full disk.
+        if not isinstance(error, BrokenPipeError):
+            with suppress(OSError):
+                say(f"OUTPUT_FAILED: Cannot write the output: {error.strerror}.")
+        # Python flushes both streams once more on its way out, and would complain.
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        return EXIT_FAILED
+
+
+def _run_and_report(args: list[str]) -> int:
+    try:
+        _refuse_undecodable(args)
+        settings.load_env_file()
+        with ravi.make_context("ravi", list(args)) as context:
+            ravi.invoke(context)
+        return 0
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except BrokenPipeError:
+        raise
+    except (Exception, KeyboardInterrupt) as failure:
+        error = _as_cli_error(failure)
+        if isinstance(failure, click.exceptions.NoArgsIsHelpError) and not invocation.wants_json:
+            say(failure.format_message())
+        else:
+            show_error(error)
+        return error.exit_code
+
+
+def _refuse_undecodable(args: list[str]) -> None:
+    try:
+        "".join(args).encode()
+    except UnicodeEncodeError:
+        raise usage_error("An argument is not valid text.", "Check that your terminal uses UTF-8.") from None
+
+
+def _as_cli_error(failure: BaseException) -> CliError:
+    if isinstance(failure, CliError):
+        return failure
+    if isinstance(failure, click.UsageError):
+        command = failure.ctx.command_path if failure.ctx else "ravi"
+        return usage_error(failure.format_message(), f"See `{command} --help`.")
+    if isinstance(failure, KeyboardInterrupt):
+        return CliError("INTERRUPTED", "Stopped.", exit_code=EXIT_INTERRUPTED)
+    return CliError(
+        "INTERNAL_ERROR",
+        f"ravi failed unexpectedly ({type(failure).__name__}: {failure}).",
+        "Check that ravi and the Console are of the same version.",
+    )

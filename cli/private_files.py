@@ -1,0 +1,64 @@
+"""Files that only their owner can read, replaced in one step."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cli.errors import CliError
+
+
+def invalid(path: Path, problem: str, hint: str = "Run `ravi login` to replace it.") -> CliError:
+    return CliError("CREDENTIALS_INVALID", f"{path} {problem}.", hint)
+
+
+@contextmanager
+def explaining_failures(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CliError(
+            "STATE_UNAVAILABLE",
+            f"Cannot use {error.filename or root}: {error.strerror or error}.",
+            "Make that folder writable, or point RAVI_STATE_DIR at one that is.",
+        ) from error
+
+
+def read(root: Path, path: Path) -> bytes | None:
+    with explaining_failures(root):
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:
+            return None
+        for entry in (*_folders(root, path.parent), path):
+            if os.name == "posix" and entry.stat().st_mode & 0o077:
+                raise invalid(entry, "is open to other users", f"Run `chmod -R go-rwx {root}`.")
+    return content
+
+
+def make_folder(root: Path, folder: Path) -> None:
+    with explaining_failures(root):
+        root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for entry in _folders(root, folder):
+            entry.mkdir(mode=0o700, exist_ok=True)
+            entry.chmod(0o700)
+
+
+def write(root: Path, path: Path, text: str) -> None:
+    import tempfile
+
+    make_folder(root, path.parent)
+    with explaining_failures(root):
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # Mode 0600.
+        try:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(descriptor)
+            Path(name).replace(path)
+        finally:
+            Path(name).unlink(missing_ok=True)
+
+
+def _folders(root: Path, folder: Path) -> list[Path]:
+    return [entry for entry in (*reversed(folder.parents), folder) if entry.is_relative_to(root)]

@@ -1,0 +1,29 @@
+"""The Console's ISO 8601 times."""
+
+from datetime import UTC, datetime
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse(text: object) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(text))
+    except ValueError:
+        return None
+
+
+def seconds_until(text: object) -> float | None:
+    moment = parse(text)
+    return (moment.astimezone() - datetime.now(UTC)).total_seconds() if moment else None
+
+
+def local(text: object) -> str:
+    """An ISO time or a mail's Date header on this machine's clock; anything else as it came."""
+    from email.utils import parsedate_to_datetime
+
+    try:
+        return f"{(parse(text) or parsedate_to_datetime(str(text))).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError):
+        return str(text or "")

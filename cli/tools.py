@@ -1,0 +1,110 @@
+"""Calls the Console's tools, and gives their commands the options that they all share."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import click
+
+from cli.approvals import run_with_approval
+from cli.client import open_console
+from cli.command import Matching, with_options
+from cli.errors import CliError, Json, ReplyLost, without_none
+from cli.output import one_line, say, show_result
+from cli.replies import required
+
+Renderer = Callable[[Json], None]
+
+
+class Tools(NamedTuple):
+    connector: str | None
+    approval_id: str | None
+    wait: bool
+
+    def read(self, tool: str, parameters: Json, render: Renderer) -> None:
+        self._run(tool, parameters, render, idempotency_key=None)
+
+    def write(self, tool: str, parameters: Json, render: Renderer, *, idempotency_key: str | None) -> None:
+        self._run(tool, parameters, render, idempotency_key=idempotency_key or os.urandom(16).hex())
+
+    def _run(self, tool: str, parameters: Json, render: Renderer, *, idempotency_key: str | None) -> None:
+        console = open_console()
+
+        def action(approval_id: str | None) -> Json:
+            send = functools.partial(
+                console.call,
+                "POST",
+                f"/api/tools/{tool}",
+                body=without_none(**parameters),
+                query=without_none(connector=self.connector),
+                headers=without_none(**{"X-Ravi-Approval": approval_id, "Idempotency-Key": idempotency_key}),
+            )
+            return _write_once(send, idempotency_key) if idempotency_key else send()
+
+        reply = run_with_approval(console, action, approval_id=self.approval_id, wait=self.wait)
+        result = required(reply, "result", dict)
+        show_result(reply, lambda _: render(result))
+
+
+def _write_once(send: Callable[[], Json], key: str) -> Json:
+    """Repeats a write whose reply was lost. The key makes the Console replay the outcome, not act again."""
+    try:
+        try:
+            return _with_result(send())
+        except ReplyLost:
+            return _ask_again(send, key)
+    except KeyboardInterrupt:
+        raise _outcome_unknown("The command was interrupted", key) from None
+
+
+def _ask_again(send: Callable[[], Json], key: str) -> Json:
+    try:
+        return _with_result(send())
+    except CliError as error:
+        # Turned away at the door, the second request says nothing about the first.
+        if error.retryable or error.status == 401 or not error.described:
+            raise _outcome_unknown("The Console's answer was lost", key) from error
+        raise
+
+
+def _with_result(reply: Json) -> Json:
+    if not isinstance(reply.get("result"), dict):
+        raise ReplyLost("SERVER_UNAVAILABLE", "The Console's reply has no result.")
+    return reply
+
+
+def _outcome_unknown(cause: str, key: str) -> CliError:
+    return CliError(
+        "CONNECTOR_SEND_UNKNOWN",
+        f"{cause}, so this may or may not have been done.",
+        "Check Sent (or Drafts, for a draft). Do not resend.",
+        details={"idempotencyKey": key},
+    )
+
+
+def tool_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds --connector, --approval and --wait, and hands them to the command as `tools`."""
+
+    @with_options(
+        click.option("--connector", metavar="ID_OR_ADDRESS", help="The account to use, if not your default."),
+        click.option(
+            "--approval",
+            type=Matching("id", "[A-Za-z0-9_-]{1,128}", "an approval id"),
+            help="The approval that was given for this action.",
+        ),
+        click.option("--wait", is_flag=True, help="If approval is needed, wait up to 10 minutes for it."),
+    )
+    @functools.wraps(function)
+    def command(*, connector: str | None, approval: str | None, wait: bool, **options: Any) -> None:
+        function(tools=Tools(connector, approval, wait), **options)
+
+    return command
+
+
+cursor_option = click.option("--cursor", help="Continue from where the last page ended.")
+
+
+def mention_next_page(result: Json) -> None:
+    if cursor := result.get("nextPageToken"):
+        say(f"There is more. Repeat the command with --cursor {one_line(cursor)}")
