@@ -1,0 +1,101 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+
+from cli.main import run
+from cli.store import LoginStore, login_from_grant
+from tests.cli.stub import StubConsole, grant
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        return self.json["error"]
+
+
+@pytest.fixture(autouse=True)
+def state(tmp_path):
+    """A clean environment, because the tests may themselves run in a coding agent's shell."""
+    folder = tmp_path / "state"
+    with mock.patch.dict(os.environ, {"RAVI_STATE_DIR": str(folder), "HOME": str(tmp_path)}, clear=True):
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The pauses that polling asked for. They pass on a pretend clock."""
+    taken = []
+    monkeypatch.setattr("cli.polling.time", SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken)))
+    return taken
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The links that a browser was started for."""
+    links = []
+    os.environ["BROWSER"] = "true"
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **_: links.append(command[-1]))
+    return links
+
+
+@pytest.fixture
+def stub():
+    server = StubConsole()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def log_in(stub):
+    def store_login(**facts):
+        login = login_from_grant(grant(**facts), {"consoleUrl": stub.url, "installationId": "i_1"})
+        LoginStore().save(login)
+        LoginStore().activate(login["user"]["id"])
+
+    return store_login
+
+
+@pytest.fixture
+def console(stub, log_in):
+    log_in()
+    return stub
+
+
+@pytest.fixture
+def ravi():
+    def invoke(*args, stdin=b"", terminal=False, encoding="utf-8"):
+        streams = [io.TextIOWrapper(io.BytesIO(content), encoding) for content in (stdin, b"", b"")]
+        for stream in streams:
+            stream.isatty = lambda: terminal
+        with mock.patch.multiple(sys, stdin=streams[0], stdout=streams[1], stderr=streams[2]):
+            code = run(list(args))
+        return Outcome(code, *(stream.buffer.getvalue().decode(encoding) for stream in streams[1:]))
+
+    return invoke
+
+
+@pytest.fixture
+def spawn():
+    def start(*args, prelude="pass"):
+        command = [sys.executable, "-c", f"{prelude}; from cli.main import main; main()", *args]
+        return subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    return start
