@@ -1,7 +1,7 @@
 """Calendars, their events, and the expansion of repeats."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, tzinfo
 from zoneinfo import ZoneInfo
@@ -47,7 +47,8 @@ class Event:
             days = rrulestr(rules, dtstart=self.start.replace(tzinfo=None), forceset=True)
             return (day.replace(tzinfo=self.start.tzinfo) for day in days)
         rules = re.sub(r"(UNTIL=\d{8})(?![\dT])", r"\1T235959Z", rules)
-        return iter(rrulestr(rules, dtstart=self.start, forceset=True, tzids=ZoneInfo))
+        starts: Iterable[datetime] = rrulestr(rules, dtstart=self.start, forceset=True, tzids=ZoneInfo)
+        return iter(starts)
 
 
 @dataclass

@@ -88,7 +88,8 @@ def _consent(google: State, request: Request) -> Reply:
 def _decide(google: State, request: Request) -> Reply:
     form = request.form
     email, deny = form.get("email", [""])[-1], form.get("decision") != ["allow"]
-    return Reply(302, headers={"Location": oauth.decide(google, request, email, form.get("scope", []), deny)})
+    target = oauth.decide(google, request, email, form.get("scope", []), deny)
+    return Reply(302, headers={"Location": target})
 
 
 def _accounts(google: State) -> Reply:
@@ -107,10 +108,9 @@ def _folder(account: Account, folder: str) -> Reply:
     messages = account.newest(lambda message: FOLDERS[folder] in message.label_ids, MOST_SHOWN + 1)
     articles = "".join(_article(account, message) for message in messages[:MOST_SHOWN])
     more = f"<p>Only the newest {MOST_SHOWN} are shown.</p>" if len(messages) > MOST_SHOWN else ""
-    return _page(
-        f"{folder.title()}: practice mailbox of {account.email}",
-        f'<nav>{links}<a href="/mailbox">All accounts</a></nav>{articles or "<p>Nothing here yet.</p>"}{more}',
-    )
+    nav = f'<nav>{links}<a href="/mailbox">All accounts</a></nav>'
+    title = f"{folder.title()}: practice mailbox of {account.email}"
+    return _page(title, nav + (articles or "<p>Nothing here yet.</p>") + more)
 
 
 def _article(account: Account, message: Message) -> str:

@@ -17,6 +17,7 @@ from demo.google.wire import Request
 
 HOST = "127.0.0.1"
 SELECT_LIMIT = 1024
+WAKE_EARLY = 0.0003  # Waking takes about this many seconds; the loop polls through whatever is left.
 
 
 class _PreciseSelector(selectors.DefaultSelector):
@@ -24,7 +25,7 @@ class _PreciseSelector(selectors.DefaultSelector):
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         if timeout and hasattr(self, "fileno") and self.fileno() < SELECT_LIMIT:
-            select.select([self.fileno()], [], [], timeout)
+            select.select([self.fileno()], [], [], max(0, timeout - WAKE_EARLY))
             timeout = 0
         return super().select(timeout)
 
@@ -117,7 +118,7 @@ class Server(uvicorn.Server):
 
     def _hang_up(self, client: tuple[str, int]) -> None:
         for connection in list(self.server_state.connections):
-            if connection.client == client:
+            if connection.transport.get_extra_info("peername") == client:
                 connection.transport.close()
 
 
