@@ -10,7 +10,7 @@ from cli import settings
 from cli.command import Group
 from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, usage_error
 from cli.invocation import invocation
-from cli.output import say, show_error
+from cli.output import OutputFailed, say, show_error
 
 
 @click.group(
@@ -45,10 +45,10 @@ def run(args: list[str]) -> int:
     invocation.wants_json = "--json" in args  # A guess, for errors that come before the options are parsed.
     try:
         return _run_and_report(args)
-    except OSError as error:  # Printing itself failed: a closed pipe, as under `| head`, or a full disk.
-        if not isinstance(error, BrokenPipeError):
-            with suppress(OSError):
-                say(f"OUTPUT_FAILED: Cannot write the output: {error.strerror}.")
+    except (BrokenPipeError, OutputFailed) as error:
+        if isinstance(error, OutputFailed):  # A closed pipe, as under `| head`, needs no comment.
+            with suppress(BrokenPipeError, OutputFailed):
+                say(f"OUTPUT_FAILED: The command ran, but its output could not be written: {error}.")
         # Python flushes both streams once more on its way out, and would complain.
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
@@ -64,7 +64,7 @@ def _run_and_report(args: list[str]) -> int:
         return 0
     except click.exceptions.Exit as stop:
         return stop.exit_code
-    except BrokenPipeError:
+    except (BrokenPipeError, OutputFailed):
         raise
     except (Exception, KeyboardInterrupt) as failure:
         error = _as_cli_error(failure)

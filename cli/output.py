@@ -12,6 +12,10 @@ from cli.invocation import invocation
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class OutputFailed(Exception):
+    """Printing itself failed, as on a full disk, so the usual error report would fail too."""
+
+
 def _write(text: str, *, to_stderr: bool) -> None:
     """The only way out to a terminal. Anyone can send mail, so no text is trusted."""
     stream = sys.stderr if to_stderr else sys.stdout
@@ -19,8 +23,13 @@ def _write(text: str, *, to_stderr: bool) -> None:
         return
     safe = _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
     encoding = stream.encoding or "utf-8"
-    stream.write(safe.encode(encoding, "replace").decode(encoding) + "\n")
-    stream.flush()
+    try:
+        stream.write(safe.encode(encoding, "replace").decode(encoding) + "\n")
+        stream.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputFailed(error.strerror) from error
 
 
 def show(text: str = "") -> None:

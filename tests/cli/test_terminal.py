@@ -1,6 +1,7 @@
 import os
 import shlex
 import signal
+import sys
 import threading
 
 import click
@@ -85,6 +86,14 @@ def test_an_all_day_event_ends_on_its_last_day(ravi, console):
     trip = {"summary": "Trip", "allDay": True, "start": "2027-01-04", "end": "2027-01-06"}
     console.tool("gcal.event.list", result(events=[trip]))
     assert "Mon 2027-01-04 to Tue 2027-01-05  Trip" in ravi("calendar", "events").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_line(spawn, console):
+    console.tool(READ, result(id="m"))
+    process = spawn("gmail", "read", "m", prelude="import os; os.dup2(os.open('/dev/full', os.O_WRONLY), 1)")
+    [line] = process.communicate()[1].splitlines()
+    assert (process.returncode, line.split(":")[0]) == (1, "OUTPUT_FAILED")
 
 
 def test_a_closed_pipe_is_quiet(spawn, console):
