@@ -1,0 +1,39 @@
+# Each target installs what it needs into .venv. PYTHON=python3.12 chooses the interpreter.
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := PYTHON="$(PYTHON)" sh .ci/install
+
+.PHONY: help demo run test lint lock runtime-packages dev-packages
+
+help:
+	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
+	@echo "make run [PORT=8000]   Run it for real use"
+	@echo "make test [ARGS=...]   Run the tests; ARGS go to pytest"
+	@echo "make lint              Check style, types, imports and migrations"
+	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
+
+demo: runtime-packages
+	@exec $(BIN)/ravi-console demo --port "$(PORT)"
+
+run: runtime-packages
+	@exec $(BIN)/ravi-console serve --port "$(PORT)"
+
+test: dev-packages
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: dev-packages
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	sh .ci/check-migrations
+
+lock:
+	@$(INSTALL) uv
+	@sh .ci/lock requirements.txt $(ARGS)
+
+runtime-packages:
+	@$(INSTALL) runtime
+
+dev-packages:
+	@$(INSTALL) dev
