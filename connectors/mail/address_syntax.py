@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     r"|(?P<angle><[^<>]*+>)"
     r"|(?P<comment>\([^()]*+\))"
     r"|(?P<separator>[,;])"
-    r'|(?P<word>[^\s",;<(]+|["<(])',
+    r'|(?P<word>(?:\\"|[^\s",;<(])++|["<(])',
     re.DOTALL,
 )
 

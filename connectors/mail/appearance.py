@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from connectors.mail import css_boxes
 from connectors.mail.css_boxes import Style
@@ -16,6 +17,7 @@ _MIN_FONT_PX = 4.5
 _MIN_CONTRAST = 20  # On white, #eee is unreadable and #ddd is merely faint.
 _MIN_OPACITY = 0.08
 _FONT_ELEMENT_SIZES = (10, 13, 16, 18, 24, 32, 48)
+_VISIBILITY = {"visible": True, "initial": True, "hidden": False, "collapse": False}
 _PAINTED = frozenset({"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"})
 _DEFAULTS = {
     **dict.fromkeys(("small", "sub", "sup"), (("font-size", "smaller"),)),
@@ -26,11 +28,11 @@ _DEFAULTS = {
 PRESENTATION_ATTRIBUTES = frozenset({"bgcolor", "background", "color", "size", "text", "hidden"})
 
 
-@dataclass(frozen=True, slots=True)
-class Inherited:
+class Inherited(NamedTuple):
     """What an element hands down to its children."""
 
     font_px: float = 16
+    root_px: float = 16
     scale: float = 1
     opacity: float = 1
     colour: Colour = _BLACK
@@ -39,6 +41,7 @@ class Inherited:
     visible: bool = True
     indented_away: bool = False
     overlapping: bool = False
+    flattened: bool = False
     painted_text: bool = False
     preformatted: bool = False
     variables: tuple[tuple[str, str], ...] = ()
@@ -46,11 +49,11 @@ class Inherited:
 
 @dataclass(slots=True, eq=False)
 class Look:
+    """Compared by identity, which makes it a cheap cache key."""
+
     inherited: Inherited
     shows_text: bool
     display: str = ""
-    # Mail repeats its markup, so each kind of child is worked out once.
-    children: dict[object, "Look | None"] = field(default_factory=dict)
 
 
 def presentation(tag: str, attributes: Mapping[str, str], is_link: bool) -> list[Declaration]:
@@ -77,7 +80,7 @@ def presentation(tag: str, attributes: Mapping[str, str], is_link: bool) -> list
 def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) -> Look | None:
     """None if nothing inside the element can show, whatever its children say."""
     style, variables = cascade(declarations, dict(parent.variables))
-    font_px = _font_px(style.get("font-size", ""), parent.font_px)
+    font_px = _font_px(style.get("font-size", ""), parent.font_px, parent.root_px)
     opacity = parent.opacity * css_boxes.opacity_of(style, font_px)
     scale = parent.scale * css_boxes.scale_of(style)
     if opacity < _MIN_OPACITY or scale < 0.02 or css_boxes.box_is_hidden(style, font_px):
@@ -89,10 +92,11 @@ def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) ->
         return None
     indent = length(style.get("text-indent", ""), font_px, 500)
     spacing = length(style.get("letter-spacing", "").replace("normal", "0"), font_px)
-    clipped = css_boxes.cuts_overflow(style, "x") or css_boxes.cuts_overflow(style, "y")
+    clipped = css_boxes.cuts_overflow(style)
     white_space = style.get("white-space", "inherit")
     state = Inherited(
         font_px=font_px,
+        root_px=font_px if tag == "html" else parent.root_px,
         scale=scale,
         opacity=opacity,
         colour=ink,
@@ -103,6 +107,7 @@ def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) ->
         if indent is None or (tag in ("span", "a", "b", "i", "font") and parent.indented_away)
         else css_boxes.off_screen(indent) or (clipped and indent >= 500),
         overlapping=parent.overlapping if spacing is None else spacing < -0.4 * font_px,
+        flattened=_flattened(style.get("line-height", ""), font_px, clipped, parent.flattened),
         painted_text=parent.painted_text
         or (style.get("background-clip") == "text" and background != parent.background),
         preformatted=parent.preformatted
@@ -110,16 +115,11 @@ def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) ->
         else white_space.startswith(("pre", "break")),
         variables=tuple(variables.items()),
     )
-    line = length(style.get("line-height", ""), font_px, font_px)
-    flattened = clipped and line is not None and line < (0.2 if style["line-height"][-1].isdigit() else 3)
-    return Look(state, _legible(state) and not flattened, style.get("display", ""))
-
-
-_VISIBILITY = {"visible": True, "initial": True, "hidden": False, "collapse": False}
+    return Look(state, _legible(state), style.get("display", ""))
 
 
 def _legible(state: Inherited) -> bool:
-    if not state.visible or state.indented_away or state.overlapping:
+    if not state.visible or state.indented_away or state.overlapping or state.flattened:
         return False
     if state.font_px * state.scale < _MIN_FONT_PX:
         return False
@@ -132,9 +132,19 @@ def _legible(state: Inherited) -> bool:
     return distance(blend((red, green, blue, alpha), state.background), state.background) >= _MIN_CONTRAST
 
 
-def _font_px(value: str, parent: float) -> float:
+def _flattened(line_height: str, em: float, clipped: bool, inherited: bool) -> bool:
+    """Lines of no height still show, unless the box that they leave empty cuts them off."""
+    if line_height in ("", "inherit"):
+        return inherited
+    height = length(line_height + "em" * line_height[-1].isdigit(), em, em)
+    return (clipped or inherited) and height is not None and height < 3
+
+
+def _font_px(value: str, parent: float, root: float) -> float:
     if value in ("smaller", "larger"):
         return parent / 1.2 if value == "smaller" else min(parent * 1.2, 1e4)
+    if value.endswith("rem"):
+        value, parent = value.replace("rem", "em"), root
     size = FONT_SIZES[value] if value in FONT_SIZES else length(value, parent, parent)
     return parent if size is None else min(size, 1e4)
 

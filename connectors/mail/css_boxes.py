@@ -12,16 +12,19 @@ T = TypeVar("T")
 _SLIVER_PX = 3
 _BEFORE_SCREEN_PX = -500
 _PAST_SCREEN_PX = 2500
-_FUNCTION = re.compile(r"([a-z0-9]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_CUT = frozenset({"hidden", "clip", "scroll", "auto"})
+_SCALING = frozenset({"zoom", "transform", "scale"})
+_MOVING = frozenset({"margin-left", "margin-top", "translate", "transform", "position"})
+_FUNCTION = re.compile(r"\b([a-z0-9]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
 
 
 def box_is_hidden(style: Style, em: float) -> bool:
     return (
         style.get("display") in ("none", "table-column", "table-column-group")
         or style.get("content-visibility") == "hidden"
-        or _collapsed(style, em)
-        or _moved_away(style, em)
-        or _clipped(style, em)
+        or (cuts_overflow(style) and _collapsed(style, em))
+        or (not _MOVING.isdisjoint(style) and _moved_away(style, em))
+        or (("clip" in style or "clip-path" in style) and _clipped(style, em))
     )
 
 
@@ -29,12 +32,16 @@ def off_screen(offset: float | None) -> bool:
     return offset is not None and not _BEFORE_SCREEN_PX < offset < _PAST_SCREEN_PX
 
 
-def cuts_overflow(style: Style, axis: str) -> bool:
-    contained = {"paint", "strict", "content"} & set(style.get("contain", "").split())
-    return style.get(f"overflow-{axis}", "visible") != "visible" or bool(contained)
+def cuts_overflow(style: Style) -> bool:
+    if "contain" in style and {"paint", "strict", "content"} & set(style["contain"].split()):
+        return True
+    # Overflow that is cut on one axis is cut on both.
+    return style.get("overflow-x") in _CUT or style.get("overflow-y") in _CUT
 
 
 def opacity_of(style: Style, em: float) -> float:
+    if "opacity" not in style and "filter" not in style:
+        return 1
     opacity = _or(fraction(style.get("opacity", "")), 1)
     for name, (first, *_) in _functions(style.get("filter", "")):
         if name == "opacity":
@@ -46,6 +53,8 @@ def opacity_of(style: Style, em: float) -> float:
 
 def scale_of(style: Style) -> float:
     """How much zoom and transforms shrink the element, along the side that they shrink most."""
+    if _SCALING.isdisjoint(style):
+        return 1
     scale = _or(fraction(style.get("zoom", "")), 1) or 1  # Browsers read zoom:0 as 1.
     steps = _functions(style.get("transform", ""))
     if "scale" in style:
@@ -66,9 +75,6 @@ def scale_of(style: Style) -> float:
 
 
 def _collapsed(style: Style, em: float) -> bool:
-    # Overflow that is cut on one axis is cut on both.
-    if not (cuts_overflow(style, "x") or cuts_overflow(style, "y")):
-        return False
     for side in ("height", "width"):
         least = _or(length(style.get(f"min-{side}", ""), em), 0)
         sizes = (length(style.get(name, ""), em) for name in (side, f"max-{side}"))

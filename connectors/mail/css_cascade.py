@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from connectors.mail.css_boxes import four_sides
 from connectors.mail.css_syntax import Declaration
@@ -13,7 +14,7 @@ _GLOBAL = frozenset({"inherit", "initial", "unset", "revert", "revert-layer"})
 _SIDES = ("top", "right", "bottom", "left")
 _VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]|\([^()]*+\))*+))?\)")
 _IMAGE = re.compile(r"gradient\(|url\(\s*+['\"]?+\s*+(?:https?:|cid:|data:|//)")
-_MAX_VALUE_CHARS = 4_000
+_MAX_VALUE_CHARS = 2_000
 
 
 def _one_of(pattern: str) -> Callable[[str], object]:
@@ -96,11 +97,21 @@ def cascade(
     variables = {**inherited, **own} if own else inherited
     style: dict[str, str] = {}
     for name, value, _ in ordered:
-        name = name.removeprefix("-webkit-")
-        for longhand, part in _longhands(_ALIASES.get(name, name), _substitute(value, variables)):
-            if longhand in _VALID and (part in _GLOBAL or _VALID[longhand](part)):
-                style[longhand] = part
+        if "var(" in value:
+            value = _substitute(value, variables)
+        if name[:2] != "--":
+            style.update(_accepted(name, value[:_MAX_VALUE_CHARS]))
     return style, variables
+
+
+@lru_cache(maxsize=2048)
+def _accepted(name: str, value: str) -> tuple[tuple[str, str], ...]:
+    name = name.removeprefix("-webkit-")
+    return tuple(
+        (longhand, part)
+        for longhand, part in _longhands(_ALIASES.get(name, name), value)
+        if longhand in _VALID and (part in _GLOBAL or _VALID[longhand](part))
+    )
 
 
 def _substitute(value: str, variables: Mapping[str, str]) -> str:
@@ -114,7 +125,7 @@ def _substitute(value: str, variables: Mapping[str, str]) -> str:
 def _longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
     if name in _VALID:
         yield name, value
-    elif name[:2] == "--" or not (parts := terms(value)):
+    elif not (parts := terms(value)):
         return
     elif name == "all":
         yield from ((longhand, value) for longhand in _VALID if value in _GLOBAL)
@@ -129,7 +140,8 @@ def _longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
         yield "font-size", next(sizes, value if value in _GLOBAL else "")
     elif name == "background":
         fill = next(filter(_is_colour, reversed(parts)), None)
-        image = next(filter(_IMAGE.search, parts), "none") if len(value) < _MAX_VALUE_CHARS else value
+        # A long data: address has been cut, and so is no longer a whole term.
+        image = next(filter(_IMAGE.search, parts), value if _IMAGE.search(value) else "none")
         if fill or "(" in value or value == "none" or value in _GLOBAL:
             yield from (("background-color", fill or "transparent"), ("background-image", image))
 

@@ -47,8 +47,15 @@ _MAX_SELECTOR_CHARS = 100_000
 
 def parse_declarations(text: str) -> tuple[Declaration, ...]:
     text = _without_comments(text)
-    pieces = [piece for piece, _ in _STATEMENT.findall(text)] if _NEEDS_SCANNING.search(text) else None
-    return tuple(filter(None, map(_declaration, text.split(";") if pieces is None else pieces)))
+    if _NEEDS_SCANNING.search(text):
+        pieces, depth = [], 0
+        for piece, end in _STATEMENT.findall(text):
+            if not depth and end != "{":  # Browsers skip whatever an attribute has in braces.
+                pieces.append(piece)
+            depth = max(0, depth + (end == "{") - (end == "}"))
+    else:
+        pieces = text.split(";")
+    return tuple(filter(None, map(_declaration, pieces)))
 
 
 def parse_sheet(text: str, applies: Applies) -> Iterator[Rule]:

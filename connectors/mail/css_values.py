@@ -2,9 +2,11 @@
 
 import ast
 import colorsys
+import math
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 Colour = tuple[float, float, float, float]  # Red, green and blue to 255, and alpha to 1.
 
@@ -22,7 +24,7 @@ _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_MAX_VALUE_CHARS = 200
+_MAX_VALUE_CHARS = 400
 
 
 def terms(value: str) -> list[str]:
@@ -32,8 +34,11 @@ def terms(value: str) -> list[str]:
 
 def length(value: str, em: float = 16, whole: float = SCREEN_PX) -> float | None:
     """A length in pixels, where `whole` is what 100% stands for."""
-    if len(value) > _MAX_VALUE_CHARS and "(" in value:
-        return None
+    return _length(value, em, whole) if 0 < len(value) <= _MAX_VALUE_CHARS else None
+
+
+@lru_cache(maxsize=2048)
+def _length(value: str, em: float, whole: float) -> float | None:
     if found := _DIMENSION.fullmatch(value):
         number, unit = float(found[1]), found[2]
         scale = whole / 100 if unit == "%" else _EM[unit] * em if unit in _EM else _PX.get(unit)
@@ -42,9 +47,10 @@ def length(value: str, em: float = 16, whole: float = SCREEN_PX) -> float | None
         return None
     formula = _DIMENSION.sub(lambda found: f" {length(found[0], em, whole)} ", value)
     try:
-        return _evaluate(ast.parse(formula, mode="eval").body) if _is_arithmetic(formula) else None
-    except (SyntaxError, ValueError, ArithmeticError):
+        size = _evaluate(ast.parse(formula, mode="eval").body) if _is_arithmetic(formula) else None
+    except (SyntaxError, ValueError, ArithmeticError, RecursionError):
         return None
+    return size if size is not None and math.isfinite(size) else None
 
 
 def fraction(value: str) -> float | None:
@@ -58,6 +64,11 @@ def degrees(value: str) -> float:
 
 
 def colour(value: str) -> Colour | None:
+    return _colour(value) if 0 < len(value) <= _MAX_VALUE_CHARS else None
+
+
+@lru_cache(maxsize=1024)
+def _colour(value: str) -> Colour | None:
     value = _NAMED.get(value, value)
     if found := _HEX.fullmatch(value):
         digits = found[1] if len(found[1]) > 4 else "".join(digit * 2 for digit in found[1])
@@ -68,7 +79,7 @@ def colour(value: str) -> Colour | None:
     if name == "light-dark" and parts:
         return colour(parts[0])
     if name == "color-mix" and len(parts) >= 4:
-        mixed = [found for part in parts if (found := colour(part))]
+        mixed = list(filter(None, map(colour, parts)))
         return mixed[0] if len(mixed) == 2 and mixed[0] == mixed[1] else None
     if name == "color":
         parts = parts[1:]
@@ -81,6 +92,8 @@ def colour(value: str) -> Colour | None:
 
 
 def blend(top: Colour, under: Colour) -> Colour:
+    if top[3] == 1:
+        return top
     red, green, blue = (top[i] * top[3] + under[i] * (1 - top[3]) for i in range(3))
     return red, green, blue, 1
 

@@ -13,6 +13,7 @@ from connectors.mail.css_cascade import relevant
 from connectors.mail.css_syntax import Applies, Rule, media_applies, parse_sheet, split_list
 
 _CHUNK_CHARS = 8_192
+_DOCTYPE = re.compile(r"\s{0,200}<!doctype[^>]{0,200}>", re.IGNORECASE)
 _NAME = re.compile(r"[.#][\w-]+")
 _PLAIN_SELECTOR = re.compile(r"[\w\s.#>*-]+")
 _LINK_STATE = re.compile(r":(?:any-)?link\b", re.IGNORECASE)
@@ -42,8 +43,11 @@ class Budget:
 def parse_html(html: str, budget: Budget) -> Document:
     if len(html) > limits.MAX_HTML_CHARS:
         raise TooComplex(f"its HTML is longer than {limits.MAX_HTML_CHARS:,} characters")
+    # Mail is shown inside a page. In a head, text would fall out of <noscript> and into the body.
+    doctype = _DOCTYPE.match(html)
     # In chunks, because the parser is quadratic on some unclosed tags and cannot be interrupted.
     parser = IncrementalParser(positions=False)
+    parser.feed(f"{doctype[0] if doctype else ''}<body>")
     for start in range(0, len(html), _CHUNK_CHARS):
         budget.check()
         chunk = html[start : start + _CHUNK_CHARS]

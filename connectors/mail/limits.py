@@ -21,9 +21,10 @@ MAX_HTML_CHARS = 40_000_000
 MAX_HTML_DEPTH = 500  # The parser flattens a tree at 512, which would lift text out of what hides it.
 MAX_HTML_NODES = 2_000_000
 MAX_CSS_CHARS = 4_000_000
+MAX_CSS_DECLARATIONS = 20_000  # For one element.
 MAX_LINK_CHARS = 4_000
 
 # Some markup and selectors cost far more than their size suggests, so processor time is capped too.
-# Real mail takes less than a tenth of this.
+# A real newsletter takes about a tenth of this.
 HTML_BASE_SECONDS = 2.0
 HTML_SECONDS_PER_MILLION_CHARS = 0.75

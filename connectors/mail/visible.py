@@ -25,6 +25,7 @@ _NEVER_SHOWN = frozenset(
 )
 _CONDITIONAL = frozenset({"details", "dialog", "select"})
 _NOTABLE_ATTRIBUTES = PRESENTATION_ATTRIBUTES | {"popover"}
+_CACHE_ENTRIES = 4_096
 _URL_NOISE = re.compile(r"[\t\r\n]")
 _URL_UNSAFE = re.compile(r"""[^!-~]+|["<>]""")
 
@@ -110,11 +111,14 @@ def _shown_children(element: Element) -> Iterator[Node]:
 
 
 class _Styles:
+    """Gives each element its look. Mail repeats its markup, so each kind of element is worked out once."""
+
     def __init__(self, rules: list[Rule], matched: dict[Element, list[int]], budget: Budget) -> None:
         self._rules = rules
         self._matched = matched
         self._budget = budget
-        self._inline: dict[str, tuple[Declaration, ...]] = {"": ()}
+        self._inline: dict[str, tuple[Declaration, ...]] = {}
+        self._seen: dict[object, Look | None] = {}
         self._looks: dict[object, Look] = {}
         self._computed: dict[object, Look | None] = {}
 
@@ -127,17 +131,22 @@ class _Styles:
         positions = tuple(self._matched.get(element, ())) if self._matched else ()
         is_link = tag == "a" and element.attr("href") is not None
         style = element.attr("style") or ""
-        key = (tag, style, attributes, positions, is_link)
-        if key in parent.children:
-            return parent.children[key]
+        key = (tag, style, attributes, positions, is_link, parent)
+        if key in self._seen:
+            return self._seen[key]
         self._budget.check()
+        if len(self._seen) >= _CACHE_ENTRIES:
+            for cache in (self._seen, self._computed, self._looks, self._inline):
+                cache.clear()
         if style not in self._inline:
+            if len(style) > limits.MAX_CSS_CHARS or style.count(";") > limits.MAX_CSS_DECLARATIONS:
+                raise TooComplex("its styles are too complex")
             self._inline[style] = relevant(parse_declarations(style))
         look = None
         if "popover" not in names:
             defaults = tuple(presentation(tag, dict(attributes), is_link))
             look = self._resolve(tag, defaults, positions, self._inline[style], parent)
-        parent.children[key] = look
+        self._seen[key] = look
         return look
 
     def _resolve(
@@ -152,6 +161,8 @@ class _Styles:
         if key in self._computed:
             return self._computed[key]
         rules = [self._rules[position] for position in positions]
+        if sum(len(rule.declarations) for rule in rules) > limits.MAX_CSS_DECLARATIONS:
+            raise TooComplex("its styles are too complex")
         certain = [d for rule in rules if rule.applies is Applies.ALWAYS for d in rule.declarations]
         look = look_of(tag, [*defaults, *certain, *inline], parent.inherited)
         if look and any(rule.applies is Applies.SOMETIMES for rule in rules):
