@@ -1,5 +1,6 @@
 """Reads a pasted list of allowed addresses and domains. In doubt it asks, and never allows more."""
 
+import csv
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -22,10 +23,7 @@ _PUBLIC_DOMAIN = re.compile(
 )
 _PUNCTUATION = str.maketrans("“”„«»‘’，；、\ufeff\u200b", '"""""\'\',;,  ')
 _BULLET = re.compile(r"[-*+>|•◦▪▫■●○‣⁃·–—\uf0b7]+|\d{1,4}[.)]|and|&|(?:to|cc|bcc):", re.IGNORECASE)
-_HEADING = re.compile(
-    r"(?:[\s,;:\"]|e-?mails?|address(?:es)?|domains?|recipients?|allowed|first|last|full|names?|or)++",
-    re.IGNORECASE,
-)
+_HEADING = re.compile(r"(?:allowed )?(?:e-?mails?|(?:e-?mail )?address(?:es)?|domains?|recipients?):?", re.I)
 _DOTTED = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[\w-]{2,}")
 _NAME_SUFFIX = re.compile(r"(?:inc|llc|ltd|gmbh|corp|co|plc|s\.?a|jr|sr)\.?", re.IGNORECASE)
 _MAX_QUOTING = 3
@@ -41,9 +39,7 @@ def parse_recipient_rules(text: str) -> list[str]:
     check_list_size(text)
     lines = text.translate(_PUNCTUATION).splitlines()
     rules: dict[str, None] = {}
-    for number, line in enumerate(lines, 1):
-        if not rules and number < len(lines) and _HEADING.fullmatch(line):
-            continue
+    for number, line in _entry_lines(lines):
         if line.count('"') == 1:  # One end of a spreadsheet cell that spans lines.
             line = line.strip().strip('"')
         try:
@@ -55,6 +51,29 @@ def parse_recipient_rules(text: str) -> list[str]:
     if not rules and text.strip(" \t\r\n,;\ufeff"):
         raise _no_address(text)
     return list(rules)
+
+
+def _entry_lines(lines: list[str]) -> list[tuple[int, str]]:
+    """The numbered lines. Under a heading such as "Name,Email", only the columns that hold entries."""
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
+    if len(numbered) < 2 or "@" in (heading := numbered[0][1]):
+        return numbered
+    reader = csv.reader((line for _, line in numbered), delimiter=max(",;\t", key=heading.count))
+    try:
+        titles = next(reader)
+        columns = [index for index, title in enumerate(titles) if _HEADING.fullmatch(title.strip())]
+        if not columns or len(titles) == 1:
+            return numbered[len(columns) :]
+        entries = []
+        for row in reader:
+            number, line = numbered[reader.line_num - 1]
+            cells = [row[index] for index in columns if index < len(row) and row[index].strip()]
+            if not cells or any(cell.strip() for cell in row[len(titles) :]):
+                raise ValueError(f"Line {number}: {quoted(line)} does not fit the columns {quoted(heading)}.")
+            entries += [(number, cell) for cell in cells]
+    except csv.Error:
+        raise ValueError("The list has a quote that is never closed, or an overlong cell.") from None
+    return entries
 
 
 def _line_rules(line: str, depth: int) -> list[str]:

@@ -179,7 +179,8 @@ def test_outgoing_html_keeps_basic_formatting_only():
     html = (
         '<p class=a style="color:red" onclick=x>Hi &lt;<b>you</b><img src="https://x.com/p.gif"></p>'
         "<script>x</script>"
-        '<a href="https://x.com/?a=1&b=2" target=_blank>ok</a><a href="java\nscript:x">no</a><button>Pay</button>'
+        '<a href="https://x.com/?a=1&b=2" target=_blank>ok</a>'
+        '<a href="java\nscript:x">no</a><button>Pay</button>'
     )
     assert clean_html(html) == '<p>Hi &lt;<b>you</b></p><a href="https://x.com/?a=1&amp;b=2">ok</a>no'
 
