@@ -25,7 +25,7 @@ lint: dev-packages
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	sh .ci/check-migrations
 
 lock:
