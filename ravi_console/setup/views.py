@@ -1,0 +1,57 @@
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from connectors.google import client, scopes
+from organizations import audit
+from organizations.access import current_membership, signed_in_user
+from organizations.models import Event
+from ravi_console.core.errors import AccessDenied, Conflict
+from ravi_console.setup import first_owner
+from ravi_console.setup.forms import GoogleClientForm, OwnerForm
+
+
+@login_not_required
+@require_http_methods(["GET", "POST"])
+def owner(request: HttpRequest, token: str) -> HttpResponse:
+    first_owner.check_link(token)
+    form = OwnerForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        login(request, first_owner.create(token, **form.cleaned_data).user)
+        return redirect("setup_google")
+    return render(request, "setup/owner.html", {"form": form}, status=400 if form.is_bound else 200)
+
+
+@require_http_methods(["GET", "POST"])
+def google(request: HttpRequest) -> HttpResponse:
+    if not signed_in_user(request).runs_console:
+        raise AccessDenied("Only the person who set up this Console can change its Google client.")
+    membership = current_membership(request)
+    from_environment = client.from_environment() is not None
+    form = GoogleClientForm()
+    if request.method == "POST":
+        if from_environment:
+            raise Conflict("The server's environment sets the Google client, so it cannot be changed here.")
+        form = GoogleClientForm(request.POST, request.FILES)
+    if form.is_valid():
+        chosen = form.cleaned_data["client"]
+        with transaction.atomic():
+            audit.record(Event.GOOGLE_CLIENT_SET, membership, subject=chosen.id)
+            client.save(chosen)
+        messages.success(request, "The Google client is saved. You can connect an account now.")
+        return redirect("connectors")
+    current = client.current()
+    context = {
+        "form": form,
+        "client_id": current and current.id,
+        "from_environment": from_environment,
+        "redirect_uri": client.redirect_uri(),
+        "address_problem": client.address_problem(settings.CONSOLE_URL),
+        "scopes": scopes.FULL,
+    }
+    return render(request, "setup/google.html", context, status=400 if form.is_bound else 200)
