@@ -1,0 +1,52 @@
+"""A `ravi` that is logged in to the demo, in any shell and any folder."""
+
+import os
+import shlex
+import socket
+import sys
+import sysconfig
+from pathlib import Path
+
+from django.conf import settings
+
+from agents_directory.machines.logins import MachineDetails, log_in
+from cli.store import LoginStore, login_from_grant
+from organizations.models import Membership
+
+_SCRIPT = """#!/bin/sh
+# `ravi` for the demo. Settings that this shell has for a real Console do not apply.
+for name in $(env | sed -n 's/^\\(RAVI_[A-Z0-9_]*\\)=.*/\\1/p'); do unset "$name"; done
+export RAVI_STATE_DIR={state} RAVI_CONSOLE_URL={console}
+exec {ravi} "$@"
+"""
+
+
+def logged_in_ravi(membership: Membership, folder: Path) -> str:
+    """Returns what to type in place of `ravi`."""
+    store = LoginStore()
+    with store.locked():
+        details = MachineDetails(
+            name="Demo terminal",
+            hostname=socket.gethostname(),
+            platform=sys.platform,
+            machine_fingerprint=store.machine_key(),
+        )
+        store.save(login_from_grant(log_in(membership, details), {"consoleUrl": settings.CONSOLE_URL}))
+        store.activate(membership.user.pk)
+    script = folder / "ravi"
+    script.write_text(
+        _SCRIPT.format(
+            state=shlex.quote(str(store.root.parent)),
+            console=shlex.quote(settings.CONSOLE_URL),
+            ravi=shlex.quote(str(_installed_ravi())),
+        )
+    )
+    script.chmod(0o700)
+    # Some systems mount their temporary folder noexec.
+    return shlex.join([str(script)] if os.access(script, os.X_OK) else ["sh", str(script)])
+
+
+def _installed_ravi() -> Path:
+    """The one installed with this Console. PATH may have none, or the upstream client."""
+    beside_us = Path(sys.argv[0]).resolve().with_name("ravi")
+    return beside_us if beside_us.is_file() else Path(sysconfig.get_path("scripts"), "ravi")

@@ -1,0 +1,60 @@
+"""Gives the demo an owner with a connected mailbox, and says what to try."""
+
+import secrets
+from urllib.parse import parse_qsl, urlsplit
+
+from django.conf import settings
+
+from connectors import connecting
+from demo.launch import Ground
+from demo.terminal import logged_in_ravi
+from organizations.members import add_member
+from organizations.models import Membership, Role
+
+_INSTRUCTIONS = """
+The Ravi Console demo is running. Its mailbox is for practice: no real mail is read or sent.
+
+1. Sign in at {console}
+
+     Email:    {email}
+     Password: {password}
+
+2. Paste these into another terminal. The last one waits for your approval in the browser.
+
+     {ravi} gmail list
+     {ravi} gmail read {message_id}
+     {ravi} gmail send --to ben@acme.example --subject Lunch --body 'Thursday works.' --execute
+
+3. Find that mail in the practice Sent folder: {sent}
+
+Ctrl-C stops the demo and deletes its data."""
+
+
+def prepare(ground: Ground) -> str:
+    """Returns the instructions to print."""
+    account, password = ground.account, secrets.token_hex(8)
+    owner = add_member(
+        email=account.email,
+        name=account.name,
+        password=password,
+        slug="acme",
+        organization_name="Acme",
+        role=Role.OWNER,
+        actor="The demo",
+    )
+    _connect_mailbox(owner, ground)
+    return _INSTRUCTIONS.format(
+        console=settings.CONSOLE_URL,
+        email=account.email,
+        password=password,
+        ravi=logged_in_ravi(owner, ground.folder),
+        message_id=account.newest(lambda message: "INBOX" in message.label_ids, 1)[0].id,
+        sent=f"{settings.PRACTICE_MAILBOX_URL}/{account.email}/sent",
+    )
+
+
+def _connect_mailbox(owner: Membership, ground: Ground) -> None:
+    request, _ = connecting.start(owner, access_mode="full")
+    redirect = ground.google.consent(connecting.authorization_url(request), ground.account.email)
+    answer = dict(parse_qsl(urlsplit(redirect).query))
+    connecting.finish(owner.user, state=answer["state"], code=answer["code"], error="")

@@ -1,0 +1,33 @@
+"""What our commands share. Their modules load before Django is set up, so they import models late."""
+
+from argparse import ArgumentTypeError
+
+from django.core.management import BaseCommand, CommandParser
+
+
+class ConsoleCommand(BaseCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def say(self, text: str) -> None:
+        # A pipe or a service manager would otherwise see nothing until the server stops.
+        self.stdout.write(text)
+        self.stdout.flush()
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ArgumentTypeError(f"a port is a number up to 65535, not {text!r}")
+    return int(text)
+
+
+def add_port(parser: CommandParser) -> None:
+    parser.add_argument("--port", type=_port, default=8000, help="default 8000; 0 picks a free one")

@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from ravi_console.management import listening, startup
+from ravi_console.management.base import ConsoleCommand, add_port
+
+
+class Command(ConsoleCommand):
+    help = "Try the Console with a practice mailbox. Needs no Google account and keeps nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_port(parser)
+
+    def handle(self, *, port: int, **options: Any) -> None:
+        from demo import launch
+
+        startup.require_fresh_process("demo")
+        with (
+            startup.until_stopped(),
+            listening.listen(listening.LOOPBACK, port) as listener,
+            launch.practice_ground(listening.local_url(listener)) as ground,
+            startup.sole_server(),
+        ):
+            from demo import tour
+            from ravi_console import server
+
+            instructions = tour.prepare(ground)
+            server.serve(listener, on_ready=lambda: self.say(instructions))

@@ -1,0 +1,38 @@
+import os
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+
+from ravi_console.management import listening, startup
+from ravi_console.management.base import ConsoleCommand, add_port
+
+
+class Command(ConsoleCommand):
+    help = "Run the Console. The first start prints a link that creates its owner."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default=listening.LOOPBACK, help="default 127.0.0.1")
+        add_port(parser)
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        startup.require_fresh_process("serve")
+        with startup.until_stopped(), listening.listen(host, port) as listener:
+            if not os.environ.get("RAVI_CONSOLE_URL", "").strip():
+                os.environ["RAVI_CONSOLE_URL"] = listening.local_url(listener)
+            with startup.sole_server():
+                from ravi_console import server
+
+                server.serve(listener, on_ready=lambda: self.say(_greeting(host, listener.getsockname()[1])))
+
+
+def _greeting(host: str, port: int) -> str:
+    from ravi_console.setup import first_owner
+
+    lines = [
+        f"Ravi Console is at {settings.CONSOLE_URL} (listening on {host}, port {port}).",
+        f"Its data is in {settings.DATA_DIR}.",
+    ]
+    if link := first_owner.new_link():
+        lines += ["", "Create the first owner with this link. It works once, for 24 hours:", "", f"  {link}"]
+    return "\n".join([*lines, "", "Ctrl-C stops the Console."])

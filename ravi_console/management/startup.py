@@ -1,0 +1,76 @@
+"""The steps from a bare process to a Console that is ready for work."""
+
+import os
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
+from filelock import FileLock, Timeout
+
+from ravi_console.core import crypto
+
+
+def require_fresh_process(command: str) -> None:
+    if settings.configured:
+        raise CommandError(f"This command chooses its own settings. Start it as: ravi-console {command}")
+
+
+def load_django() -> None:
+    # Not setdefault: the shell may be set up for another Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "ravi_console.settings"
+    try:
+        # Loading the settings creates the folder and its keys; a folder that has them may be read-only.
+        tempfile.TemporaryFile(dir=settings.DATA_DIR).close()
+    except OSError as error:
+        raise CommandError(
+            f"Cannot use {error.filename or 'the data folder'}: {error.strerror}. "
+            "The data folder (RAVI_DATA_DIR) must be one that this user can write to."
+        ) from None
+    django.setup()
+
+
+def migrate() -> None:
+    # `adduser` may run while the server is starting.
+    with FileLock(settings.DATA_DIR / "migrate.lock"):
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def _check_settings() -> None:
+    crypto.token_sealer()
+    if bool(settings.GOOGLE_CLIENT_ID) != bool(settings.GOOGLE_CLIENT_SECRET):
+        raise ImproperlyConfigured("Set both GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, or neither.")
+
+
+@contextmanager
+def sole_server() -> Iterator[None]:
+    """Django loaded and migrated, with no other server on the data folder."""
+    load_django()
+    _check_settings()
+    try:
+        # Rate limits and wake-ups live in the process, so a second one would not see them.
+        held = FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise CommandError(
+            f"Another Console is already serving {settings.DATA_DIR}. "
+            "Stop it, or set RAVI_DATA_DIR to another folder."
+        ) from None
+    with held:
+        migrate()
+        yield
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl-C, SIGTERM and a closed terminal all leave the block normally, so its clean-up runs."""
+    # uvicorn takes these two over while it serves, and raises them again once requests have finished.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Ignored under nohup.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    with suppress(KeyboardInterrupt):
+        yield

@@ -1,0 +1,101 @@
+"""The web server: uvicorn in front, and synchronous Django on a pool of threads behind it."""
+
+import socket
+from collections.abc import Callable
+from typing import cast
+
+import uvicorn
+from a2wsgi import WSGIMiddleware
+from a2wsgi.wsgi_typing import WSGIApp
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpRequest
+from django.urls import get_resolver
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from connectors.google import services
+from ravi_console import sweeps
+from ravi_console.core.api import error_response
+from ravi_console.core.errors import PayloadTooLarge
+
+# Longer than a request may wait for Google, so that stopping never cuts a send short.
+SHUTDOWN_SECONDS = 60
+# Longer than a proxy keeps an idle connection, or it would reuse one that we are closing.
+KEEP_ALIVE_SECONDS = 125
+
+
+def application() -> ASGIApp:
+    django = cast(ASGIApp, WSGIMiddleware(cast(WSGIApp, WSGIHandler()), workers=settings.WEB_THREADS))
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        await _with_whole_body(django, scope, receive, send)
+
+    return route
+
+
+async def _with_whole_body(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """Django reads a chunked body as empty, and a slow upload would hold one of its threads."""
+    try:
+        body = await _read_body(Request(scope, receive))
+    except ClientDisconnect:
+        return
+    if body is None:
+        await _too_large(scope)(scope, receive, send)
+        return
+
+    async def replay() -> Message:
+        return {"type": "http.request", "body": body}
+
+    headers = [pair for pair in scope["headers"] if pair[0] not in {b"content-length", b"transfer-encoding"}]
+    await app({**scope, "headers": [*headers, (b"content-length", b"%d" % len(body))]}, replay, send)
+
+
+async def _read_body(request: Request) -> bytes | None:
+    """None when it is over the limit."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            return None
+    return bytes(body)
+
+
+def _too_large(scope: Scope) -> Response:
+    error = PayloadTooLarge(f"The request is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.")
+    if "text/html" in Headers(scope=scope).get("accept", ""):
+        return PlainTextResponse(error.message, error.status)
+    request = HttpRequest()
+    request.path = scope["path"]
+    reply = error_response(error, request)
+    return Response(reply.content, reply.status_code, media_type="application/json")
+
+
+def _warm_up() -> None:
+    """So that the first request is as quick as the rest."""
+    get_resolver().reverse_dict  # noqa: B018 - imports every view and compiles every route.
+    services.warm_up()
+
+
+def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
+    """Serves until a signal arrives, then lets running requests finish."""
+    config = uvicorn.Config(
+        application(),
+        loop="uvloop",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # Paths hold one-time links and OAuth codes.
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    config.load()
+    _warm_up()
+    with sweeps.running():
+        on_ready()
+        uvicorn.Server(config).run(sockets=[listener])
