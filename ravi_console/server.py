@@ -79,8 +79,20 @@ def _warm_up() -> None:
     services.warm_up()
 
 
+class _Server(uvicorn.Server):
+    """Reports ready only once it handles signals, so that a prompt Ctrl-C is a clean stop too."""
+
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_ready()
+
+
 def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
-    """Serves until a signal arrives, then lets running requests finish."""
+    """Serves until a signal arrives, then lets running requests finish. `on_ready` runs on the event loop."""
     config = uvicorn.Config(
         application(),
         loop="uvloop",
@@ -97,5 +109,4 @@ def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
     config.load()
     _warm_up()
     with sweeps.running():
-        on_ready()
-        uvicorn.Server(config).run(sockets=[listener])
+        _Server(config, on_ready).run(sockets=[listener])

@@ -1,5 +1,6 @@
 """The steps from a bare process to a Console that is ready for work."""
 
+import logging
 import os
 import signal
 import tempfile
@@ -29,8 +30,12 @@ def load_django() -> None:
     except OSError as error:
         raise CommandError(
             f"Cannot use {error.filename or 'the data folder'}: {error.strerror}. "
-            "The data folder (RAVI_DATA_DIR) must be one that this user can write to."
+            "This user must be able to write to the data folder (RAVI_DATA_DIR) and read any *_FILE setting."
         ) from None
+    except ValueError as error:
+        raise ImproperlyConfigured(f"A RAVI_* setting or a key file is not valid: {error}.") from None
+    if settings.LOGGING["root"]["level"] not in logging.getLevelNamesMapping():
+        raise ImproperlyConfigured("RAVI_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
     django.setup()
 
 

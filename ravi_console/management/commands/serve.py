@@ -23,7 +23,8 @@ class Command(ConsoleCommand):
             with startup.sole_server():
                 from ravi_console import server
 
-                server.serve(listener, on_ready=lambda: self.say(_greeting(host, listener.getsockname()[1])))
+                greeting = _greeting(host, listener.getsockname()[1])
+                server.serve(listener, on_ready=lambda: self.say(greeting))
 
 
 def _greeting(host: str, port: int) -> str:
