@@ -1,0 +1,79 @@
+"""Adding people to organizations."""
+
+import re
+
+from allauth.account.models import EmailAddress
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from organizations import audit
+from organizations.models import Event, Membership, Organization, Role, User
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import Conflict, PayloadInvalid
+from ravi_console.core.text import label
+
+_SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?")
+
+
+def clean_email(text: str) -> str:
+    email = text.strip().lower()
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise PayloadInvalid(f"{text!r} is not an email address.") from None
+    if len(email) > 254:
+        raise PayloadInvalid("An email address has at most 254 characters.")
+    return email
+
+
+def clean_slug(text: str) -> str:
+    slug = text.strip().lower()
+    if not _SLUG.fullmatch(slug):
+        raise PayloadInvalid(
+            f"{text!r} cannot be a slug. Use up to 64 letters, digits and hyphens, as in acme-labs."
+        )
+    return slug
+
+
+def _new_user(*, email: str, name: str, password: str, runs_console: bool) -> User:
+    user = User(email=email, name=label(name), runs_console=runs_console)
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise PayloadInvalid(" ".join(error.messages)) from None
+    user.set_password(password)
+    user.save(force_insert=True)
+    EmailAddress.objects.create(user=user, email=email, verified=True, primary=True)
+    return user
+
+
+def add_member(
+    *,
+    email: str,
+    password: str,
+    slug: str,
+    role: Role,
+    actor: str,
+    name: str = "",
+    organization_name: str = "",
+) -> Membership:
+    """Creates the person and the organization if they are new. Someone known keeps their password."""
+    email, slug = clean_email(email), clean_slug(slug)
+    with one_at_a_time("members"):
+        user = User.objects.filter(email=email).first() or _new_user(
+            email=email,
+            name=name,
+            password=password,
+            runs_console=role == Role.OWNER and not User.objects.filter(runs_console=True).exists(),
+        )
+        organization, _ = Organization.objects.get_or_create(
+            slug=slug, defaults={"name": label(organization_name) or slug}
+        )
+        membership, created = Membership.objects.get_or_create(
+            user=user, organization=organization, ended_at=None, defaults={"role": role}
+        )
+        if not created:
+            raise Conflict(f"{email} is already in {slug}, as {membership.role}.")
+        audit.record(Event.MEMBER_ADDED, membership, actor=actor, subject=email, reason=f"As {role}")
+    return membership

@@ -1,0 +1,128 @@
+"""API conventions: JSON in through a pydantic shape, JSON out, errors in the route's wire format."""
+
+from typing import Any, TypeVar
+
+import pydantic_core
+import structlog
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.http import HttpRequest, JsonResponse, UnreadablePostError
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from rest_framework import exceptions
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.parsers import JSONParser
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from ravi_console.core.errors import (
+    ConsoleError,
+    InternalError,
+    MethodNotAllowed,
+    PayloadInvalid,
+    PayloadTooLarge,
+)
+
+log = structlog.get_logger()
+
+
+class Shape(BaseModel):
+    """A JSON object: snake_case in Python, camelCase on the wire."""
+
+    model_config = ConfigDict(alias_generator=to_camel, serialize_by_alias=True, frozen=True)
+
+
+class ErrorBody(Shape):
+    code: str
+    message: str
+    exit_code: int
+    retryable: bool
+    details: dict[str, Any]
+    suggested_action: str | None = None
+    chat_line: str | None = None
+    chat_line_pt: str | None = None
+    reply_to: str | None = None
+
+
+class ConsoleErrorReply(Shape):
+    error: ErrorBody
+
+
+class LinkErrorReply(Shape):
+    """On `/cli/*`. The fields of `ErrorBody` and the error's details stand beside `error`."""
+
+    model_config = ConfigDict(extra="allow")
+    error: str
+
+
+def replies(success: type, *, link: bool = False) -> dict[Any, Any]:
+    """For `extend_schema`: an endpoint's answer, and its errors in the route's format."""
+    return {200: success, "default": LinkErrorReply if link else ConsoleErrorReply}
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def parse(shape: type[S], data: object) -> S:
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        raise PayloadInvalid.from_validation(error) from None
+
+
+def json_body(request: Request) -> Any:
+    """The body as JSON, whatever its Content-Type says. An empty body is an empty object."""
+    try:
+        return pydantic_core.from_json(request.body or b"{}", allow_inf_nan=False, cache_strings=False)
+    except ValueError as error:
+        raise PayloadInvalid(f"The body is not valid JSON: {error}.") from None
+
+
+def error_response(error: ConsoleError, request: HttpRequest | Request) -> JsonResponse:
+    body = error.describe()
+    if request.path.startswith("/cli/"):
+        body = {**error.details, **body, "error": error.link_code or error.code.lower()}
+        response = JsonResponse(body, status=error.link_status or error.status)
+    else:
+        response = JsonResponse({"error": body}, status=error.status)
+    if response.status_code == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    if "retryAfter" in error.details:
+        response["Retry-After"] = error.details["retryAfter"]
+    return response
+
+
+def as_console_error(error: Exception) -> ConsoleError:
+    """What the caller is told about any exception. Only a ConsoleError's own words get out."""
+    match error:
+        case ConsoleError():
+            return error
+        case exceptions.MethodNotAllowed():
+            return MethodNotAllowed()
+        case RequestDataTooBig():
+            return PayloadTooLarge(f"The request is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.")
+        case SuspiciousOperation() | UnreadablePostError() | exceptions.APIException():
+            return PayloadInvalid("The request could not be read.")
+    log.error("request_failed", exc_info=error)
+    return InternalError()
+
+
+class _AlwaysJson(BaseContentNegotiation):
+    def select_parser(self, request: Request, parsers: Any) -> Any:
+        return parsers[0]
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], JSONRenderer.media_type
+
+
+class Endpoint(APIView):
+    """An API view. It never reads a cookie, so it needs no CSRF token."""
+
+    parser_classes = [JSONParser]
+    renderer_classes = [JSONRenderer]
+    content_negotiation_class: Any = _AlwaysJson
+    http_method_names = ["get", "post", "delete"]
+
+    def handle_exception(self, exc: Exception) -> Any:
+        return error_response(as_console_error(exc), self.request)

@@ -1,0 +1,25 @@
+"""Database helpers that work alike on SQLite and PostgreSQL."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, models, transaction
+
+from ravi_console.core.crypto import RandomId
+
+
+def id_field(prefix: str) -> "models.CharField[str, str]":
+    return models.CharField(primary_key=True, max_length=32, default=RandomId(prefix), editable=False)
+
+
+@contextmanager
+def one_at_a_time(name: str) -> Iterator[None]:
+    """A transaction that runs alone among those of the same name."""
+    with transaction.atomic():
+        # SQLite's IMMEDIATE transactions already run one at a time.
+        if connection.vendor == "postgresql":
+            number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [number])
+        yield

@@ -1,0 +1,52 @@
+"""Page conventions: errors as plain pages, nothing cached, polling that stops at sign-out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render, resolve_url
+
+from ravi_console.core.errors import ConsoleError, PayloadInvalid
+
+_HEADINGS = {403: "Not allowed", 404: "Nothing here", 429: "Too many tries"}
+
+
+def notice(request: HttpRequest, heading: str, text: str, *, status: int = 200, **extra: Any) -> HttpResponse:
+    """A page that says one thing."""
+    return render(request, "notice.html", {"heading": heading, "text": text, **extra}, status=status)
+
+
+def error_page(request: HttpRequest, error: ConsoleError) -> HttpResponse:
+    heading = _HEADINGS.get(error.status, "That did not work")
+    return notice(request, heading, error.message, status=error.status, hint=error.suggested_action)
+
+
+def absolute(path: str) -> str:
+    """Links that leave the browser use the configured address, never the request's Host."""
+    return f"{settings.CONSOLE_URL}{path}"
+
+
+class PageMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self.get_response(request)
+        response.setdefault("Cache-Control", "no-store")
+        if "HTTP_HX_REQUEST" in request.META and response.get("Location", "").startswith(
+            resolve_url(settings.LOGIN_URL)
+        ):
+            # htmx would follow the redirect and swap the sign-in page into a corner of this one.
+            return HttpResponse(headers={"HX-Refresh": "true"})
+        return response
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return error_page(request, exception) if isinstance(exception, ConsoleError) else None
+
+
+def posted_choice(request: HttpRequest, field: str, choices: Any) -> str:
+    value = request.POST.get(field, "")
+    if value not in choices:
+        raise PayloadInvalid(f"The form's {field} is not one of its choices. Reload the page and try again.")
+    return value

@@ -1,0 +1,33 @@
+"""Counters in the shared cache, for rate limits."""
+
+import math
+import time
+from datetime import timedelta
+
+from django.core.cache import cache
+from django.utils import timezone
+
+from ravi_console.core.clock import iso
+from ravi_console.core.errors import RateLimited
+
+
+def rate_limited(message: str, seconds: float) -> RateLimited:
+    wait = max(1, math.ceil(seconds))
+    return RateLimited(message, retryAfter=wait, retryAt=iso(timezone.now() + timedelta(seconds=wait)))
+
+
+def count(key: str, amount: int, *, lifetime: int) -> int:
+    """Add to a counter that disappears after `lifetime` seconds, and return its new value."""
+    while True:
+        try:
+            return cache.incr(key, amount)
+        except ValueError:
+            if cache.add(key, amount, lifetime):
+                return amount
+
+
+def limit(key: str, per_minute: int, *, what: str) -> None:
+    """Count one use, and refuse it if there were too many in this minute."""
+    minute, second = divmod(time.time(), 60)
+    if count(f"rate:{key}:{minute:.0f}", 1, lifetime=61) > per_minute:
+        raise rate_limited(f"More than {per_minute} {what} in a minute.", 60 - second)

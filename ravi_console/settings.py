@@ -1,0 +1,196 @@
+"""Settings come from the environment; docs/settings.md lists them."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+
+from ravi_console.core import logs
+from ravi_console.core.private_files import stored_key
+
+django_stubs_ext.monkeypatch()
+env = environ.FileAwareEnv()
+
+
+def _origin(name: str, default: str) -> str:
+    value = env.str(name, "").strip().rstrip("/") or default
+    url = urlsplit(value)
+    if value and (url.scheme not in {"http", "https"} or not url.hostname or url.path or url.query):
+        raise ImproperlyConfigured(f"{name} must look like https://ravi.example.com, not {value!r}.")
+    return value.lower()
+
+
+def _count(name: str, default: int) -> int:
+    value = env.str(name, "").strip() or str(default)
+    if not value.isdecimal() or int(value) < 1:
+        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
+    return int(value)
+
+
+# The product's own settings
+
+CONSOLE_URL = _origin("RAVI_CONSOLE_URL", "http://localhost:8000")
+DATA_DIR = Path(env.str("RAVI_DATA_DIR", "") or "~/.local/share/ravi-console").expanduser().absolute()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+SECRET_KEY = env.str("RAVI_SECRET_KEY", "") or stored_key(DATA_DIR / "secret.key")
+TOKEN_KEY = env.str("RAVI_TOKEN_KEY", "") or stored_key(DATA_DIR / "token.key")
+GOOGLE_CLIENT_ID = env.str("GOOGLE_CLIENT_ID", "").strip()
+GOOGLE_CLIENT_SECRET = env.str("GOOGLE_CLIENT_SECRET", "").strip()
+GOOGLE_URL = _origin("RAVI_GOOGLE_URL", "")
+GMAIL_QUOTA_PER_MINUTE = _count("RAVI_GMAIL_QUOTA_PER_MINUTE", 6000)
+RATE_LIMIT_PER_MINUTE = _count("RAVI_RATE_LIMIT_PER_MINUTE", 1200)
+WEB_THREADS = _count("RAVI_WEB_THREADS", 48)
+# Set by `ravi-console demo`: every page then says that the mailbox is for practice, and links to it.
+PRACTICE_MAILBOX_URL = env.str("RAVI_PRACTICE_MAILBOX_URL", "")
+
+# Django
+
+_public = urlsplit(CONSOLE_URL)
+_https = _public.scheme == "https"
+_package = Path(__file__).resolve().parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+DEBUG = False
+ALLOWED_HOSTS = [str(_public.hostname), "localhost", "127.0.0.1", "[::1]"]
+ROOT_URLCONF = "ravi_console.urls"
+APPEND_SLASH = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 12_000  # One per label; Gmail allows 10,000.
+TIME_ZONE = "UTC"
+USE_I18N = False
+DEFAULT_FROM_EMAIL = env.str("RAVI_EMAIL_FROM", "").strip() or f"ravi-console@{_public.hostname}"
+
+INSTALLED_APPS = [
+    "ravi_console",
+    "organizations",
+    "agents_directory",
+    "approvals",
+    "connectors",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "drf_spectacular",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "ravi_console.core.pages.PageMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "console.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            # FULL: a send's claim must outlive a power cut, or the mail could go out again.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        },
+    }
+}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "organizations.access.page_context",
+            ],
+            "builtins": ["ravi_console.core.filters"],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+# Sign-in
+
+AUTH_USER_MODEL = "organizations.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {
+        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
+        "OPTIONS": {"min_length": 10},
+    },
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "organizations.sign_in.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+
+# Browsers
+
+CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "ravi_console.views.forbidden"
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _https
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "base-uri": [NONE],
+        "object-src": [NONE],
+        "frame-ancestors": [NONE],
+        # Browsers apply form-action to the redirect that follows a POST.
+        "form-action": [SELF, GOOGLE_URL or "https://accounts.google.com"],
+    }
+}
+
+# API
+
+REST_FRAMEWORK: dict[str, object] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Ravi Console",
+    "DESCRIPTION": "Gmail and Calendar for agents, under their person's rules and approvals.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+}
+
+LOGGING = logs.configuration(level=env.str("RAVI_LOG_LEVEL", "INFO").upper())
