@@ -1,0 +1,44 @@
+from typing import Annotated
+
+from django.db import models
+from django.utils import timezone
+from pydantic import AfterValidator, Field
+
+from agents_directory.machines.models import Machine
+from organizations.models import Membership
+from ravi_console.core.db import id_field
+from ravi_console.core.text import label
+
+
+def _printable(text: str) -> str:
+    if text != label(text):
+        raise ValueError("An agent's id is one line of printable text, with no spaces around it.")
+    return text
+
+
+LocalId = Annotated[str, Field(min_length=1, max_length=120), AfterValidator(_printable)]
+
+
+class Agent(models.Model):
+    """An agent on a machine, known by the id that it has there."""
+
+    id = id_field("a")
+    membership = models.ForeignKey(Membership, models.PROTECT, related_name="agents")
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="agents")
+    local_id = models.CharField(max_length=120)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "local_id"], name="one_agent_per_id")]
+
+    def __str__(self) -> str:
+        return f"{self.local_id} on {self.machine.name}"
+
+    @classmethod
+    def mentioned(cls, machine: Machine, local_id: str) -> "Agent":
+        """An agent exists from the first time that its machine names it."""
+        agent, _ = cls.objects.get_or_create(
+            machine=machine, local_id=local_id, defaults={"membership_id": machine.membership_id}
+        )
+        agent.machine = machine
+        return agent

@@ -1,0 +1,163 @@
+"""A machine's login: issuing, checking, rotating and ending its tokens."""
+
+from datetime import timedelta
+from typing import Annotated, Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from pydantic import ConfigDict, Field
+
+from agents_directory.machines.errors import AuthExpired, AuthRequired, InstallationRevoked
+from agents_directory.machines.models import Login, Machine
+from organizations import audit
+from organizations.models import Event, Membership
+from ravi_console.core.api import Shape
+from ravi_console.core.clock import iso
+from ravi_console.core.crypto import digest, new_secret, secret_hash
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.text import Label
+
+ACCESS_LIFETIME = timedelta(minutes=15)
+REFRESH_LIFETIME = timedelta(days=30)
+# The upstream CLI and its daemon refresh without a lock, so the slower one arrives with the old token.
+REUSE_GRACE = timedelta(seconds=60)
+SCOPES = ["console.projects.read", "console.projects.link"]
+ACCESS_PREFIX, REFRESH_PREFIX = "ravi_at_", "ravi_rt_"
+
+
+class MachineDetails(Shape):
+    model_config = ConfigDict(validate_by_name=True)
+
+    name: Label = ""
+    hostname: Label = ""
+    platform: Label = ""
+    ravi_version: Label | None = None
+    machine_fingerprint: Annotated[str, Field(min_length=16, max_length=256)] | None = None
+
+
+def _logins() -> QuerySet[Login]:
+    return Login.objects.select_related("machine__membership")
+
+
+def describe(login: Login) -> dict[str, Any]:
+    machine, membership = login.machine, login.machine.membership
+    user, organization = membership.user, membership.organization
+    return {
+        "user": {"id": user.pk, "email": user.email, "name": user.display_name},
+        "organization": {"id": organization.pk, "slug": organization.slug, "name": organization.name},
+        "localInstallation": {"id": machine.pk, "name": machine.name},
+        "installation": {"id": machine.pk},
+        "scopes": SCOPES,
+        "accessTokenExpiresAt": iso(login.access_expires_at),
+        "refreshTokenExpiresAt": iso(login.refresh_expires_at),
+    }
+
+
+def _store(login: Login, access: str, refresh: str) -> None:
+    now = timezone.now()
+    login.previous_access_hash, login.previous_refresh_hash = login.access_hash, login.refresh_hash
+    login.access_hash, login.access_expires_at = secret_hash(access), now + ACCESS_LIFETIME
+    login.refresh_hash, login.refresh_expires_at = secret_hash(refresh), now + REFRESH_LIFETIME
+    login.confirmed_at = None
+    login.save()
+
+
+def _reply(login: Login, access: str, refresh: str) -> dict[str, Any]:
+    return {"accessToken": access, "refreshToken": refresh, **describe(login)}
+
+
+@transaction.atomic
+def log_in(membership: Membership, details: MachineDetails) -> dict[str, Any]:
+    """A machine that shows a key we know stays the same Machine, and this login replaces its last."""
+    machine, _ = Machine.objects.update_or_create(
+        membership=membership,
+        key_hash=secret_hash(details.machine_fingerprint or new_secret()),
+        defaults={
+            "name": details.name or details.hostname or "Unnamed machine",
+            "hostname": details.hostname,
+            "platform": details.platform,
+            "ravi_version": details.ravi_version or "",
+        },
+    )
+    machine.logins.all().delete()
+    login, pair = Login(machine=machine), (new_secret(ACCESS_PREFIX), new_secret(REFRESH_PREFIX))
+    _store(login, *pair)
+    audit.record(Event.MACHINE_LINKED, membership, subject=machine.name, target_id=machine.pk)
+    return _reply(login, *pair)
+
+
+def _require_member(login: Login) -> None:
+    if login.machine.membership.ended_at:
+        raise InstallationRevoked
+
+
+def authenticate(access_token: str) -> Login:
+    hashed, now = secret_hash(access_token), timezone.now()
+    try:
+        login = _logins().get(access_hash=hashed)
+    except Login.DoesNotExist:
+        replaced = Login.objects.filter(previous_access_hash=hashed).exists()
+        raise (AuthExpired if replaced else AuthRequired) from None
+    _require_member(login)
+    if login.access_expires_at <= now:
+        raise AuthExpired
+    if not login.confirmed_at:
+        Login.objects.filter(access_hash=hashed, confirmed_at=None).update(confirmed_at=now)
+    return login
+
+
+def _successor(login: Login, refresh_token: str) -> tuple[str, str]:
+    """Derived, so that two commands refreshing at once get the same pair although we store neither."""
+    return (
+        ACCESS_PREFIX + digest("access", login.salt, refresh_token),
+        REFRESH_PREFIX + digest("refresh", login.salt, refresh_token),
+    )
+
+
+def _holding(refresh_token: str) -> Login | None:
+    hashed = secret_hash(refresh_token)
+    return _logins().filter(Q(refresh_hash=hashed) | Q(previous_refresh_hash=hashed)).first()
+
+
+def refresh(refresh_token: str) -> dict[str, Any]:
+    hashed, now = secret_hash(refresh_token), timezone.now()
+    with one_at_a_time(f"refresh:{hashed}"):
+        login = _holding(refresh_token)
+        if not login:
+            raise AuthRequired
+        _require_member(login)
+        if login.refresh_expires_at <= now:
+            raise AuthExpired
+        if login.refresh_hash == hashed:
+            login.salt = new_secret()
+            _store(login, *_successor(login, refresh_token))
+        elif not login.confirmed_at:
+            # The reply may have been lost long ago, and the pair is of no use already expired.
+            login.access_expires_at = now + ACCESS_LIFETIME
+            login.save(update_fields=["access_expires_at"])
+        if not login.confirmed_at or now < login.confirmed_at + REUSE_GRACE:
+            return _reply(login, *_successor(login, refresh_token))
+        end(login, reason="An old refresh token was used again, so the login may have been copied")
+    raise AuthRequired("This login was used from two places, so it has ended.")
+
+
+@transaction.atomic
+def end(login: Login, *, reason: str = "") -> None:
+    machine = login.machine
+    if Login.objects.filter(pk=login.pk).delete()[0]:
+        audit.record(
+            Event.LOGIN_ENDED, machine.membership, actor=machine.name, target_id=machine.pk, reason=reason
+        )
+
+
+def log_out(*, access_token: str, refresh_token: str) -> None:
+    """Either token will do, even expired: whoever holds one can only take access away."""
+    login = _logins().filter(access_hash=secret_hash(access_token)).first() or _holding(refresh_token)
+    if not login:
+        raise AuthRequired
+    end(login)
+
+
+def forget_expired() -> None:
+    Login.objects.filter(refresh_expires_at__lt=timezone.now() - timedelta(days=1)).delete()

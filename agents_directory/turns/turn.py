@@ -1,0 +1,41 @@
+from dataclasses import dataclass
+
+from agents_directory.agents.models import Agent
+from agents_directory.machines.models import Machine
+from organizations.models import Membership
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Who asks, through which agent and machine, and who will see the answer."""
+
+    membership: Membership
+    machine: Machine
+    agent: Agent | None = None
+    speaker: str = "terminal"
+    conversation: str = "terminal"
+    contact_id: str = ""
+    # The Console user that the machine says the speaker is.
+    speaker_user_id: str = ""
+    routine: str = ""
+    routine_id: str = ""
+    # The same for every call of one turn. Empty when the caller cannot tell turns apart.
+    key: str = ""
+
+    @property
+    def asker(self) -> tuple[str, ...]:
+        """What an approval is bound to. It leaves out the key, so that a later turn can finish the job."""
+        agent_id = self.agent.pk if self.agent else ""
+        return self.machine.pk, agent_id, self.speaker, self.contact_id, self.routine, self.routine_id
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.speaker == "terminal" and not self.agent
+
+    def __str__(self) -> str:
+        who = f"Agent {self.agent}" if self.agent else f"The terminal on {self.machine.name}"
+        if not self.agent and self.speaker != "terminal":
+            who = f"An agent on {self.machine.name}"
+        if self.routine:
+            return f"{who}, in a {'cron job' if self.routine == 'cron' else self.routine}"
+        return who + {"dm": ", in a private chat", "group": ", in a group"}.get(self.conversation, "")
