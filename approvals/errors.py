@@ -1,0 +1,55 @@
+from typing import Self
+
+from approvals.models import Approval
+from ravi_console.core.clock import iso
+from ravi_console.core.errors import ConsoleError
+
+
+class ApprovalRequired(ConsoleError):
+    code = "CONNECTOR_APPROVAL_REQUIRED"
+    status = 409
+    exit_code = 3
+    message = "This needs the account holder's approval."
+    hint = "Give them this link in private: {approvalLink} Once they approve, run the same command with {retryWith}."
+    chat_line = "Please approve this Gmail action: {approvalLink}"
+    chat_line_pt = "Por favor, aprove esta ação do Gmail: {approvalLink}"
+    reply_to = "owner_privately"
+
+    @classmethod
+    def about(cls, approval: Approval) -> Self:
+        return cls(
+            " ".join([cls.message, *approval.explanations]),
+            approvalId=approval.pk,
+            approvalUrl=approval.url,
+            approvalLink=approval.url,
+            expiresAt=iso(approval.expires_at),
+            reason=approval.reason,
+            retryWith=f"--approval {approval.pk}",
+        )
+
+
+class ApprovalPending(ApprovalRequired):
+    code = "CONNECTOR_APPROVAL_PENDING"
+    message = "The account holder has not decided yet."
+
+
+class ApprovalDenied(ConsoleError):
+    code = "CONNECTOR_APPROVAL_DENIED"
+    status = 403
+    exit_code = 3
+    message = "The account holder denied this action."
+    hint = "Do not try it again."
+    chat_line = "You declined that action, so I did not do it."
+    chat_line_pt = "Você recusou essa ação, então eu não a executei."
+
+
+class ApprovalInvalid(ConsoleError):
+    code = "CONNECTOR_APPROVAL_INVALID"
+    status = 400
+    message = "There is no such approval for this exact action."
+    hint = "Run the command without --approval to ask again."
+
+
+class ApprovalSpent(ApprovalInvalid):
+    message = "This approval has already been used."
+    hint = "Ask for a new approval only if the person wants it done a second time."

@@ -1,0 +1,175 @@
+"""An approval's life: asked for, decided in a browser, spent once, erased."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from approvals.errors import ApprovalDenied, ApprovalInvalid, ApprovalPending, ApprovalRequired, ApprovalSpent
+from approvals.models import OPEN, Approval, State
+from organizations import audit
+from organizations.models import Event, Membership
+from ravi_console.core.crypto import sealer
+from ravi_console.core.errors import Conflict, ConsoleError
+
+TIME_TO_DECIDE = timedelta(minutes=15)
+TIME_TO_RUN = timedelta(minutes=10)
+KEPT_AFTER_END = timedelta(days=1)
+_TURNS_REMEMBERED = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    """An action that needs approval, and how to show it."""
+
+    holder: Membership
+    digest: str
+    tool: str
+    target_id: str
+    account: str
+    title: str
+    asker: str
+    reason: str
+    explanations: list[str]
+    template: str
+    content: dict[str, Any]
+    turn_key: str
+    # An approval asked for before this time was shown without something that the holder must know.
+    not_before: datetime | None = None
+
+
+def _record(event: Event, approval: Approval, *, actor: str = "", reason: str = "") -> None:
+    subject = f"{approval.title} ({approval.account})"
+    audit.record(
+        event,
+        approval.holder,
+        actor=actor,
+        subject=subject,
+        target_id=approval.pk,
+        tool=approval.tool,
+        reason=reason,
+    )
+
+
+def _ask(request: Request) -> ApprovalRequired:
+    Approval.objects.filter(digest=request.digest, state__in=OPEN).update(state=State.EXPIRED)
+    approval = Approval(
+        holder=request.holder,
+        digest=request.digest,
+        tool=request.tool,
+        target_id=request.target_id,
+        account=request.account,
+        title=request.title,
+        asker=request.asker[:400],
+        reason=request.reason,
+        explanations=request.explanations,
+        template=request.template,
+        turn_keys=[request.turn_key] if request.turn_key else [],
+        expires_at=timezone.now() + TIME_TO_DECIDE,
+    )
+    approval.sealed = sealer().seal(request.content, place=approval.pk)
+    approval.save(force_insert=True)
+    _record(Event.APPROVAL_REQUESTED, approval, actor=request.asker, reason=" ".join(request.explanations))
+    return ApprovalRequired.about(approval)
+
+
+def _join(approval: Approval, turn_key: str) -> None:
+    if turn_key and turn_key not in approval.turn_keys:
+        approval.turn_keys = [*approval.turn_keys[-_TURNS_REMEMBERED:], turn_key]
+        approval.save(update_fields=["turn_keys"])
+
+
+def _standing(request: Request) -> Approval | None:
+    """The decision that a repeated action finds without naming it."""
+    rows = Approval.objects.filter(digest=request.digest, state__in=[*OPEN, State.DENIED]).defer("sealed")
+    found = None
+    for approval in rows:
+        if approval.state == State.DENIED:
+            if not approval.denial_reported or request.turn_key in approval.turn_keys:
+                return approval
+        elif approval.status in OPEN:
+            found = approval
+    return found
+
+
+def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
+    """Use up the action's approval, or say why it cannot run yet.
+
+    Call it in a transaction that runs alone for this digest. The refusal is returned, not raised,
+    because a new approval has to be committed with it.
+    """
+    if approval_id:
+        approval = Approval.objects.filter(pk=approval_id, digest=request.digest).defer("sealed").first()
+        if not approval:
+            return ApprovalInvalid()
+    elif not (approval := _standing(request)):
+        return _ask(request)
+
+    match approval.status:
+        case State.CONSUMED:
+            return ApprovalSpent(approvalId=approval.pk)
+        case State.EXPIRED:
+            return ApprovalInvalid("This approval has expired.")
+        case State.DENIED:
+            _join(approval, request.turn_key)
+            Approval.objects.filter(pk=approval.pk).update(denial_reported=True)
+            return ApprovalDenied(approvalId=approval.pk)
+    if request.not_before and approval.created_at < request.not_before:
+        return _ask(request)
+    if approval.state == State.PENDING:
+        _join(approval, request.turn_key)
+        return (ApprovalPending if approval_id else ApprovalRequired).about(approval)
+    if not Approval.objects.filter(pk=approval.pk, state=State.APPROVED).update(state=State.CONSUMED):
+        return ApprovalInvalid("This approval was withdrawn.")
+    return approval
+
+
+def give_back(approval_id: str) -> None:
+    """The action surely did not happen, so its approval can be used again while its time lasts.
+
+    Call it under the same lock as `spend`.
+    """
+    spent = Approval.objects.filter(pk=approval_id, state=State.CONSUMED)
+    # A repeat may have asked anew in the meantime; the holder has already answered that question.
+    same_action = Approval.objects.filter(digest__in=spent.values("digest"))
+    same_action.filter(state=State.PENDING).update(state=State.EXPIRED)
+    approved_again = same_action.filter(state=State.APPROVED).exists()
+    spent.update(state=State.EXPIRED if approved_again else State.APPROVED)
+
+
+@transaction.atomic
+def decide(approval: Approval, *, shown_digest: str, approve: bool) -> None:
+    """The caller has checked that the holder is signed in and made this choice."""
+    now = timezone.now()
+    # Until it runs, a person can still take back their approval.
+    undecided = [State.PENDING] if approve else OPEN
+    changed = Approval.objects.filter(
+        pk=approval.pk, digest=shown_digest, state__in=undecided, expires_at__gt=now
+    ).update(
+        state=State.APPROVED if approve else State.DENIED,
+        decided_at=now,
+        expires_at=now + TIME_TO_RUN if approve else now,
+    )
+    if not changed:
+        raise Conflict(
+            "This request was already decided, has expired, or is not the one that the page showed."
+        )
+    _record(Event.APPROVAL_APPROVED if approve else Event.APPROVAL_DENIED, approval)
+
+
+def withdraw(matching: Q) -> None:
+    """End the open approvals of something that is gone."""
+    Approval.objects.filter(matching, state__in=OPEN).update(state=State.EXPIRED, expires_at=timezone.now())
+
+
+def expire_and_erase() -> None:
+    now = timezone.now()
+    Approval.objects.filter(state__in=OPEN, expires_at__lte=now).update(state=State.EXPIRED)
+    # An approval ends at most TIME_TO_DECIDE before its `expires_at`.
+    ended_by = now - KEPT_AFTER_END + TIME_TO_DECIDE
+    Approval.objects.filter(sealed__isnull=False, expires_at__lt=ended_by).update(
+        sealed=None, denial_reported=True
+    )

@@ -1,0 +1,78 @@
+"""The decision page's frame, and "Waiting for you". Only a signed-in holder gets here."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods
+
+from approvals import lifecycle
+from approvals.models import Approval, State
+from organizations.access import held_by
+from ravi_console.core.crypto import digest
+from ravi_console.core.errors import Conflict
+from ravi_console.core.pages import notice, posted_choice
+
+# What came of a spent approval: a tone (good, warn, harm, or none while it runs) and a sentence.
+OutcomeOf = Callable[[Approval], tuple[str, str] | None]
+
+
+def _minutes_left(approval: Approval) -> int:
+    return max(0, math.ceil((approval.expires_at - timezone.now()).total_seconds() / 60))
+
+
+@require_http_methods(["GET", "POST"])
+def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -> HttpResponse:
+    polling = "HX-Request" in request.headers
+    rows = Approval.objects.filter(held_by(request, "holder"), pk=approval_id)
+    approval = (rows.defer("sealed") if polling else rows).first()
+    if not approval:
+        text = "This link is for someone else, or it does not exist. Check that you are signed in as the right person."
+        return notice(request, "Nothing to approve here", text, status=404)
+
+    if request.method == "POST":
+        approve = posted_choice(request, "decision", {"approve", "deny"}) == "approve"
+        try:
+            if approve and approval.content() is None:
+                raise Conflict("This request can no longer be shown, so it cannot be approved.")
+            lifecycle.decide(approval, shown_digest=request.POST.get("digest", ""), approve=approve)
+        except Conflict as late:
+            messages.warning(request, late.message)
+        return redirect("approval", approval.pk)
+
+    outcome = outcome_of(approval) if approval.state != State.PENDING else None
+    context = {
+        "approval": approval,
+        "status": approval.status,
+        "minutes_left": _minutes_left(approval),
+        "outcome": outcome,
+        "changing": approval.status == State.APPROVED or (outcome and not outcome[0]),
+    }
+    if polling:
+        return render(request, "approvals/progress.html", context)
+    return render(request, "approvals/decision.html", {**context, "content": approval.content()})
+
+
+def waiting_context(request: HttpRequest) -> dict[str, Any]:
+    pending = Approval.objects.filter(
+        held_by(request, "holder"), state=State.PENDING, expires_at__gt=timezone.now()
+    )
+    # Oldest first: a new request joins the end, and moves no row under a thumb.
+    rows = pending.defer("sealed").order_by("created_at")
+    waiting = [(approval, _minutes_left(approval)) for approval in rows]
+    return {
+        "waiting": waiting,
+        "waiting_version": digest("waiting", [(a.pk, left) for a, left in waiting])[:16],
+    }
+
+
+@require_GET
+def waiting(request: HttpRequest) -> HttpResponse:
+    context = waiting_context(request)
+    if request.GET.get("seen") == context["waiting_version"]:
+        return HttpResponse(status=204)
+    return render(request, "approvals/waiting.html", context)
