@@ -1,0 +1,215 @@
+"""A member's connections, over the API."""
+
+from typing import Annotated, Any, Literal
+
+from django.urls import reverse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import ConfigDict, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents.models import Agent, LocalId
+from agents_directory.turns.api import MachineEndpoint
+from connectors import connecting, connections, gates, rules
+from connectors.errors import ConnectionNotFound
+from connectors.layers import Layers
+from connectors.models import AccessMode, Connection, ConnectRequest, Status
+from connectors.policy.permission import Level, decide
+from connectors.tools.registry import TOOLS
+from organizations.models import Membership
+from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.clock import iso
+from ravi_console.core.errors import NotFound
+from ravi_console.core.pages import absolute
+from ravi_console.core.text import Label
+
+
+class Start(Shape):
+    provider: Literal["google"]
+    access_mode: AccessMode | None = None
+    reconnect_connection_id: Label | None = None
+    display_name: Label | None = None
+
+
+class Started(Shape):
+    connect_url: str
+    pending_grant_id: str
+    expires_at: str
+
+
+class ConnectStatus(Shape):
+    status: Literal["pending", "consumed", "expired", "rejected"]
+    provider: str
+    connector_id: str | None
+    expires_at: str
+    message: str
+
+
+class ConnectionRow(Shape):
+    id: str
+    project_id: str
+    provider: str
+    display_name: str
+    status: str
+    requires_reauth: bool
+    scopes: list[str]
+    created_at: str
+    external_account_login: str
+    is_default: bool
+    access_mode: str
+    scope_kind: str
+
+
+class ConnectionList(Shape):
+    connections: list[ConnectionRow]
+
+
+class ConnectionDetails(ConnectionRow):
+    capabilities: list[str]
+    granted_at: str
+    last_reauth_at: str | None
+    last_used_at: str | None
+    revoked_at: str | None
+
+
+class OneConnection(Shape):
+    connection: ConnectionDetails
+
+
+Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=100_000)]], Field(max_length=1000)]
+
+
+class Restrict(Shape):
+    # A misspelled limit must not look as if it had been applied.
+    model_config = ConfigDict(extra="forbid")
+
+    agent: LocalId | None = None
+    only_labels: Names = []
+    block_labels: Names = []
+    only_to: Names = []
+
+
+class Restricted(Shape):
+    connector_id: str
+    agent: str | None
+    changed: bool
+    summary: list[str]
+    warnings: list[str]
+
+
+def _row(connection: Connection) -> dict[str, Any]:
+    return {
+        "id": connection.pk,
+        "projectId": "",
+        "provider": "google",
+        "displayName": connection.display_name or connection.email,
+        "status": connection.status,
+        "requiresReauth": connection.status == Status.DEGRADED,
+        "scopes": connection.scopes,
+        "createdAt": iso(connection.created_at),
+        "externalAccountLogin": connection.email,
+        "isDefault": connection.is_default,
+        "accessMode": connection.access_mode,
+        "scopeKind": "user",
+    }
+
+
+class _OperatorEndpoint(MachineEndpoint):
+    @property
+    def member(self) -> Membership:
+        return gates.operator_of(self.turn)
+
+    def connection(self, wanted: str) -> Connection:
+        """By id or address; a disconnected one too."""
+        if found := gates.named(list(self.member.connections.all()), wanted):
+            return found
+        raise ConnectionNotFound
+
+
+class StartView(_OperatorEndpoint):
+    @extend_schema(summary="Start connecting a Google account", request=Start, responses=replies(Started))
+    def post(self, request: Request) -> Response:
+        member, body = self.member, parse(Start, json_body(request))
+        started, token = connecting.start(
+            member,
+            access_mode=body.access_mode,
+            reconnect=body.reconnect_connection_id or "",
+            display_name=body.display_name or "",
+        )
+        link = absolute(reverse("connect_link", args=[token]))
+        return Response(
+            {"connectUrl": link, "pendingGrantId": started.pk, "expiresAt": iso(started.expires_at)}
+        )
+
+
+class StatusView(_OperatorEndpoint):
+    @extend_schema(summary="How connecting went", responses=replies(ConnectStatus, link=True))
+    def get(self, request: Request, request_id: str) -> Response:
+        found = ConnectRequest.objects.filter(pk=request_id, membership=self.member).first()
+        if not found:
+            raise NotFound
+        return Response(
+            {
+                "status": found.status,
+                "provider": "google",
+                "connectorId": found.connection_id,
+                "expiresAt": iso(found.expires_at),
+                "message": connecting.unticked(found.connection) if found.connection else found.message,
+            }
+        )
+
+
+class ListView(_OperatorEndpoint):
+    @extend_schema(
+        summary="List connections",
+        parameters=[OpenApiParameter("provider")],
+        responses=replies(ConnectionList, link=True),
+    )
+    def get(self, request: Request) -> Response:
+        found = gates.live_connections(self.member)
+        wanted = (request.query_params.get("provider") or "google").lower() == "google"
+        return Response({"connections": [_row(connection) for connection in found if wanted]})
+
+
+class ShowView(_OperatorEndpoint):
+    @extend_schema(summary="Show a connection", responses=replies(OneConnection, link=True))
+    def get(self, request: Request, wanted: str) -> Response:
+        connection = self.connection(wanted)
+        layers = Layers.for_turn(self.turn, connection)
+        usable = [
+            tool.id
+            for tool in TOOLS.values()
+            if gates.is_granted(tool, connection) and decide(layers.facts(tool)).level != Level.BLOCK
+        ]
+        details = {
+            "capabilities": [] if connection.revoked_at else usable,
+            "grantedAt": iso(connection.created_at),
+            "lastReauthAt": iso(connection.last_reauth_at),
+            "lastUsedAt": iso(connection.last_used_at),
+            "revokedAt": iso(connection.revoked_at),
+        }
+        return Response({"connection": _row(connection) | details})
+
+
+class RevokeView(_OperatorEndpoint):
+    @extend_schema(summary="Disconnect an account", request=None, responses=replies(dict, link=True))
+    def post(self, request: Request, wanted: str) -> Response:
+        connections.revoke(self.connection(wanted), actor=str(self.turn))
+        return Response({"revoked": True})
+
+
+class RestrictView(_OperatorEndpoint):
+    @extend_schema(
+        summary="Narrow label and recipient rules", request=Restrict, responses=replies(Restricted)
+    )
+    def post(self, request: Request, wanted: str) -> Response:
+        connection, body = gates.pick_connection(self.member, wanted), parse(Restrict, json_body(request))
+        report = rules.restrict(
+            Layers.for_turn(self.turn, connection),
+            Agent.mentioned(self.login.machine, body.agent) if body.agent else None,
+            only=body.only_labels,
+            block=body.block_labels,
+            only_to=body.only_to,
+            actor=str(self.turn),
+        )
+        return Response({"connectorId": connection.pk, "agent": body.agent, **vars(report)})

@@ -1,0 +1,23 @@
+"""Our own page cursors. Google's page tokens would say how much hidden mail was skipped."""
+
+from typing import Any
+
+from ravi_console.core.crypto import BrokenSeal, b64decode, b64encode, digest, sealer
+from ravi_console.core.errors import PayloadInvalid
+
+# Above what a mail cursor holds, so that its length says nothing either.
+_PAD_TO = 160
+
+
+def seal(position: Any, *bound_to: Any) -> str:
+    # The letter keeps a cursor from ever looking like a command-line option.
+    return "c" + b64encode(sealer().seal(position, place=digest("cursor", *bound_to), pad_to=_PAD_TO))
+
+
+def unseal(cursor: str, *bound_to: Any) -> Any:
+    try:
+        return sealer().open(b64decode(cursor.strip()[1:]), place=digest("cursor", *bound_to))
+    except (BrokenSeal, ValueError):
+        raise PayloadInvalid(
+            "pageToken: This cursor does not belong to this request. Repeat the request exactly, with the cursor added."
+        ) from None

@@ -1,0 +1,83 @@
+"""Which account a turn gets, and whether a tool can run on it at all."""
+
+from django.urls import reverse
+
+from agents_directory.turns.turn import Turn
+from connectors import errors
+from connectors.google.tokens import reauth_required
+from connectors.models import LIVE, AccessMode, Connection, Limits, Status
+from connectors.policy.accounts import Account, whose_account
+from connectors.policy.permission import Level, Reason, Ruling
+from connectors.tools.base import Tool
+from organizations.models import Membership
+from ravi_console.core.pages import absolute
+
+
+def operator_of(turn: Turn) -> Membership:
+    """The member whose accounts this turn may use."""
+    account = whose_account(
+        speaker=turn.speaker,
+        conversation=turn.conversation,
+        routine=turn.routine,
+        names_operator=turn.speaker_user_id == turn.membership.user_id if turn.speaker_user_id else None,
+    )
+    if account == Account.OWN:
+        return turn.membership
+    raise errors.GroupBlocked if account == Account.NOT_IN_A_GROUP else errors.SpeakerNotOwner
+
+
+def limits_with_google_on(member: Membership) -> Limits:
+    limits = Limits.of(member.organization_id)
+    if not limits.google_enabled:
+        raise errors.DisabledByOrganization
+    return limits
+
+
+def live_connections(member: Membership) -> list[Connection]:
+    """In the order that one is picked: usable ones first, of those the default, then the newest."""
+    rows = list(Connection.objects.filter(membership=member.pk, status__in=LIVE))
+    for connection in rows:
+        connection.membership = member
+    return sorted(rows, key=lambda c: (c.status == Status.ACTIVE, c.is_default, c.created_at), reverse=True)
+
+
+def named(connections: list[Connection], wanted: str) -> Connection | None:
+    """By id or address."""
+    key = wanted.strip().lower()
+    return next((c for c in connections if key in {c.pk, c.email.lower()}), None)
+
+
+def pick_connection(member: Membership, wanted: str = "") -> Connection:
+    connections = live_connections(member)
+    if wanted:
+        if connection := named(connections, wanted):
+            return connection
+        raise errors.ConnectionUnavailable
+    if not connections:
+        raise errors.ConnectionRequired(connectorsUrl=absolute(reverse("connectors")))
+    return connections[0]
+
+
+def require_not_blocked(ruling: Ruling, connection: Connection) -> None:
+    if ruling.level == Level.BLOCK:
+        reason = ruling.reasons[0]
+        if reason is Reason.GOOGLE_OFF:
+            raise errors.DisabledByOrganization
+        raise errors.ToolBlocked(reason.sentence, reason=reason.code, settingsLink=connection.url)
+
+
+def is_granted(tool: Tool, connection: Connection) -> bool:
+    return tool.scope in connection.scopes and not (
+        tool.writes and connection.access_mode == AccessMode.READ_ONLY
+    )
+
+
+def require_granted(tool: Tool, connection: Connection) -> None:
+    """What the person allowed on Google's page."""
+    if connection.status != Status.ACTIVE:
+        raise reauth_required(connection.pk)
+    if is_granted(tool, connection):
+        return
+    if tool.writes and connection.access_mode == AccessMode.READ_ONLY:
+        raise errors.ReadOnly(accessMode="read_only", reconnectLink=connection.url)
+    raise errors.ScopeMissing(reason="missing_scope", missingScope=tool.scope, reconnectLink=connection.url)

@@ -1,0 +1,204 @@
+"""Google Calendar: events across several calendars, and free/busy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from django.core.cache import cache
+
+from connectors.errors import GoogleRefused, GoogleUnavailable
+from connectors.google.gmail.own_mail import mask_account_links
+from connectors.google.services import api
+from connectors.google.session import Resource, Session
+from connectors.mail.html_text import html_to_text
+from connectors.mail.text import clean_line, clean_text
+
+MAX_DESCRIPTION_CHARS = 2000
+MAX_ATTENDEES = 50
+_MAX_PAGES = 50
+_REMEMBER_ZONE_SECONDS = 600
+_FREEBUSY_SPAN = timedelta(days=60)  # Google refuses about 90 days and more.
+
+
+@dataclass(frozen=True)
+class Span:
+    start: datetime
+    end: datetime
+    zone: ZoneInfo
+
+    def describe(self) -> Resource:
+        return {"timeMin": self.local(self.start), "timeMax": self.local(self.end), "timeZone": self.zone.key}
+
+    def local(self, moment: datetime | str) -> str:
+        parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+        return parsed.astimezone(self.zone).isoformat().replace("+00:00", "Z")
+
+
+def account_zone(session: Session) -> str:
+    """events.list reports it, and needs no further scope."""
+
+    def ask() -> str:
+        page = session.read(api().events.list(calendarId="primary", maxResults=1, fields="timeZone"))
+        return str((page or {}).get("timeZone", "UTC"))
+
+    return str(cache.get_or_set(f"zone:{session.connection_id}", ask, _REMEMBER_ZONE_SECONDS))
+
+
+def _description(text: str) -> str:
+    # Descriptions are HTML in which a line break still counts.
+    plain = html_to_text(text.replace("\n", "<br>")) if "<" in text else clean_text(text)
+    plain = mask_account_links(plain)
+    return plain if len(plain) <= MAX_DESCRIPTION_CHARS else plain[:MAX_DESCRIPTION_CHARS] + " [cut]"
+
+
+def _event(item: Resource, calendar_id: str, span: Span) -> Resource:
+    # All-day events are dates. Taken through a time zone, they would move to another day.
+    all_day = "date" in item["start"]
+    start, end = (item[k]["date"] if all_day else span.local(item[k]["dateTime"]) for k in ("start", "end"))
+    attendees = item.get("attendees", [])
+    declined = any(a.get("self") and a.get("responseStatus") == "declined" for a in attendees)
+    details = {
+        "location": clean_line(item.get("location", "")),
+        "description": _description(item.get("description", "")),
+        "organizer": clean_line(item.get("organizer", {}).get("email", "")),
+        "attendees": [
+            {
+                "email": clean_line(a.get("email", "")),
+                "responseStatus": a.get("responseStatus", "needsAction"),
+            }
+            for a in attendees[:MAX_ATTENDEES]
+        ],
+        "moreAttendees": max(len(attendees) - MAX_ATTENDEES, 0),
+    }
+    return {
+        "id": item["id"],
+        "calendarId": calendar_id,
+        "summary": clean_line(item.get("summary", "")),
+        "start": start,
+        "end": end,
+        "allDay": all_day,
+        "status": item.get("status", "confirmed"),
+        "recurring": "recurringEventId" in item,
+        "busy": item.get("transparency") != "transparent" and not declined,
+    } | {key: value for key, value in details.items() if value}
+
+
+@dataclass
+class _Feed:
+    """One calendar's events in order, read a page at a time."""
+
+    calendar_id: str
+    # Google's token for the page being read ("" for the first), and how many of its events were given out.
+    token: str
+    skip: int
+    waiting: list[Resource] = field(default_factory=list)
+    next_token: str | None = None
+
+
+class Agenda:
+    """Merges calendars by start time. A position is each unfinished calendar's [token, skip]."""
+
+    # Fixed, because a position counts events within a page.
+    _PAGE_SIZE = 250
+
+    def __init__(self, session: Session, span: Span, *, q: str | None, hide_mail_events: bool) -> None:
+        self._session, self._span, self._q, self._hide_mail_events = session, span, q, hide_mail_events
+        self.errors: list[Resource] = []
+
+    def _shows(self, item: Resource) -> bool:
+        made_from_mail = item.get("eventType") == "fromGmail"
+        return (
+            "start" in item
+            and item.get("status") != "cancelled"
+            and not (made_from_mail and self._hide_mail_events)
+        )
+
+    def _load(self, feed: _Feed) -> None:
+        """Read on until the feed has an event to give, or has ended. Pages can be empty with more to come."""
+        for _ in range(_MAX_PAGES):
+            page = self._session.read(
+                api().events.list(
+                    calendarId=feed.calendar_id,
+                    timeMin=self._span.start.isoformat(),
+                    timeMax=self._span.end.isoformat(),
+                    timeZone=self._span.zone.key,
+                    q=self._q or None,
+                    singleEvents=True,
+                    orderBy="startTime",
+                    maxResults=self._PAGE_SIZE,
+                    pageToken=feed.token or None,
+                )
+            )
+            if page is None:
+                self.errors.append({"calendarId": feed.calendar_id, "reason": "notFound"})
+                return
+            feed.waiting = [item for item in page.get("items", []) if self._shows(item)][feed.skip :]
+            feed.next_token = page.get("nextPageToken")
+            if feed.waiting or not feed.next_token:
+                return
+            feed.token, feed.skip = feed.next_token, 0
+        raise GoogleUnavailable
+
+    def _try_load(self, feed: _Feed, *, alone: bool) -> None:
+        try:
+            self._load(feed)
+        except (GoogleUnavailable, GoogleRefused) as error:
+            if alone:
+                raise
+            reason = "unavailable" if error.retryable else "forbidden"
+            self.errors.append({"calendarId": feed.calendar_id, "reason": reason})
+
+    def _start(self, feed: _Feed) -> datetime:
+        start = feed.waiting[0]["start"]
+        if "date" in start:
+            return datetime.combine(date.fromisoformat(start["date"]), time(), self._span.zone)
+        return datetime.fromisoformat(start["dateTime"])
+
+    def page(self, position: Resource, size: int) -> tuple[list[Resource], Resource]:
+        feeds = [_Feed(calendar_id, token, skip) for calendar_id, (token, skip) in position.items()]
+        for feed in feeds:
+            self._try_load(feed, alone=len(feeds) == 1)
+        events: list[Resource] = []
+        while len(events) < size and (going := [feed for feed in feeds if feed.waiting]):
+            feed = min(going, key=self._start)
+            events.append(_event(feed.waiting.pop(0), feed.calendar_id, self._span))
+            feed.skip += 1
+            if not feed.waiting and feed.next_token:
+                feed.token, feed.skip = feed.next_token, 0
+                self._try_load(feed, alone=len(feeds) == 1)
+        return events, {feed.calendar_id: [feed.token, feed.skip] for feed in feeds if feed.waiting}
+
+
+def _merged(periods: list[Resource], span: Span) -> list[Resource]:
+    merged: list[list[datetime]] = []
+    for start, end in sorted(
+        (datetime.fromisoformat(p["start"]), datetime.fromisoformat(p["end"])) for p in periods
+    ):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    return [{"start": span.local(start), "end": span.local(end)} for start, end in merged]
+
+
+def free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
+    busy: dict[str, list[Resource]] = {calendar_id: [] for calendar_id in calendar_ids}
+    reasons: dict[str, set[str]] = {calendar_id: set() for calendar_id in calendar_ids}
+    start = span.start
+    while start < span.end:
+        end = min(start + _FREEBUSY_SPAN, span.end)
+        body = {"timeMin": start.isoformat(), "timeMax": end.isoformat(), "items": [{"id": i} for i in busy]}
+        reply = session.read(api().freebusy.query(body=body)) or {}
+        answers = {key.lower(): value for key, value in reply.get("calendars", {}).items()}
+        for calendar_id in busy:
+            # A calendar that Google leaves out, such as a group, is unknown too.
+            answer = answers.get(calendar_id.lower(), {"errors": [{"reason": "noAnswer"}]})
+            busy[calendar_id] += answer.get("busy", [])
+            reasons[calendar_id] |= {error.get("reason", "unknown") for error in answer.get("errors", [])}
+        start = end
+    return [
+        {"id": i, "busy": _merged(busy[i], span), "known": not reasons[i]}
+        | ({"errors": [{"reason": reason} for reason in sorted(reasons[i])]} if reasons[i] else {})
+        for i in busy
+    ]

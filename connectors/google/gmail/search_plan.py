@@ -1,0 +1,125 @@
+"""From an agent's search to Google's: with every label limit in it, so that hidden mail is not even listed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from connectors import dates
+from connectors.errors import MailNotFound
+from connectors.google.gmail import query
+from connectors.google.gmail.query import NOTHING, Query, Term, all_of, any_of, negate
+from connectors.policy.labels import MARKS, PLACES, Labels, Sight
+
+_SYSTEM_TERMS = {
+    "INBOX": Term("in", "inbox"),
+    "SENT": Term("in", "sent"),
+    "DRAFT": Term("in", "drafts"),
+    "SPAM": Term("in", "spam"),
+    "TRASH": Term("in", "trash"),
+    "CATEGORY_PERSONAL": Term("category", "primary"),
+    "CATEGORY_SOCIAL": Term("category", "social"),
+    "CATEGORY_PROMOTIONS": Term("category", "promotions"),
+    "CATEGORY_UPDATES": Term("category", "updates"),
+    "CATEGORY_FORUMS": Term("category", "forums"),
+}
+# Every mailbox has these, so naming one reveals nothing.
+_SYSTEM_WORDS = frozenset(
+    {"inbox", "sent", "draft", "drafts", "spam", "trash", "anywhere", "archive", "chat", "chats"}
+    | {"read", "unread", "starred", "important", "snoozed", "muted", "scheduled"}
+)
+_SYSTEM_IDS = {label_id.casefold(): label_id for label_id in (*PLACES, *MARKS)} | {"drafts": "DRAFT"}
+_LABEL_OPERATORS = {"label", "l", "in", "is"}
+_DATE_OPERATORS = {"after": "after", "newer": "after", "before": "before", "older": "before"}
+_BINS = {"SPAM", "TRASH"}
+_SEPARATOR = re.compile(r'[\s"&()/{}|\\-]')
+
+
+def _search_name(name: str) -> str:
+    """Gmail's search cannot tell two labels apart if this is the same for both."""
+    return _SEPARATOR.sub("-", name.casefold())
+
+
+def _by_search_name(labels: Labels) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for label_id, name in labels.items():
+        found[_search_name(name)].append(label_id)
+    return found
+
+
+def system_label(text: str) -> str | None:
+    return _SYSTEM_IDS.get(text.strip().casefold())
+
+
+def find_label(text: str, labels: Labels) -> str:
+    """A label's id from its id or its name as typed."""
+    wanted = "/".join(part.strip() for part in text.casefold().split("/"))
+    if found := (text if text in labels else system_label(text)):
+        return found
+    exact = [label_id for label_id, name in labels.items() if name.casefold() in {wanted, text.casefold()}]
+    similar = exact or _by_search_name(labels).get(_search_name(wanted), [])
+    if len(similar) != 1:
+        raise MailNotFound(f"There is no label {text!r}.")
+    return similar[0]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The arguments of messages.list. `q` is None when nothing can match."""
+
+    q: str | None
+    label_ids: tuple[str, ...]
+    include_bins: bool
+
+
+def with_epochs(typed: Query, where: tzinfo) -> Query:
+    """Google takes a date as midnight in California."""
+
+    def change(term: Term) -> Query:
+        if term.operator not in _DATE_OPERATORS or (term.text.isdecimal() and len(term.text) > 8):
+            return term
+        return Term(_DATE_OPERATORS[term.operator], str(int(dates.moment(term.text, where).timestamp())))
+
+    return query.rewrite(typed, change)
+
+
+def _terms(label_ids: Iterable[str], labels: Labels) -> list[Query]:
+    return [_SYSTEM_TERMS.get(i) or Term("label", labels[i], quoted=True) for i in sorted(label_ids)]
+
+
+def _without_hidden_labels(typed: Query, sight: Sight) -> Query:
+    """A hidden label matches what a missing one does: nothing, even on mail that is visible."""
+    visible = _by_search_name(sight.visible_labels())
+
+    def change(term: Term) -> Query:
+        if term.operator not in _LABEL_OPERATORS or term.text.lower() in _SYSTEM_WORDS:
+            return term
+        return any_of(_terms(visible.get(_search_name(term.text), []), sight.labels))
+
+    return query.rewrite(typed, change)
+
+
+def plan(typed: Query, label_filter: Sequence[str], sight: Sight, *, console_address: str) -> Plan:
+    label_ids = {find_label(text, sight.visible_labels()) for text in label_filter}
+    include_bins = bool(label_ids & _BINS) or any(
+        term.operator in _LABEL_OPERATORS and term.text.lower() in {"spam", "trash", "anywhere"}
+        for term in query.wanted_terms(typed)
+    )
+    # Naming spam or trash in a search brings them in, so a limit names them only when they are in.
+    left_out = set() if include_bins else _BINS
+    clauses = [_without_hidden_labels(typed, sight) if sight.rules else typed]
+    for allowed in sight.required:
+        choices = allowed - left_out
+        if len(choices) == 1:
+            label_ids |= choices
+        elif choices.isdisjoint(label_ids):
+            clauses.append(any_of(_terms(choices, sight.labels)))
+    if sight.blocked:
+        # Excluding a label that shares its search name with a visible one would lose visible mail.
+        shared = {_search_name(name) for i, name in sight.labels.items() if i not in sight.blocked}
+        blocked = (i for i in sight.blocked - left_out if _search_name(sight.labels[i]) not in shared)
+        clauses += map(negate, _terms(blocked, sight.labels))
+    whole = all_of([*clauses, negate(Term("is", "chat")), negate(Term("from", console_address))])
+    impossible = whole == NOTHING or not sight.blocked.isdisjoint(label_ids)
+    return Plan(None if impossible else query.render(whole), tuple(sorted(label_ids)), include_bins)

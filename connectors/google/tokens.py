@@ -1,0 +1,103 @@
+"""Google's tokens at rest. Only tasks call this module."""
+
+import time
+from dataclasses import asdict, replace
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from connectors.errors import GoogleUnavailable, ReauthRequired
+from connectors.google import oauth
+from connectors.google.oauth import Grant
+from connectors.models import Connection, Credential, Status
+from organizations import audit
+from organizations.models import Event
+from ravi_console.core.crypto import BrokenSeal, new_secret, token_sealer
+from ravi_console.core.errors import ServerUnavailable
+
+_EARLY_SECONDS = 60
+_LEASE = timedelta(seconds=oauth.SECONDS + 2)
+
+
+def _columns(connection_id: str, grant: Grant) -> dict[str, object]:
+    sealed = token_sealer().seal(asdict(grant), place=f"credential:{connection_id}")
+    return {"sealed": sealed, "version": new_secret(), "refreshing_until": None}
+
+
+def store(connection_id: str, grant: Grant) -> None:
+    Credential.objects.update_or_create(connection_id=connection_id, defaults=_columns(connection_id, grant))
+
+
+def load(connection_id: str) -> tuple[Grant, str] | None:
+    """The grant and its version."""
+    for sealed, version in Credential.objects.filter(pk=connection_id).values_list("sealed", "version"):
+        try:
+            return Grant(**token_sealer().open(sealed, place=f"credential:{connection_id}")), version
+        except BrokenSeal:
+            # Not a dead grant: putting the right key back makes it work again.
+            raise ServerUnavailable(
+                "The Console's token key is not the one that this connection was stored with. "
+                "Restore RAVI_TOKEN_KEY, or reconnect the account."
+            ) from None
+    return None
+
+
+def reauth_required(connection_id: str) -> ReauthRequired:
+    return ReauthRequired(connectorId=connection_id, reconnectLink=Connection(pk=connection_id).url)
+
+
+@transaction.atomic
+def _bury(connection_id: str, version: str) -> None:
+    if not Credential.objects.filter(pk=connection_id, version=version).delete()[0]:
+        return
+    rows = Connection.objects.filter(pk=connection_id)
+    if rows.filter(status=Status.ACTIVE).update(status=Status.DEGRADED):
+        connection = rows.get()
+        audit.record(
+            Event.CONNECTION_EXPIRED,
+            connection.membership,
+            actor="Google",
+            subject=connection.email,
+            target_id=connection_id,
+        )
+
+
+def _refresh(connection_id: str, grant: Grant, version: str) -> str | None:
+    """None if another caller holds the lease, or the grant has changed since it was read."""
+    now = timezone.now()
+    unchanged = Credential.objects.filter(pk=connection_id, version=version)
+    free = Q(refreshing_until=None) | Q(refreshing_until__lt=now)
+    if not unchanged.filter(free).update(refreshing_until=now + _LEASE):
+        return None
+    try:
+        fresh = oauth.refresh(grant.refresh_token)
+    except oauth.GrantDead:
+        _bury(connection_id, version)
+        return None
+    except BaseException:
+        unchanged.update(refreshing_until=None)
+        raise
+    # A refresh reply normally has no refresh token.
+    fresh = replace(fresh, refresh_token=fresh.refresh_token or grant.refresh_token)
+    unchanged.update(**_columns(connection_id, fresh))
+    return fresh.access_token
+
+
+def access_token(connection_id: str, *, deadline: float, rejected: str = "") -> tuple[str, bool]:
+    """A usable token, and whether this call renewed it. `rejected` is one that just got a 401."""
+    while stored := load(connection_id):
+        grant, version = stored
+        if grant.access_token != rejected and grant.expires_at > time.time() + (
+            0 if rejected else _EARLY_SECONDS
+        ):
+            return grant.access_token, False
+        if token := _refresh(connection_id, grant, version):
+            return token, True
+        if time.time() > deadline:
+            raise GoogleUnavailable
+        # Someone else is refreshing: take the next token that appears.
+        rejected = grant.access_token
+        time.sleep(0.02)
+    raise reauth_required(connection_id)

@@ -1,0 +1,63 @@
+"""Pooled HTTP to Google. It sends each request once: httplib2, the client's own, repeats a POST."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import httplib2
+import urllib3
+from urllib3 import exceptions
+
+CONNECT_SECONDS = 5
+_POOL_SIZE = 128
+
+
+class NoReply(Exception):
+    """Google may have received the request."""
+
+
+class NotReached(NoReply):
+    """No connection was made, so Google surely did not."""
+
+
+@cache
+def _pool(scheme: str, host: str) -> urllib3.PoolManager:
+    options: dict[str, Any] = {"maxsize": _POOL_SIZE, "retries": False}
+    proxy = getproxies().get(scheme)
+    if scheme != "https" or not proxy or proxy_bypass(host):
+        return urllib3.PoolManager(**options)
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
+    return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+
+
+def send(
+    method: str, url: str, *, body: str | bytes | None = None, headers: Mapping[str, str], seconds: float
+) -> urllib3.BaseHTTPResponse:
+    timeout = urllib3.Timeout(connect=min(CONNECT_SECONDS, seconds), total=seconds)
+    try:
+        return _pool(*urlsplit(url)[:2]).urlopen(
+            method, url, body=body, headers=headers, timeout=timeout, redirect=False
+        )
+    # The causes are dropped because their text has the URL, and so the search terms.
+    except (exceptions.ConnectTimeoutError, exceptions.ProxyError):
+        raise NotReached from None
+    except exceptions.HTTPError:
+        raise NoReply from None
+
+
+class Http:
+    """The object that google-api-python-client takes as `http=`."""
+
+    def __init__(self, access_token: str, seconds: float) -> None:
+        self._authorization = {"authorization": f"Bearer {access_token}"}
+        self._seconds = seconds
+
+    def request(
+        self, uri: str, method: str = "GET", body: str | None = None, headers: Mapping[str, str] | None = None
+    ) -> tuple[httplib2.Response, bytes]:
+        all_headers = {**(headers or {}), **self._authorization}
+        reply = send(method, uri, body=body, headers=all_headers, seconds=self._seconds)
+        return httplib2.Response({**reply.headers, "status": str(reply.status)}), reply.data

@@ -1,0 +1,77 @@
+"""The settings that apply to one connection for one agent, gathered for the decisions."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from agents_directory.agents.models import Agent
+from agents_directory.turns.turn import Turn
+from connectors.models import AgentRules, Connection, Limits, Rules
+from connectors.policy.permission import ALWAYS_ALLOW, Facts, level_of
+from connectors.tools.base import Tool
+
+# Clients give up after 30 seconds, and must hear from us before they do.
+CALL_SECONDS = 25
+
+Job = dict[str, Any]
+
+
+def job_for(connection: Connection, *layers: Rules) -> Job:
+    """What a task needs to work on this connection under these label rules."""
+    return {
+        "connection": connection.pk,
+        "account": connection.account_id,
+        "email": connection.email,
+        "deadline": time.time() + CALL_SECONDS,
+        "rules": [
+            {
+                "model": type(layer).__name__,
+                "pk": layer.pk,
+                "version": layer.labels_version,
+                "labels": layer.labels,
+            }
+            for layer in layers
+            if layer.labels
+        ],
+    }
+
+
+@dataclass(frozen=True)
+class Layers:
+    limits: Limits
+    connection: Connection
+    agent_rules: AgentRules | None = None
+
+    @classmethod
+    def load(cls, limits: Limits, connection: Connection, agent: Agent | None) -> "Layers":
+        rules = AgentRules.objects.filter(connection=connection.pk, agent=agent.pk) if agent else ()
+        return cls(limits, connection, next(iter(rules), None))
+
+    @classmethod
+    def for_turn(cls, turn: Turn, connection: Connection) -> "Layers":
+        return cls.load(Limits.of(turn.membership.organization_id), connection, turn.agent)
+
+    @property
+    def rules(self) -> list[Rules]:
+        return [self.connection, self.agent_rules] if self.agent_rules else [self.connection]
+
+    def job(self) -> Job:
+        return job_for(self.connection, *self.rules)
+
+    def facts(self, *tools: Tool) -> Facts:
+        """For one action that counts as each of these tools."""
+
+        def strictest(settings: dict[str, str], *, defaults: bool = False) -> str:
+            chosen = (
+                settings.get(tool.id, tool.default_setting if defaults else ALWAYS_ALLOW) for tool in tools
+            )
+            return max(chosen, key=level_of)
+
+        return Facts(
+            writes=any(tool.writes for tool in tools),
+            google_enabled=self.limits.google_enabled,
+            writes_allowed=self.limits.writes_allowed,
+            organization=strictest(self.limits.ceilings),
+            connection=strictest(self.connection.tools, defaults=True),
+            agent=strictest(self.agent_rules.tools if self.agent_rules else {}),
+        )

@@ -1,0 +1,144 @@
+"""The send ledger: queued, claimed, then sent, failed or unknown. Every step is a conditional UPDATE."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from approvals import lifecycle
+from approvals.models import Approval
+from connectors.errors import SendUnknown
+from connectors.models import Send
+from organizations import audit
+from organizations.models import Event
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import ServerUnavailable
+
+State = Send.State
+REPEAT_WINDOW = timedelta(minutes=10)
+# Both end before the caller stops waiting, or soon after: a mail never leaves long after an error.
+TIME_TO_CLAIM = timedelta(seconds=15)
+CLAIM_GOES_STALE = timedelta(seconds=45)
+FIRST_LOOK = timedelta(seconds=2)
+GIVE_UP_LOOKING = timedelta(days=1)
+_EVENTS = {State.SENT: Event.TOOL_RAN, State.FAILED: Event.TOOL_FAILED, State.UNKNOWN: Event.TOOL_UNKNOWN}
+
+
+class NotClaimed(Exception):
+    """Another task has this send, or its time has passed."""
+
+
+def latest_twin(mail_hash: str) -> datetime | None:
+    """When an identical mail was last tried, if it is in flight, unknown or just sent."""
+    recent = ~Q(state=State.SENT) | Q(ended_at__gt=timezone.now() - REPEAT_WINDOW)
+    twins = Send.objects.filter(recent, mail_hash=mail_hash).exclude(state=State.FAILED)
+    return max(twins.values_list("created_at", flat=True), default=None)
+
+
+def enter(send: Send) -> None:
+    """Call it in the transaction that spends the approval."""
+    send.created_at = timezone.now()
+    send.due_at = send.created_at + TIME_TO_CLAIM
+    send.save(force_insert=True)
+
+
+def claim(send_id: str) -> None:
+    now = timezone.now()
+    queued = Send.objects.filter(pk=send_id, state=State.QUEUED, due_at__gt=now)
+    if not queued.update(state=State.CLAIMED, due_at=now + CLAIM_GOES_STALE):
+        raise NotClaimed
+
+
+def load(send_id: str) -> Send:
+    return Send.objects.select_related("connection__membership").get(pk=send_id)
+
+
+def end(send: Send, state: State, *, was: Sequence[State], result: Any = None, reason: str = "") -> bool:
+    """False if the row was no longer in one of the states `was`."""
+    now = timezone.now()
+    changes = {
+        "state": state,
+        "ended_at": now,
+        "due_at": now + FIRST_LOOK if state == State.UNKNOWN else None,
+    }
+    if state == State.SENT:
+        changes["result"] = result
+    elif state == State.FAILED:
+        # Nothing happened, so the same key may try again.
+        changes |= {"failure": reason[:400], "idempotency_hash": None}
+    with one_at_a_time(send.connection.lock_name):
+        if not Send.objects.filter(pk=send.pk, state__in=was).update(**changes):
+            return False
+        if state == State.FAILED and send.approval_id:
+            lifecycle.give_back(send.approval_id)
+        why = reason or ("Approved" if send.approval_id else "Always allowed")
+        audit.record(
+            _EVENTS[state],
+            send.connection.membership,
+            actor=send.asker,
+            subject=send.subject,
+            target_id=send.connection_id,
+            tool=send.tool,
+            reason=why,
+        )
+    return True
+
+
+def folder_of(send: Send) -> str:
+    return "Sent" if send.mail_hash else "Drafts"
+
+
+def unknown(send: Send) -> SendUnknown:
+    return SendUnknown(sendId=send.pk, folder=folder_of(send))
+
+
+def outcome(send_id: str, *, wait_until: float) -> dict[str, Any]:
+    """The result of a send that another request started, once it has ended."""
+    while True:
+        send = Send.objects.get(pk=send_id)
+        if send.state == State.SENT:
+            return dict(send.result or {})
+        if send.state == State.FAILED:
+            raise ServerUnavailable(f"It was not sent. {send.failure}")
+        if send.state == State.UNKNOWN or time.time() > wait_until:
+            raise unknown(send)
+        time.sleep(0.05)
+
+
+def describe(approval: Approval | str) -> tuple[Send, str, str] | None:
+    """The last attempt made with an approval, with a tone and a sentence for people."""
+    send = Send.objects.filter(approval=approval).order_by("-created_at").first()
+    if not send:
+        return None
+    done, folder = ("sent" if send.mail_hash else "saved"), folder_of(send)
+    tone, sentence = {
+        State.SENT.value: ("good", f"It was {done}, and is in {folder}."),
+        State.FAILED.value: ("harm", f"It was not {done}. {send.failure}"),
+        State.UNKNOWN.value: (
+            "warn",
+            f"Google did not confirm that it was {done}. Check {folder} before trying again.",
+        ),
+    }.get(send.state, ("", f"It is being {done} now."))
+    return send, tone, sentence
+
+
+def settle_overdue() -> list[str]:
+    """End the sends whose process has died, and return the unknown ones to look for now."""
+    now, to_look_for = timezone.now(), []
+    for send in (
+        Send.objects.filter(due_at__lte=now).select_related("connection__membership").order_by("due_at")[:500]
+    ):
+        if send.state == State.QUEUED:
+            end(send, State.FAILED, was=[State.QUEUED], reason="No worker took it in time.")
+        elif send.state == State.CLAIMED:
+            end(send, State.UNKNOWN, was=[State.CLAIMED], reason="The worker stopped before Google answered.")
+        else:
+            # Each look waits as long again as the send is old. Moving `due_at` claims this one.
+            age = now - send.created_at
+            next_look = now + max(age, FIRST_LOOK) if age < GIVE_UP_LOOKING else None
+            if Send.objects.filter(pk=send.pk, due_at=send.due_at).update(due_at=next_look):
+                to_look_for.append(send.pk)
+    return to_look_for

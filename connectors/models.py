@@ -1,0 +1,180 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from agents_directory.agents.models import Agent
+from approvals.models import Approval
+from connectors.policy.labels import LabelRule
+from organizations.models import Membership, Organization
+from ravi_console.core.db import id_field
+from ravi_console.core.pages import absolute
+
+
+class Rules(models.Model):
+    """One layer of rules: a connection's own, or those that narrow it for one agent."""
+
+    # Tool id → setting. A tool that is not here has its default.
+    tools = models.JSONField(default=dict)
+    labels = models.JSONField(default=dict)
+    # Addresses and domains. NULL allows anyone; an empty list, nobody.
+    recipients = models.JSONField(null=True)
+    # Rises with every change of `labels`, so that a writer who read an older one changes nothing.
+    labels_version = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def label_rule(self) -> LabelRule:
+        return LabelRule.from_json(self.labels)
+
+
+class AccessMode(models.TextChoices):
+    FULL = "full"
+    READ_ONLY = "read_only"
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active", "Active"
+    DEGRADED = "degraded", "Needs reconnecting"
+    REVOKE_PENDING = "revoke_pending", "Disconnecting"
+    REVOKED = "revoked_by_user", "Disconnected"
+
+
+LIVE = (Status.ACTIVE, Status.DEGRADED)
+
+
+class Connection(Rules):
+    """A member's Google account."""
+
+    id = id_field("c")
+    membership = models.ForeignKey(Membership, models.PROTECT, related_name="connections")
+    # Google's permanent id for the account. Its address can change.
+    account_id = models.CharField(max_length=255, db_index=True)
+    email = models.CharField(max_length=320)
+    sender_name = models.CharField(max_length=120, blank=True)
+    display_name = models.CharField(max_length=120, blank=True)
+    status = models.CharField(max_length=20, choices=Status, default=Status.ACTIVE)
+    access_mode = models.CharField(max_length=10, choices=AccessMode)
+    scopes = models.JSONField(default=list)
+    is_default = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_reauth_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["membership", "account_id"], name="one_connection_per_account"),
+            models.UniqueConstraint(
+                fields=["membership"], condition=models.Q(is_default=True), name="one_default_connection"
+            ),
+        ]
+
+    @property
+    def url(self) -> str:
+        return absolute(reverse("connection", args=[self.pk]))
+
+    @property
+    def lock_name(self) -> str:
+        """Shared by every connection to this Google account."""
+        return f"account:{self.account_id}"
+
+
+class Credential(models.Model):
+    """A connection's Google tokens. Only tasks read this table."""
+
+    connection = models.OneToOneField(Connection, models.CASCADE, primary_key=True, related_name="+")
+    sealed = models.BinaryField()
+    # New with every write, so that a slow refresh cannot overwrite a reconnect.
+    version = models.CharField(max_length=64)
+    refreshing_until = models.DateTimeField(null=True)
+
+
+class AgentRules(Rules):
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="agent_rules")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="rules")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["connection", "agent"], name="one_rule_per_agent")]
+
+
+class Limits(models.Model):
+    """What an organization's admins allow at most. No row means no limits."""
+
+    organization = models.OneToOneField(Organization, models.CASCADE, primary_key=True, related_name="+")
+    google_enabled = models.BooleanField(default=True)
+    writes_allowed = models.BooleanField(default=True)
+    # Tool id → the most permissive setting.
+    ceilings = models.JSONField(default=dict)
+
+    @classmethod
+    def of(cls, organization_id: str) -> "Limits":
+        return next(iter(cls.objects.filter(pk=organization_id)), None) or cls(
+            organization_id=organization_id
+        )
+
+
+class ConnectRequest(models.Model):
+    """One trip to Google's consent page."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        CONSUMED = "consumed"
+        REJECTED = "rejected"
+
+    id = id_field("pg")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    token_hash = models.CharField(max_length=64, unique=True)
+    oauth_state_hash = models.CharField(max_length=64, unique=True, null=True)
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    access_mode = models.CharField(max_length=10, choices=AccessMode)
+    display_name = models.CharField(max_length=120, blank=True)
+    reconnecting = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="+")
+    connection = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="+")
+    # Why it was rejected, for the terminal that waits.
+    message = models.CharField(max_length=400, blank=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+    @property
+    def status(self) -> str:
+        return (
+            "expired"
+            if self.state == self.State.PENDING and self.expires_at <= timezone.now()
+            else self.state
+        )
+
+
+class Send(models.Model):
+    """The ledger: one row for each attempt to send a mail or save a draft. It holds no mail."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        CLAIMED = "claimed"
+        SENT = "sent"
+        FAILED = "failed"
+        UNKNOWN = "unknown"
+
+    # Also the marker in the mail's header, by which an unknown send is found in Sent.
+    id = id_field("s")
+    connection = models.ForeignKey(Connection, models.PROTECT, related_name="sends")
+    approval = models.ForeignKey(Approval, models.PROTECT, null=True, related_name="sends")
+    tool = models.CharField(max_length=64)
+    state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
+    digest = models.CharField(max_length=64)
+    # Keyed hash of account, recipients and text. Empty for a draft.
+    mail_hash = models.CharField(max_length=64, db_index=True, blank=True)
+    idempotency_hash = models.CharField(max_length=64, unique=True, null=True)
+    # For the audit log.
+    asker = models.CharField(max_length=400)
+    subject = models.CharField(max_length=400)
+    # Google's ids once sent.
+    result = models.JSONField(null=True)
+    failure = models.CharField(max_length=400, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+    # Queued: the last moment to claim it. Claimed: when it goes stale. Unknown: when to look again.
+    due_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="send_due")]

@@ -1,0 +1,48 @@
+"""To Google's consent page and back."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from connectors import connecting
+from connectors.errors import ConnectLinkNotYours
+from connectors.google import scopes
+from connectors.models import AccessMode
+from organizations.access import posted_membership, signed_in_user, work_in
+from ravi_console.core.pages import notice, posted_choice
+
+
+@require_POST
+def add(request: HttpRequest) -> HttpResponse:
+    started, _ = connecting.start(
+        posted_membership(request),
+        access_mode=posted_choice(request, "access_mode", AccessMode.values),
+        reconnect=request.POST.get("reconnect", ""),
+    )
+    return redirect(connecting.authorization_url(started))
+
+
+@require_http_methods(["GET", "POST"])
+def link(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        started = connecting.open_link(signed_in_user(request), token)
+    except ConnectLinkNotYours as error:
+        return notice(
+            request, "This link is not yours", error.message, status=error.status, offers_nothing=True
+        )
+    if request.method == "POST":
+        return redirect(connecting.authorization_url(started))
+    asked = [words for scope, words in scopes.WORDS.items() if scope in scopes.for_mode(started.access_mode)]
+    return render(request, "connectors/connect.html", {"started": started, "asked": asked})
+
+
+@require_GET
+def callback(request: HttpRequest) -> HttpResponse:
+    answer = {name: request.GET.get(name, "") for name in ("state", "code", "error")}
+    connection = connecting.finish(signed_in_user(request), **answer)
+    work_in(request, connection.membership)
+    messages.success(request, f"{connection.email} is connected.")
+    if left_out := connecting.unticked(connection):
+        messages.warning(request, left_out)
+    return redirect("connectors")

@@ -1,0 +1,170 @@
+"""One layer's pages: tools, labels and recipients, for a connection or for one agent on it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from agents_directory.agents.models import Agent
+from connectors import connecting, rules, tasks
+from connectors.errors import SettingAboveLimit
+from connectors.layers import Layers, job_for
+from connectors.models import AgentRules, Connection, Limits, Rules
+from connectors.pages import label_tree, tool_rows
+from connectors.pages.accounts import own_connection
+from connectors.policy.labels import LabelRule
+from connectors.policy.permission import SETTING_TITLES, level_of
+from connectors.tools.gmail_reads import SEARCH
+from connectors.tools.registry import PRESETS
+from ravi_console.core.errors import NotFound, PayloadInvalid
+from ravi_console.core.pages import posted_choice
+from ravi_console.core.tasks import call
+
+_PREVIEW_ROWS = 10
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """Whose rules a page is about."""
+
+    layers: Layers
+    agent: Agent | None
+
+    @classmethod
+    def of(cls, request: HttpRequest, connection_id: str, agent_id: str) -> "_Subject":
+        connection, agent = own_connection(request, connection_id), None
+        if agent_id:
+            agent = Agent.objects.filter(pk=agent_id, membership=connection.membership_id).first()
+            if not agent:
+                raise NotFound
+        return cls(Layers.load(Limits.of(connection.membership.organization_id), connection, agent), agent)
+
+    @property
+    def connection(self) -> Connection:
+        return self.layers.connection
+
+    @property
+    def layer(self) -> Rules:
+        return (self.layers.agent_rules or AgentRules()) if self.agent else self.connection
+
+    @property
+    def url(self) -> str:
+        return reverse("connection", args=[self.connection.pk, *([self.agent.pk] if self.agent else [])])
+
+    def page(self, request: HttpRequest, name: str, status: int = 200, **more: Any) -> HttpResponse:
+        context = {"connection": self.connection, "agent": self.agent, "layer": self.layer, "here": self.url}
+        return render(request, f"connectors/{name}.html", context | more, status=status)
+
+
+def _posted_settings(request: HttpRequest, rows: list[tool_rows.Row]) -> dict[str, str]:
+    if "preset" in request.POST:
+        return PRESETS[posted_choice(request, "preset", PRESETS)].settings
+    settings = {}
+    for row in rows:
+        if row.tool.id in request.POST:
+            chosen = posted_choice(request, row.tool.id, SETTING_TITLES)
+            if level_of(chosen) < level_of(row.ceiling):
+                raise SettingAboveLimit(f"{row.tool.title}: {row.limit}", ceiling=row.ceiling)
+            # A row that only shows the limit keeps the person's own choice, for when the limit is lifted.
+            if chosen != row.shown:
+                settings[row.tool.id] = chosen
+    return settings
+
+
+@require_http_methods(["GET", "POST"])
+def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
+    subject = _Subject.of(request, connection_id, agent_id)
+    connection, rows = subject.connection, tool_rows.rows(subject.layers, for_agent=bool(subject.agent))
+    if request.method == "POST":
+        rules.set_tools(connection, subject.agent, _posted_settings(request, rows))
+        messages.success(request, "Tool settings saved.")
+        return redirect(subject.url)
+    own = {row.tool.id: row.own for row in rows}
+    agents = (
+        Agent.objects.filter(membership=connection.membership_id)
+        .select_related("machine")
+        .order_by("local_id")
+    )
+    narrowed = {
+        r.agent_id for r in connection.agent_rules.all() if r.tools or r.labels or r.recipients is not None
+    }
+    return subject.page(
+        request,
+        "connection",
+        rows=rows,
+        presets=[(key, preset, preset.settings.items() <= own.items()) for key, preset in PRESETS.items()],
+        label_rule=subject.layer.label_rule,
+        unticked=connecting.unticked(connection),
+        agents=[(agent, agent.pk in narrowed) for agent in agents],
+    )
+
+
+def _preview(subject: _Subject, rule: LabelRule) -> list[dict[str, Any]]:
+    """What an agent's first search would give under a rule that is not saved yet."""
+    unsaved = AgentRules(labels=rule.to_json())
+    job = job_for(subject.connection, *([subject.connection] if subject.agent else []), unsaved)
+    found = call(tasks.read, job=job, tool_id=SEARCH.id, parameters={"maxResults": _PREVIEW_ROWS})
+    return list(found["result"]["messages"])
+
+
+@require_http_methods(["GET", "POST"])
+def labels_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
+    subject = _Subject.of(request, connection_id, agent_id)
+    labels, saved = rules.all_labels(subject.connection), subject.layer.label_rule
+    rule, problem, preview = saved, "", None
+    if request.method == "POST":
+        only = posted_choice(request, "mode", {"every", "only"}) == "only"
+        rule = label_tree.posted_rule(request.POST, labels)
+        if not only and rule.allowed and saved.allowed is None:
+            problem = (
+                "You allowed some labels while Every label was chosen. Check the choice below and save again."
+            )
+        else:
+            rule = (rule if only else replace(rule, allowed=None)).learn(labels)
+            if "preview" not in request.POST:
+                rules.set_labels(subject.connection, subject.agent, rule)
+                messages.success(request, "Label rules saved.")
+                return redirect(subject.url)
+            preview = _preview(subject, rule)
+    return subject.page(
+        request,
+        "labels",
+        status=400 if problem else 200,
+        problem=problem,
+        only=rule.allowed is not None,
+        tree=label_tree.rows(
+            rule, labels, above=subject.connection.label_rule if subject.agent else LabelRule()
+        ),
+        lost=saved.lost_labels(labels),
+        preview=preview,
+    )
+
+
+@require_http_methods(["GET", "POST"])
+def recipients_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
+    subject = _Subject.of(request, connection_id, agent_id)
+    saved = subject.layer.recipients
+    if request.method == "GET":
+        return subject.page(request, "recipients", only=saved is not None, text="\n".join(saved or ()))
+    only, text = (
+        posted_choice(request, "mode", {"anyone", "only"}) == "only",
+        request.POST.get("recipients", ""),
+    )
+    try:
+        entries = rules.read_recipients(text)
+        if not only and entries and entries != saved:
+            raise PayloadInvalid(
+                "You listed recipients while Anyone was chosen. Check the choice below and save again."
+            )
+    except PayloadInvalid as error:
+        return subject.page(request, "recipients", status=400, only=True, text=text, problem=error.message)
+    warning = rules.public_domain_warning([entry for entry in entries if entry not in (saved or ())])
+    if warning and request.POST.get("accepted") != warning:
+        return subject.page(request, "recipients", only=only, text=text, warning=warning)
+    rules.set_recipients(subject.connection, subject.agent, entries if only else None)
+    messages.success(request, "Recipient rules saved.")
+    return redirect(subject.url)

@@ -1,0 +1,1 @@
+"""The decisions, as pure functions. Nothing here imports Django."""

@@ -1,0 +1,137 @@
+"""Label rules: which mail exists for an agent.
+
+Gmail nests labels only by name, and names change. So a rule holds ids, and remembers what it has
+seen, so that no rename, move or deletion in Gmail can widen it.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, Self
+
+Labels = Mapping[str, str]  # id → name
+
+CHAT = "CHAT"
+# The system labels that say where a mail is. The others (unread, starred, important) authorize nothing.
+PLACES = {
+    "INBOX": "Inbox",
+    "SENT": "Sent",
+    "DRAFT": "Drafts",
+    "SPAM": "Spam",
+    "TRASH": "Trash",
+    "CATEGORY_PERSONAL": "Category: Primary",
+    "CATEGORY_SOCIAL": "Category: Social",
+    "CATEGORY_PROMOTIONS": "Category: Promotions",
+    "CATEGORY_UPDATES": "Category: Updates",
+    "CATEGORY_FORUMS": "Category: Forums",
+}
+MARKS = frozenset({"UNREAD", "STARRED", "IMPORTANT"})
+
+
+def is_system(label_id: str) -> bool:
+    return label_id.replace("_", "").isalpha() and label_id.isupper()
+
+
+def can_rule(label_id: str) -> bool:
+    return label_id in PLACES or not is_system(label_id)
+
+
+def _lineage(name: str) -> Iterator[str]:
+    """`a`, `a/b`, `a/b/c` for `a/b/c`."""
+    return accumulate(name.split("/"), lambda parent, child: f"{parent}/{child}")
+
+
+def nested_in(labels: Labels, names: Collection[str]) -> set[str]:
+    """The ids of the labels that have one of these case-folded names, or are nested under one."""
+    if not names:
+        return set()
+    return {
+        label_id
+        for label_id, name in labels.items()
+        if can_rule(label_id) and any(ancestor in names for ancestor in _lineage(name.casefold()))
+    }
+
+
+@dataclass(frozen=True)
+class LabelRule:
+    # What the person chose. None allows every label, and mail with none.
+    allowed: frozenset[str] | None = None
+    blocked: frozenset[str] = frozenset()
+    # Every label ever seen blocked, with the name it had then. It stays blocked wherever it moves.
+    seen_blocked: Labels = field(default_factory=dict)
+    # Every label ever seen outside the allowed ones. Moving it under one does not allow it.
+    seen_outside: frozenset[str] = frozenset()
+
+    @property
+    def restricts(self) -> bool:
+        return self.allowed is not None or bool(self.blocked)
+
+    def learn(self, labels: Labels) -> Self:
+        """The same rule, having seen these labels. Learning only ever narrows."""
+        known = self.blocked | self.seen_blocked.keys()
+        names = {*self.seen_blocked.values(), *(labels[i] for i in known if i in labels)}
+        blocked = nested_in(labels, {name.casefold() for name in names})
+        rule = replace(self, seen_blocked={**{i: labels[i] for i in blocked}, **self.seen_blocked})
+        if self.allowed is None:
+            return rule
+        inside = nested_in(labels, {labels[i].casefold() for i in self.allowed if i in labels})
+        return replace(rule, seen_outside=self.seen_outside | (labels.keys() - inside))
+
+    def lost_labels(self, labels: Labels) -> list[str]:
+        """Names of blocked labels that were deleted. Their mail no longer carries what hid it."""
+        return sorted(name for i, name in self.seen_blocked.items() if i not in labels and not is_system(i))
+
+    def to_json(self) -> dict[str, Any]:
+        if not self.restricts:
+            return {}
+        return {
+            "allowed": None if self.allowed is None else sorted(self.allowed),
+            "blocked": sorted(self.blocked),
+            "seenBlocked": dict(self.seen_blocked),
+            "seenOutside": sorted(self.seen_outside),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        if not stored:
+            return cls()
+        allowed = None if stored["allowed"] is None else frozenset(stored["allowed"])
+        return cls(
+            allowed, frozenset(stored["blocked"]), stored["seenBlocked"], frozenset(stored["seenOutside"])
+        )
+
+
+class Sight:
+    """What one or more rules, all at once, let an agent see of a mailbox that has these labels."""
+
+    def __init__(self, rules: Iterable[LabelRule], labels: Labels) -> None:
+        self.labels = labels
+        self.rules = [rule.learn(labels) for rule in rules]
+        self.blocked = {label_id for rule in self.rules for label_id in rule.seen_blocked}
+        # A mail needs one label from each of these sets.
+        self.required = [
+            labels.keys() - rule.seen_outside - self.blocked
+            for rule in self.rules
+            if rule.allowed is not None
+        ]
+
+    @property
+    def needs_review(self) -> bool:
+        return any(rule.lost_labels(self.labels) for rule in self.rules)
+
+    def shows_mail(self, label_ids: Collection[str]) -> bool:
+        if CHAT in label_ids or not self.blocked.isdisjoint(label_ids):
+            return False
+        # A label newer than our list could be nested under a blocked one.
+        if self.blocked and any(i not in self.labels and not is_system(i) for i in label_ids):
+            return False
+        return all(not allowed.isdisjoint(label_ids) for allowed in self.required)
+
+    def visible_labels(self) -> dict[str, str]:
+        return {
+            label_id: name
+            for label_id, name in self.labels.items()
+            if label_id != CHAT
+            and label_id not in self.blocked
+            and all(label_id in allowed for allowed in self.required)
+        }

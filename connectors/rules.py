@@ -1,0 +1,197 @@
+"""Changing tool settings, rules and limits. Only `restrict` may be reached with a token, and it only narrows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from django.db import transaction
+
+from agents_directory.agents.models import Agent
+from connectors import gates, tasks
+from connectors.errors import MailNotFound, WideningRefused
+from connectors.google.gmail.search_plan import find_label
+from connectors.layers import Layers, job_for
+from connectors.mail.recipient_rules import is_public_domain, parse_recipient_rules
+from connectors.models import AgentRules, Connection, Limits, Rules
+from connectors.policy.labels import LabelRule, Labels, Sight, can_rule
+from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES
+from connectors.policy.recipients import not_covered
+from connectors.tools.gmail_reads import LIST_LABELS
+from connectors.tools.registry import TOOLS
+from organizations import audit
+from organizations.models import Event, Membership
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import PayloadInvalid
+from ravi_console.core.tasks import call
+
+_FIELDS = ("tools", "labels", "recipients")
+
+
+def _change(
+    connection: Connection,
+    agent: Agent | None,
+    edit: Callable[[Rules], object],
+    event: Event,
+    actor: str,
+    what: str,
+) -> bool:
+    """Apply `edit` to the layer as it is now, and audit it if anything changed."""
+    with one_at_a_time(connection.lock_name):
+        layer: Rules
+        if agent:
+            layer, _ = AgentRules.objects.select_for_update().get_or_create(
+                connection=connection, agent=agent
+            )
+        else:
+            layer = Connection.objects.select_for_update().get(pk=connection.pk)
+        before = [getattr(layer, name) for name in _FIELDS]
+        edit(layer)
+        if before == [getattr(layer, name) for name in _FIELDS]:
+            return False
+        layer.labels_version += 1
+        layer.save(update_fields=[*_FIELDS, "labels_version"])
+        subject = f"{connection.email}, for {agent}" if agent else connection.email
+        audit.record(
+            event, connection.membership, actor=actor, subject=subject, target_id=connection.pk, reason=what
+        )
+    return True
+
+
+def _in_words(settings: Mapping[str, str]) -> str:
+    return ", ".join(
+        f"{TOOLS[tool_id].title}: {SETTING_TITLES[setting]}" for tool_id, setting in settings.items()
+    )
+
+
+def set_tools(connection: Connection, agent: Agent | None, settings: Mapping[str, str]) -> None:
+    def edit(layer: Rules) -> None:
+        layer.tools = {**layer.tools, **settings}
+
+    _change(connection, agent, edit, Event.TOOLS_CHANGED, "", _in_words(settings))
+
+
+def set_labels(connection: Connection, agent: Agent | None, rule: LabelRule) -> None:
+    def edit(layer: Rules) -> None:
+        layer.labels = rule.to_json()
+
+    _change(connection, agent, edit, Event.RULES_CHANGED, "", "Labels")
+
+
+def set_recipients(connection: Connection, agent: Agent | None, entries: list[str] | None) -> None:
+    def edit(layer: Rules) -> None:
+        layer.recipients = entries
+
+    _change(connection, agent, edit, Event.RULES_CHANGED, "", "Recipients")
+
+
+def read_recipients(text: str) -> list[str]:
+    try:
+        return parse_recipient_rules(text)
+    except ValueError as error:
+        raise PayloadInvalid(str(error)) from None
+
+
+def public_domain_warning(entries: Sequence[str]) -> str:
+    public = [entry for entry in entries if "@" not in entry and is_public_domain(entry)]
+    return (
+        f"Anyone can get an address at {', '.join(public)}, so this allows mail to strangers."
+        if public
+        else ""
+    )
+
+
+@dataclass
+class Narrowing:
+    changed: bool = False
+    summary: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def _rule_label(name: str, labels: Labels) -> str | None:
+    try:
+        label_id = find_label(name, labels)
+    except MailNotFound:
+        return None
+    if not can_rule(label_id):
+        raise PayloadInvalid(
+            f"{name!r} cannot be part of a rule: unread, starred and important authorize nothing."
+        )
+    return label_id if label_id in labels else None
+
+
+def restrict(
+    layers: Layers,
+    agent: Agent | None,
+    *,
+    only: Sequence[str],
+    block: Sequence[str],
+    only_to: Sequence[str],
+    actor: str,
+) -> Narrowing:
+    """`layers` are the caller's own. The answer is the same for a label hidden from it and a missing one."""
+    connection, report = layers.connection, Narrowing()
+    entries = read_recipients("\n".join(only_to))
+    if not (only or block or entries):
+        raise PayloadInvalid("Give at least one label to allow or block, or one address or domain.")
+    labels: Labels = {}
+    if only or block:
+        gates.limits_with_google_on(connection.membership)
+        gates.require_granted(LIST_LABELS, connection)
+        labels = call(tasks.all_labels, job=layers.job())
+    callers = Sight([layer.label_rule for layer in layers.rules if layer.labels], labels)
+    allowed = {name: _rule_label(name, callers.visible_labels()) for name in only}
+    unseen = [name for name in (*only, *block) if not _rule_label(name, callers.visible_labels())]
+    if unseen and not callers.rules:
+        raise MailNotFound(f"There is no label {unseen[0]!r}. See them with: ravi gmail labels")
+    blocked = {label_id for name in block if (label_id := _rule_label(name, labels))}
+
+    def edit(layer: Rules) -> None:
+        rule = layer.label_rule
+        readable = Sight([rule], labels).visible_labels()
+        outside = [name for name, label_id in allowed.items() if label_id not in readable]
+        outside += not_covered(entries, layer.recipients, connection.recipients)
+        if outside:
+            raise WideningRefused(
+                f"{outside[0]!r} is not among what is allowed now. Only the account holder can widen that, in the Console.",
+                settingsLink=connection.url,
+            )
+        if labels:
+            # Learning first fixes what is outside now, and a rule never forgets that.
+            chosen = frozenset(filter(None, allowed.values())) if only else rule.allowed
+            narrower = replace(rule.learn(labels), allowed=chosen, blocked=rule.blocked | blocked)
+            layer.labels = narrower.learn(labels).to_json()
+        if entries:
+            layer.recipients = entries
+
+    report.changed = _change(connection, agent, edit, Event.RULES_CHANGED, actor, "Narrowed") or bool(unseen)
+    sentences = (
+        ("Reads only mail labelled", only),
+        ("Never reads mail labelled", block),
+        ("Sends only to", entries),
+    )
+    report.summary = [f"{start} {', '.join(names)}." for start, names in sentences if names]
+    report.warnings = [
+        f"{name!r} is not among the labels that can be read now. If it exists, it is blocked."
+        for name in unseen
+    ]
+    report.warnings += filter(None, [public_domain_warning(entries)])
+    return report
+
+
+def all_labels(connection: Connection) -> Labels:
+    """For the holder's own eyes."""
+    gates.limits_with_google_on(connection.membership)
+    gates.require_granted(LIST_LABELS, connection)
+    return dict(call(tasks.all_labels, job=job_for(connection)))
+
+
+@transaction.atomic
+def set_limits(
+    admin: Membership, *, google_enabled: bool, writes_allowed: bool, ceilings: Mapping[str, str]
+) -> None:
+    limited = {tool_id: setting for tool_id, setting in ceilings.items() if setting != ALWAYS_ALLOW}
+    Limits.objects.update_or_create(
+        organization_id=admin.organization_id,
+        defaults={"google_enabled": google_enabled, "writes_allowed": writes_allowed, "ceilings": limited},
+    )
+    switches = f"Google {'on' if google_enabled else 'off'}, writing {'on' if writes_allowed else 'off'}"
+    audit.record(Event.LIMITS_CHANGED, admin, subject=switches, reason=_in_words(limited))

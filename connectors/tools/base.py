@@ -1,0 +1,89 @@
+"""What a tool declares. REST, OpenAPI, the Tools page and organization limits all derive from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from connectors import dates
+from connectors.google.gmail.mailbox import Mailbox
+from connectors.google.session import Resource
+from connectors.mail.addresses import Address
+from connectors.mail.compose import Outgoing
+from connectors.policy.permission import ALWAYS_ALLOW, NEEDS_APPROVAL
+from ravi_console.core.api import Shape
+from ravi_console.core.urls import ID_PATTERN
+
+GoogleId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=f"^{ID_PATTERN}$")]
+Cursor = Annotated[str, Field(max_length=16_000, description="nextPageToken of the same request")]
+ZoneName = Annotated[str, Field(max_length=64), AfterValidator(lambda name: dates.zone(name).key)]
+
+
+class Parameters(Shape):
+    # A misspelled `bcc` or an `attachments` that is silently dropped would be worse than an error.
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return (
+            {key: value for key, value in data.items() if value is not None}
+            if isinstance(data, dict)
+            else data
+        )
+
+
+class MailParameters(Parameters):
+    """The parameters of a write, which come to one mail."""
+
+    @property
+    def named_recipients(self) -> tuple[Address, ...]:
+        """Those known without asking Google."""
+        raise NotImplementedError
+
+    @property
+    def parent(self) -> dict[str, str] | None:
+        """How to look up the message that this answers: by `message_id` or by `header`."""
+        raise NotImplementedError
+
+    def compose(self, parent: Resource | None) -> Outgoing:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    id: str
+    title: str
+    description: str
+    scope: str
+    parameters: type[Parameters]
+    result: type[Shape]
+
+    writes: ClassVar[bool]
+    default_setting: ClassVar[str]
+    template: ClassVar[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadTool(Tool):
+    run: Callable[[Mailbox, Any], Resource]
+
+    writes = False
+    default_setting = ALWAYS_ALLOW
+    template = "connectors/previews/read.html"
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteTool(Tool):
+    parameters: type[MailParameters]
+    # How the approval begins: "Send a reply" to 2 people.
+    act: str
+    # A draft goes to nobody until its owner sends it, so recipient rules do not apply.
+    draft: bool
+    # The tool that must not be blocked or stricter when this one is used to answer a message.
+    as_reply: str = ""
+
+    writes = True
+    default_setting = NEEDS_APPROVAL
+    template = "connectors/previews/mail.html"

@@ -1,0 +1,41 @@
+from django.urls import path
+
+import ravi_console.core.urls  # noqa: F401
+from approvals import api as approvals_api
+from approvals import views as approvals_views
+from connectors.api import connections, tools
+from connectors.pages import accounts, connect, limits, rules
+
+urlpatterns = [
+    *tools.routes,
+    path("cli/exec/<str:connection_id>", tools.ExecView.as_view()),
+    path("cli/approvals/<id:approval_id>", approvals_api.StatusView.as_view()),
+    path("cli/connect/list", connections.ListView.as_view()),
+    path("cli/connect/status/<id:request_id>", connections.StatusView.as_view()),
+    path("cli/connect/show/<str:wanted>", connections.ShowView.as_view()),
+    path("cli/connect/revoke/<str:wanted>", connections.RevokeView.as_view()),
+    path("api/cli/connectors/connect/start", connections.StartView.as_view()),
+    path("api/connectors/<str:wanted>/restrict", connections.RestrictView.as_view()),
+    path("connect/<id:token>", connect.link, name="connect_link"),
+    path("connectors", accounts.overview, name="connectors"),
+    path("connectors/add", connect.add, name="connect"),
+    path("connectors/google/callback", connect.callback),
+    path("connectors/waiting", approvals_views.waiting, name="waiting"),
+    path(
+        "connectors/approvals/<id:approval_id>",
+        approvals_views.decision,
+        {"outcome_of": accounts.outcome_of},
+        name="approval",
+    ),
+    path("connectors/<id:connection_id>/default", accounts.make_default, name="make_default"),
+    path("connectors/<id:connection_id>/disconnect", accounts.disconnect, name="disconnect"),
+    path("limits", limits.page, name="limits"),
+]
+
+# The same pages set a connection's rules, and narrow them for one agent.
+for layer in ("connectors/<id:connection_id>", "connectors/<id:connection_id>/agents/<id:agent_id>"):
+    urlpatterns += [
+        path(layer, rules.tools_page, name="connection"),
+        path(f"{layer}/labels", rules.labels_page, name="labels"),
+        path(f"{layer}/recipients", rules.recipients_page, name="recipients"),
+    ]

@@ -1,0 +1,66 @@
+"""A real Console on loopback, with the practice Google behind it. Tests talk to both over HTTP."""
+
+import socket
+import threading
+
+import pytest
+import uvicorn
+from django.core.cache import cache
+from hypothesis import settings as hypothesis_settings
+
+from demo.google import PracticeGoogle
+from ravi_console import server
+from tests.people import Console
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def _google():
+    with PracticeGoogle() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def _console_url(django_db_setup):
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    web = uvicorn.Server(
+        uvicorn.Config(server.application(), log_config=None, access_log=False, lifespan="off")
+    )
+    thread = threading.Thread(target=web.run, kwargs={"sockets": [listener]}, daemon=True)
+    thread.start()
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    web.should_exit = True
+    thread.join(5)
+
+
+@pytest.fixture
+def google(_google, settings):
+    _google.reset()
+    settings.GOOGLE_URL = _google.url
+    settings.GOOGLE_CLIENT_ID, settings.GOOGLE_CLIENT_SECRET = _google.client_id, _google.client_secret
+    return _google
+
+
+@pytest.fixture
+def console(_console_url, google, transactional_db, settings):
+    """No sweeps run by themselves here: a test calls `console.sweep()`."""
+    cache.clear()
+    settings.CONSOLE_URL = _console_url
+    directives = settings.CONTENT_SECURITY_POLICY["DIRECTIVES"] | {"form-action": ["'self'", google.url]}
+    settings.CONTENT_SECURITY_POLICY = {"DIRECTIVES": directives}
+    return Console(_console_url, google)
+
+
+@pytest.fixture
+def mia(console):
+    """An owner of Acme with a machine logged in and Gmail connected."""
+    return console.member("mia@acme.example", role="owner").connected()
+
+
+@pytest.fixture(params=["rest", "upstream"])
+def agent(request, mia):
+    """One of Mia's agents, through each interface that runs tools."""
+    return mia.agent(via=request.param)

@@ -1,0 +1,265 @@
+"""The people, browsers, machines and agents of the tests. They use only public interfaces."""
+
+import base64
+import html
+import json
+import re
+import secrets
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import requests
+
+from organizations.members import add_member
+from ravi_console import sweeps
+
+PASSWORD = "correct horse battery"
+
+
+class Console:
+    def __init__(self, url, google):
+        self.url, self.google = url, google
+
+    def member(self, email, *, org="acme", role="developer"):
+        name = email.split("@")[0].title()
+        membership = add_member(
+            email=email,
+            password=PASSWORD,
+            slug=org,
+            role=role,
+            actor="A test",
+            name=name,
+            organization_name=org.title(),
+        )
+        return Person(self, membership)
+
+    def sweep(self):
+        for every in sweeps.SWEEPS:
+            sweeps.run(every)
+
+
+class Http(requests.Session):
+    def __init__(self, base):
+        super().__init__()
+        self.base, self.trust_env = base, False
+
+    def request(self, method, url, **options):
+        return super().request(method, self.base + url if url.startswith("/") else url, timeout=40, **options)
+
+
+class Browser(Http):
+    def submit(self, url, data=None, **options):
+        """Post a form, as a page of ours would."""
+        if "csrftoken" not in self.cookies:
+            self.get("/accounts/login/")
+        return self.post(url, {"csrfmiddlewaretoken": self.cookies["csrftoken"], **(data or {})}, **options)
+
+    def sign_in(self, email, password=PASSWORD):
+        return self.submit("/accounts/login/", {"login": email, "password": password}, allow_redirects=False)
+
+    def read(self, url):
+        return text_of(self.get(url))
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page.text)).split())
+
+
+def hidden_field(page, name):
+    return html.unescape(re.search(rf'name="{name}" value="([^"]*)"', page.text)[1])
+
+
+def context_header(**context):
+    whole = {"v": 1, "speaker": {"kind": "terminal"}, "conversation": "terminal", **context}
+    return base64.urlsafe_b64encode(json.dumps(whole).encode()).rstrip(b"=").decode()
+
+
+class Machine(Http):
+    """What `ravi login` leaves behind."""
+
+    def start_login(self, name="desk-1", key=None):
+        self.codes = self.post("/api/cli/auth/device", {"client_id": "ravi-cli"}).json()
+        self.details = {"name": name, "hostname": name, "platform": "linux-x64"}
+        self.details["machineFingerprint"] = key or secrets.token_urlsafe(32)
+        return self.exchange()
+
+    def exchange(self):
+        body = {"installationId": "x", "deviceCode": self.codes["device_code"], "installation": self.details}
+        return self._keep(self.post("/api/cli/auth/exchange", json=body))
+
+    def refresh(self):
+        return self._keep(
+            self.post("/api/cli/auth/refresh", json={"refreshToken": self.login["refreshToken"]})
+        )
+
+    def _keep(self, reply):
+        if reply.ok:
+            self.login = reply.json()
+            self.headers["Authorization"] = f"Bearer {self.login['accessToken']}"
+        return reply
+
+
+class Person:
+    def __init__(self, console, membership):
+        self.console, self.membership, self.email = console, membership, membership.user.email
+
+    @cached_property
+    def browser(self):
+        browser = Browser(self.console.url)
+        assert browser.sign_in(self.email).status_code == 302
+        return browser
+
+    def log_in(self, name="desk-1", key=None):
+        machine = Machine(self.console.url)
+        machine.start_login(name, key)
+        form = {"user_code": machine.codes["user_code"], "organization": self.membership.organization_id}
+        self.browser.submit("/cli/authorize", {**form, "decision": "approve"})
+        assert machine.exchange().ok
+        return machine
+
+    @cached_property
+    def machine(self):
+        return self.log_in()
+
+    def connect(self, email=None, *, access_mode="full", reconnect="", **consent):
+        """Go through Google's page from the Console, and return the page that follows."""
+        form = {
+            "access_mode": access_mode,
+            "reconnect": reconnect,
+            "organization": self.membership.organization_id,
+        }
+        google_page = self.browser.submit("/connectors/add", form, allow_redirects=False).headers["Location"]
+        return self.browser.get(self.console.google.consent(google_page, email or self.email, **consent))
+
+    def connections(self):
+        return self.machine.get("/cli/connect/list").json()["connections"]
+
+    def connected(self, **options):
+        self.mailbox = self.console.google.add_account(
+            self.email, name=self.membership.user.name, aliases=options.pop("aliases", ())
+        )
+        assert self.connect(**options).ok
+        self.connection_id = self.connections()[0]["id"]
+        self.settings_page = f"/connectors/{self.connection_id}"
+        return self
+
+    def agent(self, name="desk", *, via="rest", machine=None):
+        return Agent(self, name, via, machine or self.machine)
+
+    def decide(self, answer, decision="approve"):
+        page = self.browser.get(answer.details["approvalUrl"])
+        return self.browser.submit(page.url, {"digest": hidden_field(page, "digest"), "decision": decision})
+
+    def approve(self, answer):
+        assert answer.code == "CONNECTOR_APPROVAL_REQUIRED", answer
+        assert "Approved" in self.decide(answer).text
+        return answer.approval_id
+
+    def _saved(self, page, form):
+        reply = self.browser.submit(page, form)
+        assert reply.ok and "saved." in reply.text, text_of(reply)
+
+    def set_tools(self, settings, page=None):
+        self._saved(page or self.settings_page, settings)
+
+    def set_labels(self, *, only=None, block=(), page=None):
+        """Labels by id."""
+        choices = {f"label:{i}": "allow" for i in only or ()} | {f"label:{i}": "block" for i in block}
+        self._saved(
+            f"{page or self.settings_page}/labels", {"mode": "every" if only is None else "only", **choices}
+        )
+
+    def set_recipients(self, text, page=None):
+        self._saved(f"{page or self.settings_page}/recipients", {"mode": "only", "recipients": text})
+
+    def set_limits(self, *, google=True, writing=True, ceilings=()):
+        tools = re.findall(r'<select id="([^"]+)"', self.browser.get("/limits").text)
+        switches = {
+            name: "on" for name, on in {"google_enabled": google, "writes_allowed": writing}.items() if on
+        }
+        self._saved("/limits", dict.fromkeys(tools, "always_allow") | dict(ceilings) | switches)
+
+
+@dataclass
+class Answer:
+    """A tool's result or error, whichever interface it came through."""
+
+    result: dict | None = None
+    code: str | None = None
+    message: str = ""
+    details: dict = field(default_factory=dict)
+    status: int | None = field(default=None, compare=False)
+
+    @property
+    def ok(self):
+        return self.code is None
+
+    @property
+    def approval_id(self):
+        return self.details["approvalId"]
+
+    @classmethod
+    def of(cls, reply):
+        body = reply.json()
+        if reply.ok:
+            return cls(body["result"], status=reply.status_code)
+        error = body["error"] if isinstance(body["error"], dict) else body
+        return cls(None, error["code"], error["message"], error["details"], reply.status_code)
+
+
+MAIL = {"to": ["ana@partner.example"], "subject": "Lunch", "body": "Noon on Friday?"}
+
+
+class Agent:
+    def __init__(self, person, name, via, machine):
+        self.person, self.name, self.via, self.machine = person, name, via, machine
+        self.new_turn()
+
+    def new_turn(self):
+        self.context = {"speaker": {"kind": "owner"}, "conversation": "dm", "agentId": self.name}
+        self.context["turnKey"] = secrets.token_hex(32)
+
+    def call(self, tool, parameters=None, *, approval=None, key=None, connector=None):
+        headers = {
+            "Authorization": self.machine.headers["Authorization"],
+            "X-Ravi-Exec-Context": context_header(**self.context),
+            "X-Ravi-Approval": approval,
+            "Idempotency-Key": key,
+        }
+        # A session of its own, because tests call from several threads.
+        with Http(self.machine.base) as http:
+            if self.via == "upstream":
+                body = {"capability": tool, "parameters": parameters or {}}
+                reply = http.post(
+                    f"/cli/exec/{connector or self.person.connection_id}", json=body, headers=headers
+                )
+            else:
+                reply = http.post(
+                    f"/api/tools/{tool}",
+                    json=parameters or {},
+                    params={"connector": connector},
+                    headers=headers,
+                )
+        return Answer.of(reply)
+
+    def send(self, *, approval=None, key=None, **changes):
+        return self.call("gmail.message.send", MAIL | changes, approval=approval, key=key)
+
+    def read(self, message, **more):
+        return self.call("gmail.message.read", {"id": getattr(message, "id", message), **more})
+
+    def search(self, q="", **more):
+        return self.call("gmail.message.list", {"q": q, **more})
+
+    def subjects(self, q="", **more):
+        answer = self.search(q, **more)
+        assert answer.ok, answer
+        return [row["subject"] for row in answer.result["messages"]]
+
+    @property
+    def settings_page(self):
+        """Where its holder narrows the account for this agent alone."""
+        self.call("gmail.label.list")
+        self.new_turn()
+        page = self.person.browser.get(self.person.settings_page).text
+        return re.search(rf'(?s)<strong>{self.name}\b.*?href="([^"]+/agents/[^"]+)"', page)[1]

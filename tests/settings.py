@@ -1,0 +1,22 @@
+"""The real settings, in a throwaway data folder, with a fast password hash."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from unittest import mock
+
+_folder = tempfile.mkdtemp(prefix="ravi-tests-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+_outside = {name: value for name, value in os.environ.items() if not name.startswith(("RAVI_", "GOOGLE_"))}
+
+# Until a test starts the practice Google, Google's address is a closed port on loopback.
+with mock.patch.dict(
+    os.environ, _outside | {"RAVI_DATA_DIR": _folder, "RAVI_GOOGLE_URL": "http://127.0.0.1:1"}, clear=True
+):
+    from ravi_console.settings import *  # noqa: F403
+    from ravi_console.settings import DATABASES
+
+# A file, because the server's threads share it.
+DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
