@@ -3,12 +3,13 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 
-.PHONY: help demo run test lint lock runtime-packages dev-packages
+.PHONY: help demo run test bench lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
 	@echo "make test [ARGS=...]   Run the tests; ARGS go to pytest"
+	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
 
@@ -20,6 +21,9 @@ run: runtime-packages
 
 test: dev-packages
 	$(BIN)/pytest -n 2 $(ARGS)
+
+bench: runtime-packages
+	@exec $(BIN)/python -m benchmarks $(ARGS)
 
 lint: dev-packages
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Times a real Console, over HTTP, against the practice Google. Run `make bench`."""

@@ -1,0 +1,45 @@
+"""Times a real Console against the practice Google, and prints a Markdown table."""
+
+import argparse
+import signal
+import sys
+
+from benchmarks import report, rows
+from benchmarks.measure import Measurement, measure
+from benchmarks.stage import LARGE, USUAL, staged
+from benchmarks.web import BenchmarkError
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="NAME", help="run only rows whose name contains this")
+    parser.add_argument("--repeat", type=int, default=30, metavar="N", help="calls for each row; default 30")
+    parser.add_argument("--large", action="store_true", help="ten times the mailbox, labels and rules")
+    options = parser.parse_intermixed_args()
+    if options.repeat < 1:
+        parser.error("--repeat must be at least 1.")
+    if not (chosen := rows.chosen(options.filters)):
+        parser.error(f"No row matches. The rows are: {'; '.join(row.name for row in rows.ROWS)}.")
+
+    # Being terminated unwinds as Ctrl-C does, so that the servers stop too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    size, doing = LARGE if options.large else USUAL, "set-up"
+    results: list[Measurement] = []
+    try:
+        with staged(size) as stage:
+            for row in chosen:
+                doing = row.name
+                if sys.stderr.isatty():
+                    print(f"Measuring {doing}", file=sys.stderr)
+                results.append(measure(stage, row, options.repeat))
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"{doing}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        if results:
+            print(f"{report.table(results)}\n\n{report.conditions(size, options.repeat)}")
+
+
+if __name__ == "__main__":
+    main()

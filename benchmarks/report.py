@@ -1,0 +1,80 @@
+"""The Markdown table, and what it was measured on."""
+
+import os
+import platform
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from benchmarks.measure import Measurement
+from benchmarks.rows import FLOOR
+from benchmarks.stage import Size
+
+_COLUMNS = "Row|Google ms|Median ms|p95 ms|Round trips|Quota units|Server CPU ms|Target|Met|Notes"
+
+
+def _checks(result: Measurement, medians: Mapping[str, float]) -> dict[str, bool]:
+    target, checks = result.row.target, {}
+    if target and target.milliseconds:
+        checks[f"{target.milliseconds} ms"] = result.median <= target.milliseconds
+    if target and (trips := target.round_trips):
+        checks[f"{trips} trip{'s' * (trips > 1)}"] = result.round_trips <= trips
+    if target and target.growth:
+        base, times = target.growth
+        checks[f"{times}× {base}"] = result.median <= times * medians[base]
+    return checks
+
+
+def _note(result: Measurement, medians: Mapping[str, float]) -> str:
+    row = result.row
+    if result.peak_bytes:
+        return f"whole process, peak {result.peak_bytes / 1e6:.0f} MB"
+    if row.clients > 1:
+        return f"{result.per_second:.0f} a second"
+    if row.target and row.target.growth:
+        return f"{result.median / medians[row.target.growth[0]]:.1f}×"
+    if row.latency and result.round_trips and row.name != FLOOR:
+        return f"{result.median / medians[FLOOR]:.2f}× floor"
+    return ""
+
+
+def _cells(result: Measurement, medians: Mapping[str, float]) -> list[str]:
+    checks = _checks(result, medians)
+    return [
+        result.row.name,
+        f"{result.row.latency * 1000:.0f}",
+        f"{result.median:.1f}",
+        f"{result.p95:.1f}",
+        f"{round(result.round_trips, 2):g}",
+        f"{round(result.units, 1):g}",
+        "" if result.cpu is None else f"{result.cpu:.1f}",
+        ", ".join(checks),
+        ("yes" if all(checks.values()) else "**no**") if checks else "",
+        _note(result, medians),
+    ]
+
+
+def table(results: Sequence[Measurement]) -> str:
+    medians = {result.row.name: result.median for result in results}
+    lines = [_COLUMNS.split("|"), ["---", *["--:"] * 6, *["---"] * 3]]
+    lines += [_cells(result, medians) for result in results]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return found[1] if found else platform.processor() or platform.machine()
+
+
+def conditions(size: Size, repeat: int) -> str:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    database = "DATABASE_URL is set" if os.environ.get("DATABASE_URL") else "SQLite"
+    return (
+        f"{_processor()}, {cores} cores, {memory:.0f} GiB, {platform.system()}, "
+        f"Python {platform.python_version()}, {database}. Load average {os.getloadavg()[0]:.1f}.\n"
+        f"{size.messages:,} generated mails and {size.labels} labels beside the sample's; "
+        f"label rules allow {size.allowed} and block {size.blocked}.\n"
+        f"{repeat} calls a row and client, fewer for processes and large mail. Targets are for the median."
+    )

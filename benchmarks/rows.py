@@ -1,0 +1,91 @@
+"""The rows of the table, and their targets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchmarks import actions
+from benchmarks.actions import Prepare, new_mail, new_reply, page, read, search, tool
+from benchmarks.stage import Stage
+from demo.sample import SAMPLE_EMAIL
+
+FAR = 0.05
+FLOOR = "floor: read straight from Google"
+
+
+@dataclass(frozen=True)
+class Target:
+    milliseconds: int | None = None
+    round_trips: int | None = None
+    # Another row's name, and how many times its median this one may take.
+    growth: tuple[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    prepare: Prepare
+    target: Target | None = None
+    latency: float = FAR
+    label_rules: bool = False
+    clients: int = 1
+    # Slow rows are repeated this many times less often.
+    weight: int = 1
+    # The command whose peak memory is reported.
+    command: Callable[[Stage], list[str]] | None = None
+
+
+def _tool_row(name: str, tool_id: str, parameters: Callable[[Stage], dict[str, object]], gives: str) -> Row:
+    return Row(name, tool(Stage.rest, tool_id, parameters, gives))
+
+
+def _process_row(name: str, command: Callable[[Stage], list[str]], shows: str) -> Row:
+    return Row(name, actions.process(command, shows), Target(150), latency=0, weight=2, command=command)
+
+
+def _size_rows(name: str, larger: str, prepare: Callable[[int], Prepare], size: int) -> list[Row]:
+    return [
+        Row(name, prepare(size), Target(1000), latency=0, weight=5),
+        Row(larger, prepare(10 * size), Target(growth=(name, 12)), latency=0, weight=10),
+    ]
+
+
+def _settings(stage: Stage) -> str:
+    return f"/connectors/{stage.connection_id}"
+
+
+_ONE_TRIP, _TWO_TRIPS = Target(60, 1), Target(125, 2)
+
+ROWS = [
+    Row(FLOOR, actions.floor),
+    Row("read", read(Stage.rest), _ONE_TRIP),
+    Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
+    Row("list 25", search(Stage.rest), _TWO_TRIPS),
+    Row("read, label rules", read(Stage.rest), _ONE_TRIP, label_rules=True),
+    Row("list 25, label rules", search(Stage.rest), _TWO_TRIPS, label_rules=True),
+    _process_row("ravi gmail read", actions.read_command, "fifteen seats"),
+    _process_row("ravi gmail list", actions.list_command, "Renewal"),
+    # Rows from here on add mail, which would change what the lists above show.
+    Row("send", tool(Stage.rest, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
+    _tool_row("reply", "gmail.message.reply", new_reply, "messageId"),
+    _tool_row("draft", "gmail.draft.create", new_mail, "draftId"),
+    _tool_row("reply draft", "gmail.draft.reply", new_reply, "draftId"),
+    _tool_row("labels", "gmail.label.list", lambda _: {}, "labels"),
+    Row("conversation of 4", actions.conversation(4)),
+    _tool_row("calendar events", "gcal.event.list", lambda _: {}, "events"),
+    _tool_row("calendar free/busy", "gcal.freebusy.query", lambda _: {}, "calendars"),
+    Row("read, 32 clients", read(Stage.rest), clients=32),
+    Row("Connectors page", page(lambda _: "/connectors", SAMPLE_EMAIL)),
+    Row("connection page", page(_settings, "Send email")),
+    Row("labels page", page(lambda stage: f"{_settings(stage)}/labels", "Team 1"), label_rules=True),
+    Row("approval page", page(actions.pending_approval, "Noon on Friday?")),
+    Row("activity page", page(lambda _: "/activity", "bench")),
+    *_size_rows("newsletter of 2 MB", "newsletter of 20 MB", actions.newsletter, 2_000_000),
+    *_size_rows("conversation of 100", "conversation of 1,000, first page of 100", actions.conversation, 100),
+]
+
+
+def chosen(filters: list[str]) -> list[Row]:
+    """The rows whose names contain any filter, with the rows that they are compared to."""
+    found = [row for row in ROWS if not filters or any(text.lower() in row.name.lower() for text in filters)]
+    bases = {FLOOR} | {row.target.growth[0] for row in found if row.target and row.target.growth}
+    return [row for row in ROWS if row in found or row.name in bases] if found else []
