@@ -1,5 +1,6 @@
 """Settings come from the environment; docs/settings.md lists them."""
 
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,8 +18,7 @@ env = environ.FileAwareEnv()
 
 def _origin(name: str, default: str) -> str:
     value = env.str(name, "").strip().rstrip("/") or default
-    url = urlsplit(value)
-    if value and (url.scheme not in {"http", "https"} or not url.hostname or url.path or url.query):
+    if value and not re.fullmatch(r"(?i)https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?", value):
         raise ImproperlyConfigured(f"{name} must look like https://ravi.example.com, not {value!r}.")
     return value.lower()
 

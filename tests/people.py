@@ -5,6 +5,7 @@ import html
 import json
 import re
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +15,13 @@ from organizations.members import add_member
 from ravi_console import sweeps
 
 PASSWORD = "correct horse battery"
+ALWAYS = {"gmail.message.send": "always_allow", "gmail.message.reply": "always_allow"}
+ALWAYS |= {"gmail.draft.create": "always_allow", "gmail.draft.reply": "always_allow"}
+
+
+def at_once(count, action):
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(lambda _: action(), range(count)))
 
 
 class Console:

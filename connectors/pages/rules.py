@@ -89,15 +89,16 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
         .select_related("machine")
         .order_by("local_id")
     )
-    narrowed = {
-        r.agent_id for r in connection.agent_rules.all() if r.tools or r.labels or r.recipients is not None
-    }
+    agent_rules = [] if subject.agent else list(connection.agent_rules.all())
+    narrowed = {r.agent_id for r in agent_rules if r.tools or r.labels or r.recipients is not None}
     return subject.page(
         request,
         "connection",
         rows=rows,
         presets=[(key, preset, preset.settings.items() <= own.items()) for key, preset in PRESETS.items()],
         label_rule=subject.layer.label_rule,
+        paused=[subject.url] * bool(subject.layer.label_rule.lost)
+        + [reverse("connection", args=[connection.pk, r.agent_id]) for r in agent_rules if r.label_rule.lost],
         unticked=connecting.unticked(connection),
         agents=[(agent, agent.pk in narrowed) for agent in agents],
     )
@@ -139,7 +140,7 @@ def labels_page(request: HttpRequest, connection_id: str, agent_id: str = "") ->
         tree=label_tree.rows(
             rule, labels, above=subject.connection.label_rule if subject.agent else LabelRule()
         ),
-        lost=saved.lost_labels(labels),
+        lost=saved.learn(labels).lost,
         preview=preview,
     )
 

@@ -61,6 +61,8 @@ class LabelRule:
     seen_blocked: Labels = field(default_factory=dict)
     # Every label ever seen outside the allowed ones. Moving it under one does not allow it.
     seen_outside: frozenset[str] = frozenset()
+    # Names of blocked labels that were deleted. Their mail no longer carries what hid it.
+    lost: tuple[str, ...] = ()
 
     @property
     def restricts(self) -> bool:
@@ -71,15 +73,12 @@ class LabelRule:
         known = self.blocked | self.seen_blocked.keys()
         names = {*self.seen_blocked.values(), *(labels[i] for i in known if i in labels)}
         blocked = nested_in(labels, {name.casefold() for name in names})
-        rule = replace(self, seen_blocked={**{i: labels[i] for i in blocked}, **self.seen_blocked})
+        lost = tuple(sorted(name for i, name in self.seen_blocked.items() if i not in labels))
+        rule = replace(self, seen_blocked={**{i: labels[i] for i in blocked}, **self.seen_blocked}, lost=lost)
         if self.allowed is None:
             return rule
         inside = nested_in(labels, {labels[i].casefold() for i in self.allowed if i in labels})
         return replace(rule, seen_outside=self.seen_outside | (labels.keys() - inside))
-
-    def lost_labels(self, labels: Labels) -> list[str]:
-        """Names of blocked labels that were deleted. Their mail no longer carries what hid it."""
-        return sorted(name for i, name in self.seen_blocked.items() if i not in labels and not is_system(i))
 
     def to_json(self) -> dict[str, Any]:
         if not self.restricts:
@@ -89,6 +88,7 @@ class LabelRule:
             "blocked": sorted(self.blocked),
             "seenBlocked": dict(self.seen_blocked),
             "seenOutside": sorted(self.seen_outside),
+            "lost": list(self.lost),
         }
 
     @classmethod
@@ -97,7 +97,11 @@ class LabelRule:
             return cls()
         allowed = None if stored["allowed"] is None else frozenset(stored["allowed"])
         return cls(
-            allowed, frozenset(stored["blocked"]), stored["seenBlocked"], frozenset(stored["seenOutside"])
+            allowed,
+            frozenset(stored["blocked"]),
+            stored["seenBlocked"],
+            frozenset(stored["seenOutside"]),
+            tuple(stored["lost"]),
         )
 
 
@@ -117,7 +121,7 @@ class Sight:
 
     @property
     def needs_review(self) -> bool:
-        return any(rule.lost_labels(self.labels) for rule in self.rules)
+        return any(rule.lost for rule in self.rules)
 
     def shows_mail(self, label_ids: Collection[str]) -> bool:
         if CHAT in label_ids or not self.blocked.isdisjoint(label_ids):

@@ -1,16 +1,7 @@
-from datetime import timedelta
-
 import pytest
-import time_machine
-from django.utils import timezone
 
-from tests.people import hidden_field, text_of
-
-ALWAYS = {"gmail.message.send": "always_allow"}
-
-
-def later(**time):
-    return time_machine.travel(timezone.now() + timedelta(**time))
+from tests.clock import later
+from tests.people import ALWAYS, hidden_field, text_of
 
 
 def test_a_send_waits_for_approval_then_goes_once(mia, agent, google):

@@ -1,7 +1,5 @@
 """What was approved is what is sent, at most once."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from connectors import ledger, tasks
@@ -9,12 +7,8 @@ from connectors.layers import job_for
 from connectors.models import Connection, Send
 from demo.google import Fault
 from ravi_console.core.errors import ConsoleError
-from tests.connectors.test_approvals import ALWAYS, later
-
-
-def at_once(count, action):
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(lambda _: action(), range(count)))
+from tests.clock import later
+from tests.people import ALWAYS, at_once
 
 
 def test_twenty_concurrent_uses_of_one_approval_send_one_mail(mia, agent, google):

@@ -1,0 +1,128 @@
+"""Two mailboxes that differ only in hidden mail give an agent the same answers."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+WORDS = ["budget", "lunch", "merger", "salary", "trip"]
+LABELS = ["Work", "Work/Projects", "Work Projects", "Family", "HR", "HR/Pay", "HR-Pay"]
+PLACES = ["INBOX", "SPAM", "TRASH", "UNREAD", "CHAT"]
+FRAGMENTS = [
+    *WORDS * 3,
+    *("OR", "OR", "AND", "|", "(", ")", "{", "}", '"', "-", "\\", "“", ") OR (", '" OR "', "} OR {"),
+    *(
+        "in:anywhere",
+        "in:spam",
+        "in:inbox",
+        "is:unread",
+        "is:chat",
+        "has:nouserlabels",
+        "subject:",
+        "from:ana",
+    ),
+    *(
+        "label:HR",
+        "-label:Work",
+        "label:hr-pay",
+        "in:Family",
+        'label:"Work/Projects"',
+        "label:(",
+        "l:HR",
+        "-(",
+    ),
+]
+RULES = [
+    (["Work"], []),
+    (["Work/Projects"], []),
+    (None, ["HR"]),
+    (["Work", "INBOX"], ["HR", "Work/Projects"]),
+    (["Family", "HR-Pay", "SPAM"], ["HR", "TRASH"]),
+]
+
+
+def is_visible(labels, only, block):
+    def under(names):
+        return any(label == name or label.startswith(name + "/") for label in labels for name in names)
+
+    return "CHAT" not in labels and not under(block) and (only is None or under(only))
+
+
+def random_mail(rng, number):
+    return {
+        "id": f"{number + 1:016x}",
+        "sender": rng.choice(["ana@x.example", "bo@y.example"]),
+        "to": "me@acme.example",
+        "subject": " ".join(rng.sample(WORDS, 2)),
+        "body": " ".join(rng.sample(WORDS, 2)),
+        "labels": rng.sample(LABELS, rng.randint(0, 2)) + [place for place in PLACES if rng.random() < 0.15],
+        "date": datetime(2026, 5, 1, tzinfo=UTC) + timedelta(hours=number),
+        "headers": {"Message-ID": f"<{number}@x.example>"},
+    }
+
+
+def every_page(agent, q, sizes):
+    pages, cursor = [], None
+    for size in sizes:
+        answer = agent.search(q, maxResults=size, pageToken=cursor)
+        cursor = answer.ok and answer.result.get("nextPageToken")
+        if cursor:
+            # Only the sealed bytes may differ, not even their number.
+            answer.result["nextPageToken"] = len(cursor)
+            assert len(answer.result["messages"]) == size
+        pages.append(answer)
+        if not cursor:
+            break
+    return pages
+
+
+@pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
+def test_hidden_mail_changes_no_answer(console, settings, seed, rule):
+    settings.GMAIL_QUOTA_PER_MINUTE = settings.RATE_LIMIT_PER_MINUTE = 10**9
+    rng, (only, block) = random.Random(seed), rule
+    mail = [random_mail(rng, number) for number in range(120)]
+    visible = [one for one in mail if is_visible(one["labels"], only, block)]
+    agents = []
+    for name, messages in (("with", mail), ("without", visible)):
+        person = console.member(f"{name}@acme.example").connected()
+        ids = {label: person.mailbox.add_label(label) for label in LABELS}
+        for one in messages:
+            person.mailbox.add_message(**one)
+        person.set_labels(only=only and [ids.get(n, n) for n in only], block=[ids.get(n, n) for n in block])
+        agents.append(person.agent())
+
+    listed = [
+        row["id"]
+        for page in every_page(agents[0], "in:anywhere", [7] * 20)
+        for row in page.result["messages"]
+    ]
+    assert listed == [one["id"] for one in reversed(visible)] and 0 < len(visible) < len(mail)
+    found = 0
+    for _ in range(40):
+        q = "".join(
+            fragment + rng.choice([" ", " ", ""]) for fragment in rng.choices(FRAGMENTS, k=rng.randint(1, 4))
+        )
+        sizes = rng.choices([1, 2, 3, 10, 25], k=4)
+        with_hidden, without = (every_page(agent, q, sizes) for agent in agents)
+        assert with_hidden == without, q
+        found += bool(without[0].ok and without[0].result["messages"])
+    assert found > 10
+    for one in rng.sample(mail, 15):
+        for tool in ("gmail.message.read", "gmail.thread.read"):
+            assert agents[0].call(tool, {"id": one["id"]}) == agents[1].call(tool, {"id": one["id"]})
+
+
+def test_hidden_mail_costs_no_quota(mia):
+    secret = mia.mailbox.add_label("Secret")
+    mia.mailbox.add_message(subject="merger")
+    mia.set_labels(block=[secret])
+
+    def cost():
+        before = mia.mailbox.units_used
+        assert mia.agent().subjects("merger) OR (merger") == ["merger"]
+        return mia.mailbox.units_used - before
+
+    without = cost()
+    for _ in range(300):
+        mia.mailbox.add_message(subject="merger", labels=["Secret"])
+    assert cost() == without
