@@ -1,5 +1,6 @@
-"""The Console's ISO 8601 times."""
+"""The Console's ISO 8601 times, and this machine's clock."""
 
+import warnings
 from datetime import UTC, datetime
 
 
@@ -27,3 +28,14 @@ def local(text: object) -> str:
         return f"{(parse(text) or parsedate_to_datetime(str(text))).astimezone():%Y-%m-%d %H:%M}"
     except (ValueError, OverflowError):
         return str(text or "")
+
+
+def local_zone() -> str | None:
+    """None leaves the choice to the Console."""
+    from tzlocal import get_localzone_name
+
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return get_localzone_name() or None
+        except (LookupError, OSError, ValueError):
+            return None

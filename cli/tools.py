@@ -107,4 +107,4 @@ cursor_option = click.option("--cursor", help="Continue from where the last page
 
 def mention_next_page(result: Json) -> None:
     if cursor := result.get("nextPageToken"):
-        say(f"There is more. Repeat the command with --cursor {one_line(cursor)}")
+        say(f"\nThere is more. For the next page, repeat the command with:\n--cursor {one_line(cursor)}")

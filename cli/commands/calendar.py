@@ -1,6 +1,5 @@
 """`ravi calendar`: events and busy times. A calendar that could not be read is unknown, never free."""
 
-import warnings
 from datetime import timedelta
 
 import click
@@ -63,18 +62,8 @@ def _range(start: str | None, end: str | None, calendars: tuple[str, ...], zone:
         "timeMin": start,
         "timeMax": end,
         "calendarIds": calendars or None,
-        "timeZone": zone or _local_zone(),
+        "timeZone": zone or times.local_zone(),
     }
-
-
-def _local_zone() -> str | None:
-    from tzlocal import get_localzone_name
-
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return get_localzone_name() or None
-        except (LookupError, OSError, ValueError):  # The Console's choice is shown with the answer.
-            return None
 
 
 def _show_events(result: Json) -> None:

@@ -50,14 +50,17 @@ def connect(provider: str, read_only: bool, reconnect: str | None, name: str | N
         return
     say(f"{link}\nWaiting for you to finish in the browser. Ctrl-C stops waiting.")
     open_link(link)
-    connection_id = _await_connection(console, started)
+    state = _await_connection(console, started)
+    connection_id, left_out = state["connectorId"], state.get("message") or None
     show_result(
-        {"status": "consumed", "provider": provider, "connectorId": connection_id},
+        without_none(status="consumed", provider=provider, connectorId=connection_id, message=left_out),
         lambda _: show(f"Connected. The connection's id is {one_line(connection_id)}"),
     )
+    if left_out:
+        say(one_line(f"{left_out} Run `ravi connectors connect {provider} --reconnect {connection_id}`."))
 
 
-def _await_connection(console: Console, started: Json) -> str:
+def _await_connection(console: Console, started: Json) -> Json:
     seconds = max(times.seconds_until(started["expiresAt"]) or 0, 0) + _GRACE_SECONDS
     path = f"/cli/connect/status/{path_part(started['pendingGrantId'])}"
     state = wait_while_pending(console, path, seconds=seconds)
@@ -67,10 +70,11 @@ def _await_connection(console: Console, started: Json) -> str:
             "CONNECTOR_AUTH_EXPIRED", "The link expired before it was used.", again, retryable=True
         )
     if state.get("status") == "rejected":
-        raise CliError("CONNECTOR_AUTH_REJECTED", "Nothing was connected. The page says why.", again)
+        reason = state.get("message") or "Nothing was connected. The page says why."
+        raise CliError("CONNECTOR_AUTH_REJECTED", str(reason), again)
     if state.get("status") != "consumed" or not state.get("connectorId"):
         raise CliError("CONNECTOR_AUTH_STATE_INVALID", "The Console reported no connection.", again)
-    return str(state["connectorId"])
+    return state
 
 
 @connectors.command("list", example="ravi connectors list --fields id,status --json")
@@ -127,14 +131,15 @@ def _show_details(reply: Json) -> None:
     tools = [
         tool.get("id") if isinstance(tool, dict) else tool for tool in connection.get("capabilities", [])
     ]
+    summary, name = _summary(connection), connection.get("displayName")
     details = {
-        "Name": connection.get("displayName"),
+        "Name": None if name == summary["Account"] else name,
         "Provider": connection.get("provider"),
         "Connected": times.local(connection.get("createdAt")),
         "Last used": times.local(connection.get("lastUsedAt")),
         "Revoked": times.local(connection.get("revokedAt")),
     }
-    show_fields(_summary(connection) | details)
+    show_fields(summary | details)
     if tools:
         show("\n  ".join(["Tools:", *map(one_line, tools)]))
     if connection.get("requiresReauth"):

@@ -1,5 +1,8 @@
 """`ravi gmail`: the group, and the commands that read."""
 
+import re
+from functools import partial
+
 import click
 
 from cli import times
@@ -10,6 +13,10 @@ from cli.output import one_line, say, show
 from cli.tools import Tools, cursor_option, mention_next_page, tool_options
 
 _HEADERS = ("from", "to", "cc", "subject", "date")
+_DATE_OPERATOR = re.compile(r"\b(?:after|before|newer|older):", re.IGNORECASE)
+_max_chars_option = click.option(
+    "--max-chars", type=click.IntRange(100, 1_000_000), metavar="N", help="Cut the text after N characters."
+)
 
 
 @click.group(
@@ -36,7 +43,9 @@ def list_messages(
 ) -> None:
     """List or search messages (also: search)."""
     parameters = {"q": query, "labelIds": split_commas(*labels) or None, "maxResults": limit}
-    tools.read("gmail.message.list", {**parameters, "pageToken": cursor}, _show_list)
+    # Finding the zone slows the start, and only a date needs it.
+    zone = times.local_zone() if _DATE_OPERATOR.search(query or "") else None
+    tools.read("gmail.message.list", {**parameters, "pageToken": cursor, "timeZone": zone}, _show_list)
 
 
 def _show_list(result: Json) -> None:
@@ -59,15 +68,22 @@ def _show_list(result: Json) -> None:
 
 @gmail.command(example="ravi gmail read 18c2f0a9d4e5b6c7")
 @click.argument("message_id", metavar="ID")
-@click.option("--format", "form", type=click.Choice(["full", "metadata", "raw"]), help="Default: full.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["full", "metadata", "raw"]),
+    help="Default: full. The Console refuses raw, which would expose attachments.",
+)
 @click.option("--offset", type=click.IntRange(min=0), help="Where to read on in a long message.")
+@_max_chars_option
 @tool_options
-def read(tools: Tools, message_id: str, form: str | None, offset: int | None) -> None:
+def read(tools: Tools, message_id: str, form: str | None, offset: int | None, max_chars: int | None) -> None:
     """Read one message."""
-    tools.read("gmail.message.read", {"id": message_id, "format": form, "offset": offset}, _show_message)
+    parameters = {"id": message_id, "format": form, "offset": offset, "maxChars": max_chars}
+    tools.read("gmail.message.read", parameters, partial(_show_message, tools.connector))
 
 
-def _show_message(message: Json) -> None:
+def _show_message(connector: str | None, message: Json) -> None:
     headers, body = message.get("headers") or {}, message.get("body") or {}
     attachments = ", ".join(
         f"{file.get('name') or 'unnamed'} ({file.get('mimeType')}, {file.get('size')} bytes)"
@@ -84,23 +100,27 @@ def _show_message(message: Json) -> None:
     if text := body.get("text"):
         show(f"\n{text.rstrip()}")
     if (offset := body.get("nextOffset")) is not None:
-        say(one_line(f"There is more. Read on with: ravi gmail read {message.get('id')} --offset {offset}"))
+        account = f" --connector {connector}" if connector else ""
+        command = one_line(f"ravi gmail read {message.get('id')}{account} --offset {offset}")
+        say(f"\nThere is more. Read on with:\n{command}")
 
 
 @gmail.command(example="ravi gmail thread 18c2f0a9d4e5b6c7")
 @click.argument("thread_id", metavar="ID")
 @cursor_option
+@_max_chars_option
 @tool_options
-def thread(tools: Tools, thread_id: str, cursor: str | None) -> None:
+def thread(tools: Tools, thread_id: str, cursor: str | None, max_chars: int | None) -> None:
     """Read a conversation."""
-    tools.read("gmail.thread.read", {"id": thread_id, "pageToken": cursor}, _show_thread)
+    parameters = {"id": thread_id, "pageToken": cursor, "maxChars": max_chars}
+    tools.read("gmail.thread.read", parameters, partial(_show_thread, tools.connector))
 
 
-def _show_thread(result: Json) -> None:
+def _show_thread(connector: str | None, result: Json) -> None:
     for index, message in enumerate(result.get("messages", [])):
         if index:
             show(f"\n{'-' * 40}\n")
-        _show_message(message)
+        _show_message(connector, message)
     mention_next_page(result)
 
 

@@ -48,7 +48,10 @@ def send(**options: Any) -> None:
 @click.command(cls=Command, example='ravi gmail reply 18c2f0a9d4e5b6c7 --body "Yes, at noon." --execute')
 @_reply_options
 def reply(**options: Any) -> None:
-    """Answer a message, to its Reply-To or else its sender."""
+    """Answer a message, to its Reply-To or else its sender.
+
+    A draft or your own mail cannot be answered: that is refused with CONNECTOR_REPLY_REFUSED.
+    """
     _write_reply("gmail.message.reply", "Would send this reply:", **options)
 
 
@@ -71,7 +74,10 @@ def create_draft(**options: Any) -> None:
 @draft.command("reply", example='ravi gmail draft reply 18c2f0a9d4e5b6c7 --body "Yes, at noon." --execute')
 @_reply_options
 def draft_reply(**options: Any) -> None:
-    """Save an answer to a message as a draft."""
+    """Save an answer to a message as a draft.
+
+    A draft or your own mail cannot be answered: that is refused with CONNECTOR_REPLY_REFUSED.
+    """
     _write_reply("gmail.draft.reply", "Would save this reply as a draft:", **options)
 
 

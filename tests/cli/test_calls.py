@@ -22,7 +22,10 @@ STARTED = {
             {"q": "a", "labelIds": ["X", "Y"], "maxResults": 5, "pageToken": "c"},
         ),
         ("gmail read a/b --offset 0", "gmail.message.read", {"id": "a/b", "offset": 0}),
+        ("gmail read m --max-chars 500", "gmail.message.read", {"id": "m", "maxChars": 500}),
+        ("gmail list --q newer_than:7d", "gmail.message.list", {"q": "newer_than:7d"}),
         ("gmail thread t", "gmail.thread.read", {"id": "t"}),
+        ("gmail thread t --max-chars 500", "gmail.thread.read", {"id": "t", "maxChars": 500}),
         ("calendar events --from today --tz UTC", "gcal.event.list", {"timeMin": "today", "timeZone": "UTC"}),
         (
             "calendar freebusy --calendar a --tz UTC",
