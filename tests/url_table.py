@@ -1,0 +1,142 @@
+"""Who gets what from each route, when they aim at Mia's things. She is an owner of Acme.
+
+A rule maps callers to answers, with `...` for everyone it does not name, so a new kind of token is
+expected to be refused everywhere until a rule says otherwise. A method that a route does not list must
+be refused for everyone. `{name}` in a path or a body is one of the targets in test_url_map.py.
+"""
+
+from dataclasses import dataclass, field
+
+from connectors.tools.registry import TOOLS
+from tests.people import MAIL, PASSWORD
+
+OK, SIGN_IN, ASKS = "ok", "sent to sign in", "asks for approval"
+
+MIA_BROWSER = ["mia", "mia without csrf"]
+OTHER_BROWSERS = ["outside owner", "member", "admin"]
+MIA_TOKENS = ["mia's token", "mia's refresh token"]
+OTHER_TOKENS = ["member's token", "admin's token", "outside owner's token"]
+CALLERS = ["stranger", *MIA_BROWSER, *OTHER_BROWSERS, *MIA_TOKENS, *OTHER_TOKENS, "ended token"]
+
+
+def everyone(answer):
+    return {...: answer}
+
+
+def page(*, others, mia=OK):
+    return {...: SIGN_IN} | dict.fromkeys(MIA_BROWSER, mia) | dict.fromkeys(OTHER_BROWSERS, others)
+
+
+def api(*, others, mia=OK, ended=403):
+    return {...: 401, "mia's token": mia, "ended token": ended} | dict.fromkeys(OTHER_TOKENS, others)
+
+
+def link(*, others, mia=OK):
+    """The upstream client's /cli/* routes, where an ended membership is a 401."""
+    return api(others=others, mia=mia, ended=401)
+
+
+SIGNED_IN, HOLDER = page(others=OK), page(others=404)
+ACME = SIGNED_IN | {"outside owner": 403}
+ADMINS = SIGNED_IN | {"member": 403}  # The outside owner sees their own organization's page.
+ACME_ADMINS = ACME | {"member": 403}
+
+
+@dataclass
+class Route:
+    get: dict | None = None
+    post: dict | None = None
+    form: dict | None = None
+    json: dict | None = None
+    query: dict = field(default_factory=dict)
+    is_page: bool = True  # A page's POST needs a CSRF token.
+
+
+def endpoint(**route):
+    return Route(**route, is_page=False)
+
+
+def holder_form(**form):
+    return Route(HOLDER, HOLDER, form)
+
+
+def tool(parameters, mia=OK):
+    return endpoint(post=api(others=404, mia=mia), json=parameters, query={"connector": "{connection_id}"})
+
+
+_IN_ACME = {"organization": "{organization}"}
+_REPLY = {"id": "{message}", "body": "Yes."}
+_NEW_PASSWORD = dict.fromkeys(["password1", "password2"], "another long phrase")
+_CODE = {"user_code": "{user_code}"}
+_LAYERS = ["connectors/<id:connection_id>", "connectors/<id:connection_id>/agents/<id:agent_id>"]
+_LAYER_FORMS = {
+    "": {"preset": "draft_only"},
+    "/labels": {"mode": "every", "preview": ""},
+    "/recipients": {"mode": "only", "recipients": "acme.example"},
+}
+
+ROUTES = {
+    "": Route(SIGNED_IN),
+    "healthz": Route(everyone(OK)),
+    "api/schema": endpoint(get=everyone(OK)),
+    "setup/<id:token>": Route(everyone(404), everyone(404), {"email": "eve@x.example", "password": PASSWORD}),
+    "setup/google": Route(page(others=403), page(others=403, mia=409), {}),
+    # People
+    "accounts/login/": Route(everyone(OK), everyone(OK), {"login": "mia@acme.example", "password": PASSWORD}),
+    "accounts/logout/": Route(everyone(OK), everyone(OK), {}),
+    "accounts/password/change/": Route(SIGNED_IN, SIGNED_IN, {"oldpassword": PASSWORD, **_NEW_PASSWORD}),
+    "organizations/switch": Route(post=ACME, form=_IN_ACME),
+    "activity": Route(SIGNED_IN),
+    "audit": Route(ADMINS),
+    "limits": Route(ADMINS, ACME_ADMINS, _IN_ACME | dict.fromkeys(TOOLS, "blocked")),
+    # Machines
+    "cli/authorize": Route(SIGNED_IN, ACME, _IN_ACME | _CODE | {"decision": "approve"}, query=_CODE),
+    "api/cli/auth/config": endpoint(get=everyone(OK)),
+    "api/cli/auth/device": endpoint(post=everyone(OK), form={"client_id": "ravi-cli"}),
+    "api/cli/auth/exchange": endpoint(post=everyone(409), json={"deviceCode": "{device_code}"}),
+    "api/cli/auth/refresh": endpoint(
+        post={...: 401, "mia's refresh token": OK}, json={"refreshToken": "{own_token}"}
+    ),
+    "api/cli/auth/logout": endpoint(
+        post=api(others=OK, ended=OK) | {"mia's refresh token": OK}, json={"refreshToken": "{own_token}"}
+    ),
+    "api/cli/me": endpoint(get=api(others=OK)),
+    "api/cli/projects": endpoint(get=api(others=OK)),
+    # Connections
+    "connectors": Route(SIGNED_IN),
+    "connectors/add": Route(
+        post=HOLDER | {"outside owner": 403},
+        form=_IN_ACME | {"access_mode": "full", "reconnect": "{connection_id}"},
+    ),
+    "connect/<id:token>": Route(page(others=403), page(others=403), {}),
+    "connectors/google/callback": Route(page(others=403), query={"state": "{state}", "code": "{code}"}),
+    "connectors/<id:connection_id>/default": Route(post=HOLDER, form={}),
+    "connectors/<id:connection_id>/disconnect": holder_form(),
+    **{layer + rest: holder_form(**form) for layer in _LAYERS for rest, form in _LAYER_FORMS.items()},
+    "api/cli/connectors/connect/start": endpoint(
+        post=api(others=404), json={"provider": "google", "reconnectConnectionId": "{connection_id}"}
+    ),
+    "api/connectors/<str:wanted>/restrict": endpoint(post=api(others=404), json={"onlyTo": ["acme.example"]}),
+    "cli/connect/list": endpoint(get=link(others=OK)),
+    "cli/connect/status/<id:request_id>": endpoint(get=link(others=404)),
+    "cli/connect/show/<str:wanted>": endpoint(get=link(others=404)),
+    "cli/connect/revoke/<str:wanted>": endpoint(post=link(others=404), json={}),
+    # Approvals
+    "connectors/waiting": Route(SIGNED_IN),
+    "connectors/approvals/<id:approval_id>": holder_form(digest="{digest}", decision="approve"),
+    "cli/approvals/<id:approval_id>": endpoint(get=link(others=404)),
+    # Tools
+    "cli/exec/<str:connection_id>": endpoint(
+        post=link(others=503), json={"capability": "gmail.message.list", "parameters": {}}
+    ),
+    "api/tools/gmail.label.list": tool({}),
+    "api/tools/gmail.message.list": tool({}),
+    "api/tools/gmail.message.read": tool({"id": "{message}"}),
+    "api/tools/gmail.thread.read": tool({"id": "{message}"}),
+    "api/tools/gmail.message.send": tool(MAIL, ASKS),
+    "api/tools/gmail.message.reply": tool(_REPLY, ASKS),
+    "api/tools/gmail.draft.create": tool(MAIL, ASKS),
+    "api/tools/gmail.draft.reply": tool(_REPLY, ASKS),
+    "api/tools/gcal.event.list": tool({}),
+    "api/tools/gcal.freebusy.query": tool({}),
+}
