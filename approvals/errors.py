@@ -10,7 +10,7 @@ class ApprovalRequired(ConsoleError):
     status = 409
     exit_code = 3
     message = "This needs the account holder's approval."
-    hint = "Give them this link in private: {approvalLink} Once they approve, run the same command with {retryWith}."
+    hint = "The holder decides at {approvalLink} (share it only with them). Then run the same command with {retryWith}"
     chat_line = "Please approve this Gmail action: {approvalLink}"
     chat_line_pt = "Por favor, aprove esta ação do Gmail: {approvalLink}"
     reply_to = "owner_privately"

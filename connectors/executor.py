@@ -228,7 +228,7 @@ class _Action:
         """Put the send in the ledger, spending its approval. Or find it there already, by its key."""
         if key := self.request.idempotency_key:
             send.idempotency_hash = digest("idempotency", self.turn.asker, key)
-            for earlier in Send.objects.filter(idempotency_hash=send.idempotency_hash):
+            if earlier := ledger.with_key(send.idempotency_hash):
                 if earlier.digest != send.digest:
                     return PayloadInvalid("This Idempotency-Key was already used for a different mail.")
                 return earlier

@@ -5,12 +5,16 @@ from django.urls import reverse
 from agents_directory.turns.turn import Turn
 from connectors import errors
 from connectors.google.tokens import reauth_required
+from connectors.layers import limits_of
 from connectors.models import LIVE, AccessMode, Connection, Limits, Status
 from connectors.policy.accounts import Account, whose_account
 from connectors.policy.permission import Level, Reason, Ruling
 from connectors.tools.base import Tool
 from organizations.models import Membership
 from ravi_console.core.pages import absolute
+from ravi_console.core.prepared import Select, Slot
+
+_LIVE_CONNECTIONS = Select(Connection.objects.filter(membership=Slot("member"), status__in=LIVE))
 
 
 def operator_of(turn: Turn) -> Membership:
@@ -27,7 +31,7 @@ def operator_of(turn: Turn) -> Membership:
 
 
 def limits_with_google_on(member: Membership) -> Limits:
-    limits = Limits.of(member.organization_id)
+    limits = limits_of(member)
     if not limits.google_enabled:
         raise errors.DisabledByOrganization
     return limits
@@ -35,7 +39,7 @@ def limits_with_google_on(member: Membership) -> Limits:
 
 def live_connections(member: Membership) -> list[Connection]:
     """In the order that one is picked: usable ones first, of those the default, then the newest."""
-    rows = list(Connection.objects.filter(membership=member.pk, status__in=LIVE))
+    rows = _LIVE_CONNECTIONS.all(member=member.pk)
     for connection in rows:
         connection.membership = member
     return sorted(rows, key=lambda c: (c.status == Status.ACTIVE, c.is_default, c.created_at), reverse=True)

@@ -9,11 +9,21 @@ from agents_directory.turns.turn import Turn
 from connectors.models import AgentRules, Connection, Limits, Rules
 from connectors.policy.permission import ALWAYS_ALLOW, Facts, level_of
 from connectors.tools.base import Tool
+from organizations.models import Membership
+from ravi_console.core.prepared import Select, Slot
 
 # Clients give up after 30 seconds, and must hear from us before they do.
 CALL_SECONDS = 25
 
 Job = dict[str, Any]
+_LIMITS = Select(Limits.objects.filter(pk=Slot("organization")))
+_AGENT_RULES = Select(AgentRules.objects.filter(connection=Slot("connection"), agent=Slot("agent")))
+
+
+def limits_of(member: Membership) -> Limits:
+    return _LIMITS.first(organization=member.organization_id) or Limits(
+        organization_id=member.organization_id
+    )
 
 
 def job_for(connection: Connection, *layers: Rules) -> Job:
@@ -44,12 +54,12 @@ class Layers:
 
     @classmethod
     def load(cls, limits: Limits, connection: Connection, agent: Agent | None) -> "Layers":
-        rules = AgentRules.objects.filter(connection=connection.pk, agent=agent.pk) if agent else ()
-        return cls(limits, connection, next(iter(rules), None))
+        rules = _AGENT_RULES.first(connection=connection.pk, agent=agent.pk) if agent else None
+        return cls(limits, connection, rules)
 
     @classmethod
     def for_turn(cls, turn: Turn, connection: Connection) -> "Layers":
-        return cls.load(Limits.of(turn.membership.organization_id), connection, turn.agent)
+        return cls.load(limits_of(turn.membership), connection, turn.agent)
 
     @property
     def rules(self) -> list[Rules]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import JSONField, Q
 from django.utils import timezone
 
 from approvals import lifecycle
@@ -16,6 +17,7 @@ from organizations import audit
 from organizations.models import Event
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ServerUnavailable
+from ravi_console.core.prepared import Select, Slot, Update, insert, time_slot
 
 State = Send.State
 REPEAT_WINDOW = timedelta(minutes=10)
@@ -26,6 +28,29 @@ FIRST_LOOK = timedelta(seconds=2)
 GIVE_UP_LOOKING = timedelta(days=1)
 _EVENTS = {State.SENT: Event.TOOL_RAN, State.FAILED: Event.TOOL_FAILED, State.UNKNOWN: Event.TOOL_UNKNOWN}
 
+_WITH_HOLDER = Send.objects.select_related("connection__membership")
+_BY_ID = Select(_WITH_HOLDER.filter(pk=Slot("id")))
+_BY_KEY = Select(Send.objects.filter(idempotency_hash=Slot("hash")))
+_TWINS = Select(
+    Send.objects.filter(~Q(state=State.SENT) | Q(ended_at__gt=time_slot("since")), mail_hash=Slot("hash"))
+    .exclude(state=State.FAILED)
+    .only("created_at")
+)
+_CLAIM = Update(
+    Send.objects.filter(pk=Slot("id"), state=State.QUEUED, due_at__gt=time_slot("now")),
+    state=State.CLAIMED,
+    due_at=time_slot("stale_at"),
+)
+_END = Update(
+    Send.objects.filter(pk=Slot("id"), state=Slot("was")),
+    state=Slot("state"),
+    ended_at=time_slot("now"),
+    due_at=time_slot("due_at"),
+    result=Slot("result", JSONField()),
+    failure=Slot("failure"),
+    idempotency_hash=Slot("key"),
+)
+
 
 class NotClaimed(Exception):
     """Another task has this send, or its time has passed."""
@@ -33,46 +58,49 @@ class NotClaimed(Exception):
 
 def latest_twin(mail_hash: str) -> datetime | None:
     """When an identical mail was last tried, if it is in flight, unknown or just sent."""
-    recent = ~Q(state=State.SENT) | Q(ended_at__gt=timezone.now() - REPEAT_WINDOW)
-    twins = Send.objects.filter(recent, mail_hash=mail_hash).exclude(state=State.FAILED)
-    return max(twins.values_list("created_at", flat=True), default=None)
+    twins = _TWINS.all(hash=mail_hash, since=timezone.now() - REPEAT_WINDOW)
+    return max((twin.created_at for twin in twins), default=None)
+
+
+def with_key(idempotency_hash: str) -> Send | None:
+    return _BY_KEY.first(hash=idempotency_hash)
 
 
 def enter(send: Send) -> None:
     """Call it in the transaction that spends the approval."""
     send.created_at = timezone.now()
     send.due_at = send.created_at + TIME_TO_CLAIM
-    send.save(force_insert=True)
+    insert(send)
 
 
+@transaction.atomic
 def claim(send_id: str) -> None:
     now = timezone.now()
-    queued = Send.objects.filter(pk=send_id, state=State.QUEUED, due_at__gt=now)
-    if not queued.update(state=State.CLAIMED, due_at=now + CLAIM_GOES_STALE):
+    if not _CLAIM(id=send_id, now=now, stale_at=now + CLAIM_GOES_STALE):
         raise NotClaimed
 
 
 def load(send_id: str) -> Send:
-    return Send.objects.select_related("connection__membership").get(pk=send_id)
+    [send] = _BY_ID.all(id=send_id)
+    return send
 
 
 def end(send: Send, state: State, *, was: Sequence[State], result: Any = None, reason: str = "") -> bool:
     """False if the row was no longer in one of the states `was`."""
-    now = timezone.now()
+    now, failed = timezone.now(), state == State.FAILED
     changes = {
         "state": state,
-        "ended_at": now,
+        "now": now,
         "due_at": now + FIRST_LOOK if state == State.UNKNOWN else None,
+        "result": result,
+        "failure": reason[:400] if failed else "",
+        # After a failure nothing has happened, so the same key may try again.
+        "key": None if failed else send.idempotency_hash,
     }
-    if state == State.SENT:
-        changes["result"] = result
-    elif state == State.FAILED:
-        # Nothing happened, so the same key may try again.
-        changes |= {"failure": reason[:400], "idempotency_hash": None}
     with one_at_a_time(send.connection.lock_name):
-        if not Send.objects.filter(pk=send.pk, state__in=was).update(**changes):
+        if not any(_END(id=send.pk, was=earlier, **changes) for earlier in was):
             return False
-        if state == State.FAILED and send.approval_id:
+        if failed and send.approval_id:
             lifecycle.give_back(send.approval_id)
         why = reason or ("Approved" if send.approval_id else "Always allowed")
         audit.record(
@@ -128,9 +156,7 @@ def describe(approval: Approval | str) -> tuple[Send, str, str] | None:
 def settle_overdue() -> list[str]:
     """End the sends whose process has died, and return the unknown ones to look for now."""
     now, to_look_for = timezone.now(), []
-    for send in (
-        Send.objects.filter(due_at__lte=now).select_related("connection__membership").order_by("due_at")[:500]
-    ):
+    for send in _WITH_HOLDER.filter(due_at__lte=now).order_by("due_at")[:500]:
         if send.state == State.QUEUED:
             end(send, State.FAILED, was=[State.QUEUED], reason="No worker took it in time.")
         elif send.state == State.CLAIMED:

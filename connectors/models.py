@@ -108,12 +108,6 @@ class Limits(models.Model):
     # Tool id → the most permissive setting.
     ceilings = models.JSONField(default=dict)
 
-    @classmethod
-    def of(cls, organization_id: str) -> "Limits":
-        return next(iter(cls.objects.filter(pk=organization_id)), None) or cls(
-            organization_id=organization_id
-        )
-
 
 class ConnectRequest(models.Model):
     """One trip to Google's consent page."""

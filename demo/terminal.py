@@ -26,7 +26,7 @@ def logged_in_ravi(membership: Membership, folder: Path) -> str:
     store = LoginStore()
     with store.locked():
         details = MachineDetails(
-            name="Demo terminal",
+            name="Demo laptop",
             hostname=socket.gethostname(),
             platform=sys.platform,
             machine_fingerprint=store.machine_key(),

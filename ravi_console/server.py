@@ -1,25 +1,24 @@
 """The web server: uvicorn in front, and synchronous Django on a pool of threads behind it."""
 
+import gc
 import socket
 from collections.abc import Callable
-from typing import cast
+from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
-from a2wsgi import WSGIMiddleware
-from a2wsgi.wsgi_typing import WSGIApp
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpRequest
 from django.urls import get_resolver
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from connectors.google import services
 from ravi_console import sweeps
 from ravi_console.core.api import error_response
 from ravi_console.core.errors import PayloadTooLarge
+from ravi_console.wsgi_bridge import Bridge
 
 # Longer than a request may wait for Google, so that stopping never cuts a send short.
 SHUTDOWN_SECONDS = 60
@@ -28,29 +27,20 @@ KEEP_ALIVE_SECONDS = 125
 
 
 def application() -> ASGIApp:
-    django = cast(ASGIApp, WSGIMiddleware(cast(WSGIApp, WSGIHandler()), workers=settings.WEB_THREADS))
+    django = Bridge(ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web"))
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        await _with_whole_body(django, scope, receive, send)
+        # Read here, so that a slow upload holds no thread.
+        try:
+            body = await _read_body(Request(scope, receive))
+        except ClientDisconnect:
+            return
+        if body is None:
+            await _too_large(scope)(scope, receive, send)
+        else:
+            await django(scope, body, send)
 
     return route
-
-
-async def _with_whole_body(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
-    """Django reads a chunked body as empty, and a slow upload would hold one of its threads."""
-    try:
-        body = await _read_body(Request(scope, receive))
-    except ClientDisconnect:
-        return
-    if body is None:
-        await _too_large(scope)(scope, receive, send)
-        return
-
-    async def replay() -> Message:
-        return {"type": "http.request", "body": body}
-
-    headers = [pair for pair in scope["headers"] if pair[0] not in {b"content-length", b"transfer-encoding"}]
-    await app({**scope, "headers": [*headers, (b"content-length", b"%d" % len(body))]}, replay, send)
 
 
 async def _read_body(request: Request) -> bytes | None:
@@ -77,6 +67,8 @@ def _warm_up() -> None:
     """So that the first request is as quick as the rest."""
     get_resolver().reverse_dict  # noqa: B018 - imports every view and compiles every route.
     services.warm_up()
+    # What is loaded by now stays, so the garbage collector need not walk it again during requests.
+    gc.freeze()
 
 
 class _Server(uvicorn.Server):

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_safe
 
-from ravi_console.core.api import error_response
+from ravi_console.core.api import error_response, is_api
 from ravi_console.core.errors import AccessDenied, ConsoleError, InternalError, NotFound, PayloadInvalid
 from ravi_console.core.pages import error_page
 
@@ -26,12 +26,8 @@ def health(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"status": "ok"})
 
 
-def _is_api(request: HttpRequest) -> bool:
-    return request.path.startswith(("/api/", "/cli/")) and request.path != "/cli/authorize"
-
-
 def _answer(request: HttpRequest, error: ConsoleError) -> HttpResponse:
-    return error_response(error, request) if _is_api(request) else error_page(request, error)
+    return error_response(error, request) if is_api(request) else error_page(request, error)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -50,7 +46,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if _is_api(request):
+    if is_api(request):
         return error_response(InternalError(), request)
     # Without the request, so that the page does not need the database that may have just failed.
     page = render_to_string("notice.html", {"heading": "Something went wrong", "text": InternalError.message})

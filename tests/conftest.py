@@ -1,5 +1,6 @@
 """A real Console on loopback, with the practice Google behind it. Tests talk to both over HTTP."""
 
+import logging
 import socket
 import threading
 
@@ -12,6 +13,8 @@ from demo.google import PracticeGoogle
 from ravi_console import server
 from tests.people import Console
 
+# pytest would turn it on, and the practice Google would then log every search.
+logging.getLogger("uvicorn.access").disabled = True
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 

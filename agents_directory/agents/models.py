@@ -33,12 +33,3 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.local_id} on {self.machine.name}"
-
-    @classmethod
-    def mentioned(cls, machine: Machine, local_id: str) -> "Agent":
-        """An agent exists from the first time that its machine names it."""
-        agent, _ = cls.objects.get_or_create(
-            machine=machine, local_id=local_id, defaults={"membership_id": machine.membership_id}
-        )
-        agent.machine = machine
-        return agent

@@ -16,6 +16,7 @@ from ravi_console.core.api import Shape
 from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest, new_secret, secret_hash
 from ravi_console.core.db import one_at_a_time
+from ravi_console.core.prepared import Select, Slot
 from ravi_console.core.text import Label
 
 ACCESS_LIFETIME = timedelta(minutes=15)
@@ -38,6 +39,9 @@ class MachineDetails(Shape):
 
 def _logins() -> QuerySet[Login]:
     return Login.objects.select_related("machine__membership")
+
+
+_BY_ACCESS_HASH = Select(_logins().filter(access_hash=Slot("hash")))
 
 
 def describe(login: Login) -> dict[str, Any]:
@@ -94,11 +98,9 @@ def _require_member(login: Login) -> None:
 
 def authenticate(access_token: str) -> Login:
     hashed, now = secret_hash(access_token), timezone.now()
-    try:
-        login = _logins().get(access_hash=hashed)
-    except Login.DoesNotExist:
+    if not (login := _BY_ACCESS_HASH.first(hash=hashed)):
         replaced = Login.objects.filter(previous_access_hash=hashed).exists()
-        raise (AuthExpired if replaced else AuthRequired) from None
+        raise AuthExpired if replaced else AuthRequired
     _require_member(login)
     if login.access_expires_at <= now:
         raise AuthExpired

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from agents_directory.agents.models import Agent, LocalId
+from agents_directory.agents.mentions import mentioned
+from agents_directory.agents.models import LocalId
 from agents_directory.machines.models import Machine
 from agents_directory.turns.turn import Turn
 from ravi_console.core.api import Shape
@@ -65,7 +66,7 @@ def turn_from(machine: Machine, header: str | None) -> Turn:
     return Turn(
         machine.membership,
         machine,
-        agent=Agent.mentioned(machine, context.agent_id) if context.agent_id else None,
+        agent=mentioned(machine, context.agent_id) if context.agent_id else None,
         speaker=context.speaker.kind,
         conversation=context.conversation,
         contact_id=context.speaker.contact_id or "",

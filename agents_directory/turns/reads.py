@@ -6,10 +6,12 @@ from django.utils import timezone
 
 from agents_directory.turns.models import ReadMark
 from agents_directory.turns.turn import Turn
+from ravi_console.core.prepared import Select, Slot, insert, time_slot
 
 # No client says when a keyed turn ends, so its mark lasts longer than any turn.
 TURN_MEMORY = timedelta(days=7)
 MACHINE_MEMORY = timedelta(hours=1)
+_LIVE_MARK = Select(ReadMark.objects.filter(scope=Slot("scope"), until__gt=time_slot("now")))
 
 
 def _scope(turn: Turn) -> str:
@@ -18,13 +20,11 @@ def _scope(turn: Turn) -> str:
 
 def note_read(turn: Turn) -> None:
     mark = ReadMark(scope=_scope(turn), until=timezone.now() + (TURN_MEMORY if turn.key else MACHINE_MEMORY))
-    ReadMark.objects.bulk_create(
-        [mark], update_conflicts=True, unique_fields=["scope"], update_fields=["until"]
-    )
+    insert(mark, overwrite=True)
 
 
 def has_read(turn: Turn) -> bool:
-    return ReadMark.objects.filter(scope=_scope(turn), until__gt=timezone.now()).exists()
+    return bool(_LIVE_MARK.first(scope=_scope(turn), now=timezone.now()))
 
 
 def forget_expired() -> None:

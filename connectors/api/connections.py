@@ -8,7 +8,8 @@ from pydantic import ConfigDict, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.agents.models import Agent, LocalId
+from agents_directory.agents.mentions import mentioned
+from agents_directory.agents.models import LocalId
 from agents_directory.turns.api import MachineEndpoint
 from connectors import connecting, connections, gates, rules
 from connectors.errors import ConnectionNotFound
@@ -206,7 +207,7 @@ class RestrictView(_OperatorEndpoint):
         connection, body = gates.pick_connection(self.member, wanted), parse(Restrict, json_body(request))
         report = rules.restrict(
             Layers.for_turn(self.turn, connection),
-            Agent.mentioned(self.login.machine, body.agent) if body.agent else None,
+            mentioned(self.login.machine, body.agent) if body.agent else None,
             only=body.only_labels,
             block=body.block_labels,
             only_to=body.only_to,

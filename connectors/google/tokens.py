@@ -16,9 +16,11 @@ from organizations import audit
 from organizations.models import Event
 from ravi_console.core.crypto import BrokenSeal, new_secret, token_sealer
 from ravi_console.core.errors import ServerUnavailable
+from ravi_console.core.prepared import Select, Slot
 
 _EARLY_SECONDS = 60
 _LEASE = timedelta(seconds=oauth.SECONDS + 2)
+_CREDENTIAL = Select(Credential.objects.filter(pk=Slot("connection")))
 
 
 def _columns(connection_id: str, grant: Grant) -> dict[str, object]:
@@ -32,9 +34,11 @@ def store(connection_id: str, grant: Grant) -> None:
 
 def load(connection_id: str) -> tuple[Grant, str] | None:
     """The grant and its version."""
-    for sealed, version in Credential.objects.filter(pk=connection_id).values_list("sealed", "version"):
+    if stored := _CREDENTIAL.first(connection=connection_id):
         try:
-            return Grant(**token_sealer().open(sealed, place=f"credential:{connection_id}")), version
+            return Grant(
+                **token_sealer().open(stored.sealed, place=f"credential:{connection_id}")
+            ), stored.version
         except BrokenSeal:
             # Not a dead grant: putting the right key back makes it work again.
             raise ServerUnavailable(

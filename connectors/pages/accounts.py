@@ -9,7 +9,8 @@ from approvals.models import Approval
 from approvals.views import waiting_context
 from connectors import connections, gates, ledger
 from connectors.google import client
-from connectors.models import LIVE, Connection, Limits
+from connectors.layers import limits_of
+from connectors.models import LIVE, Connection
 from organizations.access import current_membership, held_by, work_in
 from ravi_console.core.errors import NotFound
 
@@ -33,7 +34,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     member = current_membership(request)
     context = {
         "connections": gates.live_connections(member),
-        "limits": Limits.of(member.organization_id),
+        "limits": limits_of(member),
         "has_client": client.current() is not None,
         "has_machine": member.machines.exists(),
     }

@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from connectors import rules
-from connectors.models import Limits
+from connectors.layers import limits_of
 from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
 from connectors.tools.registry import TOOLS
 from organizations.access import posted_membership, require_admin
@@ -25,6 +25,6 @@ def page(request: HttpRequest) -> HttpResponse:
         )
         messages.success(request, "Limits saved. They apply from the next request.")
         return redirect("limits")
-    limits = Limits.of(admin.organization_id)
+    limits = limits_of(admin)
     tools = [(tool, limits.ceilings.get(tool.id, ALWAYS_ALLOW)) for tool in TOOLS.values()]
     return render(request, "connectors/limits.html", {"limits": limits, "tools": tools, "choices": _CHOICES})

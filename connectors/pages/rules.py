@@ -12,8 +12,8 @@ from django.views.decorators.http import require_http_methods
 from agents_directory.agents.models import Agent
 from connectors import connecting, rules, tasks
 from connectors.errors import SettingAboveLimit
-from connectors.layers import Layers, job_for
-from connectors.models import AgentRules, Connection, Limits, Rules
+from connectors.layers import Layers, job_for, limits_of
+from connectors.models import AgentRules, Connection, Rules
 from connectors.pages import label_tree, tool_rows
 from connectors.pages.accounts import own_connection
 from connectors.policy.labels import LabelRule
@@ -41,7 +41,7 @@ class _Subject:
             agent = Agent.objects.filter(pk=agent_id, membership=connection.membership_id).first()
             if not agent:
                 raise NotFound
-        return cls(Layers.load(Limits.of(connection.membership.organization_id), connection, agent), agent)
+        return cls(Layers.load(limits_of(connection.membership), connection, agent), agent)
 
     @property
     def connection(self) -> Connection:

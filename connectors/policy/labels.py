@@ -4,9 +4,8 @@ Gmail nests labels only by name, and names change. So a rule holds ids, and reme
 seen, so that no rename, move or deletion in Gmail can widen it.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any, Self
 
 Labels = Mapping[str, str]  # id → name
@@ -36,9 +35,10 @@ def can_rule(label_id: str) -> bool:
     return label_id in PLACES or not is_system(label_id)
 
 
-def _lineage(name: str) -> Iterator[str]:
-    """`a`, `a/b`, `a/b/c` for `a/b/c`."""
-    return accumulate(name.split("/"), lambda parent, child: f"{parent}/{child}")
+def _is_under(name: str, names: Collection[str]) -> bool:
+    while name and name not in names:
+        name = name.rpartition("/")[0]
+    return bool(name)
 
 
 def nested_in(labels: Labels, names: Collection[str]) -> set[str]:
@@ -48,7 +48,7 @@ def nested_in(labels: Labels, names: Collection[str]) -> set[str]:
     return {
         label_id
         for label_id, name in labels.items()
-        if can_rule(label_id) and any(ancestor in names for ancestor in _lineage(name.casefold()))
+        if _is_under(name.casefold(), names) and can_rule(label_id)
     }
 
 

@@ -1,12 +1,15 @@
 """API conventions: JSON in through a pydantic shape, JSON out, errors in the route's wire format."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import pydantic_core
 import structlog
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
-from django.http import HttpRequest, JsonResponse, UnreadablePostError
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.template.response import SimpleTemplateResponse
+from django.urls import resolve
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from rest_framework import exceptions
@@ -126,3 +129,24 @@ class Endpoint(APIView):
 
     def handle_exception(self, exc: Exception) -> Any:
         return error_response(as_console_error(exc), self.request)
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith(("/api/", "/cli/")) and request.path != "/cli/authorize"
+
+
+class ApiMiddleware:
+    """Runs API views at once. The middleware after this one is for browsers: sessions, CSRF, sign-in."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if not is_api(request):
+            return self.get_response(request)
+        match = request.resolver_match = resolve(request.path_info)
+        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+        if isinstance(response, SimpleTemplateResponse):
+            response.render()
+        response["Content-Length"] = len(response.content)
+        return response

@@ -45,9 +45,13 @@ class Mailbox:
         if listed is None:
             raise GoogleUnavailable
         labels = {i: i for i in PLACES} | {label["id"]: label["name"] for label in listed.get("labels", [])}
-        if labels != self.sight.labels or not self.has_fresh_labels:
-            cache.set(self._cache_key, sealer().seal(labels, place=self._cache_key), _REMEMBER_LABELS_SECONDS)
-            self.sight, self.has_fresh_labels = Sight(self._rules, labels), True
+        if labels != self.sight.labels:
+            self.sight = Sight(self._rules, labels)
+            if with_labels:
+                cache.set(
+                    self._cache_key, sealer().seal(labels, place=self._cache_key), _REMEMBER_LABELS_SECONDS
+                )
+        self.has_fresh_labels = True
         if self.sight.rules != self._rules:
             self._learned(self.sight.rules)
             self._rules = self.sight.rules

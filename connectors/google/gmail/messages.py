@@ -25,7 +25,7 @@ _SHOWN_HEADERS = {
     "date": "date",
     "messageId": "message-id",
 }
-READ_HEADERS = tuple(_SHOWN_HEADERS.values())
+READ_HEADERS = ("From", "To", "Cc", "Subject", "Date", "Message-ID")
 _SNIPPET_CHARS = 200
 
 

@@ -1,0 +1,64 @@
+"""Synchronous Django behind an ASGI server, with one trip to a thread for a request.
+
+a2wsgi's own middleware crosses between the event loop and the thread for the body, the status and
+each chunk, which costs more than a tool call's queries.
+"""
+
+import asyncio
+import contextvars
+import io
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any, TypeVar
+
+from a2wsgi.wsgi import build_environ
+from django.core.handlers.wsgi import WSGIHandler
+from starlette.types import Message, Scope, Send
+
+T = TypeVar("T")
+
+
+async def in_thread(threads: Executor, work: Callable[..., T], *arguments: Any) -> T:
+    context = contextvars.copy_context()
+    return await asyncio.get_running_loop().run_in_executor(threads, context.run, work, *arguments)
+
+
+class Bridge:
+    def __init__(self, threads: Executor) -> None:
+        self._threads, self._django = threads, WSGIHandler()
+
+    async def __call__(self, scope: Scope, body: bytes, send: Send) -> None:
+        environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
+        # Without this, Django would read a chunked body as empty.
+        environ["CONTENT_LENGTH"] = str(len(body))
+        loop = asyncio.get_running_loop()
+
+        async def emit(message: Message) -> None:
+            await send(message)
+
+        def emit_now(message: Message) -> None:
+            asyncio.run_coroutine_threadsafe(emit(message), loop).result()
+
+        for message in await in_thread(self._threads, self._respond, environ, emit_now):
+            await send(message)
+
+    def _respond(self, environ: Any, emit_now: Callable[[Message], None]) -> list[Message]:
+        """The messages that are left to send. A streaming response sends most of its own."""
+        start: dict[str, Any] = {"type": "http.response.start"}
+
+        def start_response(status: str, headers: list[tuple[str, str]]) -> None:
+            start["status"] = int(status[:3])
+            start["headers"] = [
+                (name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers
+            ]
+
+        response: Any = self._django(environ, start_response)  # type: ignore[arg-type]
+        try:
+            if not response.streaming:
+                return [start, {"type": "http.response.body", "body": response.content}]
+            emit_now(start)
+            for chunk in response:
+                emit_now({"type": "http.response.body", "body": chunk, "more_body": True})
+            return [{"type": "http.response.body"}]
+        finally:
+            response.close()
