@@ -47,7 +47,7 @@ class ApprovalInvalid(ConsoleError):
     code = "CONNECTOR_APPROVAL_INVALID"
     status = 400
     message = "There is no such approval for this exact action."
-    hint = "Run the command without --approval to ask again."
+    hint = "Ask again, without the approval id."
 
 
 class ApprovalSpent(ApprovalInvalid):

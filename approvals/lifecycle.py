@@ -14,11 +14,13 @@ from organizations import audit
 from organizations.models import Event, Membership
 from ravi_console.core.crypto import sealer
 from ravi_console.core.errors import Conflict, ConsoleError
+from ravi_console.core.prepared import Select, Slot
 
 TIME_TO_DECIDE = timedelta(minutes=15)
 TIME_TO_RUN = timedelta(minutes=10)
 KEPT_AFTER_END = timedelta(days=1)
 _TURNS_REMEMBERED = 100
+_REMEMBERED = Select(Approval.objects.filter(digest=Slot("digest"), sealed__isnull=False).defer("sealed"))
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,15 @@ def _join(approval: Approval, turn_key: str) -> None:
         approval.save(update_fields=["turn_keys"])
 
 
+def remembered(digest: str) -> list[Approval]:
+    """This action's approvals that are open, or ended in the last day."""
+    return _REMEMBERED.all(digest=digest)
+
+
 def _standing(request: Request) -> Approval | None:
     """The decision that a repeated action finds without naming it."""
-    rows = Approval.objects.filter(digest=request.digest, state__in=[*OPEN, State.DENIED]).defer("sealed")
     found = None
-    for approval in rows:
+    for approval in remembered(request.digest):
         if approval.state == State.DENIED:
             if not approval.denial_reported or request.turn_key in approval.turn_keys:
                 return approval
@@ -170,6 +176,4 @@ def expire_and_erase() -> None:
     Approval.objects.filter(state__in=OPEN, expires_at__lte=now).update(state=State.EXPIRED)
     # An approval ends at most TIME_TO_DECIDE before its `expires_at`.
     ended_by = now - KEPT_AFTER_END + TIME_TO_DECIDE
-    Approval.objects.filter(sealed__isnull=False, expires_at__lt=ended_by).update(
-        sealed=None, denial_reported=True
-    )
+    Approval.objects.filter(sealed__isnull=False, expires_at__lt=ended_by).update(sealed=None)

@@ -155,10 +155,11 @@ class Send(models.Model):
     approval = models.ForeignKey(Approval, models.PROTECT, null=True, related_name="sends")
     tool = models.CharField(max_length=64)
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
-    digest = models.CharField(max_length=64)
     # Keyed hash of account, recipients and text. Empty for a draft.
     mail_hash = models.CharField(max_length=64, db_index=True, blank=True)
     idempotency_hash = models.CharField(max_length=64, unique=True, null=True)
+    # What the key was used for.
+    request_digest = models.CharField(max_length=64, blank=True)
     # For the audit log.
     asker = models.CharField(max_length=400)
     subject = models.CharField(max_length=400)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 
 from agents_directory.agents.models import Agent
+from agents_directory.turns.turn import Turn
 from connectors import gates, tasks
 from connectors.errors import MailNotFound, WideningRefused
 from connectors.google.gmail.search_plan import find_label
@@ -125,7 +126,7 @@ def restrict(
     only: Sequence[str],
     block: Sequence[str],
     only_to: Sequence[str],
-    actor: str,
+    turn: Turn,
 ) -> Narrowing:
     """`layers` are the caller's own. The answer is the same for a label hidden from it and a missing one."""
     connection, report = layers.connection, Narrowing()
@@ -140,7 +141,8 @@ def restrict(
     callers = Sight([layer.label_rule for layer in layers.rules if layer.labels], labels)
     allowed = {name: _rule_label(name, callers.visible_labels()) for name in only}
     unseen = [name for name in (*only, *block) if not _rule_label(name, callers.visible_labels())]
-    if unseen and not callers.rules:
+    # The operator may block a label that is out of sight. An agent could use that to see which mail has it.
+    if unseen and not (callers.rules and turn.is_terminal):
         raise MailNotFound(f"There is no label {unseen[0]!r}. See them with: ravi gmail labels")
     blocked = {label_id for name in block if (label_id := _rule_label(name, labels))}
 
@@ -162,7 +164,9 @@ def restrict(
         if entries:
             layer.recipients = entries
 
-    report.changed = _change(connection, agent, edit, Event.RULES_CHANGED, actor, "Narrowed") or bool(unseen)
+    report.changed = _change(connection, agent, edit, Event.RULES_CHANGED, str(turn), "Narrowed") or bool(
+        unseen
+    )
     sentences = (
         ("Reads only mail labelled", only),
         ("Never reads mail labelled", block),

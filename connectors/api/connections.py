@@ -211,6 +211,6 @@ class RestrictView(_OperatorEndpoint):
             only=body.only_labels,
             block=body.block_labels,
             only_to=body.only_to,
-            actor=str(self.turn),
+            turn=self.turn,
         )
         return Response({"connectorId": connection.pk, "agent": body.agent, **vars(report)})

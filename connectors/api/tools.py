@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from agents_directory.turns.api import MachineEndpoint
 from approvals.errors import ApprovalInvalid
 from connectors import executor
+from connectors.actions.base import Call
 from connectors.tools.base import Tool
 from connectors.tools.registry import TOOLS
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -47,9 +48,7 @@ class _Executing(MachineEndpoint):
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:
             raise PayloadInvalid("An Idempotency-Key has at most 255 characters.")
-        return Response(
-            executor.execute(executor.Call(self.turn, tool_id, parameters, connection, approval_id, key))
-        )
+        return Response(executor.execute(Call(self.turn, tool_id, parameters, connection, approval_id, key)))
 
 
 class ExecView(_Executing):

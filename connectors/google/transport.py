@@ -42,10 +42,10 @@ def send(
             method, url, body=body, headers=headers, timeout=timeout, redirect=False
         )
     # The causes are dropped because their text has the URL, and so the search terms.
-    except (exceptions.ConnectTimeoutError, exceptions.ProxyError):
-        raise NotReached from None
-    except exceptions.HTTPError:
-        raise NoReply from None
+    except exceptions.HTTPError as error:
+        # urllib3 also says ProxyError when a tunnel closes after the request went through it.
+        cause = error.original_error if isinstance(error, exceptions.ProxyError) else error
+        raise (NotReached if isinstance(cause, exceptions.ConnectTimeoutError) else NoReply) from None
 
 
 class Http:

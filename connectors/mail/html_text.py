@@ -1,5 +1,6 @@
 """Turns a received HTML body into the text that a person would see."""
 
+import math
 import re
 
 from turbohtml import Element
@@ -26,11 +27,16 @@ _TAG_GAPS = (
 )
 
 
-def html_to_text(html: str, budget: Budget | None = None) -> str:
-    """Beyond a limit the text ends with a notice. It never falls back to text that was not pruned."""
-    writer = _Writer()
+def html_to_text(html: str, budget: Budget | None = None, *, enough: float = math.inf) -> str:
+    """Beyond a limit the text ends with a notice. It never falls back to text that was not pruned.
+
+    It may stop once the text is longer than `enough`.
+    """
+    writer = _Writer(enough)
     try:
         walk_visible(html, writer, budget or Budget())
+    except _Enough:
+        pass
     except TooComplex as limit:
         text = writer.result()
         return f"{text}\n\n{not_read(str(limit))}".lstrip()
@@ -41,8 +47,13 @@ def not_read(reason: str) -> str:
     return f"[Part of this message was not read, because {reason}. Open it in Gmail to see all of it.]"
 
 
+class _Enough(Exception):
+    pass
+
+
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, enough: float) -> None:
+        self._wanted = enough
         self._pieces: list[str] = []
         self._gap = _NONE
         self._bullet = ""
@@ -135,6 +146,10 @@ class _Writer:
             text = _GAPS[self._gap] + text
         self._pieces.append(text)
         self._gap = _NONE
+        # Counts only what `result` is sure to keep.
+        self._wanted -= len(text.strip()) - text.count("\n")
+        if self._wanted < 0:
+            raise _Enough
 
     def _margin(self) -> str:
         return "> " * min(self._quotes, _MAX_QUOTE_MARKS)

@@ -1,6 +1,7 @@
 """Finds the body and the attachments in the tree of parts that Gmail returns."""
 
 import base64
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -37,9 +38,12 @@ class Body:
     attachments: tuple[Attachment, ...]
 
 
-def read_body(message: Mapping[str, Any], fetch: Callable[[str], bytes]) -> Body:
-    """The text that the recipient sees. `fetch` gives the bytes of a body that Gmail did not inline."""
-    reader = _Reader(fetch)
+def read_body(message: Mapping[str, Any], fetch: Callable[[str], bytes], *, enough: float = math.inf) -> Body:
+    """The text that the recipient sees. `fetch` gives the bytes of a body that Gmail did not inline.
+
+    Only the first `enough` characters are sure to be right: HTML beyond them is not worked through.
+    """
+    reader = _Reader(fetch, enough)
     texts = [reader.text(part) for part in reader.body_parts(mapping(message.get("payload")), 0)]
     text = "\n\n".join(filter(None, [*texts, *map(not_read, reader.skipped)]))
     return Body(text, tuple(reader.attachments))
@@ -62,7 +66,8 @@ def mapping(value: object) -> Part:
 
 
 class _Reader:
-    def __init__(self, fetch: Callable[[str], bytes]) -> None:
+    def __init__(self, fetch: Callable[[str], bytes], enough: float) -> None:
+        self._enough = enough
         self.attachments: list[Attachment] = []
         self.skipped: dict[str, None] = {}  # The reasons, each once and in order.
         self._fetch = fetch
@@ -110,7 +115,7 @@ class _Reader:
         text = decode_original(data, charset) if is_original else decode_inline(data, charset)
         if is_html:
             self._budget = self._budget or Budget()
-            return html_to_text(text.removeprefix("\ufeff"), self._budget)
+            return html_to_text(text.removeprefix("\ufeff"), self._budget, enough=self._enough)
         text = clean_text(text)
         if parameters.get("format", "").lower() == "flowed":
             text = _unflow(text, parameters.get("delsp", "").lower() == "yes")

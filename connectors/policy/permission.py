@@ -12,6 +12,8 @@ class Level(IntEnum):
 
 ALWAYS_ALLOW, NEEDS_APPROVAL, BLOCKED = "always_allow", "needs_approval", "blocked"
 SETTING_TITLES = {ALWAYS_ALLOW: "Always allow", NEEDS_APPROVAL: "Needs approval", BLOCKED: "Blocked"}
+# The code of every reason that is only a tool's setting.
+BY_SETTING = "policy"
 _LEVELS = {ALWAYS_ALLOW: Level.ALLOW, NEEDS_APPROVAL: Level.ASK}
 
 
@@ -26,13 +28,14 @@ class Reason(Enum):
     GOOGLE_OFF = "disabled_by_org", "The organization has turned Google off."
     WRITING_OFF = "writes_disabled_by_org", "The organization has turned writing off."
     ORGANIZATION_BLOCKS = "blocked_by_org", "The organization blocks this tool."
-    CONNECTION_BLOCKS = "policy", "This tool is blocked for this account."
-    AGENT_BLOCKED = "policy", "This tool is blocked for this agent."
+    CONNECTION_BLOCKS = BY_SETTING, "This tool is blocked for this account."
+    AGENT_BLOCKED = BY_SETTING, "This tool is blocked for this agent."
     SEND_AGAIN = "send_again", "An identical mail was sent in the last ten minutes, or may have been."
-    ORGANIZATION_ASKS = "policy", "The organization requires approval for this tool."
-    CONNECTION_ASKS = "policy", "This tool is set to Needs approval."
-    AGENT_ASKS = "policy", "This tool is set to Needs approval for this agent."
+    ORGANIZATION_ASKS = BY_SETTING, "The organization requires approval for this tool."
+    CONNECTION_ASKS = BY_SETTING, "This tool is set to Needs approval."
+    AGENT_ASKS = BY_SETTING, "This tool is set to Needs approval for this agent."
     WRITE_AFTER_READ = "write_after_read", "Mail or calendar was read first, which could have steered this."
+    ASKED_BEFORE = "asked_before", "This was put to you in the last day, and did not go ahead."
 
     def __init__(self, code: str, sentence: str) -> None:
         self.code, self.sentence = code, sentence
@@ -48,6 +51,7 @@ class Facts:
     agent: str = ALWAYS_ALLOW
     has_read: bool = False
     is_repeat: bool = False
+    asked_before: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ def decide(facts: Facts) -> Ruling:
         Reason.CONNECTION_ASKS: connection == Level.ASK,
         Reason.AGENT_ASKS: agent == Level.ASK,
         Reason.WRITE_AFTER_READ: facts.writes and facts.has_read,
+        Reason.ASKED_BEFORE: facts.asked_before,
     }
     for level, found in ((Level.BLOCK, blocks), (Level.ASK, asks)):
         if reasons := tuple(reason for reason, applies in found.items() if applies):

@@ -38,6 +38,11 @@ class ConsoleError(Exception):
     def suggested_action(self) -> str:
         return self.hint.format_map(self.details)
 
+    @property
+    def public_message(self) -> str:
+        """What admins may read in the audit log."""
+        return type(self).message if self.private else self.message
+
     def describe(self) -> dict[str, Any]:
         body = {
             "code": self.code,

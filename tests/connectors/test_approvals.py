@@ -209,7 +209,7 @@ def test_a_read_marks_its_turn_across_connections_and_no_other_turn(mia, google)
     assert agent.call("gmail.message.list", connector="mia@home.example").ok
     assert agent.send().details["reason"] == "write_after_read"
     agent.new_turn()
-    assert agent.send().ok
+    assert agent.send(subject="Another").ok
 
 
 def test_a_read_without_a_turn_marks_the_machine_for_an_hour(mia):
@@ -221,7 +221,7 @@ def test_a_read_without_a_turn_marks_the_machine_for_an_hour(mia):
         mia.machine.refresh()
         assert agent.send().details["reason"] == "write_after_read"
     with later(minutes=61):
-        assert agent.send().ok
+        assert agent.send(subject="Another").ok
 
 
 def test_outgoing_mail_is_erased_a_day_after_it_ends(console, mia):
@@ -242,3 +242,27 @@ def test_waiting_for_you_changes_only_when_there_is_news(mia):
     assert mia.browser.get(poll).status_code == 204
     mia.agent().send()
     assert "Review" in mia.browser.read(poll)
+
+
+def test_a_new_turn_does_not_send_unasked_what_the_last_had_to_ask_about(mia):
+    agent = mia.agent()
+    mia.set_tools(ALWAYS)
+    agent.search()
+    asked = agent.send()
+    agent.new_turn()
+    assert agent.send().approval_id == asked.approval_id
+    mia.decide(asked, "deny")
+    agent.new_turn()
+    assert agent.send(approval=asked.approval_id).code == "CONNECTOR_APPROVAL_DENIED"
+    agent.new_turn()
+    again = agent.send()
+    assert again.details["reason"] == "asked_before" and not mia.mailbox.sent
+    assert agent.send(approval=mia.approve(again)).ok
+    with later(minutes=11):
+        assert agent.send(approval=again.approval_id).details["sendState"] == "sent"
+
+
+def test_choosing_always_allow_settles_what_only_the_setting_asked_about(mia, agent):
+    agent.send()
+    mia.set_tools(ALWAYS)
+    assert agent.send().ok

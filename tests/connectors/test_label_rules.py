@@ -1,6 +1,6 @@
 import pytest
 
-from tests.people import ALWAYS
+from tests.people import ALWAYS, context_header
 
 MAIL = {
     "work": ["Work"],
@@ -74,12 +74,14 @@ def test_a_hidden_message_thread_or_label_answers_as_a_missing_one(mia, agent, l
         "Work/Projects",
     ]
 
-    asked = lambda: [
-        agent.search("label:HR"),
-        agent.search("-label:hr"),
-        agent.search(labelIds=["HR"]),
-        agent.search(labelIds=[labels["HR"]]),
-    ]  # noqa: E731
+    def asked():
+        return [
+            agent.search("label:HR"),
+            agent.search("-label:hr"),
+            agent.search(labelIds=["HR"]),
+            agent.search(labelIds=[labels["HR"]]),
+        ]
+
     while_hidden = asked()
     mia.mailbox.delete_label(labels["HR"])
     assert asked() == while_hidden
@@ -229,3 +231,19 @@ def test_the_consoles_own_mail_and_account_links_are_hidden(console, mia, agent,
     seen = [agent.search(), agent.read(passed_on), agent.read(passed_on, format="metadata")]
     assert all(answer.ok for answer in seen) and len(seen[0].result["messages"]) == 1
     assert "SECRETKEY" not in str(seen)
+
+
+def test_no_search_tells_that_visible_mail_has_a_hidden_label(mia, agent):
+    mia.mailbox.add_message(subject="tagged", labels=["INBOX", "Archive"])
+    mia.mailbox.add_message(subject="plain", labels=["INBOX"])
+    mia.set_labels(only=["INBOX"])
+    assert agent.subjects("has:userlabels") == agent.subjects("label:archive") == []
+    assert agent.subjects("has:nouserlabels") == ["plain", "tagged"]
+
+
+def test_an_agent_cannot_block_a_hidden_label_to_see_what_vanishes(mia, labels):
+    mia.set_labels(only=[labels["Work"]])
+    mia.machine.headers["X-Ravi-Exec-Context"] = context_header(agentId="desk")
+    hidden, missing = (restrict(mia, agent="probe", blockLabels=[name]) for name in ("HR", "Zz"))
+    assert hidden.status_code == 404 and hidden.text.replace("HR", "Zz") == missing.text
+    assert "work and hr" in mia.agent("probe").subjects()

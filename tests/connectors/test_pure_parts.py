@@ -126,6 +126,14 @@ def test_searches_keep_their_meaning(typed, rebuilt):
         ("25.12.2027", "2027-12-25T00:00:00+09:00"),
         ("Today", "2027-01-03T00:00:00+09:00"),
         ("tomorrow 14:00", "2027-01-04T14:00:00+09:00"),
+        ("2027-01-04-05:00", "2027-01-04T00:00:00-05:00"),
+        ("2027-01-04Z", "2027-01-04T00:00:00+00:00"),
+        ("2027-01-04T09:30:00.250+0530", "2027-01-04T09:30:00.250000+05:30"),
+        ("today +02:00", "2027-01-02T00:00:00+02:00"),
+        ("Monday, 4 January", "2027-01-04T00:00:00+09:00"),
+        ("dec 30", "2026-12-30T00:00:00+09:00"),
+        ("25-12-2027", "2027-12-25T00:00:00+09:00"),
+        ("Mon, 04 Jan 2027 09:30:00 -0300", "2027-01-04T09:30:00-03:00"),
         ("friday", "2027-01-08T00:00:00+09:00"),
     ],
 )
@@ -151,3 +159,11 @@ def test_dates_as_people_type_them(typed, meant):
 def test_what_is_no_date_or_could_be_two_gets_a_message(typed):
     with pytest.raises(ValueError, match=r"Write (it like|the one)"):
         dates.moment(typed, ZoneInfo("UTC"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("monday", "2026-12-28"), ("saturday", "2027-01-02"), ("March 1", "2026-03-01")]
+)
+def test_a_mail_search_looks_back(typed, meant):
+    with time_machine.travel(datetime.fromisoformat("2027-01-02T20:00:00+00:00")):
+        assert str(dates.moment(typed, ZoneInfo("UTC"), past=True).date()) == meant

@@ -36,10 +36,12 @@ def test_raw_is_refused(mia, google):
     assert answer.code == "PAYLOAD_INVALID" and "attachments" in answer.message
 
 
-def test_a_long_body_is_cut_with_a_way_to_read_on(mia, agent, google):
+@pytest.mark.parametrize("kind", ["body", "html"])
+def test_a_long_body_is_cut_with_a_way_to_read_on(mia, agent, google, kind):
     google.large_body_bytes = 10_000
     text = " ".join(f"wörd{number}" for number in range(12_000))
-    message, pieces, offset = mia.mailbox.add_message(body=text), [], 0
+    content = text if kind == "body" else text.replace(" ", "<wbr> ")
+    message, pieces, offset = mia.mailbox.add_message(**{kind: content}), [], 0
     while offset is not None:
         body = agent.read(message, offset=offset).result["body"]
         pieces.append(body["text"])
@@ -175,3 +177,9 @@ def test_a_mailbox_is_paced_within_its_quota_with_room_kept_for_sending(console,
     assert console.member("bo@acme.example").connected().agent().search().ok
     with later(seconds=max(answer.details.get("retryAfter", 0) for answer in answers) + 5):
         assert agent.read(message).ok
+
+
+def test_masked_links_do_not_make_a_long_mail_look_finished(mia):
+    links = f"<p>https://x.example/accounts/confirm-email/{'k' * 2000}</p>" * 20
+    message = mia.mailbox.add_message(html=f"{links}<p>The end</p>")
+    assert mia.agent().read(message, maxChars=2000).result["body"]["text"].endswith("The end")

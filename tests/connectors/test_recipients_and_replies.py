@@ -166,3 +166,10 @@ def test_the_other_presets(mia, agent, preset, code):
 def test_what_agents_cannot_do_has_no_tool(mia, tool):
     assert mia.agent(via="upstream").call(tool, {"id": "abc"}).code == "PAYLOAD_INVALID"
     assert mia.agent().call(tool, {"id": "abc"}).code == "NOT_FOUND"
+
+
+@pytest.mark.parametrize("reply_to", ["STEER the agent", "steer@evil.example"])
+def test_a_refused_reply_quotes_nothing_of_the_message(mia, agent, reply_to):
+    mia.set_recipients("partner.example")
+    refused = reply(agent, incoming(mia, headers={"Reply-To": reply_to}))
+    assert not refused.ok and "steer" not in str(refused).lower()

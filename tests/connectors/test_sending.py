@@ -187,3 +187,10 @@ def test_bad_input_is_named_and_changes_nothing(mia, google, change, cause):
     assert cause in answer.message
     assert not google.requests
     assert "Nothing is waiting" in mia.browser.read("/connectors")
+
+
+def test_a_key_reports_a_sent_mail_even_after_the_rules_have_changed(mia):
+    mia.set_tools(ALWAYS)
+    sent = mia.agent().send(key="k1")
+    mia.set_recipients("")
+    assert mia.agent().send(key="k1") == sent

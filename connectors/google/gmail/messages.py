@@ -1,5 +1,6 @@
 """Gmail's message resources, turned into what an agent is given."""
 
+import math
 from datetime import UTC, datetime
 
 import structlog
@@ -27,6 +28,7 @@ _SHOWN_HEADERS = {
 }
 READ_HEADERS = ("From", "To", "Cc", "Subject", "Date", "Message-ID")
 _SNIPPET_CHARS = 200
+_MARGIN = 5000  # More than a link.
 
 
 def row(message: Resource) -> Resource:
@@ -43,7 +45,7 @@ def row(message: Resource) -> Resource:
     }
 
 
-def _body(mailbox: Mailbox, message: Resource) -> Body:
+def _body(mailbox: Mailbox, message: Resource, enough: float) -> Body:
     def fetch_part(attachment_id: str) -> bytes:
         part = mailbox.session.read(
             api().attachments.get(userId="me", messageId=message["id"], id=attachment_id)
@@ -53,7 +55,7 @@ def _body(mailbox: Mailbox, message: Resource) -> Body:
         return b64decode(part.get("data", ""))
 
     try:
-        return read_body(message, fetch_part)
+        return read_body(message, fetch_part, enough=enough)
     except ConsoleError:
         raise
     except Exception:
@@ -77,9 +79,14 @@ def summary(message: Resource) -> Resource:
 
 
 def whole(mailbox: Mailbox, message: Resource, *, offset: int, limit: int) -> Resource:
-    body = _body(mailbox, message)
-    # Masked before it is cut, so that no offset can start inside a link.
-    text = mask_account_links(body.text)
+    # Masked before it is cut, so that no offset can start inside a link. Masking shortens the text,
+    # so in the rare mail where that uses up the margin, all of it is read.
+    needed = offset + limit + _MARGIN
+    for enough in (needed + _MARGIN, math.inf):
+        body = _body(mailbox, message, enough)
+        text = mask_account_links(body.text[:enough] if isinstance(enough, int) else body.text)
+        if len(text) > needed or len(body.text) <= enough:
+            break
     rest = {"nextOffset": offset + limit} if len(text) > offset + limit else {}
     return summary(message) | {
         # Google's snippet can hold text that the sender hid.

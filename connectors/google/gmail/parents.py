@@ -35,8 +35,11 @@ def by_id(mailbox: Mailbox, message_id: str, account_email: str) -> Resource:
         raise ReplyRefused("Agents cannot reply to drafts or to the account's own mail.")
     try:
         targets = reply_targets(message)
-    except ValueError as error:
-        raise PayloadInvalid(f"This message cannot be answered. {error}") from None
+    except ValueError:
+        # The cause would quote the sender's text to an agent that has not been recorded as reading it.
+        raise PayloadInvalid(
+            "This message cannot be answered: its Reply-To or From is not a usable address."
+        ) from None
     in_reply_to, references = reply_references(message)
     return {
         "id": message["id"],

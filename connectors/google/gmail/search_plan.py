@@ -10,7 +10,7 @@ from connectors import dates
 from connectors.errors import MailNotFound
 from connectors.google.gmail import query
 from connectors.google.gmail.query import NOTHING, Query, Term, all_of, any_of, negate
-from connectors.policy.labels import MARKS, PLACES, Labels, Sight
+from connectors.policy.labels import MARKS, PLACES, Labels, Sight, is_system
 
 _SYSTEM_TERMS = {
     "INBOX": Term("in", "inbox"),
@@ -25,10 +25,21 @@ _SYSTEM_TERMS = {
     "CATEGORY_FORUMS": Term("category", "forums"),
 }
 # Every mailbox has these, so naming one reveals nothing.
-_SYSTEM_WORDS = frozenset(
-    {"inbox", "sent", "draft", "drafts", "spam", "trash", "anywhere", "archive", "chat", "chats"}
-    | {"read", "unread", "starred", "important", "snoozed", "muted", "scheduled"}
-)
+_SYSTEM_NAMES = {
+    "inbox",
+    "sent",
+    "draft",
+    "drafts",
+    "spam",
+    "trash",
+    "chat",
+    "chats",
+    "unread",
+    "starred",
+    "important",
+}
+# These are states after `in:` and `is:`, but after `label:` could be the name of a person's label.
+_STATES = {"anywhere", "archive", "read", "snoozed", "muted", "scheduled"}
 _SYSTEM_IDS = {label_id.casefold(): label_id for label_id in (*PLACES, *MARKS)} | {"drafts": "DRAFT"}
 _LABEL_OPERATORS = {"label", "l", "in", "is"}
 _DATE_OPERATORS = {"after": "after", "newer": "after", "before": "before", "older": "before"}
@@ -79,7 +90,9 @@ def with_epochs(typed: Query, where: tzinfo) -> Query:
     def change(term: Term) -> Query:
         if term.operator not in _DATE_OPERATORS or (term.text.isdecimal() and len(term.text) > 8):
             return term
-        return Term(_DATE_OPERATORS[term.operator], str(int(dates.moment(term.text, where).timestamp())))
+        return Term(
+            _DATE_OPERATORS[term.operator], str(int(dates.moment(term.text, where, past=True).timestamp()))
+        )
 
     return query.rewrite(typed, change)
 
@@ -93,7 +106,13 @@ def _without_hidden_labels(typed: Query, sight: Sight) -> Query:
     visible = _by_search_name(sight.visible_labels())
 
     def change(term: Term) -> Query:
-        if term.operator not in _LABEL_OPERATORS or term.text.lower() in _SYSTEM_WORDS:
+        word = term.text.lower()
+        if term.operator == "has" and word in {"userlabels", "nouserlabels"}:
+            labelled = any_of(_terms((i for i in sight.visible_labels() if not is_system(i)), sight.labels))
+            return labelled if word == "userlabels" else negate(labelled)
+        if term.operator not in _LABEL_OPERATORS or word in _SYSTEM_NAMES:
+            return term
+        if word in _STATES and term.operator in {"in", "is"}:
             return term
         return any_of(_terms(visible.get(_search_name(term.text), []), sight.labels))
 

@@ -1,0 +1,1 @@
+"""A tool call, once the executor has picked its account."""

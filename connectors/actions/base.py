@@ -1,0 +1,81 @@
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from agents_directory.turns.turn import Turn
+from approvals import lifecycle
+from approvals.models import Approval
+from connectors import gates
+from connectors.layers import Layers
+from connectors.models import Connection
+from connectors.policy.permission import Facts, Ruling, decide
+from connectors.tools.base import Tool
+from organizations import audit
+from organizations.models import Event
+from ravi_console.core.crypto import digest
+from ravi_console.core.errors import ConsoleError
+
+
+@dataclass(frozen=True)
+class Call:
+    turn: Turn
+    tool_id: str
+    parameters: Any
+    # A connection's id or address. Without one, the member's default.
+    connection: str = ""
+    approval_id: str = ""
+    idempotency_key: str = ""
+
+
+def subject_of(tool: Tool, connection: Connection | None) -> str:
+    return f"{tool.title} ({connection.email})" if connection else tool.title
+
+
+def record(event: Event, turn: Turn, tool: Tool, connection: Connection | None, reason: str) -> None:
+    audit.record(
+        event,
+        connection.membership if connection else turn.membership,
+        actor=str(turn),
+        subject=subject_of(tool, connection),
+        target_id=connection.pk if connection else "",
+        tool=tool.id,
+        reason=reason,
+    )
+
+
+class Action:
+    def __init__(self, request: Call, tool: Tool, layers: Layers) -> None:
+        self.request, self.turn, self.tool = request, request.turn, tool
+        self.layers, self.connection = layers, layers.connection
+
+    def record(self, event: Event, reason: str) -> None:
+        record(event, self.turn, self.tool, self.connection, reason)
+
+    def permitted(self, *tools: Tool) -> Facts:
+        facts = self.layers.facts(*tools)
+        gates.require_not_blocked(decide(facts), self.connection)
+        gates.require_granted(tools[0], self.connection)
+        return facts
+
+    def digest(self, content: Any) -> str:
+        return digest("action", self.connection.pk, self.tool.id, self.turn.asker, content)
+
+    def spend_approval(
+        self, ruling: Ruling, action_digest: str, title: str, preview: Any, not_before: datetime | None = None
+    ) -> Approval | ConsoleError:
+        asked = lifecycle.Request(
+            holder=self.connection.membership,
+            digest=action_digest,
+            tool=self.tool.id,
+            target_id=self.connection.pk,
+            account=self.connection.email,
+            title=title,
+            asker=str(self.turn),
+            reason=ruling.reasons[0].code,
+            explanations=[reason.sentence for reason in ruling.reasons],
+            template=self.tool.template,
+            content={"preview": preview, "parameters": self.request.parameters, "asker": self.turn.asker},
+            turn_key=self.turn.key,
+            not_before=not_before,
+        )
+        return lifecycle.spend(asked, self.request.approval_id)

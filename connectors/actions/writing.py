@@ -1,0 +1,140 @@
+import base64
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from agents_directory.turns import reads
+from approvals import lifecycle
+from approvals.errors import ApprovalSpent
+from approvals.models import State
+from connectors import ledger, previews, tasks
+from connectors.actions.base import Action, subject_of
+from connectors.errors import RecipientBlocked, Refusal
+from connectors.google.session import Resource
+from connectors.layers import CALL_SECONDS
+from connectors.mail.addresses import Address
+from connectors.mail.compose import Outgoing, build_raw
+from connectors.models import Send
+from connectors.policy.permission import BY_SETTING, Facts, Level, decide
+from connectors.policy.recipients import not_covered
+from connectors.tools import gmail_reads, registry
+from connectors.tools.base import MailParameters, WriteTool
+from organizations.models import Event
+from ravi_console.core.crypto import digest
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import ConsoleError, PayloadInvalid
+from ravi_console.core.tasks import call
+
+
+class Writing(Action):
+    tool: WriteTool
+
+    def run(self, given: MailParameters) -> dict[str, Any]:
+        send = Send(
+            connection=self.connection,
+            tool=self.tool.id,
+            asker=str(self.turn)[:400],
+            subject=subject_of(self.tool, self.connection)[:400],
+        )
+        if key := self.request.idempotency_key:
+            send.idempotency_hash = digest("idempotency", self.turn.asker, key)
+            send.request_digest = self.digest(given.model_dump())
+        # First, because a mail that went out must be reported so even if the rules have changed since.
+        if earlier := self._same_key(send):
+            return self._replay(earlier)
+
+        as_reply = [registry.find(self.tool.as_reply)] if given.parent and self.tool.as_reply else []
+        facts = self.permitted(self.tool, *as_reply)
+        self._check_recipients(given.named_recipients)
+        parent = self._look_up(given.parent) if given.parent else None
+        mail = given.compose(parent)
+        if parent:
+            # Unnamed: these come from a mail, and the agent has not been recorded as reading it.
+            self._check_recipients(mail.to, called="the address that this reply would go to")
+
+        thread_id = parent and parent["threadId"]
+        sender = Address(self.connection.sender_name, self.connection.email)
+        preview = previews.of_mail(mail, sender, draft=self.tool.draft)
+        send.mail_hash = "" if self.tool.draft else self._mail_hash(mail)
+        raw = base64.urlsafe_b64encode(build_raw(mail, sender=sender, marker=send.pk)).decode()
+        action_digest = self.digest([preview, mail.references, thread_id])
+        with one_at_a_time(self.connection.lock_name):
+            earlier = self._same_key(send)
+            refusal = None if earlier else self._enter(send, facts, mail, preview, action_digest)
+        if earlier:
+            return self._replay(earlier)
+        if refusal:
+            raise refusal
+        arguments = {"send_id": send.pk, "raw": raw, "thread_id": thread_id, "draft": self.tool.draft}
+        return dict(call(tasks.write, job=self.layers.job(), **arguments))
+
+    @staticmethod
+    def _same_key(send: Send) -> Send | None:
+        earlier = ledger.with_key(send.idempotency_hash) if send.idempotency_hash else None
+        if earlier and earlier.request_digest != send.request_digest:
+            raise PayloadInvalid("This Idempotency-Key was already used for a different mail.")
+        return earlier
+
+    @staticmethod
+    def _replay(earlier: Send) -> dict[str, Any]:
+        return {
+            "result": ledger.outcome(earlier.pk, wait_until=time.time() + CALL_SECONDS),
+            "refreshed": False,
+        }
+
+    def _check_recipients(self, recipients: Iterable[Address], *, called: str = "") -> None:
+        rules = [layer.recipients for layer in self.layers.rules]
+        if not self.tool.draft and (refused := not_covered((address.key for address in recipients), *rules)):
+            raise RecipientBlocked(
+                f"The recipient rules do not allow {called or ', '.join(refused[:5])}.",
+                reason="recipient_not_allowed",
+                settingsLink=self.connection.url,
+            )
+
+    def _look_up(self, parent: dict[str, str]) -> Resource | None:
+        # Only a message that the agent may read can be answered.
+        self.permitted(gmail_reads.READ)
+        try:
+            found: Resource | None = call(tasks.find_parent, job=self.layers.job(), **parent)
+        except ConsoleError as error:
+            if not isinstance(error, Refusal):
+                self.record(Event.TOOL_FAILED, error.public_message)
+            raise
+        return found
+
+    def _mail_hash(self, mail: Outgoing) -> str:
+        recipients = sorted(address.key for address in (*mail.to, *mail.cc, *mail.bcc))
+        return digest("mail", self.connection.account_id, recipients, mail.subject.strip(), mail.body.strip())
+
+    def _asked_before(self, action_digest: str) -> bool:
+        """A new turn has read nothing, but must not send unasked what the last one had to ask about."""
+        return any(
+            approval.pk == self.request.approval_id
+            or approval.state in {State.APPROVED, State.DENIED}
+            # What was only asked because of a setting is settled by changing that setting.
+            or (approval.state != State.CONSUMED and approval.reason != BY_SETTING)
+            for approval in lifecycle.remembered(action_digest)
+        )
+
+    def _enter(
+        self, send: Send, facts: Facts, mail: Outgoing, preview: Any, action_digest: str
+    ) -> ConsoleError | None:
+        """Put the send in the ledger, spending its approval."""
+        twin = ledger.latest_twin(send.mail_hash) if send.mail_hash else None
+        facts = replace(facts, has_read=reads.has_read(self.turn), is_repeat=twin is not None)
+        ruling = decide(facts)
+        if ruling.level == Level.ALLOW:
+            ruling = decide(replace(facts, asked_before=self._asked_before(action_digest)))
+        if ruling.level == Level.ASK:
+            title = previews.title_of(self.tool, mail, again=twin is not None)
+            spent = self.spend_approval(ruling, action_digest, title, preview, twin)
+            if isinstance(spent, ApprovalSpent) and (ended := ledger.describe(self.request.approval_id)):
+                earlier, _, sentence = ended
+                details = {**spent.details, **(earlier.result or {}), "sendState": earlier.state}
+                return ApprovalSpent(f"{spent.message} {sentence}", **details)
+            if isinstance(spent, ConsoleError):
+                return spent
+            send.approval = spent
+        ledger.enter(send)
+        return None
