@@ -1,12 +1,15 @@
 """Authenticated calls to the Console, with a stored login or an agent's turn token."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from cli import settings, times, transport
 from cli.context import context_header
 from cli.errors import CliError, Json, ReplyLost, login_required
 from cli.store import LoginStore, login_from_grant
+
+T = TypeVar("T")
 
 _LOGIN_ENDED = {"AUTH_REQUIRED", "AUTH_EXPIRED", "INSTALLATION_REVOKED"}
 _LOGIN_UNKNOWN = {"PAYLOAD_INVALID", "NOT_FOUND"}
@@ -29,37 +32,36 @@ class Console:
         query: Json | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Json:
-        headers = {**self._headers, **(headers or {})}
-        return transport.request(method, self.url, path, body=body, query=query, headers=headers)
+        return self.authorized(
+            lambda own: transport.request(
+                method, self.url, path, body=body, query=query, headers={**own, **(headers or {})}
+            )
+        )
+
+    def authorized(self, attempt: Callable[[Mapping[str, str]], T]) -> T:
+        """Run a request, giving it the headers that say who is asking."""
+        return attempt(self._headers)
 
 
 class LoggedInConsole(Console):
     """Calls as a stored login, renewing its tokens when they run out."""
 
-    def __init__(self, store: LoginStore, login: Json) -> None:
+    def __init__(self, store: LoginStore, login: Json, agent: str | None = None) -> None:
         super().__init__(login["consoleUrl"], login["accessToken"])
         self.login = login
         self.user = login["user"]
         self._store = store
-        self._headers["X-Ravi-Exec-Context"] = context_header()
+        self._headers["X-Ravi-Exec-Context"] = context_header(agent)
 
-    def call(
-        self,
-        method: str,
-        path: str,
-        *,
-        body: Json | None = None,
-        query: Json | None = None,
-        headers: Mapping[str, str] | None = None,
-    ) -> Json:
+    def authorized(self, attempt: Callable[[Mapping[str, str]], T]) -> T:
         self.refresh_if_expired()
         try:
-            return super().call(method, path, body=body, query=query, headers=headers)
+            return attempt(self._headers)
         except CliError as error:
             if error.code != "AUTH_EXPIRED":
                 raise
         self._refresh()
-        return super().call(method, path, body=body, query=query, headers=headers)
+        return attempt(self._headers)
 
     def refresh_if_expired(self) -> None:
         if _has_expired(self.login):
@@ -101,7 +103,7 @@ def _has_expired(login: Json) -> bool:
     return remaining is not None and remaining <= 0
 
 
-def open_console(expected_url: str | None = None) -> Console:
+def open_console(expected_url: str | None = None, *, agent: str | None = None) -> Console:
     """The Console that this command talks to. Makes no request."""
     console: Console
     if token := settings.turn_token():
@@ -112,7 +114,7 @@ def open_console(expected_url: str | None = None) -> Console:
         store = LoginStore()
         if (login := store.active()) is None:
             raise login_required()
-        console = LoggedInConsole(store, login)
+        console = LoggedInConsole(store, login, agent)
     require_same_console(console.url, expected_url)
     return console
 

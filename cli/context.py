@@ -33,16 +33,16 @@ def at_real_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
-def context_header() -> str:
+def context_header(agent: str | None = None) -> str:
     """Call it once per command: each call at a real terminal starts a new turn."""
-    encoded = json.dumps({"v": 1, **_context()}, separators=(",", ":")).encode()
+    encoded = json.dumps({"v": 1, **_context(agent)}, separators=(",", ":")).encode()
     return base64.urlsafe_b64encode(encoded).decode().rstrip("=")
 
 
-def _context() -> Json:
+def _context(named_agent: str | None) -> Json:
     if _in_runtime():
         return {"speaker": {"kind": "agent"}, "conversation": "automation"}
-    if agent := _coding_agent():
+    if agent := named_agent or _coding_agent():
         return {"speaker": {"kind": "owner"}, "conversation": "terminal", "agentId": agent}
     # A script gets no key, so that what one of its commands read still counts when the next one writes.
     turn = {"turnKey": os.urandom(32).hex()} if at_real_terminal() else {}

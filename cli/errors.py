@@ -61,5 +61,13 @@ def login_required(message: str = "You are not logged in.") -> CliError:
     return CliError("AUTH_REQUIRED", message, "Run `ravi login`.")
 
 
+def unexpected(failure: BaseException) -> CliError:
+    return CliError(
+        "INTERNAL_ERROR",
+        f"ravi failed unexpectedly ({type(failure).__name__}: {failure}).",
+        "Check that ravi and the Console are of the same version.",
+    )
+
+
 def without_none(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}

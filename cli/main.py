@@ -8,7 +8,7 @@ import click
 
 from cli import settings
 from cli.command import Group
-from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, usage_error
+from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, unexpected, usage_error
 from cli.invocation import invocation
 from cli.output import OutputFailed, say, show_error
 
@@ -22,6 +22,7 @@ from cli.output import OutputFailed, say, show_error
         "gmail": "cli.commands.gmail:gmail",
         "login": "cli.commands.login:login",
         "logout": "cli.commands.session:logout",
+        "mcp": "cli.commands.mcp:mcp",
         "projects": "cli.commands.projects:projects",
         "whoami": "cli.commands.session:whoami",
     },
@@ -90,8 +91,4 @@ def _as_cli_error(failure: BaseException) -> CliError:
         return usage_error(failure.format_message(), f"See `{command} --help`.")
     if isinstance(failure, KeyboardInterrupt):
         return CliError("INTERRUPTED", "Stopped.", exit_code=EXIT_INTERRUPTED)
-    return CliError(
-        "INTERNAL_ERROR",
-        f"ravi failed unexpectedly ({type(failure).__name__}: {failure}).",
-        "Check that ravi and the Console are of the same version.",
-    )
+    return unexpected(failure)

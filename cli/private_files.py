@@ -45,19 +45,24 @@ def make_folder(root: Path, folder: Path) -> None:
 
 
 def write(root: Path, path: Path, text: str) -> None:
-    import tempfile
-
     make_folder(root, path.parent)
     with explaining_failures(root):
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # Mode 0600.
-        try:
-            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(descriptor)
-            Path(name).replace(path)
-        finally:
-            Path(name).unlink(missing_ok=True)
+        replace(path, text.encode())
+
+
+def replace(path: Path, content: bytes, mode: int = 0o600) -> None:
+    import tempfile
+
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(name).chmod(mode)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
 
 
 def _folders(root: Path, folder: Path) -> list[Path]:

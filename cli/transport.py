@@ -4,7 +4,8 @@ import json
 import re
 import urllib.request
 from collections.abc import Mapping
-from http.client import HTTPException
+from http.client import HTTPException, HTTPMessage
+from typing import NamedTuple
 from urllib.error import URLError
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -14,6 +15,24 @@ from cli.replies import CHECK_ADDRESS, read_reply
 
 TIMEOUT_SECONDS = 30
 _HEADER_VALUE = re.compile("[ -~]+")
+
+
+class Reply(NamedTuple):
+    origin: str
+    path: str
+    status: int
+    headers: HTTPMessage
+    body: bytes
+
+    def data(self) -> Json:
+        """The JSON object of a success. Anything else is raised."""
+        return read_reply(
+            origin=self.origin,
+            is_link=self.path.startswith("/cli/"),
+            status=self.status,
+            body=self.body,
+            retry_after=self.headers.get("Retry-After"),
+        )
 
 
 def path_part(value: str) -> str:
@@ -32,6 +51,20 @@ def request(
     query: Json | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Json:
+    return send(method, base, path, body=body, form=form, query=query, headers=headers).data()
+
+
+def send(
+    method: str,
+    base: str,
+    path: str,
+    *,
+    body: Json | None = None,
+    form: Json | None = None,
+    query: Json | None = None,
+    headers: Mapping[str, str] | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+) -> Reply:
     url = base + path + (f"?{urlencode(query)}" if query else "")
     origin = "{0.scheme}://{0.netloc}".format(urlsplit(base))
     outgoing = urllib.request.Request(url, method=method)
@@ -46,7 +79,7 @@ def request(
         outgoing.add_header("Content-Type", "application/json")
 
     try:
-        with _opener(url).open(outgoing, timeout=TIMEOUT_SECONDS) as reply:
+        with _opener(url).open(outgoing, timeout=timeout) as reply:
             content = reply.read()
     except (URLError, UnicodeError) as error:  # urllib raises these only before the request is fully sent.
         message = f"Cannot reach the Console at {origin}: {_cause(getattr(error, 'reason', error))}."
@@ -54,13 +87,7 @@ def request(
     except (OSError, HTTPException) as error:
         message = f"The Console at {origin} did not finish its answer: {_cause(error)}."
         raise ReplyLost("SERVER_UNAVAILABLE", message, CHECK_ADDRESS) from error
-    return read_reply(
-        origin=origin,
-        is_link=path.startswith("/cli/"),
-        status=reply.status,
-        body=content,
-        retry_after=reply.headers.get("Retry-After"),
-    )
+    return Reply(origin, path, reply.status, reply.headers, content)
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
