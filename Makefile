@@ -3,13 +3,14 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 
-.PHONY: help demo run test test-emulator bench lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-emulator test-typescript bench lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
 	@echo "make test [ARGS=...]   Run the tests; ARGS go to pytest"
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
+	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
 	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
@@ -27,6 +28,11 @@ test-emulator: dev-packages
 	@command -v npm >/dev/null || { echo "make test-emulator needs Node and npm." >&2; exit 1; }
 	npm install --prefix tests/emulator --no-save --no-package-lock --ignore-scripts --no-audit --no-fund emulate@0.11.2
 	RAVI_TEST_EMULATOR=1 $(BIN)/pytest tests/emulator $(ARGS)
+
+test-typescript: dev-packages
+	@command -v npm >/dev/null || { echo "make test-typescript needs Node and npm." >&2; exit 1; }
+	npm install --prefix tests/mcp_clients/typescript --no-save --no-package-lock --ignore-scripts --no-audit --no-fund @modelcontextprotocol/client@2.6.0
+	RAVI_TEST_TYPESCRIPT=1 $(BIN)/pytest tests/mcp_clients/test_typescript.py $(ARGS)
 
 bench: runtime-packages
 	@exec $(BIN)/python -m benchmarks $(ARGS)
