@@ -34,6 +34,7 @@ class Request:
     account: str
     title: str
     asker: str
+    asker_id: str
     reason: str
     explanations: list[str]
     template: str
@@ -66,6 +67,7 @@ def _ask(request: Request) -> ApprovalRequired:
         account=request.account,
         title=request.title,
         asker=request.asker[:400],
+        asker_id=request.asker_id,
         reason=request.reason,
         explanations=request.explanations,
         template=request.template,

@@ -34,7 +34,9 @@ class Approval(models.Model):
     target_id = models.CharField(max_length=32, db_index=True)
     account = models.CharField(max_length=320)
     title = models.CharField(max_length=200)
+    # Who asked: in words, and the id of their machine or MCP grant's agent.
     asker = models.CharField(max_length=400)
+    asker_id = models.CharField(max_length=32, db_index=True)
     reason = models.CharField(max_length=64)
     explanations = models.JSONField(default=list)
     # The action's content is sealed, and erased a day after the approval ends.

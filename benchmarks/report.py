@@ -22,6 +22,9 @@ def _checks(result: Measurement, medians: Mapping[str, float]) -> dict[str, bool
     if target and target.growth:
         base, times = target.growth
         checks[f"{times}× {base}"] = result.median <= times * medians[base]
+    if target and target.extra:
+        base, extra = target.extra
+        checks[f"{base} + {extra} ms"] = result.median <= medians[base] + extra
     return checks
 
 

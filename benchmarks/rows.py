@@ -18,6 +18,8 @@ class Target:
     round_trips: int | None = None
     # Another row's name, and how many times its median this one may take.
     growth: tuple[str, int] | None = None
+    # Another row's name, and how many milliseconds this one may add to its median.
+    extra: tuple[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,20 @@ ROWS = [
     Row("read", read(Stage.rest), _ONE_TRIP),
     Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
     Row("list 25", search(Stage.rest), _TWO_TRIPS),
+    Row("read over MCP", read(Stage.mcp), Target(extra=("read", 5))),
+    Row("read over MCP 2025-11-25", read(Stage.older_mcp), Target(extra=("read", 5))),
+    Row("list 25 over MCP", search(Stage.mcp), Target(extra=("list 25", 5))),
     Row("read, label rules", read(Stage.rest), _ONE_TRIP, label_rules=True),
     Row("list 25, label rules", search(Stage.rest), _TWO_TRIPS, label_rules=True),
     _process_row("ravi gmail read", actions.read_command, "fifteen seats"),
     _process_row("ravi gmail list", actions.list_command, "Renewal"),
     # Rows from here on add mail, which would change what the lists above show.
     Row("send", tool(Stage.rest, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
+    Row(
+        "send over MCP",
+        tool(Stage.mcp, "gmail.message.send", new_mail, "messageId"),
+        Target(extra=("send", 5)),
+    ),
     _tool_row("reply", "gmail.message.reply", new_reply, "messageId"),
     _tool_row("draft", "gmail.draft.create", new_mail, "draftId"),
     _tool_row("reply draft", "gmail.draft.reply", new_reply, "draftId"),
@@ -87,5 +97,6 @@ ROWS = [
 def chosen(filters: list[str]) -> list[Row]:
     """The rows whose names contain any filter, with the rows that they are compared to."""
     found = [row for row in ROWS if not filters or any(text.lower() in row.name.lower() for text in filters)]
-    bases = {FLOOR} | {row.target.growth[0] for row in found if row.target and row.target.growth}
+    compared = (row.target.growth or row.target.extra for row in found if row.target)
+    bases = {FLOOR} | {other[0] for other in compared if other}
     return [row for row in ROWS if row in found or row.name in bases] if found else []

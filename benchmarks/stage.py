@@ -9,7 +9,7 @@ from benchmarks import mails
 from benchmarks.console import Console, serving
 from benchmarks.google import Google, practice_google
 from benchmarks.person import Person
-from benchmarks.ways import Rest, Upstream, Way
+from benchmarks.ways import Mcp, Rest, Upstream, Way
 from benchmarks.web import Client
 
 _WRITES = ("gmail.message.send", "gmail.message.reply", "gmail.draft.create", "gmail.draft.reply")
@@ -52,6 +52,12 @@ class Stage:
 
     def upstream(self) -> Way:
         return Upstream(self.console.url, self.login, self.connection_id)
+
+    def mcp(self) -> Way:
+        return Mcp(self.console.url, self.login, "2026-07-28")
+
+    def older_mcp(self) -> Way:
+        return Mcp(self.console.url, self.login, "2025-11-25")
 
     @cached_property
     def terminal(self) -> dict[str, str]:

@@ -40,3 +40,21 @@ class Upstream:
     def call(self, tool: str, parameters: Json) -> Json:
         body = {"capability": tool, "parameters": parameters}
         return _result(self._client.post(self._path, body, new_turn()))
+
+
+class Mcp:
+    """As `ravi mcp` calls it. A grant's token costs two more queries, and cannot start a new turn."""
+
+    def __init__(self, url: str, login: Mapping[str, str], version: str) -> None:
+        self._client, self._version = Client(url, login), version
+
+    def call(self, tool: str, parameters: Json) -> Json:
+        name = tool.replace(".", "_")
+        envelope = {"protocolVersion": self._version, "clientCapabilities": {}}
+        meta = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}}
+        params = {"name": name, "arguments": parameters, **(meta if self._version > "2026" else {})}
+        headers = {"MCP-Protocol-Version": self._version, "Mcp-Method": "tools/call", "Mcp-Name": name}
+        headers |= {"Accept": "application/json, text/event-stream", **new_turn()}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        result: Json = _result(self._client.post("/mcp", message, headers))["structuredContent"]
+        return result

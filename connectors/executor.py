@@ -1,10 +1,15 @@
 """The one path for every action: whose account, allow or ask or block, approval, task, audit."""
 
+import re
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents_directory.turns.turn import Turn
+from approvals.errors import ApprovalInvalid
+from approvals.models import Approval, State
 from connectors import gates
 from connectors.actions.base import Call, record
 from connectors.actions.reading import Reading
@@ -16,6 +21,7 @@ from connectors.tools import registry
 from connectors.tools.base import MailParameters
 from organizations.models import Event
 from ravi_console.core.api import parse
+from ravi_console.core.urls import ID_PATTERN
 
 LAST_USED_PRECISION = timedelta(minutes=1)
 
@@ -28,7 +34,7 @@ def execute(request: Call) -> dict[str, Any]:
         member = gates.operator_of(turn)
         given = parse(tool.parameters, request.parameters)
         limits = gates.limits_with_google_on(member)
-        connection = gates.pick_connection(member, request.connection)
+        connection = gates.pick_connection(turn, request.connection)
         layers = Layers.load(limits, connection, turn.agent)
         _note_use(connection)
         if isinstance(given, MailParameters):
@@ -39,6 +45,39 @@ def execute(request: Call) -> dict[str, Any]:
         record(Event.TOOL_REFUSED, turn, tool, connection, refusal.public_message)
         raise
     return {"result": answer["result"], "capability": tool.id, "refreshed": answer["refreshed"]}
+
+
+def checked_approval_id(text: str) -> str:
+    if text and not re.fullmatch(ID_PATTERN, text):
+        raise ApprovalInvalid("That is not an approval id.")
+    return text
+
+
+def _asked_from(turn: Turn, approval_id: str) -> QuerySet[Approval]:
+    return Approval.objects.filter(pk=approval_id, asker_id=turn.source_id)
+
+
+def is_undecided(turn: Turn, approval_id: str) -> bool:
+    return _asked_from(turn, approval_id).filter(state=State.PENDING, expires_at__gt=timezone.now()).exists()
+
+
+def resume(turn: Turn, approval_id: str) -> dict[str, Any]:
+    """Run the action that an approval stored, as if its asker had repeated it word for word."""
+    approval = _asked_from(turn, approval_id).first()
+    content = approval.content() if approval else None
+    if not approval or not content or tuple(content["asker"]) != turn.asker:
+        raise ApprovalInvalid
+    # With the key, a client that timed out and asks again is told how the send ended.
+    return execute(
+        Call(
+            turn,
+            approval.tool,
+            content["parameters"],
+            approval.target_id,
+            approval_id,
+            f"resume:{approval_id}",
+        )
+    )
 
 
 def _note_use(connection: Connection) -> None:

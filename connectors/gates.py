@@ -5,16 +5,17 @@ from django.urls import reverse
 from agents_directory.turns.turn import Turn
 from connectors import errors
 from connectors.google.tokens import reauth_required
-from connectors.layers import limits_of
-from connectors.models import LIVE, AccessMode, Connection, Limits, Status
+from connectors.layers import Layers, limits_of
+from connectors.models import LIVE, AccessMode, AgentRules, Connection, Limits, Status
 from connectors.policy.accounts import Account, whose_account
-from connectors.policy.permission import Level, Reason, Ruling
+from connectors.policy.permission import Level, Reason, Ruling, decide
 from connectors.tools.base import Tool
 from organizations.models import Membership
 from ravi_console.core.pages import absolute
 from ravi_console.core.prepared import Select, Slot
 
 _LIVE_CONNECTIONS = Select(Connection.objects.filter(membership=Slot("member"), status__in=LIVE))
+_RULES_OF_AGENT = Select(AgentRules.objects.filter(agent=Slot("agent")).only("connection"))
 
 
 def operator_of(turn: Turn) -> Membership:
@@ -51,8 +52,17 @@ def named(connections: list[Connection], wanted: str) -> Connection | None:
     return next((c for c in connections if key in {c.pk, c.email.lower()}), None)
 
 
-def pick_connection(member: Membership, wanted: str = "") -> Connection:
-    connections = live_connections(member)
+def connections_for(turn: Turn) -> list[Connection]:
+    """An MCP grant has only the connections that were chosen for it. To it, the others do not exist."""
+    connections = live_connections(operator_of(turn))
+    if turn.machine:
+        return connections
+    granted = {rules.connection_id for rules in _RULES_OF_AGENT.all(agent=turn.source_id)}
+    return [connection for connection in connections if connection.pk in granted]
+
+
+def pick_connection(turn: Turn, wanted: str = "") -> Connection:
+    connections = connections_for(turn)
     if wanted:
         if connection := named(connections, wanted):
             return connection
@@ -74,6 +84,11 @@ def is_granted(tool: Tool, connection: Connection) -> bool:
     return tool.scope in connection.scopes and not (
         tool.writes and connection.access_mode == AccessMode.READ_ONLY
     )
+
+
+def can_use(tool: Tool, layers: Layers) -> bool:
+    """At once, or with approval."""
+    return is_granted(tool, layers.connection) and decide(layers.facts(tool)).level != Level.BLOCK
 
 
 def require_granted(tool: Tool, connection: Connection) -> None:

@@ -99,6 +99,20 @@ class AgentRules(Rules):
         constraints = [models.UniqueConstraint(fields=["connection", "agent"], name="one_rule_per_agent")]
 
 
+class Grant(models.Model):
+    """An MCP client's access. It may use the connections for which its agent has rules, and no others."""
+
+    id = id_field("g")
+    agent = models.OneToOneField(Agent, models.CASCADE, related_name="grant")
+    client = models.ForeignKey("allauth_idp_oidc.Client", models.PROTECT, related_name="+")
+    # allauth's id for a chain of tokens, which survives their rotation.
+    oauth_grant_id = models.CharField(max_length=64, unique=True)
+    spent_refresh_hash = models.CharField(max_length=64, db_index=True, blank=True)
+    renewed_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+
 class Limits(models.Model):
     """What an organization's admins allow at most. No row means no limits."""
 
@@ -107,6 +121,8 @@ class Limits(models.Model):
     writes_allowed = models.BooleanField(default=True)
     # Tool id → the most permissive setting.
     ceilings = models.JSONField(default=dict)
+    # Where MCP clients may have their OAuth codes sent. NULL allows any.
+    redirect_hosts = models.JSONField(null=True)
 
 
 class ConnectRequest(models.Model):

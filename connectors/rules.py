@@ -189,13 +189,12 @@ def all_labels(connection: Connection) -> Labels:
 
 
 @transaction.atomic
-def set_limits(
-    admin: Membership, *, google_enabled: bool, writes_allowed: bool, ceilings: Mapping[str, str]
-) -> None:
-    limited = {tool_id: setting for tool_id, setting in ceilings.items() if setting != ALWAYS_ALLOW}
-    Limits.objects.update_or_create(
-        organization_id=admin.organization_id,
-        defaults={"google_enabled": google_enabled, "writes_allowed": writes_allowed, "ceilings": limited},
-    )
-    switches = f"Google {'on' if google_enabled else 'off'}, writing {'on' if writes_allowed else 'off'}"
-    audit.record(Event.LIMITS_CHANGED, admin, subject=switches, reason=_in_words(limited))
+def set_limits(admin: Membership, limits: Limits) -> None:
+    limits.ceilings = {
+        tool_id: setting for tool_id, setting in limits.ceilings.items() if setting != ALWAYS_ALLOW
+    }
+    limits.save()
+    hosts = "anywhere" if limits.redirect_hosts is None else ", ".join(limits.redirect_hosts) or "nowhere"
+    google, writing = ("on" if switch else "off" for switch in (limits.google_enabled, limits.writes_allowed))
+    subject = f"Google {google}, writing {writing}, assistants from {hosts}"
+    audit.record(Event.LIMITS_CHANGED, admin, subject=subject, reason=_in_words(limits.ceilings))

@@ -4,6 +4,7 @@ import ravi_console.core.urls  # noqa: F401
 from approvals import api as approvals_api
 from approvals import views as approvals_views
 from connectors.api import connections, tools
+from connectors.mcp import consent, oauth
 from connectors.pages import accounts, connect, limits, rules
 
 urlpatterns = [
@@ -29,6 +30,14 @@ urlpatterns = [
     ),
     path("connectors/<id:connection_id>/default", accounts.make_default, name="make_default"),
     path("connectors/<id:connection_id>/disconnect", accounts.disconnect, name="disconnect"),
+    path("connectors/grants/<id:grant_id>/remove", consent.remove, name="remove_grant"),
+    path(".well-known/oauth-protected-resource", oauth.resource_metadata),
+    path(".well-known/oauth-protected-resource/mcp", oauth.resource_metadata),
+    path(".well-known/oauth-authorization-server", oauth.server_metadata),
+    path("oauth/register", oauth.register, name="oauth_registration"),
+    path("oauth/authorize", consent.authorize, name="oauth_authorization"),
+    path("oauth/token", oauth.token, name="oauth_token"),
+    path("oauth/revoke", oauth.revoke, name="oauth_revocation"),
     path("limits", limits.page, name="limits"),
 ]
 

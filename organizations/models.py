@@ -76,6 +76,8 @@ class Event(models.TextChoices):
     CONNECTION_EXPIRED = "connection.expired", "Connection expired"
     CONNECTION_REVOKED = "connection.revoked", "Account disconnected"
     DEFAULT_CHANGED = "connection.default", "Default account changed"
+    GRANT_GIVEN = "grant.given", "Assistant allowed"
+    GRANT_REMOVED = "grant.removed", "Assistant removed"
     TOOLS_CHANGED = "tools.changed", "Tool settings changed"
     RULES_CHANGED = "rules.changed", "Label or recipient rules changed"
     LIMITS_CHANGED = "limits.changed", "Organization limits changed"

@@ -31,7 +31,8 @@ def _run(name: str, arguments: list[str]) -> None:
         if name not in {*get_commands(), "changepassword", "clearsessions"}:
             raise CommandError(f"There is no command {name!r}. Try {', '.join(COMMANDS)}.", returncode=2)
         startup.load_django()
-        get_commands.cache_clear()  # It was filled before the apps had loaded.
+        # It was filled before the apps had loaded.
+        get_commands.cache_clear()  # type: ignore[attr-defined]
         command = load_command_class(get_commands()[name], name)
     # Not `run_from_argv`: it loads the settings on its way out, even for a command that never began.
     command._called_from_command_line = True  # type: ignore[attr-defined]

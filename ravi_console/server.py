@@ -15,6 +15,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from connectors.google import services
+from connectors.mcp.endpoint import Endpoint
 from ravi_console import sweeps
 from ravi_console.core.api import error_response
 from ravi_console.core.errors import PayloadTooLarge
@@ -27,9 +28,17 @@ KEEP_ALIVE_SECONDS = 125
 
 
 def application() -> ASGIApp:
-    django = Bridge(ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web"))
+    threads = ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web")
+    django, mcp = Bridge(threads), Endpoint(threads)
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            async with mcp.sessions.run():
+                await receive()
+                await send({"type": "lifespan.startup.complete"})
+                await receive()
+            await send({"type": "lifespan.shutdown.complete"})
+            return
         # Read here, so that a slow upload holds no thread.
         try:
             body = await _read_body(Request(scope, receive))
@@ -38,7 +47,7 @@ def application() -> ASGIApp:
         if body is None:
             await _too_large(scope)(scope, receive, send)
         else:
-            await django(scope, body, send)
+            await (mcp if scope["path"] in {"/mcp", "/mcp/"} else django)(scope, body, send)
 
     return route
 
@@ -90,7 +99,7 @@ def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
         loop="uvloop",
         http="httptools",
         ws="none",
-        lifespan="off",
+        lifespan="on",
         log_config=None,
         log_level="warning",
         access_log=False,  # Paths hold one-time links and OAuth codes.

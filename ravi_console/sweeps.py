@@ -12,6 +12,7 @@ from agents_directory.machines import device_codes, logins
 from agents_directory.turns import reads
 from approvals import lifecycle
 from connectors import connecting, connections, tasks
+from connectors.mcp import grants
 
 log = structlog.get_logger()
 
@@ -33,6 +34,7 @@ SWEEPS: dict[int, list[Callable[[], None]]] = {
         logins.forget_expired,
         reads.forget_expired,
         connecting.forget_expired,
+        grants.forget_expired,
         SessionStore.clear_expired,
         _flush_write_ahead_log,
     ],

@@ -5,22 +5,16 @@ each chunk, which costs more than a tool call's queries.
 """
 
 import asyncio
-import contextvars
 import io
 from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import Any, TypeVar
+from typing import Any
 
 from a2wsgi.wsgi import build_environ
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import Message, Scope, Send
 
-T = TypeVar("T")
-
-
-async def in_thread(threads: Executor, work: Callable[..., T], *arguments: Any) -> T:
-    context = contextvars.copy_context()
-    return await asyncio.get_running_loop().run_in_executor(threads, context.run, work, *arguments)
+from ravi_console.core.threads import in_thread
 
 
 class Bridge:

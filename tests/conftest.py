@@ -11,6 +11,7 @@ from hypothesis import settings as hypothesis_settings
 
 from demo.google import PracticeGoogle
 from ravi_console import server
+from tests.assistants import Assistant
 from tests.people import Console
 
 # pytest would turn it on, and the practice Google would then log every search.
@@ -30,7 +31,7 @@ def _console_url(django_db_setup):
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     web = uvicorn.Server(
-        uvicorn.Config(server.application(), log_config=None, access_log=False, lifespan="off")
+        uvicorn.Config(server.application(), log_config=None, access_log=False, lifespan="on")
     )
     thread = threading.Thread(target=web.run, kwargs={"sockets": [listener]}, daemon=True)
     thread.start()
@@ -63,7 +64,7 @@ def mia(console):
     return console.member("mia@acme.example", role="owner").connected()
 
 
-@pytest.fixture(params=["rest", "upstream"])
+@pytest.fixture(params=["rest", "upstream", "mcp"])
 def agent(request, mia):
     """One of Mia's agents, through each interface that runs tools."""
-    return mia.agent(via=request.param)
+    return Assistant.unrestricted(mia) if request.param == "mcp" else mia.agent(via=request.param)

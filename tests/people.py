@@ -180,12 +180,12 @@ class Person:
     def set_recipients(self, text, page=None):
         self._saved(f"{page or self.settings_page}/recipients", {"mode": "only", "recipients": text})
 
-    def set_limits(self, *, google=True, writing=True, ceilings=()):
+    def set_limits(self, *, google=True, writing=True, ceilings=(), more=()):
         tools = re.findall(r'<select id="([^"]+)"', self.browser.get("/limits").text)
         switches = {
             name: "on" for name, on in {"google_enabled": google, "writes_allowed": writing}.items() if on
         }
-        self._saved("/limits", dict.fromkeys(tools, "always_allow") | dict(ceilings) | switches)
+        self._saved("/limits", dict.fromkeys(tools, "always_allow") | dict(ceilings) | switches | dict(more))
 
 
 @dataclass

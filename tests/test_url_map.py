@@ -13,6 +13,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
+from tests.assistants import Assistant
 from tests.people import Machine, hidden_field
 from tests.url_table import ASKS, CALLERS, MIA_BROWSER, MIA_TOKENS, OK, ROUTES, SIGN_IN
 
@@ -57,6 +58,7 @@ def callers_around(mia, console):
         callers[f"{name}'s token"] = Caller(token=person.machine.login["accessToken"])
     callers["mia without csrf"] = Caller(session=callers["mia"].session, csrf="")
     callers["mia's refresh token"] = Caller(token=mia.machine.login["refreshToken"])
+    callers["mcp token"] = Caller(token=Assistant(mia, "caller").allowed().tokens["access_token"])
     return callers
 
 
@@ -69,7 +71,12 @@ def things_of(mia, google):
     consent_page = mia.browser.submit(started["connectUrl"], allow_redirects=False).headers["Location"]
     machine = Machine(mia.console.url)
     machine.start_login()
+    assistant = Assistant(mia).allowed()
     return {
+        "client_id": assistant.client_id,
+        "consent": hidden_field(assistant.consent_page(), "request"),
+        "resource": f"{mia.console.url}/mcp",
+        "grant_id": re.search(r"grants/(\w+)/remove", mia.browser.get("/connectors").text)[1],
         **machine.codes,
         **dict(parse_qsl(urlsplit(google.consent(consent_page, mia.email)).query)),
         "organization": mia.membership.organization_id,

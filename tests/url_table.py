@@ -16,7 +16,7 @@ MIA_BROWSER = ["mia", "mia without csrf"]
 OTHER_BROWSERS = ["outside owner", "member", "admin"]
 MIA_TOKENS = ["mia's token", "mia's refresh token"]
 OTHER_TOKENS = ["member's token", "admin's token", "outside owner's token"]
-CALLERS = ["stranger", *MIA_BROWSER, *OTHER_BROWSERS, *MIA_TOKENS, *OTHER_TOKENS, "ended token"]
+CALLERS = ["stranger", *MIA_BROWSER, *OTHER_BROWSERS, *MIA_TOKENS, *OTHER_TOKENS, "ended token", "mcp token"]
 
 
 def everyone(answer):
@@ -68,6 +68,20 @@ _IN_ACME = {"organization": "{organization}"}
 _REPLY = {"id": "{message}", "body": "Yes."}
 _NEW_PASSWORD = dict.fromkeys(["password1", "password2"], "another long phrase")
 _CODE = {"user_code": "{user_code}"}
+_CLIENT = {"client_id": "{client_id}"}
+_CONSENT = {
+    "request": "{consent}",
+    "scopes": "mail",
+    "connections": "{connection_id}",
+    "preset": "ask",
+    "action": "grant",
+}
+_AUTHORIZE = _CLIENT | {
+    "response_type": "code",
+    "redirect_uri": "https://assistant.example/back",
+    "scope": "mail",
+}
+_AUTHORIZE |= {"code_challenge": "c" * 43, "code_challenge_method": "S256", "resource": "{resource}"}
 _LAYERS = ["connectors/<id:connection_id>", "connectors/<id:connection_id>/agents/<id:agent_id>"]
 _LAYER_FORMS = {
     "": {"preset": "draft_only"},
@@ -102,6 +116,18 @@ ROUTES = {
     ),
     "api/cli/me": endpoint(get=api(others=OK)),
     "api/cli/projects": endpoint(get=api(others=OK)),
+    # MCP. /mcp itself is outside Django: see connectors/test_mcp_grants.py.
+    ".well-known/oauth-protected-resource": endpoint(get=everyone(OK)),
+    ".well-known/oauth-protected-resource/mcp": endpoint(get=everyone(OK)),
+    ".well-known/oauth-authorization-server": endpoint(get=everyone(OK)),
+    "oauth/register": endpoint(post=everyone(OK), json={"redirect_uris": ["https://a.example/"]}),
+    # Others may open the page for themselves, but Mia's account is not theirs to give.
+    "oauth/authorize": Route(SIGNED_IN, ACME, _IN_ACME | _CONSENT, query=_AUTHORIZE),
+    "oauth/token": endpoint(
+        post=everyone(400), form=_CLIENT | {"grant_type": "refresh_token", "refresh_token": "{own_token}"}
+    ),
+    "oauth/revoke": endpoint(post=everyone(OK), form=_CLIENT | {"token": "{own_token}"}),
+    "connectors/grants/<id:grant_id>/remove": Route(post=HOLDER, form={}),
     # Connections
     "connectors": Route(SIGNED_IN),
     "connectors/add": Route(

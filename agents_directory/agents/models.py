@@ -20,16 +20,20 @@ LocalId = Annotated[str, Field(min_length=1, max_length=120), AfterValidator(_pr
 
 
 class Agent(models.Model):
-    """An agent on a machine, known by the id that it has there."""
+    """An agent on a machine, known by the id that it has there. Or an MCP client, which has no machine."""
 
     id = id_field("a")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="agents")
-    machine = models.ForeignKey(Machine, models.CASCADE, related_name="agents")
+    machine = models.ForeignKey(Machine, models.CASCADE, null=True, related_name="agents")
+    # For an MCP client: the name that it gave itself, and where its OAuth codes go.
     local_id = models.CharField(max_length=120)
+    redirect_host = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["machine", "local_id"], name="one_agent_per_id")]
 
     def __str__(self) -> str:
-        return f"{self.local_id} on {self.machine.name}"
+        if self.machine:
+            return f"{self.local_id} on {self.machine.name}"
+        return f"“{self.local_id}” (unverified name) at {self.redirect_host}"

@@ -122,6 +122,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("local_id", models.CharField(max_length=120)),
+                ("redirect_host", models.CharField(blank=True, max_length=255)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "membership",
@@ -134,6 +135,7 @@ class Migration(migrations.Migration):
                 (
                     "machine",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="agents",
                         to="agents_directory.machine",

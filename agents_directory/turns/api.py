@@ -18,19 +18,27 @@ from ravi_console.core import rates
 from ravi_console.core.api import Endpoint
 
 
-def bearer_token(request: Request) -> str:
-    scheme, _, token = str(request.META.get("HTTP_AUTHORIZATION", "")).partition(" ")
+def bearer_in(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def bearer_token(request: Request) -> str:
+    return bearer_in(request.META.get("HTTP_AUTHORIZATION", ""))
+
+
+def machine_login(token: str) -> Login:
+    if not token:
+        raise AuthRequired
+    login = logins.authenticate(token)
+    rates.limit(login.pk, settings.RATE_LIMIT_PER_MINUTE, what="calls with this login")
+    return login
 
 
 class MachineAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Login]:
-        if not (token := bearer_token(request)):
-            raise AuthRequired
-        login = logins.authenticate(token)
-        rates.limit(login.pk, settings.RATE_LIMIT_PER_MINUTE, what="calls with this login")
         # No user: a token must never pass for a person who is signed in.
-        return None, login
+        return None, machine_login(bearer_token(request))
 
 
 class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -10,16 +10,16 @@ from ravi_console.core.prepared import Select, Slot, insert, time_slot
 
 # No client says when a keyed turn ends, so its mark lasts longer than any turn.
 TURN_MEMORY = timedelta(days=7)
-MACHINE_MEMORY = timedelta(hours=1)
+KEYLESS_MEMORY = timedelta(hours=1)
 _LIVE_MARK = Select(ReadMark.objects.filter(scope=Slot("scope"), until__gt=time_slot("now")))
 
 
 def _scope(turn: Turn) -> str:
-    return turn.key or turn.machine.pk
+    return turn.key or turn.source_id
 
 
 def note_read(turn: Turn) -> None:
-    mark = ReadMark(scope=_scope(turn), until=timezone.now() + (TURN_MEMORY if turn.key else MACHINE_MEMORY))
+    mark = ReadMark(scope=_scope(turn), until=timezone.now() + (TURN_MEMORY if turn.key else KEYLESS_MEMORY))
     insert(mark, overwrite=True)
 
 

@@ -10,7 +10,8 @@ class Turn:
     """Who asks, through which agent and machine, and who will see the answer."""
 
     membership: Membership
-    machine: Machine
+    # None for an MCP grant, which is always an agent.
+    machine: Machine | None
     agent: Agent | None = None
     speaker: str = "terminal"
     conversation: str = "terminal"
@@ -23,19 +24,27 @@ class Turn:
     key: str = ""
 
     @property
+    def source_id(self) -> str:
+        """The machine, or else the MCP grant's agent."""
+        source = self.machine or self.agent
+        assert source
+        return source.pk
+
+    @property
     def asker(self) -> tuple[str, ...]:
         """What an approval is bound to. It leaves out the key, so that a later turn can finish the job."""
         agent_id = self.agent.pk if self.agent else ""
-        return self.machine.pk, agent_id, self.speaker, self.contact_id, self.routine, self.routine_id
+        return self.source_id, agent_id, self.speaker, self.contact_id, self.routine, self.routine_id
 
     @property
     def is_terminal(self) -> bool:
         return self.speaker == "terminal" and not self.agent
 
     def __str__(self) -> str:
-        who = f"Agent {self.agent}" if self.agent else f"The terminal on {self.machine.name}"
-        if not self.agent and self.speaker != "terminal":
-            who = f"An agent on {self.machine.name}"
+        if self.agent or not self.machine:
+            who = f"Agent {self.agent}"
+        else:
+            who = f"{'The terminal' if self.is_terminal else 'An agent'} on {self.machine.name}"
         if self.routine:
             return f"{who}, in a {'cron job' if self.routine == 'cron' else self.routine}"
         return who + {"dm": ", in a private chat", "group": ", in a group"}.get(self.conversation, "")

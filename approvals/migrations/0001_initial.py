@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ("account", models.CharField(max_length=320)),
                 ("title", models.CharField(max_length=200)),
                 ("asker", models.CharField(max_length=400)),
+                ("asker_id", models.CharField(db_index=True, max_length=32)),
                 ("reason", models.CharField(max_length=64)),
                 ("explanations", models.JSONField(default=list)),
                 ("template", models.CharField(max_length=100)),

@@ -71,6 +71,7 @@ class Action:
             account=self.connection.email,
             title=title,
             asker=str(self.turn),
+            asker_id=self.turn.source_id,
             reason=ruling.reasons[0].code,
             explanations=[reason.sentence for reason in ruling.reasons],
             template=self.tool.template,

@@ -15,7 +15,6 @@ from connectors import connecting, connections, gates, rules
 from connectors.errors import ConnectionNotFound
 from connectors.layers import Layers
 from connectors.models import AccessMode, Connection, ConnectRequest, Status
-from connectors.policy.permission import Level, decide
 from connectors.tools.registry import TOOLS
 from organizations.models import Membership
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -177,11 +176,7 @@ class ShowView(_OperatorEndpoint):
     def get(self, request: Request, wanted: str) -> Response:
         connection = self.connection(wanted)
         layers = Layers.for_turn(self.turn, connection)
-        usable = [
-            tool.id
-            for tool in TOOLS.values()
-            if gates.is_granted(tool, connection) and decide(layers.facts(tool)).level != Level.BLOCK
-        ]
+        usable = [tool.id for tool in TOOLS.values() if gates.can_use(tool, layers)]
         details = {
             "capabilities": [] if connection.revoked_at else usable,
             "grantedAt": iso(connection.created_at),
@@ -204,7 +199,7 @@ class RestrictView(_OperatorEndpoint):
         summary="Narrow label and recipient rules", request=Restrict, responses=replies(Restricted)
     )
     def post(self, request: Request, wanted: str) -> Response:
-        connection, body = gates.pick_connection(self.member, wanted), parse(Restrict, json_body(request))
+        connection, body = gates.pick_connection(self.turn, wanted), parse(Restrict, json_body(request))
         report = rules.restrict(
             Layers.for_turn(self.turn, connection),
             mentioned(self.login.machine, body.agent) if body.agent else None,

@@ -1,6 +1,5 @@
 """REST adapters to the executor: our `/api/tools/<id>`, and the upstream client's `/cli/exec`."""
 
-import re
 from typing import Any, ClassVar
 
 from django.urls import URLPattern, path
@@ -10,14 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns.api import MachineEndpoint
-from approvals.errors import ApprovalInvalid
 from connectors import executor
 from connectors.actions.base import Call
 from connectors.tools.base import Tool
 from connectors.tools.registry import TOOLS
 from ravi_console.core.api import Shape, json_body, parse, replies
 from ravi_console.core.errors import PayloadInvalid
-from ravi_console.core.urls import ID_PATTERN
 
 _HEADERS = [
     OpenApiParameter(name, str, OpenApiParameter.HEADER, description=description)
@@ -42,9 +39,7 @@ class Executed(Shape):
 
 class _Executing(MachineEndpoint):
     def run(self, tool_id: str, parameters: Any, connection: str) -> Response:
-        approval_id = self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip()
-        if approval_id and not re.fullmatch(ID_PATTERN, approval_id):
-            raise ApprovalInvalid("That is not an approval id.")
+        approval_id = executor.checked_approval_id(self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:
             raise PayloadInvalid("An Idempotency-Key has at most 255 characters.")

@@ -10,6 +10,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("agents_directory", "0001_initial"),
+        ("allauth_idp_oidc", "0003_client_allow_uri_wildcards"),
         ("approvals", "0001_initial"),
         ("organizations", "0001_initial"),
     ]
@@ -85,6 +86,7 @@ class Migration(migrations.Migration):
                 ("google_enabled", models.BooleanField(default=True)),
                 ("writes_allowed", models.BooleanField(default=True)),
                 ("ceilings", models.JSONField(default=dict)),
+                ("redirect_hosts", models.JSONField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -190,6 +192,42 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="connectors.connection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("g"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("oauth_grant_id", models.CharField(max_length=64, unique=True)),
+                ("spent_refresh_hash", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("renewed_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grant",
+                        to="agents_directory.agent",
+                    ),
+                ),
+                (
+                    "client",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="allauth_idp_oidc.client",
                     ),
                 ),
             ],

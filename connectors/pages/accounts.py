@@ -1,6 +1,7 @@
 """The Connectors page."""
 
 from django.contrib import messages
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -10,7 +11,7 @@ from approvals.views import waiting_context
 from connectors import connections, gates, ledger
 from connectors.google import client
 from connectors.layers import limits_of
-from connectors.models import LIVE, Connection
+from connectors.models import LIVE, AgentRules, Connection, Grant
 from organizations.access import current_membership, held_by, work_in
 from ravi_console.core.errors import NotFound
 
@@ -32,7 +33,12 @@ def outcome_of(approval: Approval) -> tuple[str, str] | None:
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
     member = current_membership(request)
+    live = AgentRules.objects.filter(connection__status__in=LIVE).select_related("connection")
+    grants = (
+        Grant.objects.filter(agent__membership=member).select_related("agent").order_by("agent__created_at")
+    )
     context = {
+        "grants": grants.prefetch_related(Prefetch("agent__rules", live, to_attr="live_rules")),
         "connections": gates.live_connections(member),
         "limits": limits_of(member),
         "has_client": client.current() is not None,

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_http_methods
 
 from connectors import rules
 from connectors.layers import limits_of
+from connectors.mcp.addresses import parse_hosts
 from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
 from connectors.tools.registry import TOOLS
 from organizations.access import posted_membership, require_admin
@@ -16,15 +17,29 @@ _CHOICES = {ALWAYS_ALLOW: "Members choose", NEEDS_APPROVAL: "Require approval", 
 @require_http_methods(["GET", "POST"])
 def page(request: HttpRequest) -> HttpResponse:
     admin = require_admin(posted_membership(request))
-    if request.method == "POST":
-        rules.set_limits(
-            admin,
-            google_enabled="google_enabled" in request.POST,
-            writes_allowed="writes_allowed" in request.POST,
-            ceilings={tool_id: posted_choice(request, tool_id, _CHOICES) for tool_id in TOOLS},
-        )
-        messages.success(request, "Limits saved. They apply from the next request.")
-        return redirect("limits")
     limits = limits_of(admin)
+    hosts, problem = "\n".join(limits.redirect_hosts or ()), ""
+    if request.method == "POST":
+        # The form comes back as it was filled in if the hosts are wrong.
+        limits.google_enabled, limits.writes_allowed = (
+            "google_enabled" in request.POST,
+            "writes_allowed" in request.POST,
+        )
+        limits.ceilings = {tool_id: posted_choice(request, tool_id, _CHOICES) for tool_id in TOOLS}
+        hosts, only = request.POST.get("redirect_hosts", ""), "only_these_hosts" in request.POST
+        try:
+            listed = parse_hosts(hosts)
+            if listed and not only and listed != limits.redirect_hosts:
+                raise ValueError(
+                    "You listed hosts without ticking Allow only these. Check the box and save again."
+                )
+        except ValueError as error:
+            problem, limits.redirect_hosts = str(error), []
+        else:
+            limits.redirect_hosts = listed if only else None
+            rules.set_limits(admin, limits)
+            messages.success(request, "Limits saved. They apply from the next request.")
+            return redirect("limits")
     tools = [(tool, limits.ceilings.get(tool.id, ALWAYS_ALLOW)) for tool in TOOLS.values()]
-    return render(request, "connectors/limits.html", {"limits": limits, "tools": tools, "choices": _CHOICES})
+    context = {"limits": limits, "tools": tools, "choices": _CHOICES, "hosts": hosts, "problem": problem}
+    return render(request, "connectors/limits.html", context, status=400 if problem else 200)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -27,6 +28,14 @@ from ravi_console.core.tasks import call
 _PREVIEW_ROWS = 10
 
 
+def _agents_of(connection: Connection) -> QuerySet[Agent]:
+    """Not an MCP client that was never given this connection: rules for it would be the giving."""
+    given = AgentRules.objects.filter(connection=connection).values("agent")
+    return Agent.objects.filter(
+        Q(machine__isnull=False) | Q(pk__in=given), membership=connection.membership_id
+    )
+
+
 @dataclass(frozen=True)
 class _Subject:
     """Whose rules a page is about."""
@@ -38,7 +47,7 @@ class _Subject:
     def of(cls, request: HttpRequest, connection_id: str, agent_id: str) -> "_Subject":
         connection, agent = own_connection(request, connection_id), None
         if agent_id:
-            agent = Agent.objects.filter(pk=agent_id, membership=connection.membership_id).first()
+            agent = _agents_of(connection).filter(pk=agent_id).first()
             if not agent:
                 raise NotFound
         return cls(Layers.load(limits_of(connection.membership), connection, agent), agent)
@@ -84,11 +93,7 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
         messages.success(request, "Tool settings saved.")
         return redirect(subject.url)
     own = {row.tool.id: row.own for row in rows}
-    agents = (
-        Agent.objects.filter(membership=connection.membership_id)
-        .select_related("machine")
-        .order_by("local_id")
-    )
+    agents = _agents_of(connection).select_related("machine").order_by("local_id")
     agent_rules = [] if subject.agent else list(connection.agent_rules.all())
     narrowed = {r.agent_id for r in agent_rules if r.tools or r.labels or r.recipients is not None}
     return subject.page(

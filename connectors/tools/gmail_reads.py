@@ -153,6 +153,7 @@ class Thread(Shape):
     id: str
     messages: list[Message]
     next_page_token: str | None = None
+    untrusted: bool
 
 
 def _read_thread(mailbox: Mailbox, given: ReadThread) -> Resource:
@@ -172,7 +173,7 @@ def _read_thread(mailbox: Mailbox, given: ReadThread) -> Resource:
         page.append(read)
     following = first + len(page)
     more = {"nextPageToken": cursors.seal(following, *request)} if following < len(visible) else {}
-    return {"id": given.id, "messages": page, **more}
+    return {"id": given.id, "messages": page, **more, "untrusted": True}
 
 
 LIST_LABELS = ReadTool(

@@ -131,6 +131,8 @@ class Migration(migrations.Migration):
                             ("connection.expired", "Connection expired"),
                             ("connection.revoked", "Account disconnected"),
                             ("connection.default", "Default account changed"),
+                            ("grant.given", "Assistant allowed"),
+                            ("grant.removed", "Assistant removed"),
                             ("tools.changed", "Tool settings changed"),
                             ("rules.changed", "Label or recipient rules changed"),
                             ("limits.changed", "Organization limits changed"),

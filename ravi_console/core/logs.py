@@ -46,7 +46,7 @@ def configuration(*, level: str) -> dict[str, Any]:
         cache_logger_on_first_use=True,
     )
     # These libraries log URLs, and with them search terms, at their lower levels.
-    quiet = ("urllib3", "googleapiclient", "django.request", "django.security.csrf")
+    quiet = ("urllib3", "googleapiclient", "oauthlib", "mcp", "django.request", "django.security.csrf")
     return {
         "version": 1,
         "disable_existing_loggers": False,

@@ -5,7 +5,6 @@ while later ones overtake it.
 """
 
 import threading
-from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
@@ -31,13 +30,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self._has_turn = False
             _turn.release()
 
-    def set_autocommit(self, autocommit: bool, *args: Any, **kwargs: Any) -> None:
-        # Django turns autocommit back on when a transaction has been committed or rolled back.
+    def _set_autocommit(self, autocommit: bool) -> None:
+        # Django turns autocommit back on when a transaction has ended, before its on_commit hooks run.
         try:
-            super().set_autocommit(autocommit, *args, **kwargs)
+            super()._set_autocommit(autocommit)  # type: ignore[misc]
         finally:
-            if autocommit:
-                self._end_turn()
+            self._end_turn()
 
     def close(self) -> None:
         try:

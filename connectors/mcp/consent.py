@@ -1,0 +1,131 @@
+"""The page where a person lets an MCP client in, and the button that puts it out again."""
+
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from allauth.core.internal.httpkit import add_query_params
+from allauth.idp.oidc.models import Client
+from allauth.idp.oidc.views import AuthorizationView
+from csp.decorators import csp_replace
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from connectors import gates
+from connectors.mcp import addresses, grants
+from connectors.mcp.oauth import SCOPE
+from connectors.models import Grant
+from connectors.tools.registry import PRESETS
+from organizations.access import current_membership, held_by, membership_in, memberships, posted_membership
+from organizations.models import Membership
+from ravi_console.core.errors import ConsoleError, NotFound, PayloadInvalid
+from ravi_console.core.pages import posted_choice
+
+_CHOSEN_ORGANIZATION = "ravi_organization"
+
+
+class _Consent(AuthorizationView):  # type: ignore[misc]
+    template_name = "connectors/consent.html"
+
+    @property
+    def host(self) -> str:
+        try:
+            return addresses.redirect_host(self._request_info["redirect_uri"])
+        except ValueError as error:
+            raise PayloadInvalid(str(error)) from None
+
+    def member(self) -> Membership:
+        if self.request.method == "POST":
+            return posted_membership(self.request)
+        named = self.request.GET.get(_CHOSEN_ORGANIZATION)
+        return membership_in(self.request, named) if named else current_membership(self.request)
+
+    def check_organization(self, member: Membership) -> None:
+        gates.limits_with_google_on(member)
+        grants.require_allowed_host(member, self.host)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        member, refusal = self.member(), ""
+        try:
+            self.check_organization(member)
+        except ConsoleError as error:
+            refusal = error.message
+
+        def link(one: Membership) -> str:
+            query = self.request.GET.copy()
+            query[_CHOSEN_ORGANIZATION] = one.organization_id
+            return f"?{query.urlencode()}"
+
+        context: dict[str, Any] = super().get_context_data(**kwargs)
+        return context | {
+            "host": self.host,
+            "member": member,
+            "elsewhere": [(one, link(one)) for one in memberships(self.request) if one != member],
+            "refusal": refusal,
+            "connections": gates.live_connections(member),
+            "presets": PRESETS,
+            "chosen_preset": self.request.POST.get("preset", "ask"),
+            "scope": SCOPE,
+        }
+
+    def form_valid(self, form: Form) -> Any:
+        member = self.member()
+        self.check_organization(member)
+        preset = PRESETS[posted_choice(self.request, "preset", PRESETS)]
+        chosen = [
+            c for c in gates.live_connections(member) if c.pk in self.request.POST.getlist("connections")
+        ]
+        if not chosen:
+            form.add_error(None, "Choose at least one account.")
+            return self.form_invalid(form)
+        with transaction.atomic():
+            response = super().form_valid(form)
+            for code in parse_qs(urlsplit(response.get("Location", "")).query).get("code", [])[-1:]:
+                client = Client.objects.get(pk=self._request_info["client_id"])
+                grants.give(member, client, host=self.host, code=code, connections=chosen, preset=preset)
+        return response
+
+
+def _tidied(request: HttpRequest) -> str | None:
+    """The same request with our one scope, an audience, and no way to skip the page. None if it is that already."""
+    query = request.GET.copy()
+    query["scope"] = SCOPE
+    query.setlist(
+        "resource", [one.rstrip("/") for one in query.getlist("resource")] or addresses.resources()[:1]
+    )
+    for name in ("prompt", "response_mode"):
+        query.pop(name, None)
+    return None if query == request.GET else f"{request.path}?{query.urlencode()}"
+
+
+# Browsers hold the redirects after a form to form-action, and a client's are its own.
+@csp_replace({"form-action": None})
+@require_http_methods(["GET", "POST"])
+def authorize(request: HttpRequest) -> HttpResponse:
+    if request.method == "GET":
+        if not request.GET.get("code_challenge") or any("\0" in value for value in request.GET.values()):
+            raise PayloadInvalid(
+                "The assistant's request is incomplete: it must use PKCE. Start again from the assistant."
+            )
+        if tidied := _tidied(request):
+            return redirect(tidied)
+    elif not request.POST.get("request"):
+        raise PayloadInvalid("This form is incomplete. Start again from the assistant.")
+    response: HttpResponse = _Consent.as_view()(request)
+    if urlsplit(response.get("Location", "")).scheme:
+        # RFC 9207: lets a client tell which server answered.
+        response["Location"] = add_query_params(response["Location"], {"iss": settings.CONSOLE_URL})
+    return response
+
+
+@require_POST
+def remove(request: HttpRequest, grant_id: str) -> HttpResponse:
+    if not (grant := Grant.objects.filter(held_by(request, "agent__membership"), pk=grant_id).first()):
+        raise NotFound
+    grants.remove(grant)
+    messages.success(request, "It can no longer use your accounts.")
+    return redirect("connectors")

@@ -1,0 +1,92 @@
+"""`/mcp`: stateless Streamable HTTP beside Django, for a bearer that we know."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message, Scope, Send
+
+from agents_directory.agents.mentions import mentioned
+from agents_directory.machines import logins
+from agents_directory.machines.errors import AuthRequired
+from agents_directory.turns.api import bearer_in, machine_login
+from agents_directory.turns.context_header import turn_from
+from agents_directory.turns.turn import Turn
+from connectors import gates
+from connectors.mcp import addresses, grants, handlers
+from connectors.mcp.oauth import SCOPE
+from ravi_console.core.api import as_console_error
+from ravi_console.core.errors import AccessDenied, ConsoleError
+from ravi_console.core.threads import in_django_thread
+
+UNNAMED_AGENT = "mcp"
+
+
+def _check_origin(headers: Headers) -> None:
+    """Against DNS rebinding, and pages on other sites."""
+    hosts = [
+        headers.get("host", ""),
+        *([headers["origin"].partition("://")[2]] if "origin" in headers else []),
+    ]
+    if not all(validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS) for host in hosts):
+        raise AccessDenied("This Console does not answer to that Host or Origin.")
+
+
+def _authenticate(headers: Headers) -> Turn:
+    token = bearer_in(headers.get("authorization", ""))
+    if not token:
+        raise AuthRequired("Sign in to use this server.")
+    if not token.startswith(logins.ACCESS_PREFIX):
+        return grants.turn_of(token)
+    machine = machine_login(token).machine
+    turn = turn_from(machine, headers.get("x-ravi-exec-context"))
+    gates.operator_of(turn)
+    # Whatever speaks MCP is an agent, never the person at their terminal.
+    speaker = "owner" if turn.speaker == "terminal" else turn.speaker
+    return replace(turn, speaker=speaker, agent=turn.agent or mentioned(machine, UNNAMED_AGENT))
+
+
+def _refusal(error: ConsoleError, headers: Headers) -> Response:
+    response = JSONResponse({"error": error.describe()}, error.status)
+    if error.status == 401:
+        invalid = 'error="invalid_token", ' if "authorization" in headers else ""
+        metadata = addresses.metadata_url(headers.get("host", ""))
+        response.headers["WWW-Authenticate"] = (
+            f'Bearer {invalid}resource_metadata="{metadata}", scope="{SCOPE}"'
+        )
+    if "retryAfter" in error.details:
+        response.headers["Retry-After"] = str(error.details["retryAfter"])
+    return response
+
+
+class Endpoint:
+    def __init__(self, threads: Executor) -> None:
+        self._threads = threads
+        self.sessions = StreamableHTTPSessionManager(
+            handlers.Handlers(threads).server,
+            json_response=True,
+            stateless=True,
+            max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+
+    async def __call__(self, scope: Scope, body: bytes, send: Send) -> None:
+        async def receive() -> Message:
+            return {"type": "http.request", "body": body}
+
+        async def send_uncached(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], (b"cache-control", b"no-store")]
+            await send(message)
+
+        headers = Headers(scope=scope)
+        try:
+            _check_origin(headers)
+            turn = await in_django_thread(self._threads, _authenticate, headers)
+        except Exception as error:
+            await _refusal(as_console_error(error), headers)(scope, receive, send_uncached)
+        else:
+            await self.sessions.handle_request({**scope, handlers.TURN: turn}, receive, send_uncached)

@@ -1,0 +1,166 @@
+"""The OAuth endpoints that MCP clients call. allauth does the protocol; these narrow it to what MCP needs."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from allauth.idp.oidc import views as idp
+from allauth.idp.oidc.adapter import DefaultOIDCAdapter
+from allauth.idp.oidc.models import Client, Token
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from connectors.mcp import addresses, grants
+from ravi_console.core import rates
+from ravi_console.core.crypto import new_secret
+from ravi_console.core.errors import RateLimited
+from ravi_console.core.pages import absolute
+
+SCOPE = settings.IDP_OIDC_DEFAULT_SCOPES[0]
+GRANT_TYPES = ["authorization_code", "refresh_token"]
+_AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
+_MAX_REQUEST_BYTES, _MAX_REDIRECT_URIS = 20_000, 10
+View = Callable[[HttpRequest], HttpResponse]
+
+
+class Adapter(DefaultOIDCAdapter):  # type: ignore[misc]
+    def get_issuer(self) -> str:
+        return str(settings.CONSOLE_URL)
+
+    def generate_client_secret(self) -> str:
+        # allauth's own has characters that clients disagree on how to put in a Basic header.
+        return new_secret()
+
+    def validate_resource_uris(self, *, uris: list[str], **kwargs: Any) -> None:
+        if not {uri.rstrip("/") for uri in uris} <= set(addresses.resources()):
+            raise ValidationError("Tokens are only for this Console's /mcp.")
+
+    def validate_client_registration(
+        self, *, client: Client, client_metadata: dict[str, Any], **kwargs: Any
+    ) -> None:
+        uris = client_metadata["redirect_uris"]
+        try:
+            if len(uris) > _MAX_REDIRECT_URIS:
+                raise ValueError(f"A client has at most {_MAX_REDIRECT_URIS} redirect addresses.")
+            for uri in uris:
+                addresses.redirect_host(uri)
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+        if "authorization_code" not in client.get_grant_types():
+            raise ValidationError("Only the authorization code grant is offered.")
+        client.set_grant_types(GRANT_TYPES)
+        client.set_response_types(["code"])
+
+
+def _error(code: str, description: str, status: int = 400) -> JsonResponse:
+    return JsonResponse({"error": code, "error_description": description}, status=status)
+
+
+def _for_any_client(method: str) -> Callable[[View], View]:
+    """No cookie is read here, so a client that runs in a web page may call too."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def wrapper(request: HttpRequest) -> HttpResponse:
+            if len(request.body) > _MAX_REQUEST_BYTES or b"%00" in request.body or b"\0" in request.body:
+                response: HttpResponse = _error("invalid_request", "The request is too large or is not text.")
+            else:
+                response = HttpResponse(status=204) if request.method == "OPTIONS" else view(request)
+            response["Access-Control-Allow-Origin"] = "*"
+            response["Access-Control-Allow-Headers"] = "Authorization, Content-Type, MCP-Protocol-Version"
+            return response
+
+        return login_not_required(csrf_exempt(require_http_methods([method, "OPTIONS"])(wrapper)))
+
+    return decorate
+
+
+@_for_any_client("GET")
+def resource_metadata(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(
+        {
+            "resource": addresses.resource_for(request.get_host()),
+            "resource_name": "Ravi Console",
+            "authorization_servers": [settings.CONSOLE_URL],
+            "scopes_supported": [SCOPE],
+            "bearer_methods_supported": ["header"],
+        }
+    )
+
+
+@_for_any_client("GET")
+def server_metadata(request: HttpRequest) -> HttpResponse:
+    kinds = ("authorization", "token", "registration", "revocation")
+    return JsonResponse(
+        {
+            "issuer": settings.CONSOLE_URL,
+            **{f"{kind}_endpoint": absolute(reverse(f"oauth_{kind}")) for kind in kinds},
+            "scopes_supported": [SCOPE],
+            "response_types_supported": ["code"],
+            "grant_types_supported": GRANT_TYPES,
+            "code_challenge_methods_supported": ["S256"],
+            "token_endpoint_auth_methods_supported": _AUTH_METHODS,
+            "revocation_endpoint_auth_methods_supported": _AUTH_METHODS,
+            "authorization_response_iss_parameter_supported": True,
+        }
+    )
+
+
+class _Registration(idp.ClientRegistrationView):  # type: ignore[misc]
+    def _get_client_metadata(self) -> dict[str, Any] | None:
+        """Only what we use. A client's own idea of scopes is no reason to turn it away: there is one."""
+        try:
+            given = json.loads(self.request.body)
+            kept = ("redirect_uris", "grant_types", "token_endpoint_auth_method")
+            name = "".join(
+                c for c in str(given.get("client_name") or "") if c.isprintable() and c not in "<>"
+            )
+            return {key: given[key] for key in kept if key in given} | {"client_name": name[:60]}
+        except (ValueError, AttributeError, RecursionError):
+            return None
+
+
+@_for_any_client("POST")
+def register(request: HttpRequest) -> HttpResponse:
+    try:
+        # Before allauth hashes the new secret, which is slow on purpose.
+        rates.limit(f"register:{request.META.get('REMOTE_ADDR')}", 30, what="registrations from this address")
+    except RateLimited as error:
+        return _error("temporarily_unavailable", error.message, error.status)
+    response: HttpResponse = _Registration.as_view()(request)
+    return response
+
+
+@_for_any_client("POST")
+def token(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("grant_type") not in GRANT_TYPES:
+        return _error("unsupported_grant_type", f"Use one of: {', '.join(GRANT_TYPES)}.")
+    refresh_token = request.POST.get("refresh_token", "")
+    with transaction.atomic():
+        response: HttpResponse = idp.token(request)
+        if response.status_code == 200:
+            if grant := grants.holding(json.loads(response.content)["access_token"], Token.Type.ACCESS_TOKEN):
+                grants.renew(grant, spent_refresh_token=refresh_token)
+                return response
+            transaction.set_rollback(True)
+            return _error("invalid_grant", "This access has been removed.")
+    if refresh_token:
+        grants.notice_reuse(refresh_token)
+    return response
+
+
+@_for_any_client("POST")
+def revoke(request: HttpRequest) -> HttpResponse:
+    given = request.POST.get("token", "")
+    grant = grants.holding(given, Token.Type.REFRESH_TOKEN)
+    response: HttpResponse = idp.revoke(request)
+    if grant and not grants.holding(given, Token.Type.REFRESH_TOKEN):
+        grants.remove(grant, actor=str(grant.agent), reason="It signed out")
+    return response
