@@ -2,9 +2,10 @@
 
 import os
 import re
+import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,29 +15,47 @@ from benchmarks.processes import installed, started
 _NO_LIMIT = str(10**9)
 
 
+def is_fleet() -> bool:
+    return bool(os.environ.get("REDIS_URL"))
+
+
 @dataclass(frozen=True)
 class Console:
     url: str
-    pid: int
+    # The web process, and in a fleet the worker.
+    pids: list[int]
     folder: Path
     environment: dict[str, str]
+    # Beside a fleet: a server on the same database that runs its tasks inline.
+    inline_url: str = ""
 
 
 @contextmanager
 def serving(google_url: str) -> Iterator[Console]:
-    """Settings that are not named here, such as DATABASE_URL, come from the environment."""
-    with tempfile.TemporaryDirectory(prefix="ravi-bench-") as folder:
+    """Settings that are not named here come from the environment. With REDIS_URL, that makes a fleet."""
+    with tempfile.TemporaryDirectory(prefix="ravi-bench-") as folder, ExitStack() as stack:
         environment = {
             **os.environ,
             "RAVI_CONSOLE_URL": "",
             "RAVI_DATA_DIR": f"{folder}/data",
+            "RAVI_SECRET_KEY": secrets.token_urlsafe(48),
+            "RAVI_TOKEN_KEY": secrets.token_urlsafe(32),
             "RAVI_GOOGLE_URL": google_url,
             "GOOGLE_CLIENT_ID": google.CLIENT_ID,
             "GOOGLE_CLIENT_SECRET": google.CLIENT_SECRET,
             "RAVI_GMAIL_QUOTA_PER_MINUTE": _NO_LIMIT,
             "RAVI_RATE_LIMIT_PER_MINUTE": _NO_LIMIT,
         }
-        command = [installed("ravi-console"), "serve", "--port", "0"]
-        with started(command, environment, ready="Ctrl-C") as running:
-            url = re.findall(r"http://localhost:\d+", running.printed)[0]
-            yield Console(url, running.process.pid, Path(folder), environment)
+
+        def start(*arguments: str, **settings: str) -> tuple[str, int]:
+            command = [installed("ravi-console"), *arguments]
+            running = stack.enter_context(started(command, environment | settings, ready="Ctrl-C"))
+            return "".join(re.findall(r"http://localhost:\d+", running.printed)[:1]), running.process.pid
+
+        url, pid = start("serve", "--port", "0")
+        if not is_fleet():
+            yield Console(url, [pid], Path(folder), environment)
+            return
+        _, worker = start("worker", RAVI_CONSOLE_URL=url)
+        inline_url, _ = start("serve", "--port", "0", REDIS_URL="")
+        yield Console(url, [pid, worker], Path(folder), environment, inline_url)

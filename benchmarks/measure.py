@@ -54,9 +54,9 @@ def measure(stage: Stage, row: Row, repeat: int) -> Measurement:
     _time_together(clients, math.ceil(_WARM_UP / row.weight))
 
     trips_before, units_before = stage.google.usage()
-    cpu_before, start = cpu_seconds(stage.console.pid), time.perf_counter()
+    cpu_before, start = cpu_seconds(stage.console.pids), time.perf_counter()
     times = sorted(_time_together(clients, math.ceil(repeat / row.weight)))
-    elapsed, cpu = time.perf_counter() - start, cpu_seconds(stage.console.pid)
+    elapsed, cpu = time.perf_counter() - start, cpu_seconds(stage.console.pids)
     trips, units = stage.google.usage()
 
     calls = len(times)

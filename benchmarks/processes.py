@@ -37,9 +37,9 @@ def peak_bytes(command: Sequence[str], environment: Mapping[str, str]) -> int:
     return int(run([sys.executable, "-S", "-c", _PEAK_MEMORY, *command], environment))
 
 
-def cpu_seconds(pid: int) -> float | None:
-    """All of a process's threads, from the clock that Linux keeps for it. None on other systems."""
-    return time.clock_gettime(~pid << 3 | 2) if sys.platform == "linux" else None
+def cpu_seconds(pids: Sequence[int]) -> float | None:
+    """All of the processes' threads, from the clock that Linux keeps for each. None on other systems."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids) if sys.platform == "linux" else None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks.console import is_fleet
 from benchmarks.measure import Measurement
 from benchmarks.rows import FLOOR
 from benchmarks.stage import Size
@@ -73,7 +74,7 @@ def _processor() -> str:
 def conditions(size: Size, repeat: int) -> str:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    database = "DATABASE_URL is set" if os.environ.get("DATABASE_URL") else "SQLite"
+    database = "a fleet" if is_fleet() else "PostgreSQL" if os.environ.get("DATABASE_URL") else "SQLite"
     return (
         f"{_processor()}, {cores} cores, {memory:.0f} GiB, {platform.system()}, "
         f"Python {platform.python_version()}, {database}. Load average {os.getloadavg()[0]:.1f}.\n"

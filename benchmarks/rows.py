@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks import actions
 from benchmarks.actions import Prepare, new_mail, new_reply, page, read, search, tool
+from benchmarks.console import is_fleet
 from benchmarks.stage import Stage
 from demo.sample import SAMPLE_EMAIL
 
@@ -56,10 +57,16 @@ def _settings(stage: Stage) -> str:
 
 
 _ONE_TRIP, _TWO_TRIPS = Target(60, 1), Target(125, 2)
+_INLINE = "read, same database without Celery"
+_HOP = [
+    Row(_INLINE, read(Stage.inline)),
+    Row("read through Celery", read(Stage.rest), Target(extra=(_INLINE, 5))),
+]
 
 ROWS = [
     Row(FLOOR, actions.floor),
     Row("read", read(Stage.rest), _ONE_TRIP),
+    *(_HOP if is_fleet() else []),
     Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
     Row("list 25", search(Stage.rest), _TWO_TRIPS),
     Row("read over MCP", read(Stage.mcp), Target(extra=("read", 5))),

@@ -53,6 +53,9 @@ class Stage:
     def upstream(self) -> Way:
         return Upstream(self.console.url, self.login, self.connection_id)
 
+    def inline(self) -> Way:
+        return Rest(self.console.inline_url, self.login)
+
     def mcp(self) -> Way:
         return Mcp(self.console.url, self.login, "2026-07-28")
 

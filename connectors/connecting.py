@@ -15,7 +15,7 @@ from organizations.models import Event, Membership, User
 from ravi_console.core.crypto import digest, new_secret, secret_hash
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
-from ravi_console.core.tasks import app, call
+from ravi_console.core.tasks import call, task
 from ravi_console.core.text import label
 
 LIFETIME = timedelta(minutes=10)
@@ -126,7 +126,7 @@ def _who(grant: oauth.Grant) -> dict[str, str]:
         raise GoogleUnavailable("Google did not say which account this is.") from None
 
 
-@app.task
+@task
 def exchange_code(request_id: str, code: str, verifier: str) -> str:
     request = ConnectRequest.objects.select_related("membership__user").get(pk=request_id)
     member = request.membership

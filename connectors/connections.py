@@ -13,7 +13,7 @@ from organizations import audit
 from organizations.models import Event
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
-from ravi_console.core.tasks import app, call, start
+from ravi_console.core.tasks import call, task
 
 # After this long without reaching Google, the tokens are erased unrevoked.
 _KEEP_TRYING = timedelta(days=1)
@@ -53,7 +53,7 @@ def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = Fals
         call(erase_tokens, connection_id=connection.pk)
 
 
-@app.task
+@task
 def erase_tokens(connection_id: str) -> None:
     pending = Connection.objects.filter(pk=connection_id, status=Status.REVOKE_PENDING)
     if not (connection := pending.first()):
@@ -73,4 +73,4 @@ def erase_tokens(connection_id: str) -> None:
 
 def finish_revoking() -> None:
     for connection_id in Connection.objects.filter(status=Status.REVOKE_PENDING).values_list("pk", flat=True):
-        start(erase_tokens, connection_id=connection_id)
+        erase_tokens(connection_id=connection_id)

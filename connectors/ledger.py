@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models import JSONField, Q
 from django.utils import timezone
@@ -15,8 +17,9 @@ from connectors.errors import SendUnknown
 from connectors.models import Send
 from organizations import audit
 from organizations.models import Event
+from ravi_console.core import db
 from ravi_console.core.db import one_at_a_time
-from ravi_console.core.errors import ServerUnavailable
+from ravi_console.core.errors import ConsoleError, ServerUnavailable
 from ravi_console.core.prepared import Select, Slot, Update, insert, time_slot
 
 State = Send.State
@@ -52,8 +55,10 @@ _END = Update(
 )
 
 
-class NotClaimed(Exception):
+class NotClaimed(ServerUnavailable):
     """Another task has this send, or its time has passed."""
+
+    message = "No worker took it in time."
 
 
 def latest_twin(mail_hash: str) -> datetime | None:
@@ -123,17 +128,26 @@ def unknown(send: Send) -> SendUnknown:
     return SendUnknown(sendId=send.pk, folder=folder_of(send))
 
 
-def outcome(send_id: str, *, wait_until: float) -> dict[str, Any]:
-    """The result of a send that another request started, once it has ended."""
+def outcome(send: Send, *, seconds: float, failure: ConsoleError | None = None) -> dict[str, Any]:
+    """The result of a send that is out of our hands, or the error that is true of it."""
+    until = time.monotonic() + seconds
     while True:
-        send = Send.objects.get(pk=send_id)
-        if send.state == State.SENT:
-            return dict(send.result or {})
-        if send.state == State.FAILED:
-            raise ServerUnavailable(f"It was not sent. {send.failure}")
-        if send.state == State.UNKNOWN or time.time() > wait_until:
-            raise unknown(send)
+        with suppress(DatabaseError):
+            if failure:
+                # From here on no worker can claim it, so "not sent" stays true.
+                end(send, State.FAILED, was=[State.QUEUED], reason=failure.message)
+            now = load(send.pk)
+            if now.state == State.SENT:
+                return dict(now.result or {})
+            if now.state == State.FAILED:
+                raise failure or ServerUnavailable(f"It was not sent. {now.failure}")
+            if now.state == State.UNKNOWN:
+                break
+        if time.monotonic() > until:
+            break
+        db.release()
         time.sleep(0.05)
+    raise unknown(send)
 
 
 def describe(approval: Approval | str) -> tuple[Send, str, str] | None:
@@ -153,18 +167,22 @@ def describe(approval: Approval | str) -> tuple[Send, str, str] | None:
     return send, tone, sentence
 
 
-def settle_overdue() -> list[str]:
-    """End the sends whose process has died, and return the unknown ones to look for now."""
-    now, to_look_for = timezone.now(), []
-    for send in _WITH_HOLDER.filter(due_at__lte=now).order_by("due_at")[:500]:
+def due(*states: State) -> list[Send]:
+    return list(_WITH_HOLDER.filter(due_at__lte=timezone.now(), state__in=states).order_by("due_at")[:500])
+
+
+def settle_overdue() -> None:
+    """End the sends whose process has died."""
+    for send in due(State.QUEUED, State.CLAIMED):
         if send.state == State.QUEUED:
-            end(send, State.FAILED, was=[State.QUEUED], reason="No worker took it in time.")
-        elif send.state == State.CLAIMED:
-            end(send, State.UNKNOWN, was=[State.CLAIMED], reason="The worker stopped before Google answered.")
+            end(send, State.FAILED, was=[State.QUEUED], reason=NotClaimed.message)
         else:
-            # Each look waits as long again as the send is old. Moving `due_at` claims this one.
-            age = now - send.created_at
-            next_look = now + max(age, FIRST_LOOK) if age < GIVE_UP_LOOKING else None
-            if Send.objects.filter(pk=send.pk, due_at=send.due_at).update(due_at=next_look):
-                to_look_for.append(send.pk)
-    return to_look_for
+            end(send, State.UNKNOWN, was=[State.CLAIMED], reason="The worker stopped before Google answered.")
+
+
+def take_look(send: Send) -> bool:
+    """Whether it falls to us to look for this unknown send now. The next look waits as long as the send is old."""
+    now = timezone.now()
+    age = now - send.created_at
+    next_look = now + max(age, FIRST_LOOK) if age < GIVE_UP_LOOKING else None
+    return bool(Send.objects.filter(pk=send.pk, due_at=send.due_at).update(due_at=next_look))

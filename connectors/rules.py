@@ -22,7 +22,6 @@ from organizations import audit
 from organizations.models import Event, Membership
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import PayloadInvalid
-from ravi_console.core.tasks import call
 
 _FIELDS = ("tools", "labels", "recipients")
 
@@ -137,7 +136,7 @@ def restrict(
     if only or block:
         gates.limits_with_google_on(connection.membership)
         gates.require_granted(LIST_LABELS, connection)
-        labels = call(tasks.all_labels, job=layers.job())
+        labels = tasks.run(tasks.all_labels, layers.job())
     callers = Sight([layer.label_rule for layer in layers.rules if layer.labels], labels)
     allowed = {name: _rule_label(name, callers.visible_labels()) for name in only}
     unseen = [name for name in (*only, *block) if not _rule_label(name, callers.visible_labels())]
@@ -185,7 +184,7 @@ def all_labels(connection: Connection) -> Labels:
     """For the holder's own eyes."""
     gates.limits_with_google_on(connection.membership)
     gates.require_granted(LIST_LABELS, connection)
-    return dict(call(tasks.all_labels, job=job_for(connection)))
+    return dict(tasks.run(tasks.all_labels, job_for(connection)))
 
 
 @transaction.atomic

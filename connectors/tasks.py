@@ -1,12 +1,14 @@
 """The tasks that reach Gmail and Calendar. The executor has decided already; these only do it."""
 
-import time
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 import structlog
 from django.apps import apps
+from django.db import connection
 from django.db.models import F
 
 from connectors import ledger
@@ -15,14 +17,23 @@ from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource, Session, WriteUnconfirmed
 from connectors.layers import Job, job_for
 from connectors.ledger import State
+from connectors.models import Send
 from connectors.policy.labels import LabelRule
 from connectors.tools import registry
 from connectors.tools.base import ReadTool
+from ravi_console.core import db
 from ravi_console.core.api import parse
-from ravi_console.core.errors import ConsoleError, InternalError
-from ravi_console.core.tasks import app, start
+from ravi_console.core.errors import ConsoleError
+from ravi_console.core.tasks import Answering, call, task
 
 log = structlog.get_logger()
+
+_MAILBOXES_AT_ONCE = 8
+
+
+def run(wanted: Answering, job: Job, **arguments: Any) -> Any:
+    """Call one of these tasks, within the mailbox's share of the threads."""
+    return call(wanted, share=job["account"], job=job, **arguments)
 
 
 def _session(job: Job) -> Session:
@@ -42,7 +53,7 @@ def _mailbox(job: Job) -> Mailbox:
     )
 
 
-@app.task
+@task
 def read(job: Job, tool_id: str, parameters: Any) -> dict[str, Any]:
     tool, mailbox = registry.find(tool_id), _mailbox(job)
     assert isinstance(tool, ReadTool)
@@ -50,62 +61,70 @@ def read(job: Job, tool_id: str, parameters: Any) -> dict[str, Any]:
     return {"result": result, "refreshed": mailbox.session.refreshed}
 
 
-@app.task
+@task
 def all_labels(job: Job) -> dict[str, str]:
     """Hidden ones too: this is for setting rules, and never goes to an agent."""
     return dict(_mailbox(job).fresh_labels())
 
 
-@app.task
+@task
 def find_parent(job: Job, message_id: str = "", header: str = "") -> Resource | None:
     if message_id:
         return parents.by_id(_mailbox(job), message_id, job["email"])
     return parents.by_header(_mailbox(job), header, job["email"])
 
 
-@app.task
+@task
 def write(job: Job, send_id: str, raw: str, thread_id: str | None, draft: bool) -> dict[str, Any]:
-    send, session = ledger.load(send_id), _session(job)
-    # The states that this task may end. Until it has claimed the send, a claim is someone else's.
-    mine = [State.QUEUED]
+    """Ends the send only if it has claimed it. A send that it never claimed is its caller's to end."""
+    send, session, claimed = ledger.load(send_id), _session(job), False
+    # The sweep may have given up on a slow claim in the meantime.
+    mine = [State.CLAIMED, State.UNKNOWN]
 
     def claim() -> None:
+        nonlocal claimed
         ledger.claim(send_id)
-        mine[:] = [State.CLAIMED, State.UNKNOWN]
+        claimed = True
 
     try:
         result = outbox.deliver(session, raw, thread_id=thread_id, draft=draft, claim=claim)
+    except ConsoleError as error:
+        if claimed:
+            ledger.end(send, State.FAILED, was=mine, reason=error.message)
+        raise
     except Exception as error:
-        certain = isinstance(error, ConsoleError)
-        if not certain and not isinstance(error, WriteUnconfirmed | ledger.NotClaimed):
-            log.exception("write_failed", send=send_id)
-        if State.CLAIMED in mine and not certain:
-            ledger.end(send, State.UNKNOWN, was=[State.CLAIMED], reason="Google did not confirm it.")
-            raise ledger.unknown(send) from None
-        cause = error if isinstance(error, ConsoleError) else InternalError()
-        if ledger.end(send, State.FAILED, was=mine, reason=cause.message) and certain:
+        if not claimed:
             raise
-        result = ledger.outcome(send_id, wait_until=time.time())
-    else:
-        try:
-            ledger.end(send, State.SENT, was=mine, result=result)
-        except Exception:
-            # It has gone out, and the caller must hear so. The sweep will find it in Sent.
-            log.exception("ledger_not_updated", send=send_id)
+        if not isinstance(error, WriteUnconfirmed):
+            log.exception("write_failed", send=send_id)
+        ledger.end(send, State.UNKNOWN, was=[State.CLAIMED], reason="Google did not confirm it.")
+        raise ledger.unknown(send) from None
+    try:
+        ledger.end(send, State.SENT, was=mine, result=result)
+    except Exception:
+        # It has gone out, and the caller must hear so. The sweep will find it in Sent.
+        log.exception("ledger_not_updated", send=send_id)
     return {"result": result, "refreshed": session.refreshed}
 
 
-@app.task
-def look_for(send_id: str) -> None:
-    send = ledger.load(send_id)
-    session = _session(job_for(send.connection))
-    # If Google cannot be asked now, the sweep comes back.
-    with suppress(ConsoleError):
-        if found := outbox.find(session, send_id, around=send.created_at, draft=not send.mail_hash):
-            reason = f"Found in {ledger.folder_of(send)} afterwards"
-            ledger.end(send, State.SENT, was=[State.UNKNOWN], result=found, reason=reason)
+def _look_for(sends: Sequence[Send]) -> None:
+    """Sends of one mailbox. If Google cannot be asked now, the sweep comes back."""
+    try:
+        with suppress(ConsoleError):
+            for send in filter(ledger.take_look, sends):
+                session = _session(job_for(send.connection))
+                if found := outbox.find(session, send.pk, around=send.created_at, draft=not send.mail_hash):
+                    reason = f"Found in {ledger.folder_of(send)} afterwards"
+                    ledger.end(send, State.SENT, was=[State.UNKNOWN], result=found, reason=reason)
+    finally:
+        connection.close()
 
 
-def settle_sends() -> None:
-    for send_id in ledger.settle_overdue():
-        start(look_for, send_id=send_id)
+@task
+def look_for_unknown_sends() -> None:
+    by_mailbox = defaultdict(list)
+    for send in ledger.due(State.UNKNOWN):
+        by_mailbox[send.connection.account_id].append(send)
+    db.release()
+    with ThreadPoolExecutor(_MAILBOXES_AT_ONCE) as threads:
+        list(threads.map(_look_for, by_mailbox.values()))

@@ -5,17 +5,21 @@ import sys
 from importlib.metadata import version
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, get_commands, load_command_class
+from django.core.management import BaseCommand, CommandError, get_commands, load_command_class
 from django.db import DatabaseError
 
 from ravi_console.core.errors import ConsoleError
 from ravi_console.management import startup
 
-COMMANDS = ("demo", "serve", "adduser")
+COMMANDS = ("demo", "serve", "adduser", "worker", "beat", "doctor", "backup", "restore", "rotate-key")
+
+
+def _ours(name: str) -> BaseCommand:
+    return load_command_class("ravi_console", name.replace("-", "_"))
 
 
 def _help() -> str:
-    rows = "\n".join(f"  {name:9}{load_command_class('ravi_console', name).help}" for name in COMMANDS)
+    rows = "\n".join(f"  {name:12}{_ours(name).help}" for name in COMMANDS)
     return (
         f"Usage: ravi-console COMMAND [OPTIONS]\n\n{rows}\n\n"
         "`ravi-console COMMAND --help` shows a command's options, and `ravi-console --version` the version."
@@ -25,7 +29,7 @@ def _help() -> str:
 def _run(name: str, arguments: list[str]) -> None:
     if name in COMMANDS:
         # Ours load the settings themselves, because `serve` and `demo` first decide what is in them.
-        command = load_command_class("ravi_console", name)
+        command = _ours(name)
     else:
         # Django's own, such as changepassword. A mistyped name must not create a data folder.
         if name not in {*get_commands(), "changepassword", "clearsessions"}:
@@ -61,7 +65,9 @@ def main() -> int:
     except ConsoleError as error:
         return _fail(f"{error.message} {error.suggested_action}", error.exit_code)
     except DatabaseError as error:
-        return _fail(f"The database cannot be used: {error}. Check the data folder (RAVI_DATA_DIR).")
+        return _fail(
+            f"The database cannot be used: {error}. Check DATABASE_URL, or else the data folder (RAVI_DATA_DIR)."
+        )
     return 0
 
 

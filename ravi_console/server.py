@@ -4,6 +4,7 @@ import gc
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import uvicorn
 from django.conf import settings
@@ -19,6 +20,8 @@ from connectors.mcp.endpoint import Endpoint
 from ravi_console import sweeps
 from ravi_console.core.api import error_response
 from ravi_console.core.errors import PayloadTooLarge
+from ravi_console.core.pages import ROUTE
+from ravi_console.request_log import logged
 from ravi_console.wsgi_bridge import Bridge
 
 # Longer than a request may wait for Google, so that stopping never cuts a send short.
@@ -31,14 +34,8 @@ def application() -> ASGIApp:
     threads = ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web")
     django, mcp = Bridge(threads), Endpoint(threads)
 
-    async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            async with mcp.sessions.run():
-                await receive()
-                await send({"type": "lifespan.startup.complete"})
-                await receive()
-            await send({"type": "lifespan.shutdown.complete"})
-            return
+    @logged
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         # Read here, so that a slow upload holds no thread.
         try:
             body = await _read_body(Request(scope, receive))
@@ -46,10 +43,23 @@ def application() -> ASGIApp:
             return
         if body is None:
             await _too_large(scope)(scope, receive, send)
+        elif scope["path"] in {"/mcp", "/mcp/"}:
+            scope[ROUTE] = "mcp"
+            await mcp(scope, body, send)
         else:
-            await (mcp if scope["path"] in {"/mcp", "/mcp/"} else django)(scope, body, send)
+            await django(scope, body, send)
 
-    return route
+    async def run(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            await answer(scope, receive, send)
+            return
+        async with mcp.sessions.run():
+            await receive()
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+        await send({"type": "lifespan.shutdown.complete"})
+
+    return run
 
 
 async def _read_body(request: Request) -> bytes | None:
@@ -72,7 +82,7 @@ def _too_large(scope: Scope) -> Response:
     return Response(reply.content, reply.status_code, media_type="application/json")
 
 
-def _warm_up() -> None:
+def warm_up() -> None:
     """So that the first request is as quick as the rest."""
     get_resolver().reverse_dict  # noqa: B018 - imports every view and compiles every route.
     services.warm_up()
@@ -108,6 +118,6 @@ def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     config.load()
-    _warm_up()
-    with sweeps.running():
+    warm_up()
+    with nullcontext() if settings.FLEET else sweeps.running():
         _Server(config, on_ready).run(sockets=[listener])

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -33,16 +34,35 @@ def _count(name: str, default: int) -> int:
 # The product's own settings
 
 CONSOLE_URL = _origin("RAVI_CONSOLE_URL", "http://localhost:8000")
-DATA_DIR = Path(env.str("RAVI_DATA_DIR", "") or "~/.local/share/ravi-console").expanduser().absolute()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-SECRET_KEY = env.str("RAVI_SECRET_KEY", "") or stored_key(DATA_DIR / "secret.key")
-TOKEN_KEY = env.str("RAVI_TOKEN_KEY", "") or stored_key(DATA_DIR / "token.key")
+_database_url, REDIS_URL = env.str("DATABASE_URL", "").strip(), env.str("REDIS_URL", "").strip()
+FLEET = bool(REDIS_URL)
+SECRET_KEY = env.str("RAVI_SECRET_KEY", "").strip()
+TOKEN_KEY = env.str("RAVI_TOKEN_KEY", "").strip()
+DATA_DIR: Path | None = None
+if FLEET:
+    if not REDIS_URL.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured("REDIS_URL must look like redis://localhost:6379/0.")
+    if not _database_url:
+        raise ImproperlyConfigured("REDIS_URL makes this a fleet, which needs DATABASE_URL too.")
+    if not SECRET_KEY:
+        raise ImproperlyConfigured(
+            "A fleet needs the same RAVI_SECRET_KEY in every process. Make one with: "
+            "python3 -c 'import secrets; print(secrets.token_urlsafe(48))'"
+        )
+else:
+    DATA_DIR = Path(env.str("RAVI_DATA_DIR", "") or "~/.local/share/ravi-console").expanduser().absolute()
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    SECRET_KEY = SECRET_KEY or stored_key(DATA_DIR / "secret.key", size=48)
+    if not TOKEN_KEY:
+        stored_key(DATA_DIR / "token.key", size=32)
 GOOGLE_CLIENT_ID = env.str("GOOGLE_CLIENT_ID", "").strip()
 GOOGLE_CLIENT_SECRET = env.str("GOOGLE_CLIENT_SECRET", "").strip()
 GOOGLE_URL = _origin("RAVI_GOOGLE_URL", "")
 GMAIL_QUOTA_PER_MINUTE = _count("RAVI_GMAIL_QUOTA_PER_MINUTE", 6000)
 RATE_LIMIT_PER_MINUTE = _count("RAVI_RATE_LIMIT_PER_MINUTE", 1200)
-WEB_THREADS = _count("RAVI_WEB_THREADS", 48)
+WEB_THREADS = _count("RAVI_WEB_THREADS", 96)
+WORKER_THREADS = _count("RAVI_WORKER_THREADS", 96)
+METRICS_TOKEN = env.str("RAVI_METRICS_TOKEN", "").strip()
 # Set by `ravi-console demo`: every page then says that the mailbox is for practice, and links to it.
 PRACTICE_MAILBOX_URL = env.str("RAVI_PRACTICE_MAILBOX_URL", "")
 
@@ -101,10 +121,26 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
 ]
 
-DATABASES = {
-    "default": {
+
+def _postgresql(url: str) -> dict[str, Any]:
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host:5432/name.")
+    given = env.db_url_config(url, engine="ravi_console.core.postgresql")
+    # The pool gives up early and starts afresh on demand, or its backoff would outlast an outage.
+    pool = {
+        "min_size": 2,
+        "max_size": _count("RAVI_DATABASE_CONNECTIONS", 10),
+        "timeout": 5,
+        "reconnect_timeout": 2,
+    }
+    options = {"connect_timeout": 5, "tcp_user_timeout": 10_000, **given.get("OPTIONS", {}), "pool": pool}
+    return {**given, "CONN_MAX_AGE": 0, "OPTIONS": options}
+
+
+def _sqlite(folder: Path | None) -> dict[str, Any]:
+    return {
         "ENGINE": "ravi_console.core.sqlite",
-        "NAME": DATA_DIR / "console.sqlite3",
+        "NAME": f"{folder}/console.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
@@ -113,12 +149,17 @@ DATABASES = {
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }
+
+
+DATABASES = {"default": _postgresql(_database_url) if _database_url else _sqlite(DATA_DIR)}
+_in_process = {
+    "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+    "OPTIONS": {"MAX_ENTRIES": 100_000},
 }
 CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    "default": {"BACKEND": "ravi_console.core.redis_cache.Cache", "KEY_PREFIX": "ravi"}
+    if FLEET
+    else _in_process
 }
 
 TEMPLATES = [
@@ -176,7 +217,10 @@ CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "ravi_console.views.forbidden"
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _https
+SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+# Whether a domain joins the browsers' preload list, which is hard to leave, is for its owner to say.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -204,4 +248,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
 }
 
-LOGGING = logs.configuration(level=env.str("RAVI_LOG_LEVEL", "INFO").upper())
+# Embedded, the Console often runs in someone's terminal, where a line for each request would be noise.
+LOGGING = logs.configuration(
+    level=(env.str("RAVI_LOG_LEVEL", "") or ("INFO" if FLEET else "WARNING")).upper()
+)

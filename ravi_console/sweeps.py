@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import structlog
 from django.contrib.sessions.backends.db import SessionStore
@@ -11,8 +12,9 @@ from django.db import close_old_connections, connection
 from agents_directory.machines import device_codes, logins
 from agents_directory.turns import reads
 from approvals import lifecycle
-from connectors import connecting, connections, tasks
+from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
+from ravi_console.core.tasks import task
 
 log = structlog.get_logger()
 
@@ -24,44 +26,61 @@ def _flush_write_ahead_log() -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-# Seconds between runs → the sweeps. Each line runs apart, so that a slow Google delays no erasing.
-SWEEPS: dict[int, list[Callable[[], None]]] = {
-    1: [tasks.settle_sends],
-    30: [connections.finish_revoking],
-    60: [
-        lifecycle.expire_and_erase,
-        device_codes.forget_expired,
-        logins.forget_expired,
-        reads.forget_expired,
-        connecting.forget_expired,
-        grants.forget_expired,
-        SessionStore.clear_expired,
-        _flush_write_ahead_log,
-    ],
+class Group(NamedTuple):
+    seconds: int
+    sweeps: list[Callable[[], None]]
+
+
+# Each group runs apart, so that a slow Google delays only the groups that wait for it.
+GROUPS = {
+    "overdue sends": Group(2, [ledger.settle_overdue]),
+    "unknown sends": Group(2, [tasks.look_for_unknown_sends]),
+    "revoking": Group(30, [connections.finish_revoking]),
+    "expiry": Group(
+        60,
+        [
+            lifecycle.expire_and_erase,
+            device_codes.forget_expired,
+            logins.forget_expired,
+            reads.forget_expired,
+            connecting.forget_expired,
+            grants.forget_expired,
+            SessionStore.clear_expired,
+            _flush_write_ahead_log,
+        ],
+    ),
 }
+_running = {name: threading.Lock() for name in GROUPS}
 
 
-def run(every: int) -> None:
-    for sweep in SWEEPS[every]:
-        try:
-            sweep()
-        except Exception:
-            log.exception("sweep_failed", sweep=f"{sweep.__module__}.{sweep.__name__}")
+@task
+def run(group: str) -> None:
+    # A group that is still running here is skipped, so a slow one holds one of a worker's threads.
+    if not _running[group].acquire(blocking=False):
+        return
+    try:
+        for sweep in GROUPS[group].sweeps:
+            try:
+                sweep()
+            except Exception:
+                log.exception("sweep_failed", sweep=f"{sweep.__module__}.{sweep.__name__}")
             close_old_connections()
+    finally:
+        _running[group].release()
 
 
 @contextmanager
 def running() -> Iterator[None]:
-    """Run the sweeps in this process."""
+    """Run the sweeps in this process, as beat does for a fleet."""
     stop = threading.Event()
 
-    def loop(every: int) -> None:
+    def loop(group: str) -> None:
         while not stop.is_set():
-            run(every)
-            stop.wait(every)
+            run(group=group)
+            stop.wait(GROUPS[group].seconds)
 
-    for every in SWEEPS:
-        threading.Thread(target=loop, args=[every], name=f"sweep-{every}s", daemon=True).start()
+    for group in GROUPS:
+        threading.Thread(target=loop, args=[group], name=group, daemon=True).start()
     try:
         yield
     finally:

@@ -2,7 +2,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 import ravi_console.core.urls  # noqa: F401
-from ravi_console import views
+from ravi_console import monitoring, views
 
 urlpatterns = [
     # First, because tool calls are most of the traffic.
@@ -11,7 +11,8 @@ urlpatterns = [
     path("", include("organizations.urls")),
     path("", include("ravi_console.setup.urls")),
     path("", views.home, name="home"),
-    path("healthz", views.health),
+    path("healthz", monitoring.health),
+    path("metrics", monitoring.metrics),
     path("api/schema", SpectacularJSONAPIView.as_view()),
 ]
 

@@ -1,29 +1,19 @@
-from django.contrib.auth.decorators import login_not_required
-from django.db import DatabaseError, connection
-from django.http import HttpRequest, HttpResponse, JsonResponse
+import sys
+from typing import cast
+
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_GET, require_safe
+from django.views.decorators.http import require_GET
 
-from ravi_console.core.api import error_response, is_api
-from ravi_console.core.errors import AccessDenied, ConsoleError, InternalError, NotFound, PayloadInvalid
+from ravi_console.core.api import as_console_error, error_response, is_api
+from ravi_console.core.errors import AccessDenied, ConsoleError, NotFound, PayloadInvalid
 from ravi_console.core.pages import error_page
 
 
 @require_GET
 def home(request: HttpRequest) -> HttpResponse:
     return redirect("connectors")
-
-
-@login_not_required
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except DatabaseError:
-        return JsonResponse({"status": "database unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
 
 
 def _answer(request: HttpRequest, error: ConsoleError) -> HttpResponse:
@@ -46,8 +36,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    error = as_console_error(cast(Exception, sys.exception()))
     if is_api(request):
-        return error_response(InternalError(), request)
+        return error_response(error, request)
     # Without the request, so that the page does not need the database that may have just failed.
-    page = render_to_string("notice.html", {"heading": "Something went wrong", "text": InternalError.message})
-    return HttpResponse(page, status=500)
+    page = render_to_string("notice.html", {"heading": "Something went wrong", "text": error.message})
+    return HttpResponse(page, status=error.status)

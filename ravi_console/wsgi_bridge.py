@@ -11,9 +11,11 @@ from concurrent.futures import Executor
 from typing import Any
 
 from a2wsgi.wsgi import build_environ
+from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import Message, Scope, Send
 
+from ravi_console.core.pages import ROUTE
 from ravi_console.core.threads import in_thread
 
 
@@ -25,6 +27,11 @@ class Bridge:
         environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
         # Without this, Django would read a chunked body as empty.
         environ["CONTENT_LENGTH"] = str(len(body))
+        # TLS ends at the proxy, which may not be one whose headers uvicorn trusts.
+        if settings.SECURE_SSL_REDIRECT:
+            environ["wsgi.url_scheme"] = (
+                "http" if environ.get("HTTP_X_FORWARDED_PROTO") == "http" else "https"
+            )
         loop = asyncio.get_running_loop()
 
         async def emit(message: Message) -> None:
@@ -35,6 +42,7 @@ class Bridge:
 
         for message in await in_thread(self._threads, self._respond, environ, emit_now):
             await send(message)
+        scope[ROUTE] = environ.get(ROUTE, "")
 
     def _respond(self, environ: Any, emit_now: Callable[[Message], None]) -> list[Message]:
         """The messages that are left to send. A streaming response sends most of its own."""

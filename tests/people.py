@@ -42,8 +42,8 @@ class Console:
         return Person(self, membership)
 
     def sweep(self):
-        for every in sweeps.SWEEPS:
-            sweeps.run(every)
+        for group in sweeps.GROUPS:
+            sweeps.run(group=group)
 
 
 class Http(requests.Session):

@@ -92,6 +92,7 @@ _LAYER_FORMS = {
 ROUTES = {
     "": Route(SIGNED_IN),
     "healthz": Route(everyone(OK)),
+    "metrics": Route(everyone(404), everyone(405), {}),
     "api/schema": endpoint(get=everyone(OK)),
     "setup/<id:token>": Route(everyone(404), everyone(404), {"email": "eve@x.example", "password": PASSWORD}),
     "setup/google": Route(page(others=403), page(others=403, mia=409), {}),

@@ -13,7 +13,6 @@ from connectors.tools.base import Parameters
 from organizations.models import Event
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
-from ravi_console.core.tasks import call
 
 
 class Reading(Action):
@@ -31,8 +30,8 @@ class Reading(Action):
     def run(self, given: Parameters) -> dict[str, Any]:
         approval = self._approval(given)
         try:
-            answer = call(
-                tasks.read, job=self.layers.job(), tool_id=self.tool.id, parameters=self.request.parameters
+            answer = tasks.run(
+                tasks.read, self.layers.job(), tool_id=self.tool.id, parameters=self.request.parameters
             )
         except ConsoleError as error:
             with one_at_a_time(self.connection.lock_name):

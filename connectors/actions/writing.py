@@ -1,5 +1,4 @@
 import base64
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -21,10 +20,12 @@ from connectors.policy.recipients import not_covered
 from connectors.tools import gmail_reads, registry
 from connectors.tools.base import MailParameters, WriteTool
 from organizations.models import Event
+from ravi_console.core.api import as_console_error
 from ravi_console.core.crypto import digest
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError, PayloadInvalid
-from ravi_console.core.tasks import call
+
+_LATE_WORKER_SECONDS = 2
 
 
 class Writing(Action):
@@ -67,7 +68,12 @@ class Writing(Action):
         if refusal:
             raise refusal
         arguments = {"send_id": send.pk, "raw": raw, "thread_id": thread_id, "draft": self.tool.draft}
-        return dict(call(tasks.write, job=self.layers.job(), **arguments))
+        try:
+            return dict(tasks.run(tasks.write, self.layers.job(), **arguments))
+        except Exception as error:
+            # Whatever went wrong on the way there or back, only the ledger knows what happened.
+            result = ledger.outcome(send, seconds=_LATE_WORKER_SECONDS, failure=as_console_error(error))
+            return {"result": result, "refreshed": False}
 
     @staticmethod
     def _same_key(send: Send) -> Send | None:
@@ -79,7 +85,7 @@ class Writing(Action):
     @staticmethod
     def _replay(earlier: Send) -> dict[str, Any]:
         return {
-            "result": ledger.outcome(earlier.pk, wait_until=time.time() + CALL_SECONDS),
+            "result": ledger.outcome(earlier, seconds=CALL_SECONDS),
             "refreshed": False,
         }
 
@@ -96,7 +102,7 @@ class Writing(Action):
         # Only a message that the agent may read can be answered.
         self.permitted(gmail_reads.READ)
         try:
-            found: Resource | None = call(tasks.find_parent, job=self.layers.job(), **parent)
+            found: Resource | None = tasks.run(tasks.find_parent, self.layers.job(), **parent)
         except ConsoleError as error:
             if not isinstance(error, Refusal):
                 self.record(Event.TOOL_FAILED, error.public_message)

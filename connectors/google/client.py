@@ -35,17 +35,18 @@ def redirect_uri() -> str:
 
 
 def _file() -> Path:
-    return Path(settings.DATA_DIR) / "google-client.json"
+    return Path(f"{settings.DATA_DIR}/google-client.json")
 
 
 def from_environment() -> Client | None:
-    if settings.GOOGLE_CLIENT_ID and settings.GOOGLE_CLIENT_SECRET:
+    # A fleet's web processes have the id alone.
+    if settings.GOOGLE_CLIENT_ID and (settings.GOOGLE_CLIENT_SECRET or settings.FLEET):
         return Client(settings.GOOGLE_CLIENT_ID, settings.GOOGLE_CLIENT_SECRET)
     return None
 
 
 def current() -> Client | None:
-    if client := from_environment():
+    if (client := from_environment()) or settings.FLEET:
         return client
     try:
         saved = json.loads(_file().read_bytes())["web"]

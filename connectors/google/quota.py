@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.cache import cache
 from googleapiclient.http import HttpRequest
 
-from ravi_console.core import rates
+from ravi_console.core import db, rates
 
 _UNITS = {
     "gmail.users.labels.list": 1,
@@ -31,6 +31,7 @@ _RESERVED_FOR_WRITES = 0.1
 # Google's minute starts at a moment that we cannot know, so every 60 seconds must fit. Counting
 # whole slots, that takes one slot more than a minute.
 _SLOT, _SLOTS = 5, 13
+_COUNTED_SECONDS = _SLOT * (_SLOTS + 1)
 _BATCH_LEASE_SECONDS = 15
 
 
@@ -71,13 +72,13 @@ class Allowance:
         if (paused := float(found.get(self._pause_key, 0)) - now) > 0:
             return paused
         # Add first and check after, so that two workers cannot both take the last units.
-        found[keys[-1]] = rates.count(keys[-1], amount, lifetime=_SLOT * (_SLOTS + 1)) - amount
+        found[keys[-1]] = rates.count(keys[-1], amount, lifetime=_COUNTED_SECONDS) - amount
         used = [found.get(key, 0) for key in keys]
         # A request larger than the whole quota gets a minute to itself.
         room = max(self.per_minute - amount, 0)
         if sum(used) <= room:
             return 0
-        cache.decr(keys[-1], amount)
+        rates.count(keys[-1], -amount, lifetime=_COUNTED_SECONDS)
         expired = next(n for n in range(1, _SLOTS + 1) if sum(used[n:]) <= room)
         return (first + _SLOTS - 1 + expired) * _SLOT - now
 
@@ -86,6 +87,7 @@ class Allowance:
         while wait := self._try(amount):
             if time.time() + wait > wait_until:
                 raise rates.rate_limited("This account has used up its Google quota for now.", wait)
+            db.release()
             time.sleep(wait)
 
     @contextmanager
@@ -95,6 +97,7 @@ class Allowance:
         while not cache.add(key, 1, _BATCH_LEASE_SECONDS):
             if time.time() > wait_until:
                 raise rates.rate_limited("This account is busy with other searches.", _SLOT)
+            db.release()
             time.sleep(0.005)
         try:
             yield

@@ -14,6 +14,7 @@ from connectors.google.oauth import Grant
 from connectors.models import Connection, Credential, Status
 from organizations import audit
 from organizations.models import Event
+from ravi_console.core import db
 from ravi_console.core.crypto import BrokenSeal, new_secret, token_sealer
 from ravi_console.core.errors import ServerUnavailable
 from ravi_console.core.prepared import Select, Slot
@@ -103,5 +104,6 @@ def access_token(connection_id: str, *, deadline: float, rejected: str = "") -> 
             raise GoogleUnavailable
         # Someone else is refreshing: take the next token that appears.
         rejected = grant.access_token
+        db.release()
         time.sleep(0.02)
     raise reauth_required(connection_id)

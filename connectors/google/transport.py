@@ -10,6 +10,8 @@ import httplib2
 import urllib3
 from urllib3 import exceptions
 
+from ravi_console.core import db
+
 CONNECT_SECONDS = 5
 _POOL_SIZE = 128
 
@@ -37,6 +39,7 @@ def send(
     method: str, url: str, *, body: str | bytes | None = None, headers: Mapping[str, str], seconds: float
 ) -> urllib3.BaseHTTPResponse:
     timeout = urllib3.Timeout(connect=min(CONNECT_SECONDS, seconds), total=seconds)
+    db.release()
     try:
         return _pool(*urlsplit(url)[:2]).urlopen(
             method, url, body=body, headers=headers, timeout=timeout, redirect=False

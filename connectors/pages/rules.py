@@ -23,7 +23,6 @@ from connectors.tools.gmail_reads import SEARCH
 from connectors.tools.registry import PRESETS
 from ravi_console.core.errors import NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
-from ravi_console.core.tasks import call
 
 _PREVIEW_ROWS = 10
 
@@ -113,7 +112,7 @@ def _preview(subject: _Subject, rule: LabelRule) -> list[dict[str, Any]]:
     """What an agent's first search would give under a rule that is not saved yet."""
     unsaved = AgentRules(labels=rule.to_json())
     job = job_for(subject.connection, *([subject.connection] if subject.agent else []), unsaved)
-    found = call(tasks.read, job=job, tool_id=SEARCH.id, parameters={"maxResults": _PREVIEW_ROWS})
+    found = tasks.run(tasks.read, job, tool_id=SEARCH.id, parameters={"maxResults": _PREVIEW_ROWS})
     return list(found["result"]["messages"])
 
 

@@ -7,11 +7,14 @@ import pydantic_core
 import structlog
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
+from kombu.exceptions import OperationalError as BrokerError
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
+from redis import RedisError
 from rest_framework import exceptions
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import JSONParser
@@ -25,6 +28,7 @@ from ravi_console.core.errors import (
     MethodNotAllowed,
     PayloadInvalid,
     PayloadTooLarge,
+    ServerUnavailable,
 )
 
 log = structlog.get_logger()
@@ -108,6 +112,10 @@ def as_console_error(error: Exception) -> ConsoleError:
         case SuspiciousOperation() | UnreadablePostError() | exceptions.APIException():
             return PayloadInvalid("The request could not be read.")
     log.error("request_failed", exc_info=error)
+    if isinstance(error, OperationalError | InterfaceError):
+        return ServerUnavailable("The Console cannot reach its database.")
+    if isinstance(error, RedisError | BrokerError):
+        return ServerUnavailable("The Console cannot reach Redis.")
     return InternalError()
 
 

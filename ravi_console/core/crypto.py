@@ -1,13 +1,13 @@
 """Random ids, hashes of secrets, keyed digests and sealed values."""
 
 import base64
-import binascii
 import hashlib
 import hmac
 import json
 import secrets
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
@@ -17,6 +17,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.deconstruct import deconstructible
 
 _KEY_ID, _NONCE = 4, 12
+_MAKE_A_KEY = "Make one with: python3 -c 'import secrets; print(secrets.token_urlsafe(32))'"
 
 
 @deconstructible
@@ -68,7 +69,8 @@ class Sealer:
 
     def __init__(self, *keys: bytes) -> None:
         self._keys = {hashlib.sha256(key).digest()[:_KEY_ID]: AESGCM(key) for key in keys}
-        self.key_id = next(iter(self._keys))
+        self.key_ids = list(self._keys)
+        self.key_id = self.key_ids[0]
 
     def seal(self, value: Any, *, place: str, pad_to: int = 1) -> bytes:
         plain = json.dumps(value, separators=(",", ":")).encode()
@@ -93,15 +95,29 @@ def sealer() -> Sealer:
     return _sealer(_derived(settings.SECRET_KEY, "seal"))
 
 
+@lru_cache(maxsize=1)
+def _key_file(path: Path, _inode: int, _changed: int) -> str:
+    return path.read_text()
+
+
+def token_keys() -> list[bytes]:
+    """The first seals, and all open. The file is read again when it changes, so rotating needs no restart."""
+    text = settings.TOKEN_KEY
+    if not text and settings.DATA_DIR:
+        path = settings.DATA_DIR / "token.key"
+        status = path.stat()
+        text = _key_file(path, status.st_ino, status.st_mtime_ns)
+    try:
+        keys = [b64decode(key) for key in text.replace(",", " ").split()]
+    except ValueError:
+        keys = [b""]
+    if any(len(key) != 32 for key in keys):
+        raise ImproperlyConfigured(f"RAVI_TOKEN_KEY must be 32 bytes in base64url. {_MAKE_A_KEY}")
+    return keys
+
+
 def token_sealer() -> Sealer:
     """For Google's tokens."""
-    try:
-        key = b64decode(settings.TOKEN_KEY.strip())
-    except (binascii.Error, ValueError):
-        key = b""
-    if len(key) != 32:
-        raise ImproperlyConfigured(
-            "RAVI_TOKEN_KEY must be 32 bytes in base64url. Make one with: "
-            "python3 -c 'import secrets; print(secrets.token_urlsafe(32))'"
-        )
-    return _sealer(key)
+    if not (keys := token_keys()):
+        raise ImproperlyConfigured(f"Every worker needs the same RAVI_TOKEN_KEY. {_MAKE_A_KEY}")
+    return _sealer(*keys)

@@ -23,3 +23,9 @@ def one_at_a_time(name: str) -> Iterator[None]:
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [number])
         yield
+
+
+def release() -> None:
+    """Before a wait: give a pooled connection back. The next query takes another."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()

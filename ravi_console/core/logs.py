@@ -60,5 +60,6 @@ def configuration(*, level: str) -> dict[str, Any]:
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         "root": {"handlers": ["stderr"], "level": level},
         "loggers": {"django": {"handlers": [], "level": "INFO"}}
+        | {name: {"level": "WARNING"} for name in ("celery", "kombu", "psycopg", "uvicorn")}
         | {name: {"level": "ERROR"} for name in quiet},
     }

@@ -9,6 +9,8 @@ from django.shortcuts import render, resolve_url
 
 from ravi_console.core.errors import ConsoleError, PayloadInvalid
 
+# Where the route's pattern is left for the request log. A path can hold a one-time link, so none is recorded.
+ROUTE = "ravi.route"
 _HEADINGS = {403: "Not allowed", 404: "Nothing here", 429: "Too many tries"}
 
 
@@ -33,6 +35,7 @@ class PageMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
+        request.META[ROUTE] = request.resolver_match.route if request.resolver_match else ""
         response.setdefault("Cache-Control", "no-store")
         if "HTTP_HX_REQUEST" in request.META and response.get("Location", "").startswith(
             resolve_url(settings.LOGIN_URL)

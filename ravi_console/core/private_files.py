@@ -22,8 +22,8 @@ def write_private(path: Path, text: str, *, replace: bool = True) -> None:
     draft.unlink()
 
 
-def stored_key(path: Path) -> str:
+def stored_key(path: Path, *, size: int) -> str:
     """The random key kept in this file, made on first use."""
     if not path.exists():
-        write_private(path, secrets.token_urlsafe(32) + "\n", replace=False)
+        write_private(path, secrets.token_urlsafe(size) + "\n", replace=False)
     return path.read_text().strip()

@@ -18,6 +18,8 @@ def rate_limited(message: str, seconds: float) -> RateLimited:
 
 def count(key: str, amount: int, *, lifetime: int) -> int:
     """Add to a counter that disappears after `lifetime` seconds, and return its new value."""
+    if at_once := getattr(cache, "count", None):
+        return int(at_once(key, amount, lifetime))
     while True:
         try:
             return cache.incr(key, amount)

@@ -5,15 +5,17 @@ import os
 import signal
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import django
+import psycopg
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
+from django.db import connection
 from filelock import FileLock, Timeout
 
-from ravi_console.core import crypto
+from ravi_console.core import crypto, db
 
 
 def require_fresh_process(command: str) -> None:
@@ -26,7 +28,8 @@ def load_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "ravi_console.settings"
     try:
         # Loading the settings creates the folder and its keys; a folder that has them may be read-only.
-        tempfile.TemporaryFile(dir=settings.DATA_DIR).close()
+        if settings.DATA_DIR:
+            tempfile.TemporaryFile(dir=settings.DATA_DIR).close()
     except OSError as error:
         raise CommandError(
             f"Cannot use {error.filename or 'the data folder'}: {error.strerror}. "
@@ -39,32 +42,57 @@ def load_django() -> None:
     django.setup()
 
 
+@contextmanager
+def _only_migrator() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(f"{settings.DATA_DIR}/migrate.lock"):
+            yield
+        return
+    # A connection of its own, outside the pool, which also says why when the server cannot be reached.
+    with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params()) as own:
+        own.execute("SELECT pg_advisory_lock(hashtext('ravi-console migrate'))")
+        yield
+
+
 def migrate() -> None:
-    # `adduser` may run while the server is starting.
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    # Several processes may start at once.
+    with _only_migrator():
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    db.release()
 
 
-def _check_settings() -> None:
+def check_secrets() -> None:
+    """For a process that talks to Google."""
     crypto.token_sealer()
     if bool(settings.GOOGLE_CLIENT_ID) != bool(settings.GOOGLE_CLIENT_SECRET):
         raise ImproperlyConfigured("Set both GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, or neither.")
 
 
-@contextmanager
-def sole_server() -> Iterator[None]:
-    """Django loaded and migrated, with no other server on the data folder."""
-    load_django()
-    _check_settings()
-    try:
-        # Rate limits and wake-ups live in the process, so a second one would not see them.
-        held = FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False)
-    except Timeout:
+def join_fleet(command: str) -> None:
+    if not (os.environ.get("REDIS_URL") or os.environ.get("REDIS_URL_FILE")):
         raise CommandError(
-            f"Another Console is already serving {settings.DATA_DIR}. "
-            "Stop it, or set RAVI_DATA_DIR to another folder."
-        ) from None
-    with held:
+            f"`{command}` is for a fleet: set DATABASE_URL and REDIS_URL. Without them, `serve` does this work itself."
+        )
+    if not os.environ.get("RAVI_CONSOLE_URL"):
+        raise CommandError("Every process of a fleet needs RAVI_CONSOLE_URL, the Console's public address.")
+    load_django()
+
+
+@contextmanager
+def ready_to_serve() -> Iterator[None]:
+    """Django loaded and migrated. Embedded, with no other server on the data folder."""
+    load_django()
+    with ExitStack() as held:
+        if settings.DATA_DIR:
+            check_secrets()
+            try:
+                # Rate limits and wake-ups live in the process, so a second one would not see them.
+                held.enter_context(FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False))
+            except Timeout:
+                raise CommandError(
+                    f"Another Console is already serving {settings.DATA_DIR}. "
+                    "Stop it, or set RAVI_DATA_DIR to another folder."
+                ) from None
         migrate()
         yield
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import slugify
@@ -22,9 +23,10 @@ class DeadLink(NotFound):
 
 
 def new_link() -> str | None:
-    """Ends any earlier link. None once the Console has a user."""
+    """None once the Console has a user. It ends earlier links, except in a fleet, where each web process prints one."""
     with one_at_a_time("members"):
-        SetupLink.objects.all().delete()
+        if not settings.FLEET:
+            SetupLink.objects.all().delete()
         if User.objects.exists():
             return None
         token = new_secret()

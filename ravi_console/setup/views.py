@@ -32,7 +32,7 @@ def google(request: HttpRequest) -> HttpResponse:
     if not signed_in_user(request).runs_console:
         raise AccessDenied("Only the person who set up this Console can change its Google client.")
     membership = current_membership(request)
-    from_environment = client.from_environment() is not None
+    from_environment = settings.FLEET or client.from_environment() is not None
     form = GoogleClientForm()
     if request.method == "POST":
         if from_environment:

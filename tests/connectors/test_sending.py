@@ -6,7 +6,6 @@ from connectors import ledger, tasks
 from connectors.layers import job_for
 from connectors.models import Connection, Send
 from demo.google import Fault
-from ravi_console.core.errors import ConsoleError
 from tests.clock import later
 from tests.people import ALWAYS, at_once
 
@@ -120,17 +119,12 @@ def test_a_redelivered_or_overdue_task_sends_nothing(console, mia):
     sent = mia.agent().send()
     connection = Connection.objects.get()
     arguments = {"raw": "VG86IGFAYi5leGFtcGxlCgpoaQ==", "thread_id": None, "draft": False}
-    assert (
-        tasks.write(job=job_for(connection), send_id=Send.objects.get().pk, **arguments)["result"]
-        == sent.result
-    )
-
-    overdue = Send(connection=connection, mail_hash="x")
+    redelivered, overdue = Send.objects.get(), Send(connection=connection, mail_hash="x")
     ledger.enter(overdue)
-    with later(minutes=1), pytest.raises(ConsoleError) as refusal:
-        tasks.write(job=job_for(connection), send_id=overdue.pk, **arguments)
-    assert "It was not sent" in refusal.value.message
-    assert len(mia.mailbox.sent) == 1
+    for send in (redelivered, overdue):
+        with later(minutes=1), pytest.raises(ledger.NotClaimed):
+            tasks.write(job=job_for(connection), send_id=send.pk, **arguments)
+    assert [message.id for message in mia.mailbox.sent] == [sent.result["messageId"]]
 
 
 def test_sends_left_by_a_dead_process_are_settled(console, mia):

@@ -12,7 +12,7 @@ from connectors.google.session import Resource, Session
 from connectors.mail.reading import headers_of
 from connectors.models import Connection
 from connectors.policy.labels import PLACES, LabelRule, Labels, Sight
-from ravi_console.core.crypto import BrokenSeal, sealer
+from ravi_console.core.crypto import BrokenSeal, b64decode, b64encode, sealer
 
 _REMEMBER_LABELS_SECONDS = 7 * 24 * 3600
 
@@ -49,7 +49,9 @@ class Mailbox:
             self.sight = Sight(self._rules, labels)
             if with_labels:
                 cache.set(
-                    self._cache_key, sealer().seal(labels, place=self._cache_key), _REMEMBER_LABELS_SECONDS
+                    self._cache_key,
+                    b64encode(sealer().seal(labels, place=self._cache_key)),
+                    _REMEMBER_LABELS_SECONDS,
                 )
         self.has_fresh_labels = True
         if self.sight.rules != self._rules:
@@ -69,7 +71,7 @@ class Mailbox:
         """Set `sight` from the labels as last seen, to save a round trip. It may plan, never decide."""
         try:
             self.sight = Sight(
-                self._rules, sealer().open(cache.get(self._cache_key, b""), place=self._cache_key)
+                self._rules, sealer().open(b64decode(cache.get(self._cache_key, "")), place=self._cache_key)
             )
         except BrokenSeal:
             self.fresh_labels()

@@ -20,7 +20,7 @@ class Command(ConsoleCommand):
             startup.until_stopped(),
             listening.listen(listening.LOOPBACK, port) as listener,
             launch.practice_ground(listening.local_url(listener)) as ground,
-            startup.sole_server(),
+            startup.ready_to_serve(),
         ):
             from demo import tour
             from ravi_console import server

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
+from ravi_console.core import db
 from ravi_console.management import listening, startup
 from ravi_console.management.base import ConsoleCommand, add_port
 
@@ -20,7 +21,7 @@ class Command(ConsoleCommand):
         with startup.until_stopped(), listening.listen(host, port) as listener:
             if not os.environ.get("RAVI_CONSOLE_URL", "").strip():
                 os.environ["RAVI_CONSOLE_URL"] = listening.local_url(listener)
-            with startup.sole_server():
+            with startup.ready_to_serve():
                 from ravi_console import server
 
                 greeting = _greeting(host, listener.getsockname()[1])
@@ -32,8 +33,9 @@ def _greeting(host: str, port: int) -> str:
 
     lines = [
         f"Ravi Console is at {settings.CONSOLE_URL} (listening on {host}, port {port}).",
-        f"Its data is in {settings.DATA_DIR}.",
+        "It is a web process of a fleet." if settings.FLEET else f"Its data is in {settings.DATA_DIR}.",
     ]
     if link := first_owner.new_link():
         lines += ["", "Create the first owner with this link. It works once, for 24 hours:", "", f"  {link}"]
+    db.release()
     return "\n".join([*lines, "", "Ctrl-C stops the Console."])

@@ -1,0 +1,15 @@
+from typing import Any
+
+from ravi_console.management import startup
+from ravi_console.management.base import ConsoleCommand
+
+
+class Command(ConsoleCommand):
+    help = "Start a fleet's timed work: expiry, erasing, and looking for unknown sends."
+
+    def handle(self, **options: Any) -> None:
+        with startup.until_stopped():
+            startup.join_fleet("beat")
+            from ravi_console import workers
+
+            workers.keep_time(on_ready=lambda: self.say("Beat is keeping time. Ctrl-C stops it."))

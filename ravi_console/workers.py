@@ -1,0 +1,57 @@
+"""A fleet's other two processes: the worker, which holds the secrets and talks to Google, and beat."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from celery import beat, signals
+from django.conf import settings
+
+from ravi_console import server, sweeps
+from ravi_console.core import crypto, fleet
+from ravi_console.core.tasks import CALLS, SWEEPS, app
+
+
+def _keep_our_logging(**_: Any) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
+
+
+def work(*, on_ready: Callable[[], None]) -> None:
+    """Until a signal arrives; running tasks then finish."""
+    import_module("ravi_console.operations.tasks")
+    server.warm_up()
+    signals.setup_logging.connect(_keep_our_logging)
+    signals.worker_ready.connect(lambda **_: on_ready(), weak=False)
+    worker = app.Worker(
+        hostname=fleet.PROCESS_ID,
+        pool_cls="threads",
+        concurrency=settings.WORKER_THREADS,
+        queues=[CALLS, SWEEPS],
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    keys = [key_id.hex() for key_id in crypto.token_sealer().key_ids]
+    with fleet.heartbeat("worker", tokenKeys=keys, secretKey=crypto.digest("fingerprint")[:8]):
+        worker.start()
+
+
+class _Scheduler(beat.Scheduler):
+    """In memory: there is nothing to remember."""
+
+    def apply_async(self, entry: Any, producer: Any = None, advance: bool = True, **options: Any) -> Any:
+        # With no worker, the queue would grow for as long as they are away.
+        if fleet.members("worker"):
+            sweeps.run.apply_async(kwargs=entry.kwargs, queue=SWEEPS)
+
+
+def keep_time(*, on_ready: Callable[[], None]) -> None:
+    app.conf.result_expires = None
+    app.conf.beat_schedule = {
+        name: {"task": sweeps.run.name, "schedule": group.seconds, "kwargs": {"group": name}}
+        for name, group in sweeps.GROUPS.items()
+    }
+    with fleet.heartbeat("beat"):
+        on_ready()
+        beat.Service(app, scheduler_cls=_Scheduler).start()
