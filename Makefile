@@ -1,14 +1,18 @@
 # Each target installs what it needs into .venv. PYTHON=python3.12 chooses the interpreter.
 PORT ?= 8000
+SENDS ?= 500
 BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 
-.PHONY: help demo run test test-emulator test-typescript bench lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-postgres test-fleet test-faults test-emulator test-typescript bench lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
-	@echo "make test [ARGS=...]   Run the tests; ARGS go to pytest"
+	@echo "make test [ARGS=...]   Run the tests on SQLite; ARGS go to pytest"
+	@echo "make test-postgres     Run the same tests on a throwaway PostgreSQL"
+	@echo "make test-fleet        Test real workers, with a throwaway PostgreSQL and Redis"
+	@echo "make test-faults       Send mail while everything crashes; takes SENDS=500 and SEED=n"
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
 	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
@@ -22,7 +26,18 @@ run: runtime-packages
 	@exec $(BIN)/ravi-console serve --port "$(PORT)"
 
 test: dev-packages
-	$(BIN)/pytest -n 2 $(ARGS)
+	@echo "Leaving out the tests that need PostgreSQL and Redis. Run those with: make test-fleet"
+	TEST_POSTGRES_URL= $(BIN)/pytest -n 2 -m "not fleet" $(ARGS)
+
+test-postgres: dev-packages
+	$(BIN)/python -m tests.services $(BIN)/pytest -n 2 -m "not fleet" $(ARGS)
+
+# These tests mostly wait for timers, so more of them run at once than there are cores.
+test-fleet: dev-packages
+	$(BIN)/pytest -n 3 --dist loadfile -m fleet $(ARGS)
+
+test-faults: dev-packages
+	TEST_FAULT_SENDS="$(SENDS)" TEST_FAULT_SEED="$(or $(SEED),random)" $(BIN)/pytest -s tests/fleet/test_faults.py $(ARGS)
 
 test-emulator: dev-packages
 	@command -v npm >/dev/null || { echo "make test-emulator needs Node and npm." >&2; exit 1; }
