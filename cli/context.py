@@ -33,6 +33,14 @@ def at_real_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
+def current_agent() -> str | None:
+    return os.environ.get("RAVI_AGENT_ID") or _coding_agent()
+
+
+def current_session() -> str | None:
+    return os.environ.get("RAVI_SESSION_NAME") or os.environ.get("RAVI_SESSION_KEY") or None
+
+
 def context_header(agent: str | None = None) -> str:
     """Call it once per command: each call at a real terminal starts a new turn."""
     encoded = json.dumps({"v": 1, **_context(agent)}, separators=(",", ":")).encode()

@@ -17,7 +17,7 @@ from cli.output import OutputFailed, say, show_error
     cls=Group,
     lazy={
         "calendar": "cli.commands.calendar:calendar",
-        "cloud": "cli.commands.projects:cloud",
+        "cloud": "cli.commands.cloud:cloud",
         "connectors": "cli.commands.connectors:connectors",
         "gmail": "cli.commands.gmail:gmail",
         "login": "cli.commands.login:login",

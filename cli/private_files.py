@@ -7,6 +7,8 @@ from pathlib import Path
 
 from cli.errors import CliError
 
+_LOCK_SECONDS = 45  # Longer than the one request that a holder makes.
+
 
 def invalid(path: Path, problem: str, hint: str = "Run `ravi login` to replace it.") -> CliError:
     return CliError("CREDENTIALS_INVALID", f"{path} {problem}.", hint)
@@ -63,6 +65,25 @@ def replace(path: Path, content: bytes, mode: int = 0o600) -> None:
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(root: Path, contents: str) -> Iterator[None]:
+    """One command at a time changes what is in `root`."""
+    from filelock import FileLock, Timeout
+
+    make_folder(root, root)
+    lock = FileLock(root / ".lock", mode=0o600)
+    with explaining_failures(root):
+        try:
+            lock.acquire(timeout=_LOCK_SECONDS)
+        except Timeout as error:
+            message = f"Another ravi command is still changing {contents}."
+            raise CliError("STATE_UNAVAILABLE", message, "Try again.", retryable=True) from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _folders(root: Path, folder: Path) -> list[Path]:

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from cli import private_files, settings, times
@@ -12,7 +11,6 @@ from cli.replies import required
 
 _USER_ID = re.compile(r"(?!\.\.?$)[A-Za-z0-9._:@-]{1,200}")  # It becomes a folder's name.
 _ESSENTIAL = ("consoleUrl", "installationId", "accessToken", "refreshToken")
-_LOCK_SECONDS = 45  # Longer than the one request that a holder makes.
 
 
 def login_from_grant(grant: Json, previous: Json) -> Json:
@@ -102,22 +100,8 @@ class LoginStore:
         with suppress(OSError):
             path.parent.rmdir()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        private_files.make_folder(self.root, self.root)
-        lock = FileLock(self.root / ".lock", mode=0o600)
-        with private_files.explaining_failures(self.root):
-            try:
-                lock.acquire(timeout=_LOCK_SECONDS)
-            except Timeout as error:
-                message = "Another ravi command is still changing the login."
-                raise CliError("STATE_UNAVAILABLE", message, "Try again.", retryable=True) from error
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return private_files.locked(self.root, "the login")
 
     def _login_file(self, user_id: str) -> Path:
         return self.root / "users" / user_id / "credentials.json"

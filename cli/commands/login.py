@@ -17,6 +17,7 @@ from cli.errors import CliError, Json, usage_error, without_none
 from cli.output import one_line, say, show, show_result
 from cli.polling import poll
 from cli.replies import CHECK_ADDRESS, required
+from cli.scope.first_default import adopt_sole_project
 from cli.store import LoginStore, login_from_grant
 
 _DEFAULT_INTERVAL = 5
@@ -69,6 +70,7 @@ def login(
     with store.locked():
         store.save(record)
         store.activate(record["user"]["id"])
+    adopt_sole_project(record)
     session = session_of(url, record)
     show_result(
         {"success": True, "session": session, "auth": auth}, lambda _: show(f"Logged in {describe(session)}.")

@@ -3,22 +3,26 @@
 import click
 
 from cli.client import open_console
-from cli.command import Group, console_option
-from cli.errors import Json
-from cli.layout import show_table
-from cli.output import show_result
+from cli.command import Group, Matching, console_option
+from cli.errors import Json, ReplyLost
+from cli.layout import show_fields, show_table
+from cli.output import one_line, show, show_result
 from cli.paging import mention_rest, page_of, paging_options
+from cli.plans import execute_option, stop_at_plan
+from cli.projects import PROJECTS_PATH, project_name, visible_projects
 from cli.replies import required
+
+_SLUG = Matching(
+    "slug",
+    "[A-Za-z0-9]([A-Za-z0-9-]{0,62}[A-Za-z0-9])?",
+    "a slug: use up to 64 letters, digits and hyphens, as in web-shop",
+)
+_VISIBILITY = click.Choice(["private", "public", "protected_link"])
 
 
 @click.group(cls=Group, example="ravi projects list")
 def projects() -> None:
     """Your organization's projects."""
-
-
-@click.group(cls=Group, commands=[projects], example="ravi cloud projects list")
-def cloud() -> None:
-    """The upstream client's names for some commands."""
 
 
 @projects.command("list", example="ravi projects list --limit 10")
@@ -27,10 +31,52 @@ def cloud() -> None:
 def list_projects(url: str | None, limit: int, offset: int) -> None:
     """List the projects that you can see."""
     console = open_console(url)
-    everything = required(console.call("GET", "/api/cli/projects"), "projects", list)
+    everything = visible_projects(console)
     page, pagination = page_of(everything, limit, offset)
     listing = {"total": len(everything), "projects": page, "items": page, "pagination": pagination}
     show_result({"success": True, "consoleUrl": console.url, **listing}, _show_projects)
+
+
+@projects.command(example='ravi projects create website --name "Our website" --execute')
+@click.argument("slug", type=_SLUG)
+@click.option("--name", help="Default: the slug.")
+@click.option("--description", help="What the project is for.")
+@click.option("--visibility", type=_VISIBILITY, default="private", help="Default: private.")
+@console_option
+@execute_option
+def create(
+    slug: str, name: str | None, description: str | None, visibility: str, url: str | None, execute: bool
+) -> None:
+    """Create a project. Owners, admins and developers may."""
+    console = open_console(url)
+    plan = {
+        "slug": slug.lower(),
+        "name": (name or "").strip() or slug,
+        "description": (description or "").strip() or None,
+        "defaultVisibility": visibility,
+    }
+    if not execute:
+        stop_at_plan(plan, preview=lambda: _show_plan(plan))
+    try:
+        reply = console.call("POST", PROJECTS_PATH, body={**plan, "createDefaultPageSite": False})
+    except ReplyLost as error:
+        error.hint = "The project may have been created. Check with `ravi projects list`."
+        raise
+    created = {"project": required(reply, "project", dict), "redirectTo": reply.get("redirectTo")}
+    show_result({"success": True, "consoleUrl": console.url, **created}, _show_created)
+
+
+def _show_plan(plan: Json) -> None:
+    show(f"Would create the project {plan['slug']}.")
+    show_fields(
+        {"Name": plan["name"], "Description": plan["description"], "Visibility": plan["defaultVisibility"]}
+    )
+
+
+def _show_created(created: Json) -> None:
+    show(one_line(f"Created the project {project_name(created['project'])}."))
+    if str(created["redirectTo"]).startswith("/"):
+        show(one_line(created["consoleUrl"] + created["redirectTo"]))
 
 
 def _show_projects(listing: Json) -> None:

@@ -150,3 +150,30 @@ def test_commands_at_the_same_moment_refresh_once(spawn, stub, log_in):
         assert process.returncode == 0
     assert len(stub.calls(REFRESH)) == 1
     assert {call.headers["Authorization"] for call in stub.calls("label.list")} == {"Bearer access-2"}
+
+
+def listing(*slugs):
+    return 200, {"projects": [{"id": f"p_{slug}", "slug": slug} for slug in slugs]}
+
+
+@pytest.mark.parametrize("answer", [listing(), listing("a", "b"), (500, b""), refusal(401, "AUTH_EXPIRED")])
+def test_a_login_succeeds_without_a_sole_project(ravi, door, state, answer):
+    door.on("/api/cli/projects", answer)
+    assert ravi("login").code == 0
+    assert LoginStore().active() and not list(state.glob("cloud-scope/*.json"))
+
+
+def test_a_login_succeeds_when_the_default_cannot_be_saved(ravi, door, state):
+    door.on("/api/cli/projects", listing("site"))
+    state.mkdir()
+    (state / "cloud-scope").touch()
+    done = ravi("login")
+    assert done.code == 0 and "No default project" in done.err
+
+
+def test_a_sole_project_becomes_the_default_but_replaces_none(ravi, door):
+    door.on("/api/cli/projects", listing("site"), listing("shop"), listing("site", "shop"))
+    assert "site, is now the global default" in ravi("login").err
+    assert "can no longer see site" in ravi("login").err
+    scope = ravi("cloud", "scope", "show", "--json").json["scope"]
+    assert (scope["source"], scope["project"]["slug"]) == ("global", "site")

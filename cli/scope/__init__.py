@@ -1,0 +1,1 @@
+"""Which project a command works in. Other commands call `resolution.resolve`."""
