@@ -29,7 +29,7 @@ def make_default(connection: Connection) -> None:
         )
 
 
-def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
+def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
     """The connection stops at once. Only its holder, in a browser, may have its rules forgotten too."""
     with one_at_a_time(connection.lock_name):
         rows = Connection.objects.filter(pk=connection.pk)
@@ -48,6 +48,10 @@ def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = Fals
             subject=connection.email,
             target_id=connection.pk,
         )
+
+
+def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
+    stop(connection, actor=actor, forget_rules=forget_rules)
     # If Google or the workers cannot be reached now, the sweep finishes it.
     with suppress(ConsoleError):
         call(erase_tokens, connection_id=connection.pk)
@@ -59,7 +63,10 @@ def erase_tokens(connection_id: str) -> None:
     if not (connection := pending.first()):
         return
     # Revoking at Google ends every connection to the account, other members' too.
-    if not Connection.objects.filter(account_id=connection.account_id, status=Status.ACTIVE).exists():
+    others = Connection.objects.filter(
+        account_id=connection.account_id, status=Status.ACTIVE, membership__ended_at=None
+    )
+    if not others.exists():
         try:
             if stored := tokens.load(connection_id):
                 oauth.revoke(stored[0].refresh_token)

@@ -5,9 +5,9 @@ from typing import Any
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing
 from connectors.mail.html_text import html_to_text
-from connectors.mail.recipient_rules import is_public_domain
 from connectors.models import Connection
 from connectors.tools.base import Parameters, WriteTool
+from ravi_console.core.public_domains import is_public_domain
 
 _PARAMETER_TITLES = {
     "q": "Search",

@@ -11,7 +11,7 @@ from connectors import gates, tasks
 from connectors.errors import MailNotFound, WideningRefused
 from connectors.google.gmail.search_plan import find_label
 from connectors.layers import Layers, job_for
-from connectors.mail.recipient_rules import is_public_domain, parse_recipient_rules
+from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.models import AgentRules, Connection, Limits, Rules
 from connectors.policy.labels import LabelRule, Labels, Sight, can_rule
 from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES
@@ -22,6 +22,7 @@ from organizations import audit
 from organizations.models import Event, Membership
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import PayloadInvalid
+from ravi_console.core.public_domains import is_public_domain
 
 _FIELDS = ("tools", "labels", "recipients")
 

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
 from organizations.models import Membership, User
-from ravi_console.core.errors import AccessDenied
+from ravi_console.core.errors import AccessDenied, NotFound
 
 SESSION_KEY = "membership"
 
@@ -76,3 +76,11 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
         context["membership"] = SimpleLazyObject(lambda: _current(request))
         context["memberships"] = SimpleLazyObject(lambda: memberships(request))
     return context
+
+
+def held_in(request: HttpRequest, organization_id: str) -> Membership:
+    """For something of an organization's: to outsiders it is not there."""
+    try:
+        return membership_in(request, organization_id)
+    except AccessDenied:
+        raise NotFound from None

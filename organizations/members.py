@@ -36,7 +36,7 @@ def clean_slug(text: str) -> str:
     return slug
 
 
-def _new_user(*, email: str, name: str, password: str, runs_console: bool) -> User:
+def new_user(*, email: str, name: str, password: str, verified: bool, runs_console: bool = False) -> User:
     user = User(email=email, name=label(name), runs_console=runs_console)
     try:
         validate_password(password, user)
@@ -44,8 +44,24 @@ def _new_user(*, email: str, name: str, password: str, runs_console: bool) -> Us
         raise PayloadInvalid(" ".join(error.messages)) from None
     user.set_password(password)
     user.save(force_insert=True)
-    EmailAddress.objects.create(user=user, email=email, verified=True, primary=True)
+    EmailAddress.objects.create(user=user, email=email, verified=verified, primary=True)
     return user
+
+
+def has_verified_address(user: User) -> bool:
+    return bool(EmailAddress.objects.filter(user=user, email=user.email, verified=True).exists())
+
+
+def admit(user: User, organization: Organization, role: str, *, actor: str) -> Membership:
+    """Call it inside `one_at_a_time("members")`."""
+    membership, created = Membership.objects.get_or_create(
+        user=user, organization=organization, ended_at=None, defaults={"role": role}
+    )
+    if not created:
+        raise Conflict(f"{user.email} is already in {organization.slug}, as {membership.role}.")
+    organization.invitations.filter(email=user.email).delete()
+    audit.record(Event.MEMBER_ADDED, membership, actor=actor, subject=user.email, reason=f"As {role}")
+    return membership
 
 
 def add_member(
@@ -61,19 +77,17 @@ def add_member(
     """Creates the person and the organization if they are new. Someone known keeps their password."""
     email, slug = clean_email(email), clean_slug(slug)
     with one_at_a_time("members"):
-        user = User.objects.filter(email=email).first() or _new_user(
-            email=email,
-            name=name,
-            password=password,
-            runs_console=role == Role.OWNER and not User.objects.filter(runs_console=True).exists(),
+        user = User.objects.filter(email=email).first()
+        if user and not has_verified_address(user):
+            raise Conflict(
+                f"The account for {email} was made with a copied invitation link, so it may not be theirs. "
+                "Invite them instead, or first run: ravi-console reset-password"
+            )
+        first_owner = role == Role.OWNER and not User.objects.filter(runs_console=True).exists()
+        user = user or new_user(
+            email=email, name=name, password=password, verified=True, runs_console=first_owner
         )
         organization, _ = Organization.objects.get_or_create(
             slug=slug, defaults={"name": label(organization_name) or slug}
         )
-        membership, created = Membership.objects.get_or_create(
-            user=user, organization=organization, ended_at=None, defaults={"role": role}
-        )
-        if not created:
-            raise Conflict(f"{email} is already in {slug}, as {membership.role}.")
-        audit.record(Event.MEMBER_ADDED, membership, actor=actor, subject=email, reason=f"As {role}")
-    return membership
+        return admit(user, organization, role, actor=actor)

@@ -25,6 +25,7 @@ class Organization(models.Model):
     id = id_field("o")
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=120)
+    require_second_factor = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -45,8 +46,13 @@ class Membership(models.Model):
     role = models.CharField(max_length=16, choices=Role)
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    # From its end until a sweep has erased what hung on it.
+    needs_clearing = models.BooleanField(default=False)
 
     class Meta:
+        indexes = [
+            models.Index(fields=["ended_at"], condition=models.Q(needs_clearing=True), name="member_to_clear")
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["user", "organization"], condition=models.Q(ended_at=None), name="one_live_membership"
@@ -58,6 +64,74 @@ class Membership(models.Model):
         return self.role in {Role.OWNER, Role.ADMIN}
 
 
+class Invitation(models.Model):
+    """It has two links. Admins can copy one; only the other, which was emailed, proves the address."""
+
+    class Mail(models.TextChoices):
+        NONE = "", "Not emailed"
+        WAITING = "waiting", "Email on its way"
+        SENT = "sent", "Emailed"
+        FAILED = "failed", "Email failed"
+
+    id = id_field("inv")
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=16, choices=Role)
+    invited_by = models.ForeignKey(Membership, models.PROTECT, related_name="+")
+    # With our key, this gives the link to copy. It changes when someone who saw that link stops being an admin.
+    salt = models.CharField(max_length=64)
+    seen_by = models.ManyToManyField(Membership, related_name="invitations_seen")
+    emailed_hash = models.CharField(max_length=64, blank=True)
+    mail = models.CharField(max_length=8, choices=Mail, blank=True, db_index=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "email"], name="one_invitation_each")]
+
+
+class JoinRule(models.Model):
+    """Whoever this sign-in provider says has a verified address at this domain may join."""
+
+    id = id_field("jr")
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="join_rules")
+    domain = models.CharField(max_length=253, db_index=True)
+    provider = models.CharField(max_length=200)
+    role = models.CharField(max_length=16, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "domain", "provider"], name="one_rule_per_domain")
+        ]
+
+
+class Project(models.Model):
+    class Visibility(models.TextChoices):
+        PRIVATE = "private"
+        PUBLIC = "public"
+        PROTECTED_LINK = "protected_link"
+
+    id = id_field("p")
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="projects")
+    slug = models.SlugField(max_length=64)
+    name = models.CharField(max_length=120)
+    description = models.CharField(max_length=500, blank=True)
+    # The upstream client's default for pages, which we do not host. It gives nobody access here.
+    default_visibility = models.CharField(max_length=16, choices=Visibility, default=Visibility.PRIVATE)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "slug"], name="one_project_per_slug")]
+
+
+class ProjectMember(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="project_roles")
+    is_admin = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "membership"], name="once_per_project")]
+
+
 class SetupLink(models.Model):
     """Creates the first owner, once."""
 
@@ -67,6 +141,16 @@ class SetupLink(models.Model):
 
 class Event(models.TextChoices):
     MEMBER_ADDED = "member.added", "Member added"
+    MEMBER_REMOVED = "member.removed", "Member removed"
+    ROLE_CHANGED = "member.role", "Role changed"
+    INVITED = "invitation.made", "Invited"
+    INVITATION_WITHDRAWN = "invitation.withdrawn", "Invitation withdrawn"
+    JOIN_RULE_CHANGED = "join_rule.changed", "Joining by domain changed"
+    ORGANIZATION_CHANGED = "organization.changed", "Organization settings changed"
+    SIGN_IN_CHANGED = "sign_in.changed", "Sign-in changed"
+    PROJECT_CREATED = "project.created", "Project created"
+    PROJECT_CHANGED = "project.changed", "Project changed"
+    PROJECT_DELETED = "project.deleted", "Project deleted"
     MACHINE_LINKED = "machine.linked", "Machine logged in"
     MACHINE_REFUSED = "machine.refused", "Machine login denied"
     LOGIN_ENDED = "login.ended", "Machine logged out"

@@ -2,11 +2,26 @@ from allauth.account import views as account
 from django.urls import path
 
 from organizations import views
+from organizations.pages import accepting, inviting, members, organization, projects
 
 urlpatterns = [
     path("accounts/login/", account.login, name="account_login"),
     path("accounts/logout/", account.logout, name="account_logout"),
     path("accounts/password/change/", account.password_change, name="account_change_password"),
+    path("accounts/invitation/<id:token>", accepting.page, name="invitation"),
+    path("members", members.overview, name="members"),
+    path("members/invite", inviting.invite, name="invite"),
+    path("members/invitations", inviting.links, name="invitation_links"),
+    path("members/invitations/<id:invitation_id>/withdraw", inviting.withdraw, name="withdraw_invitation"),
+    path("members/<id:membership_id>", members.one, name="member"),
+    path("members/<id:membership_id>/remove", members.remove, name="remove_member"),
+    path("organization", organization.page, name="organization"),
+    path("organization/domains", organization.domains, name="join_rules"),
+    path("organization/leave", organization.leave, name="leave_organization"),
+    path("projects", projects.overview, name="projects"),
+    path("projects/<id:project_id>", projects.one, name="project"),
+    path("projects/<id:project_id>/members", projects.set_member, name="project_members"),
+    path("projects/<id:project_id>/delete", projects.delete, name="delete_project"),
     path("organizations/switch", views.switch, name="switch_organization"),
     path("activity", views.activity, name="activity"),
     path("audit", views.audit_log, name="audit"),

@@ -14,6 +14,8 @@ from agents_directory.turns import reads
 from approvals import lifecycle
 from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
+from organizations import invitation_mail, invitations
+from ravi_console import leavers
 from ravi_console.core.tasks import task
 
 log = structlog.get_logger()
@@ -35,7 +37,9 @@ class Group(NamedTuple):
 GROUPS = {
     "overdue sends": Group(2, [ledger.settle_overdue]),
     "unknown sends": Group(2, [tasks.look_for_unknown_sends]),
-    "revoking": Group(30, [connections.finish_revoking]),
+    "leavers": Group(2, [leavers.clear]),
+    "invitations": Group(2, [invitation_mail.send_waiting]),
+    "revoking": Group(10, [connections.finish_revoking]),
     "expiry": Group(
         60,
         [
@@ -45,6 +49,7 @@ GROUPS = {
             reads.forget_expired,
             connecting.forget_expired,
             grants.forget_expired,
+            invitations.forget_expired,
             SessionStore.clear_expired,
             _flush_write_ahead_log,
         ],

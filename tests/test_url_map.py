@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from tests.assistants import Assistant
 from tests.people import Machine, hidden_field
-from tests.url_table import ASKS, CALLERS, MIA_BROWSER, MIA_TOKENS, OK, ROUTES, SIGN_IN
+from tests.url_table import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, ROUTES, SIGN_IN
 
 PRIVATE = "aubergine"  # In every part of Mia's mail.
 CSRF_TOKEN = "c" * 32
@@ -72,7 +72,12 @@ def things_of(mia, google):
     machine = Machine(mia.console.url)
     machine.start_login()
     assistant = Assistant(mia).allowed()
+    invited = mia.browser.submit("/members/invite", {"addresses": "ivy@acme.example", "role": "viewer"})
     return {
+        "invitation_id": re.search(r"invitations/(\w+)/withdraw", invited.text)[1],
+        "login_id": re.search(r"machines/(\w+)/end", mia.browser.get("/accounts/machines").text)[1],
+        "membership_id": mia.membership.pk,
+        "project_id": mia.machine.post("/api/cli/projects", json={"slug": "website"}).json()["project"]["id"],
         "client_id": assistant.client_id,
         "consent": hidden_field(assistant.consent_page(), "request"),
         "resource": f"{mia.console.url}/mcp",
@@ -138,7 +143,8 @@ def secrets_from(name, pattern, outcome, mia):
         return [] if outcome == OK else [PRIVATE]
     if name in MIA_TOKENS and outcome in (OK, ASKS):
         return []
-    return [PRIVATE] if (name, pattern, outcome) == ("admin", "audit", OK) else [PRIVATE, mia.email]
+    colleague = name in {"admin", "member"} and outcome == OK and pattern in DIRECTORIES
+    return [PRIVATE] if colleague else [PRIVATE, mia.email]
 
 
 def test_every_route_has_an_expectation():

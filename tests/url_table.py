@@ -40,6 +40,11 @@ SIGNED_IN, HOLDER = page(others=OK), page(others=404)
 ACME = SIGNED_IN | {"outside owner": 403}
 ADMINS = SIGNED_IN | {"member": 403}  # The outside owner sees their own organization's page.
 ACME_ADMINS = ACME | {"member": 403}
+OF_ACME = SIGNED_IN | {"outside owner": 404}
+ONLY_OWNERS = OF_ACME | {"member": 403, "admin": 403}
+IN_PROJECT = OF_ACME | {"member": 404}
+# Where colleagues see each other's addresses.
+DIRECTORIES = {"audit", "members", "projects/<id:project_id>"}
 
 
 @dataclass
@@ -101,6 +106,28 @@ ROUTES = {
     "accounts/logout/": Route(everyone(OK), everyone(OK), {}),
     "accounts/password/change/": Route(SIGNED_IN, SIGNED_IN, {"oldpassword": PASSWORD, **_NEW_PASSWORD}),
     "organizations/switch": Route(post=ACME, form=_IN_ACME),
+    "accounts/invitation/<id:token>": Route(
+        everyone(404), everyone(404), {}
+    ),  # Not the link of this invitation.
+    "accounts/machines": Route(SIGNED_IN),
+    "accounts/machines/<id:login_id>/end": Route(post=HOLDER, form={}),
+    "members": Route(SIGNED_IN),
+    "members/invite": Route(
+        ADMINS, ACME_ADMINS, _IN_ACME | {"addresses": "new@acme.example", "role": "viewer"}
+    ),
+    "members/invitations": Route(ADMINS, ACME_ADMINS, _IN_ACME),
+    "members/invitations/<id:invitation_id>/withdraw": Route(post=OF_ACME | {"member": 403}, form={}),
+    "members/<id:membership_id>": Route(ONLY_OWNERS, ONLY_OWNERS, {"role": "owner"}),
+    "members/<id:membership_id>/remove": Route(post=ONLY_OWNERS | {"mia": 409}, form={}),  # The last owner.
+    "organization": Route(SIGNED_IN, ACME_ADMINS, _IN_ACME | {"name": "Acme"}),
+    "organization/domains": Route(post=ACME_ADMINS, form=_IN_ACME | {"close": "jr_1"}),
+    "organization/leave": Route(SIGNED_IN, ACME | {"mia": 409}, _IN_ACME),
+    "projects": Route(SIGNED_IN, ACME, _IN_ACME | {"name": "New"}),
+    "projects/<id:project_id>": Route(IN_PROJECT, IN_PROJECT, {"name": "Renamed"}),
+    "projects/<id:project_id>/members": Route(
+        post=IN_PROJECT, form={"addresses": "ben@acme.example", "role": "admin"}
+    ),
+    "projects/<id:project_id>/delete": Route(IN_PROJECT, IN_PROJECT, {}),
     "activity": Route(SIGNED_IN),
     "audit": Route(ADMINS),
     "limits": Route(ADMINS, ACME_ADMINS, _IN_ACME | dict.fromkeys(TOOLS, "blocked")),
@@ -116,7 +143,7 @@ ROUTES = {
         post=api(others=OK, ended=OK) | {"mia's refresh token": OK}, json={"refreshToken": "{own_token}"}
     ),
     "api/cli/me": endpoint(get=api(others=OK)),
-    "api/cli/projects": endpoint(get=api(others=OK)),
+    "api/cli/projects": endpoint(get=api(others=OK), post=api(others=OK), json={"slug": "new"}),
     # MCP. /mcp itself is outside Django: see connectors/test_mcp_grants.py.
     ".well-known/oauth-protected-resource": endpoint(get=everyone(OK)),
     ".well-known/oauth-protected-resource/mcp": endpoint(get=everyone(OK)),

@@ -63,7 +63,7 @@ class DeviceCodeView(Endpoint):
     )
     def post(self, request: Request) -> Response:
         address = request.META.get("REMOTE_ADDR", "")
-        rates.limit(f"device:{address}", 120, what="logins started from this address")
+        rates.limit_address(request, "logins started", 120)
         details = parse(MachineDetails, request._request.POST.dict())
         secret, code = device_codes.begin(details, address=address)
         page = absolute(reverse("authorize_machine"))
@@ -104,10 +104,3 @@ class MeView(MachineEndpoint):
     @extend_schema(summary="Whose login this is", responses=replies(Identity))
     def get(self, request: Request) -> Response:
         return Response(logins.describe(self.login))
-
-
-class ProjectsView(MachineEndpoint):
-    @extend_schema(summary="List projects", responses=replies(dict))
-    def get(self, request: Request) -> Response:
-        # The upstream client asks after every login. Organizations here are not divided into projects.
-        return Response({"projects": []})

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from agents_directory.machines.errors import AuthExpired, AuthRequired, InstallationRevoked
 from agents_directory.machines.models import Login, Machine
 from organizations import audit
-from organizations.models import Event, Membership
+from organizations.models import Event, Membership, User
 from ravi_console.core.api import Shape
 from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest, new_secret, secret_hash
@@ -145,12 +145,23 @@ def refresh(refresh_token: str) -> dict[str, Any]:
 
 
 @transaction.atomic
-def end(login: Login, *, reason: str = "") -> None:
+def end(login: Login, *, reason: str = "", actor: str | None = None) -> None:
     machine = login.machine
     if Login.objects.filter(pk=login.pk).delete()[0]:
+        by = machine.name if actor is None else actor
         audit.record(
-            Event.LOGIN_ENDED, machine.membership, actor=machine.name, target_id=machine.pk, reason=reason
+            Event.LOGIN_ENDED,
+            machine.membership,
+            actor=by,
+            subject=machine.name,
+            target_id=machine.pk,
+            reason=reason,
         )
+
+
+def end_all(user: User, *, reason: str) -> None:
+    for login in _logins().filter(machine__membership__user=user):
+        end(login, reason=reason, actor="The Console")
 
 
 def log_out(*, access_token: str, refresh_token: str) -> None:

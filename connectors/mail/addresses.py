@@ -5,13 +5,12 @@ import re
 from connectors.mail.address_syntax import Address, Token, ascii_email, check_name, name_from, tokenize
 from connectors.mail.charsets import decode_words
 from connectors.mail.limits import MAX_NAME_CHARS, MAX_RECIPIENTS
-from connectors.mail.recipient_rules import is_public_domain, parse_recipient_rules
+from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.mail.text import clean_line, quoted
 
 __all__ = [
     "Address",
     "header_addresses",
-    "is_public_domain",
     "parse_address",
     "parse_addresses",
     "parse_recipient_rules",

@@ -11,27 +11,12 @@ from connectors.mail.address_syntax import Token, ascii_domain, ascii_email, che
 from connectors.mail.limits import MAX_RULES
 from connectors.mail.text import quoted
 
-_PUBLIC_DOMAIN = re.compile(
-    r"(?:gmail|googlemail|msn|ymail|rocketmail|icloud|me|mac|aol|aim|protonmail|mail|email|zoho|zohomail"
-    r"|fastmail|hey|tutanota|tuta|tutamail|duck|qq|foxmail|163|126|sina|sohu|naver|rediffmail|hushmail"
-    r"|mailinator|yopmail|btinternet|sky|bigpond|rogers)\.com"
-    r"|(?:yahoo|hotmail|outlook|live|gmx|yandex|aol)\.(?:com|net|(?:com?\.)?[a-z]{2})"
-    r"|(?:comcast|verizon|att|sbcglobal|bellsouth|cox|charter|earthlink|daum|hanmail|yeah|ukr|laposte)\.net"
-    r"|(?:web|t-online|freenet|posteo|tutanota)\.de|(?:orange|free|wanadoo|sfr)\.fr|(?:libero|virgilio)\.it"
-    r"|(?:mail|bk|list|inbox|ya|rambler)\.ru|(?:wp|o2|onet|interia)\.pl|(?:uol|bol|terra|ig)\.com\.br"
-    r"|(?:proton|pm)\.me|protonmail\.ch|bluewin\.ch|fastmail\.fm|mailbox\.org|tuta\.io|seznam\.cz|sapo\.pt"
-)
 _PUNCTUATION = str.maketrans("“”„«»‘’，；、\ufeff\u200b", '"""""\'\',;,  ')
 _BULLET = re.compile(r"[-*+>|•◦▪▫■●○‣⁃·–—\uf0b7]+|\d{1,4}[.)]|and|&|(?:to|cc|bcc):", re.IGNORECASE)
 _HEADING = re.compile(r"(?:allowed )?(?:e-?mails?|(?:e-?mail )?address(?:es)?|domains?|recipients?):?", re.I)
 _DOTTED = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[\w-]{2,}")
 _NAME_SUFFIX = re.compile(r"(?:inc|llc|ltd|gmbh|corp|co|plc|s\.?a|jr|sr)\.?", re.IGNORECASE)
 _MAX_QUOTING = 3
-
-
-def is_public_domain(domain: str) -> bool:
-    """Whether anyone can get an address there, so that allowing the domain allows anyone."""
-    return bool(_PUBLIC_DOMAIN.fullmatch(domain.strip().lower()))
 
 
 def parse_recipient_rules(text: str) -> list[str]:

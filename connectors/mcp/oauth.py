@@ -131,7 +131,7 @@ class _Registration(idp.ClientRegistrationView):  # type: ignore[misc]
 def register(request: HttpRequest) -> HttpResponse:
     try:
         # Before allauth hashes the new secret, which is slow on purpose.
-        rates.limit(f"register:{request.META.get('REMOTE_ADDR')}", 30, what="registrations from this address")
+        rates.limit_address(request, "registrations", 30)
     except RateLimited as error:
         return _error("temporarily_unavailable", error.message, error.status)
     response: HttpResponse = _Registration.as_view()(request)

@@ -1,8 +1,11 @@
 """Counters in the shared cache, for rate limits."""
 
+import ipaddress
 import math
 import time
+from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from django.core.cache import cache
 from django.utils import timezone
@@ -33,3 +36,14 @@ def limit(key: str, per_minute: int, *, what: str) -> None:
     minute, second = divmod(time.time(), 60)
     if count(f"rate:{key}:{minute:.0f}", 1, lifetime=61) > per_minute:
         raise rate_limited(f"More than {per_minute} {what} in a minute.", 60 - second)
+
+
+def limit_address(request: Any, what: str, per_minute: int) -> None:
+    """By the caller's address, which uvicorn takes from a trusted proxy. One IPv6 caller has a whole /64."""
+    address = request.META.get("REMOTE_ADDR", "")
+    with suppress(ValueError):
+        if (parsed := ipaddress.ip_address(address)).version == 6:
+            address = getattr(parsed, "ipv4_mapped", None) or ipaddress.ip_network(
+                f"{parsed}/64", strict=False
+            )
+    limit(f"{what.replace(' ', '-')}:{address}", per_minute, what=f"{what} from this address")

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from connectors.mail.addresses import (
     Address,
     header_addresses,
-    is_public_domain,
     parse_address,
     parse_addresses,
     parse_recipient_rules,
 )
 from connectors.mail.text import clean_line
+from ravi_console.core.public_domains import is_public_domain
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 names = st.text(st.sampled_from("\"\\<>@,;:()=?.' a") | st.characters(), max_size=30).map(

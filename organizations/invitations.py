@@ -1,0 +1,139 @@
+"""Invitations. Holding a link is what admits someone; an address alone admits nobody."""
+
+import hmac
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+from allauth.account.models import EmailAddress
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+
+from organizations import audit, members
+from organizations.models import Event, Invitation, Membership, User
+from ravi_console.core import rates
+from ravi_console.core.crypto import digest, new_secret, secret_hash
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import AccessDenied, Conflict, NotFound
+from ravi_console.core.pages import absolute
+
+LIFETIME = timedelta(days=7)
+PER_DAY = 2000
+_SESSION_KEY = "invitation"
+
+
+class DeadInvitation(NotFound):
+    message = "This invitation has been used, withdrawn or replaced, or has expired."
+    hint = "Ask whoever invited you for a new one."
+
+
+def live() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
+def link(invitation: Invitation, secret: str) -> str:
+    return absolute(reverse("invitation", args=[f"{invitation.pk}-{secret}"]))
+
+
+def _copy_secret(invitation: Invitation) -> str:
+    return digest("invitation", invitation.salt)[:40]
+
+
+def links_to_copy(admin: Membership, invitations: Sequence[Invitation]) -> list[tuple[Invitation, str]]:
+    admin.invitations_seen.add(*invitations)
+    return [(invitation, link(invitation, _copy_secret(invitation))) for invitation in invitations]
+
+
+def invite(admin: Membership, addresses: Sequence[str], role: str) -> list[Invitation]:
+    """Members are passed over. Inviting someone again replaces their invitation."""
+    organization = admin.organization
+    # Each one can be an email in the Console's name to anyone at all.
+    rates.limit(f"invite:{admin.pk}", 20, what="batches of invitations")
+    today = f"invited:{organization.pk}:{timezone.now():%Y-%m-%d}"
+    if rates.count(today, len(addresses), lifetime=86400) > PER_DAY:
+        raise rates.rate_limited(
+            f"An organization can invite {PER_DAY:,} people a day.",
+            86400 - timezone.now().timestamp() % 86400,
+        )
+    with one_at_a_time("members"):
+        known = set(organization.memberships.filter(ended_at=None).values_list("user__email", flat=True))
+        wanted = [address for address in addresses if address not in known]
+        organization.invitations.filter(email__in=wanted).delete()
+        mail = Invitation.Mail.WAITING if settings.SENDS_EMAIL else Invitation.Mail.NONE
+        terms = {"role": role, "invited_by": admin, "mail": mail, "expires_at": timezone.now() + LIFETIME}
+        made = [
+            Invitation(organization=organization, email=email, salt=new_secret(), **terms) for email in wanted
+        ]
+        for invitation in Invitation.objects.bulk_create(made):
+            audit.record(
+                Event.INVITED, admin, subject=invitation.email, target_id=invitation.pk, reason=f"As {role}"
+            )
+    return made
+
+
+@transaction.atomic
+def withdraw(admin: Membership, invitation: Invitation, *, reason: str = "") -> None:
+    audit.record(
+        Event.INVITATION_WITHDRAWN, admin, subject=invitation.email, target_id=invitation.pk, reason=reason
+    )
+    invitation.delete()
+
+
+def outrank(member: Membership, *, still_grantable: Collection[str]) -> None:
+    """Someone demoted or removed must not get back in through a link that they copied before."""
+    for invitation in member.invitations_seen.exclude(role__in=still_grantable):
+        Invitation.objects.filter(pk=invitation.pk).update(salt=new_secret())
+        invitation.seen_by.clear()
+    # Nor through one that they had emailed to another address of their own.
+    for invitation in Invitation.objects.filter(invited_by=member).exclude(role__in=still_grantable):
+        withdraw(member, invitation, reason="Its sender can no longer invite to that role")
+
+
+def open_link(token: str) -> tuple[Invitation, bool]:
+    """The invitation, and whether this is the link that was emailed."""
+    invitation_id, _, secret = token.partition("-")
+    if (
+        invitation := live()
+        .filter(pk=invitation_id)
+        .select_related("organization", "invited_by__user")
+        .first()
+    ):
+        emailed = hmac.compare_digest(secret_hash(secret), invitation.emailed_hash)
+        if emailed or hmac.compare_digest(secret, _copy_secret(invitation)):
+            return invitation, emailed
+    raise DeadInvitation
+
+
+def carry(request: HttpRequest, token: str) -> None:
+    """Remember the link while its holder signs in elsewhere."""
+    request.session[_SESSION_KEY] = token
+
+
+def carried(request: HttpRequest) -> Invitation | None:
+    try:
+        return open_link(request.session.get(_SESSION_KEY, ""))[0]
+    except DeadInvitation:
+        return None
+
+
+def accept(token: str, user: User | None, *, name: str = "", password: str = "") -> Membership:
+    """As the signed-in `user`, or else as a new account."""
+    with one_at_a_time("members"):
+        invitation, emailed = open_link(token)
+        if not user:
+            if User.objects.filter(email=invitation.email).exists():
+                raise Conflict("This address has an account already. Sign in, then open the link again.")
+            user = members.new_user(email=invitation.email, name=name, password=password, verified=emailed)
+        elif user.email != invitation.email:
+            raise AccessDenied("This invitation is for another address than the one you are signed in with.")
+        elif emailed:
+            EmailAddress.objects.filter(user=user, email=user.email).update(verified=True)
+        by = f"Invited by {invitation.invited_by.user.email}"
+        return members.admit(user, invitation.organization, invitation.role, actor=by)
+
+
+def forget_expired() -> None:
+    Invitation.objects.filter(expires_at__lt=timezone.now() - timedelta(days=30)).delete()

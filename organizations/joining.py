@@ -1,0 +1,63 @@
+"""Joining without an invitation, by a domain that a sign-in provider vouches for."""
+
+from django.db import transaction
+
+from organizations import audit, members
+from organizations.access import require_admin
+from organizations.models import Event, JoinRule, Membership, Role, User
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import AccessDenied, PayloadInvalid
+from ravi_console.core.public_domains import is_public_domain
+
+ROLES = (Role.DEVELOPER, Role.VIEWER, Role.BILLING)
+
+
+def domain_of(email: str) -> str:
+    return email.rpartition("@")[2].lower()
+
+
+def domain_rules_for(provider_id: str, email: str) -> list[JoinRule]:
+    return list(
+        JoinRule.objects.filter(provider=provider_id, domain=domain_of(email)).select_related("organization")
+    )
+
+
+def join_by_domain(user: User, provider_id: str, email: str) -> None:
+    """`email` is one that the provider has verified. Whoever left or was removed needs an invitation."""
+    with one_at_a_time("members"):
+        for rule in domain_rules_for(provider_id, email):
+            if not user.memberships.filter(organization=rule.organization).exists():
+                members.admit(user, rule.organization, rule.role, actor=f"Joined by the domain {rule.domain}")
+
+
+def require_own_domain(admin: Membership) -> str:
+    """An admin can open only the domain of their own verified address, or they could collect strangers."""
+    domain = domain_of(require_admin(admin).user.email)
+    if not members.has_verified_address(admin.user):
+        raise AccessDenied("Your own address is not verified, so you cannot open its domain.")
+    if is_public_domain(domain):
+        raise PayloadInvalid(f"Anyone can get an address at {domain}, so it cannot join by itself.")
+    return domain
+
+
+@transaction.atomic
+def open_domain(admin: Membership, *, provider_id: str, role: str) -> None:
+    domain = require_own_domain(admin)
+    JoinRule.objects.update_or_create(
+        organization=admin.organization, domain=domain, provider=provider_id, defaults={"role": role}
+    )
+    audit.record(
+        Event.JOIN_RULE_CHANGED, admin, subject=domain, reason=f"May join through {provider_id}, as {role}"
+    )
+
+
+@transaction.atomic
+def close_domain(admin: Membership, rule_id: str) -> None:
+    for rule in require_admin(admin).organization.join_rules.filter(pk=rule_id):
+        audit.record(
+            Event.JOIN_RULE_CHANGED,
+            admin,
+            subject=rule.domain,
+            reason=f"May no longer join through {rule.provider}",
+        )
+        rule.delete()

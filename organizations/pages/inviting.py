@@ -1,0 +1,78 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST
+
+from organizations import invitations, pasted_addresses, roles
+from organizations.access import held_in, posted_membership, require_admin, work_in
+from organizations.models import Invitation, Role
+from ravi_console.core.errors import AccessDenied, NotFound, PayloadInvalid, RateLimited
+from ravi_console.core.pages import posted_choice
+
+
+@require_http_methods(["GET", "POST"])
+def invite(request: HttpRequest) -> HttpResponse:
+    admin = require_admin(posted_membership(request))
+    context: dict[str, Any] = {
+        "roles": roles.grantable_by(admin),
+        "role": Role.DEVELOPER,
+        "emails": settings.SENDS_EMAIL,
+    }
+    if request.method == "GET":
+        return render(request, "organizations/invite.html", context)
+    role, text = posted_choice(request, "role", Role.values), request.POST.get("addresses", "")
+    roles.require_can_grant(admin, role)
+    try:
+        addresses, passed_over = pasted_addresses.parse(text)
+        # Inviting again replaces an invitation, which is a way to withdraw it.
+        if admin.role != Role.OWNER and admin.organization.invitations.filter(
+            email__in=addresses, role=Role.OWNER
+        ):
+            raise AccessDenied("One of these is invited as an owner, which only an owner can change.")
+        made = invitations.invite(admin, addresses, role)
+    except (PayloadInvalid, RateLimited, AccessDenied) as error:
+        context |= {"role": role, "text": text, "problem": error.message}
+        return render(request, "organizations/invite.html", context, status=error.status)
+    known = len(addresses) - len(made)
+    messages.success(
+        request,
+        f"Invited {len(made)} {pluralize(len(made), 'person,people')}."
+        + f" Already members: {known}." * bool(known),
+    )
+    if passed_over:
+        messages.warning(request, f"No address was found in: {'; '.join(passed_over[:10])}")
+    work_in(request, admin)
+    return redirect("invitation_links")
+
+
+@require_http_methods(["GET", "POST"])
+def links(request: HttpRequest) -> HttpResponse:
+    """Links are shown only on request, and we note who saw them."""
+    admin = require_admin(posted_membership(request))
+    rows, now = list(admin.organization.invitations.order_by("email")), timezone.now()
+    mine = [row for row in rows if row.role in roles.grantable_by(admin) and row.expires_at > now]
+    context = {
+        "invitations": rows,
+        "now": now,
+        "manageable": roles.grantable_by(admin),
+        "can_copy": bool(mine),
+    }
+    if request.method == "POST":
+        context["links"] = invitations.links_to_copy(admin, mine)
+    return render(request, "organizations/invitations.html", context)
+
+
+@require_POST
+def withdraw(request: HttpRequest, invitation_id: str) -> HttpResponse:
+    if not (invitation := Invitation.objects.filter(pk=invitation_id).first()):
+        raise NotFound
+    admin = held_in(request, invitation.organization_id)
+    roles.require_can_grant(admin, invitation.role)
+    invitations.withdraw(admin, invitation)
+    messages.success(request, f"The invitation for {invitation.email} is withdrawn.")
+    return redirect("invitation_links")

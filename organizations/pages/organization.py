@@ -1,0 +1,84 @@
+"""The organization's own settings, and leaving it."""
+
+from allauth.mfa.utils import is_mfa_enabled
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from organizations import audit, joining, roles
+from organizations.access import posted_membership, require_admin
+from organizations.models import Event, Membership
+from organizations.sign_in import providers
+from ravi_console.core.errors import Conflict, ConsoleError, PayloadInvalid
+from ravi_console.core.pages import notice, posted_choice
+from ravi_console.core.text import label
+
+
+@transaction.atomic
+def _save(admin: Membership, *, name: str, require_second_factor: bool) -> None:
+    organization = admin.organization
+    if not name:
+        raise PayloadInvalid("An organization needs a name.")
+    if require_second_factor and not is_mfa_enabled(admin.user):
+        raise Conflict("Set up your own second factor first, under Security.")
+    organization.name, organization.require_second_factor = name, require_second_factor
+    organization.save(update_fields=["name", "require_second_factor"])
+    factor = f"A second factor is {'required' if require_second_factor else 'optional'}"
+    audit.record(Event.ORGANIZATION_CHANGED, admin, subject=name, reason=factor)
+
+
+@require_http_methods(["GET", "POST"])
+def page(request: HttpRequest) -> HttpResponse:
+    me = posted_membership(request)
+    if request.method == "POST":
+        name = label(request.POST.get("name", ""))
+        _save(require_admin(me), name=name, require_second_factor="require_second_factor" in request.POST)
+        messages.success(request, "Settings saved.")
+        return redirect("organization")
+    try:
+        domain, obstacle = joining.require_own_domain(me), ""
+    except ConsoleError as error:
+        domain, obstacle = "", error.message
+    names = dict(providers.choices())
+    rules = [
+        (rule, names.get(rule.provider, "a provider that is no longer set up"))
+        for rule in me.organization.join_rules.all()
+    ]
+    context = {
+        "domain": domain,
+        "obstacle": obstacle,
+        "providers": names,
+        "rules": rules,
+        "roles": joining.ROLES,
+    }
+    return render(request, "organizations/organization.html", context)
+
+
+@require_POST
+def domains(request: HttpRequest) -> HttpResponse:
+    admin = require_admin(posted_membership(request))
+    if "close" in request.POST:
+        joining.close_domain(admin, label(request.POST.get("close", "")))
+    else:
+        provider_id = posted_choice(request, "provider", dict(providers.choices()))
+        joining.open_domain(
+            admin, provider_id=provider_id, role=posted_choice(request, "role", joining.ROLES)
+        )
+    messages.success(request, "Settings saved.")
+    return redirect("organization")
+
+
+@require_http_methods(["GET", "POST"])
+def leave(request: HttpRequest) -> HttpResponse:
+    me = posted_membership(request)
+    if request.method == "GET":
+        return render(request, "organizations/leave.html")
+    roles.remove(me, me)
+    return notice(
+        request,
+        "You have left",
+        f"You are no longer a member of {me.organization.name}.",
+        offers_nothing=True,
+    )

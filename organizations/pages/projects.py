@@ -1,0 +1,86 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_http_methods, require_POST
+
+from organizations import pasted_addresses, projects
+from organizations.access import held_in, posted_membership, work_in
+from organizations.models import Membership, Project
+from ravi_console.core.errors import Conflict, NotFound, PayloadInvalid
+from ravi_console.core.pages import posted_choice
+
+
+def _visible(request: HttpRequest, project_id: str) -> tuple[Membership, Project]:
+    if not (project := Project.objects.filter(pk=project_id).first()):
+        raise NotFound
+    me = held_in(request, project.organization_id)
+    if not projects.visible_to(me).filter(pk=project_id).exists():
+        raise NotFound
+    work_in(request, me)
+    return me, project
+
+
+@require_http_methods(["GET", "POST"])
+def overview(request: HttpRequest) -> HttpResponse:
+    me, problem = posted_membership(request), None
+    typed = {field: request.POST.get(field, "") for field in ("name", "slug", "description")}
+    if request.method == "POST":
+        try:
+            slug = typed["slug"].strip() or slugify(typed["name"].replace("_", " "))[:64].strip("-")
+            project = projects.create(me, slug=slug, name=typed["name"], description=typed["description"])
+            return redirect("project", project.pk)
+        except (PayloadInvalid, Conflict) as error:
+            problem = error
+    rows = (
+        Project.objects.filter(pk__in=projects.visible_to(me))
+        .annotate(size=Count("members"))
+        .order_by("slug")
+    )
+    context = {"projects": rows, "can_create": projects.can_create(me), "problem": problem, "typed": typed}
+    return render(request, "organizations/projects.html", context, status=problem.status if problem else 200)
+
+
+@require_http_methods(["GET", "POST"])
+def one(request: HttpRequest, project_id: str) -> HttpResponse:
+    me, project = _visible(request, project_id)
+    if request.method == "POST":
+        projects.describe(
+            me, project, name=request.POST.get("name", ""), description=request.POST.get("description", "")
+        )
+        messages.success(request, "Project saved.")
+        return redirect("project", project.pk)
+    people = project.members.select_related("membership__user").order_by(
+        "-is_admin", "membership__user__email"
+    )
+    context = {"project": project, "people": people, "can_manage": projects.can_manage(me, project)}
+    return render(request, "organizations/project.html", context)
+
+
+@require_POST
+def set_member(request: HttpRequest, project_id: str) -> HttpResponse:
+    me, project = _visible(request, project_id)
+    role = posted_choice(request, "role", {"admin", "member", "none"})
+    addresses, _ = pasted_addresses.parse(request.POST.get("addresses", ""))
+    people = list(
+        me.organization.memberships.filter(ended_at=None, user__email__in=addresses).select_related("user")
+    )
+    if strangers := set(addresses) - {person.user.email for person in people}:
+        raise PayloadInvalid(
+            f"{', '.join(sorted(strangers)[:5])}: not in {me.organization.name}. Nothing was changed."
+        )
+    projects.set_members(me, project, people, role)
+    messages.success(request, "Project saved.")
+    return redirect("projects") if role == "none" and me in people else redirect("project", project.pk)
+
+
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, project_id: str) -> HttpResponse:
+    me, project = _visible(request, project_id)
+    if request.method == "GET":
+        projects.require_manager(me, project)
+        return render(request, "organizations/delete_project.html", {"project": project})
+    projects.delete(me, project)
+    messages.success(request, f"{project.name} is deleted.")
+    return redirect("projects")
