@@ -8,8 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.kinds import Speaker
 from organizations import projects
-from organizations.models import Project
+from organizations.models import Membership, Project
 from ravi_console.core.api import Shape, json_body, parse, replies
 from ravi_console.core.errors import ConsoleError
 
@@ -55,19 +56,25 @@ def _row(project: Project) -> dict[str, Any]:
 
 
 class ProjectsView(MachineEndpoint):
+    def _acting(self) -> Membership:
+        """The operator, or the member who linked the chat that the request came from."""
+        if self.turn.speaker not in {Speaker.PERSON, Speaker.OTHER}:
+            return self.turn.membership
+        if not self.turn.person or self.turn.person.ended_at:
+            raise ActorNotLinked
+        return self.turn.person
+
     @extend_schema(summary="List projects", responses=replies(ProjectList))
     def get(self, request: Request) -> Response:
-        return Response(
-            {"projects": [_row(project) for project in projects.visible_to(self.turn.membership)]}
-        )
+        # With the login, reads stay the operator's. A turn's token sees what its speaker may.
+        reader = self._acting() if self.turn.opened else self.turn.membership
+        return Response({"projects": [_row(project) for project in projects.visible_to(reader)]})
 
     @extend_schema(summary="Create a project", request=NewProject, responses=replies(Created))
     def post(self, request: Request) -> Response:
-        if self.turn.speaker in {"contact", "agent"}:
-            raise ActorNotLinked
         body = parse(NewProject, json_body(request))
         project = projects.create(
-            self.turn.membership,
+            self._acting(),
             slug=body.slug,
             name=body.name or "",
             description=body.description or "",

@@ -1,3 +1,4 @@
+from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,7 +18,10 @@ class StatusView(MachineEndpoint):
         summary="Whether an approval has been decided", responses=replies(ApprovalStatus, link=True)
     )
     def get(self, request: Request, approval_id: str) -> Response:
-        mine = Approval.objects.filter(pk=approval_id, holder=self.login.machine.membership_id)
+        own = Q(asker_key=self.turn.asker)
+        mine = Approval.objects.filter(
+            own if self.turn.opened else own | Q(holder=self.turn.membership), pk=approval_id
+        )
         if approval := mine.defer("sealed").first():
             return Response({"status": approval.status, "capability": approval.tool})
         # The upstream client recognizes exactly this body.

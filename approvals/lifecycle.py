@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agents_directory.turns.turn import Turn
 from approvals.errors import ApprovalDenied, ApprovalInvalid, ApprovalPending, ApprovalRequired, ApprovalSpent
 from approvals.models import OPEN, Approval, State
 from organizations import audit
@@ -33,13 +34,11 @@ class Request:
     target_id: str
     account: str
     title: str
-    asker: str
-    asker_id: str
+    turn: Turn
     reason: str
     explanations: list[str]
     template: str
     content: dict[str, Any]
-    turn_key: str
     # An approval asked for before this time was shown without something that the holder must know.
     not_before: datetime | None = None
 
@@ -57,6 +56,13 @@ def _record(event: Event, approval: Approval, *, actor: str = "", reason: str = 
     )
 
 
+def _asker(request: Request) -> str:
+    operator = request.turn.membership
+    return f"{request.turn}" + (
+        "" if operator == request.holder else f". Its machine is run by {operator.user.email}"
+    )
+
+
 def _ask(request: Request) -> ApprovalRequired:
     Approval.objects.filter(digest=request.digest, state__in=OPEN).update(state=State.EXPIRED)
     approval = Approval(
@@ -66,17 +72,18 @@ def _ask(request: Request) -> ApprovalRequired:
         target_id=request.target_id,
         account=request.account,
         title=request.title,
-        asker=request.asker[:400],
-        asker_id=request.asker_id,
+        asker=_asker(request)[:400],
+        asker_key=request.turn.asker,
+        agent_id=request.turn.agent.pk if request.turn.agent else "",
         reason=request.reason,
         explanations=request.explanations,
         template=request.template,
-        turn_keys=[request.turn_key] if request.turn_key else [],
+        turn_keys=[request.turn.key] if request.turn.key else [],
         expires_at=timezone.now() + TIME_TO_DECIDE,
     )
     approval.sealed = sealer().seal(request.content, place=approval.pk)
     approval.save(force_insert=True)
-    _record(Event.APPROVAL_REQUESTED, approval, actor=request.asker, reason=" ".join(request.explanations))
+    _record(Event.APPROVAL_REQUESTED, approval, actor=approval.asker, reason=" ".join(request.explanations))
     return ApprovalRequired.about(approval)
 
 
@@ -91,12 +98,17 @@ def remembered(digest: str) -> list[Approval]:
     return _REMEMBERED.all(digest=digest)
 
 
+def unfinished(digest: str) -> bool:
+    """Whether this action was put to its holder in the last day, and has not happened."""
+    return any(approval.state != State.CONSUMED for approval in remembered(digest))
+
+
 def _standing(request: Request) -> Approval | None:
     """The decision that a repeated action finds without naming it."""
     found = None
     for approval in remembered(request.digest):
         if approval.state == State.DENIED:
-            if not approval.denial_reported or request.turn_key in approval.turn_keys:
+            if not approval.denial_reported or request.turn.key in approval.turn_keys:
                 return approval
         elif approval.status in OPEN:
             found = approval
@@ -122,13 +134,13 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
         case State.EXPIRED:
             return ApprovalInvalid("This approval has expired.")
         case State.DENIED:
-            _join(approval, request.turn_key)
+            _join(approval, request.turn.key)
             Approval.objects.filter(pk=approval.pk).update(denial_reported=True)
             return ApprovalDenied(approvalId=approval.pk)
     if request.not_before and approval.created_at < request.not_before:
         return _ask(request)
     if approval.state == State.PENDING:
-        _join(approval, request.turn_key)
+        _join(approval, request.turn.key)
         return (ApprovalPending if approval_id else ApprovalRequired).about(approval)
     if not Approval.objects.filter(pk=approval.pk, state=State.APPROVED).update(state=State.CONSUMED):
         return ApprovalInvalid("This approval was withdrawn.")

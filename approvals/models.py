@@ -34,9 +34,10 @@ class Approval(models.Model):
     target_id = models.CharField(max_length=32, db_index=True)
     account = models.CharField(max_length=320)
     title = models.CharField(max_length=200)
-    # Who asked: in words, and the id of their machine or MCP grant's agent.
+    # Who asked: in words, as `Turn.asker`, and the agent's id if it was one.
     asker = models.CharField(max_length=400)
-    asker_id = models.CharField(max_length=32, db_index=True)
+    asker_key = models.CharField(max_length=64)
+    agent_id = models.CharField(max_length=32, db_index=True, blank=True)
     reason = models.CharField(max_length=64)
     explanations = models.JSONField(default=list)
     # The action's content is sealed, and erased a day after the approval ends.

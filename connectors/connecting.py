@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 from googleapiclient.errors import HttpError
 
@@ -14,7 +15,7 @@ from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.crypto import digest, new_secret, secret_hash
 from ravi_console.core.db import one_at_a_time
-from ravi_console.core.errors import ConsoleError
+from ravi_console.core.errors import AccessDenied, ConsoleError
 from ravi_console.core.tasks import call, task
 from ravi_console.core.text import label
 
@@ -27,11 +28,23 @@ _GOOGLE_SAID = {
 }
 
 
+def _check_limits(member: Membership, *, shared: bool) -> None:
+    limits = gates.limits_with_google_on(member)
+    if shared and not (limits.shared_allowed and member.is_admin):
+        raise AccessDenied("An owner or admin connects a shared account, after allowing them under Limits.")
+
+
 def start(
-    membership: Membership, *, access_mode: str | None = None, reconnect: str = "", display_name: str = ""
+    membership: Membership,
+    *,
+    access_mode: str | None = None,
+    reconnect: str = "",
+    display_name: str = "",
+    shared_address: str = "",
+    manager: Membership | None = None,
 ) -> tuple[ConnectRequest, str]:
     """The request and its link's token. Reconnecting keeps the access mode unless one is given."""
-    gates.limits_with_google_on(membership)
+    _check_limits(membership, shared=bool(shared_address))
     oauth.require_client()
     old = gates.named(gates.live_connections(membership), reconnect) if reconnect else None
     if reconnect and not old:
@@ -43,6 +56,8 @@ def start(
         access_mode=access_mode or (old.access_mode if old else AccessMode.FULL),
         reconnecting=old,
         display_name=display_name,
+        shared_address=shared_address,
+        manager=manager,
         expires_at=timezone.now() + LIFETIME,
     )
     return request, token
@@ -50,7 +65,7 @@ def start(
 
 def _reject(request: ConnectRequest, message: str) -> None:
     ConnectRequest.objects.filter(pk=request.pk, state=State.PENDING).update(
-        state=State.REJECTED, message=message
+        state=State.REJECTED, message=message[:400]
     )
 
 
@@ -66,7 +81,7 @@ def _for_starter(user: User, **lookup: str) -> ConnectRequest:
     if request.state != State.PENDING:
         raise ConnectFailed(request.message or "This link has already been used.")
     try:
-        gates.limits_with_google_on(request.membership)
+        _check_limits(request.membership, shared=bool(request.shared_address))
     except ConsoleError as error:
         _reject(request, error.message)
         raise
@@ -89,7 +104,7 @@ def authorization_url(request: ConnectRequest) -> str:
         scopes=scopes.for_mode(request.access_mode),
         state=state,
         verifier=_verifier(state),
-        login_hint=request.reconnecting.email if request.reconnecting else "",
+        login_hint=request.reconnecting.email if request.reconnecting else request.shared_address,
     )
 
 
@@ -137,15 +152,22 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
     granted = [scope for scope in scopes.for_mode(request.access_mode) if scope in grant.scopes]
     if not scopes.WORDS.keys() & granted:
         raise ConnectFailed("Every permission was unticked on Google's page, so there is nothing to connect.")
-    account, now = _who(grant), timezone.now()
+    account, now, shared = _who(grant), timezone.now(), bool(request.shared_address)
+    if shared and account["email"].lower() != request.shared_address:
+        raise ConnectFailed(
+            f"You signed in to Google as {account['email']}, not {request.shared_address}. A shared account must be "
+            "a real mailbox with its own sign-in: a Google Group or an alias cannot be connected."
+        )
+    holders = Q(membership__organization=member.organization_id) if shared else Q(membership=member)
 
     # An account that was connected before keeps its row, so that disconnecting it from a terminal
     # and having it connected again is no way around its rules.
-    connection = Connection(membership=member, account_id=account["id"])
+    connection = Connection(membership=request.manager or member, account_id=account["id"], is_shared=shared)
     with one_at_a_time(connection.lock_name):
-        connection = (
-            Connection.objects.filter(membership=member, account_id=account["id"]).first() or connection
+        earlier = Connection.objects.select_for_update(of=["self"]).filter(
+            holders, account_id=account["id"], is_shared=shared
         )
+        connection = earlier.first() or connection
         renewed = not connection._state.adding and connection.status in LIVE
         if not grant.refresh_token:
             if not renewed or not (stored := tokens.load(connection.pk)):
@@ -153,14 +175,17 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
                     "Google gave no lasting access. Remove this app at myaccount.google.com/connections and try again."
                 )
             grant = oauth.Grant(grant.access_token, stored[0].refresh_token, grant.expires_at, grant.scopes)
-        connection.email, connection.sender_name = account["email"], account["name"] or member.user.name
+        connection.email, connection.sender_name = (
+            account["email"],
+            account["name"] or ("" if shared else member.user.name),
+        )
         connection.display_name = request.display_name or connection.display_name
         connection.access_mode, connection.scopes = request.access_mode, granted
         connection.status, connection.revoked_at = Status.ACTIVE, None
         if renewed:
             connection.last_reauth_at = now
         else:
-            connection.created_at = now
+            connection.created_at, connection.membership = now, request.manager or member
         connection.save()
         tokens.store(connection.pk, grant)
         ConnectRequest.objects.filter(pk=request_id).update(state=State.CONSUMED, connection=connection)

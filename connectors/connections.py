@@ -40,6 +40,7 @@ def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False)
         if forget_rules:
             rows.update(tools={}, labels={}, recipients=None, labels_version=F("labels_version") + 1)
             connection.agent_rules.all().delete()
+        connection.consents.all().delete()
         lifecycle.withdraw(Q(target_id=connection.pk))
         audit.record(
             Event.CONNECTION_REVOKED,
@@ -63,9 +64,8 @@ def erase_tokens(connection_id: str) -> None:
     if not (connection := pending.first()):
         return
     # Revoking at Google ends every connection to the account, other members' too.
-    others = Connection.objects.filter(
-        account_id=connection.account_id, status=Status.ACTIVE, membership__ended_at=None
-    )
+    held = Q(membership__ended_at=None) | Q(is_shared=True)
+    others = Connection.objects.filter(held, account_id=connection.account_id, status=Status.ACTIVE)
     if not others.exists():
         try:
             if stored := tokens.load(connection_id):

@@ -10,17 +10,19 @@ from django.utils import timezone
 from agents_directory.turns.turn import Turn
 from approvals.errors import ApprovalInvalid
 from approvals.models import Approval, State
-from connectors import gates
+from connectors import picking
 from connectors.actions.base import Call, record
 from connectors.actions.reading import Reading
 from connectors.actions.writing import Writing
 from connectors.errors import Refusal
-from connectors.layers import Layers
 from connectors.models import Connection
+from connectors.others.errors import about_shared_account
+from connectors.policy.accounts import Account
 from connectors.tools import registry
 from connectors.tools.base import MailParameters
 from organizations.models import Event
 from ravi_console.core.api import parse
+from ravi_console.core.errors import ConsoleError
 from ravi_console.core.urls import ID_PATTERN
 
 LAST_USED_PRECISION = timedelta(minutes=1)
@@ -29,21 +31,27 @@ LAST_USED_PRECISION = timedelta(minutes=1)
 def execute(request: Call) -> dict[str, Any]:
     """Returns `result`, `capability` and `refreshed`, or raises a ConsoleError."""
     tool, turn = registry.find(request.tool_id), request.turn
-    connection = None
+    account = connection = None
     try:
-        member = gates.operator_of(turn)
+        account = picking.account_for(
+            turn, wanted=request.connection, shared=request.shared, stated_mode=request.stated_mode
+        )
         given = parse(tool.parameters, request.parameters)
-        limits = gates.limits_with_google_on(member)
-        connection = gates.pick_connection(turn, request.connection)
-        layers = Layers.load(limits, connection, turn.agent)
+        layers = picking.layers_for(turn, account, request.connection)
+        connection = layers.connection
         _note_use(connection)
         if isinstance(given, MailParameters):
             answer = Writing(request, tool, layers).run(given)
         else:
             answer = Reading(request, tool, layers).run(given)
-    except Refusal as refusal:
-        record(Event.TOOL_REFUSED, turn, tool, connection, refusal.public_message)
-        raise
+    except ConsoleError as error:
+        if isinstance(error, Refusal):
+            record(Event.TOOL_REFUSED, turn, tool, connection, error.public_message)
+        told = about_shared_account(error) if account == Account.SHARED else error
+        if account != Account.OWN:
+            # "The owner" would be the operator, and this is no business of theirs.
+            told.reply_to = "same_chat"
+        raise told from None
     return {"result": answer["result"], "capability": tool.id, "refreshed": answer["refreshed"]}
 
 
@@ -54,7 +62,7 @@ def checked_approval_id(text: str) -> str:
 
 
 def _asked_from(turn: Turn, approval_id: str) -> QuerySet[Approval]:
-    return Approval.objects.filter(pk=approval_id, asker_id=turn.source_id)
+    return Approval.objects.filter(pk=approval_id, asker_key=turn.asker)
 
 
 def is_undecided(turn: Turn, approval_id: str) -> bool:
@@ -65,17 +73,16 @@ def resume(turn: Turn, approval_id: str) -> dict[str, Any]:
     """Run the action that an approval stored, as if its asker had repeated it word for word."""
     approval = _asked_from(turn, approval_id).first()
     content = approval.content() if approval else None
-    if not approval or not content or tuple(content["asker"]) != turn.asker:
+    if not approval or not content or "call" not in content:
         raise ApprovalInvalid
     # With the key, a client that timed out and asks again is told how the send ended.
     return execute(
         Call(
             turn,
             approval.tool,
-            content["parameters"],
-            approval.target_id,
-            approval_id,
-            f"resume:{approval_id}",
+            **content["call"],
+            approval_id=approval_id,
+            idempotency_key=f"resume:{approval_id}",
         )
     )
 

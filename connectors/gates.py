@@ -1,5 +1,7 @@
 """Which account a turn gets, and whether a tool can run on it at all."""
 
+import re
+
 from django.urls import reverse
 
 from agents_directory.turns.turn import Turn
@@ -7,28 +9,49 @@ from connectors import errors
 from connectors.google.tokens import reauth_required
 from connectors.layers import Layers, limits_of
 from connectors.models import LIVE, AccessMode, AgentRules, Connection, Limits, Status
-from connectors.policy.accounts import Account, whose_account
+from connectors.others.errors import OwnersSessionShared, SessionShared
+from connectors.policy.accounts import Account, Situation, whose_account
 from connectors.policy.permission import Level, Reason, Ruling, decide
 from connectors.tools.base import Tool
 from organizations.models import Membership
+from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.pages import absolute
 from ravi_console.core.prepared import Select, Slot
+from ravi_console.core.urls import ID_PATTERN
 
-_LIVE_CONNECTIONS = Select(Connection.objects.filter(membership=Slot("member"), status__in=LIVE))
+_LIVE_CONNECTIONS = Select(
+    Connection.objects.filter(membership=Slot("member"), is_shared=False, status__in=LIVE)
+)
 _RULES_OF_AGENT = Select(AgentRules.objects.filter(agent=Slot("agent")).only("connection"))
 
 
+def situation(turn: Turn) -> Situation:
+    return Situation(turn.speaker, turn.audience, turn.session_shared)
+
+
+def unless_refused(account: Account) -> Account:
+    match account:
+        case Account.NOT_THE_OWNER:
+            raise errors.SpeakerNotOwner
+        case Account.OTHERS_WOULD_SEE:
+            raise errors.GroupBlocked
+        case Account.OWNERS_SESSION_IS_SHARED:
+            raise OwnersSessionShared(reason="shared_session")
+        case Account.SESSION_IS_SHARED:
+            raise SessionShared(reason="shared_session")
+        case Account.CANNOT_SHARE_HERE:
+            raise PayloadInvalid("--shared works only in a chat, with an agent whose mode is Shared account.")
+        case Account.CANNOT_NAME_A_CONNECTION:
+            raise PayloadInvalid(
+                "--connector names one of the operator's accounts, and this request uses someone else's."
+            )
+    return account
+
+
 def operator_of(turn: Turn) -> Membership:
-    """The member whose accounts this turn may use."""
-    account = whose_account(
-        speaker=turn.speaker,
-        conversation=turn.conversation,
-        routine=turn.routine,
-        names_operator=turn.speaker_user_id == turn.membership.user_id if turn.speaker_user_id else None,
-    )
-    if account == Account.OWN:
-        return turn.membership
-    raise errors.GroupBlocked if account == Account.NOT_IN_A_GROUP else errors.SpeakerNotOwner
+    """For what only the operator's own private turns may do, whatever the agent's mode."""
+    unless_refused(whose_account(situation(turn)))
+    return turn.membership
 
 
 def limits_with_google_on(member: Membership) -> Limits:
@@ -50,6 +73,11 @@ def named(connections: list[Connection], wanted: str) -> Connection | None:
     """By id or address."""
     key = wanted.strip().lower()
     return next((c for c in connections if key in {c.pk, c.email.lower()}), None)
+
+
+def as_id(wanted: str) -> str:
+    """Empty if it could be no id."""
+    return wanted if re.fullmatch(ID_PATTERN, wanted) else ""
 
 
 def connections_for(turn: Turn) -> list[Connection]:

@@ -51,11 +51,14 @@ class Layers:
     limits: Limits
     connection: Connection
     agent_rules: AgentRules | None = None
+    # The account is not that of the agent's operator.
+    on_behalf: bool = False
 
     @classmethod
     def load(cls, limits: Limits, connection: Connection, agent: Agent | None) -> "Layers":
         rules = _AGENT_RULES.first(connection=connection.pk, agent=agent.pk) if agent else None
-        return cls(limits, connection, rules)
+        anothers = agent is not None and agent.membership_id != connection.membership_id
+        return cls(limits, connection, rules, anothers or connection.is_shared)
 
     @classmethod
     def for_turn(cls, turn: Turn, connection: Connection) -> "Layers":
@@ -71,16 +74,18 @@ class Layers:
     def facts(self, *tools: Tool) -> Facts:
         """For one action that counts as each of these tools."""
 
+        def default(tool: Tool) -> str:
+            return tool.shared_default if self.connection.is_shared else tool.default_setting
+
         def strictest(settings: dict[str, str], *, defaults: bool = False) -> str:
-            chosen = (
-                settings.get(tool.id, tool.default_setting if defaults else ALWAYS_ALLOW) for tool in tools
-            )
+            chosen = (settings.get(tool.id, default(tool) if defaults else ALWAYS_ALLOW) for tool in tools)
             return max(chosen, key=level_of)
 
         return Facts(
             writes=any(tool.writes for tool in tools),
             google_enabled=self.limits.google_enabled,
             writes_allowed=self.limits.writes_allowed,
+            on_behalf=self.on_behalf,
             organization=strictest(self.limits.ceilings),
             connection=strictest(self.connection.tools, defaults=True),
             agent=strictest(self.agent_rules.tools if self.agent_rules else {}),

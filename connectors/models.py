@@ -45,7 +45,7 @@ LIVE = (Status.ACTIVE, Status.DEGRADED)
 
 
 class Connection(Rules):
-    """A member's Google account."""
+    """A member's Google account. Or the organization's, and then the member is its manager."""
 
     id = id_field("c")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="connections")
@@ -58,6 +58,8 @@ class Connection(Rules):
     access_mode = models.CharField(max_length=10, choices=AccessMode)
     scopes = models.JSONField(default=list)
     is_default = models.BooleanField(default=False)
+    is_shared = models.BooleanField(default=False)
+    paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     last_reauth_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
@@ -65,11 +67,19 @@ class Connection(Rules):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["membership", "account_id"], name="one_connection_per_account"),
+            models.UniqueConstraint(
+                fields=["membership", "account_id"],
+                condition=models.Q(is_shared=False),
+                name="one_connection_per_account",
+            ),
             models.UniqueConstraint(
                 fields=["membership"], condition=models.Q(is_default=True), name="one_default_connection"
             ),
         ]
+
+    @property
+    def is_paused(self) -> bool:
+        return self.paused or bool(self.membership.ended_at)
 
     @property
     def url(self) -> str:
@@ -99,6 +109,43 @@ class AgentRules(Rules):
         constraints = [models.UniqueConstraint(fields=["connection", "agent"], name="one_rule_per_agent")]
 
 
+class AgentMode(models.Model):
+    """No row means Only when I ask."""
+
+    agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="+")
+    google = models.CharField(max_length=16)
+
+
+class ConsentRequest(models.Model):
+    """Its id is its link, which works only for that member, signed in."""
+
+    id = id_field("cr")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    agent_title = models.CharField(max_length=120, blank=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+
+class Consent(models.Model):
+    """Someone else's agent may use this connection when its holder asks."""
+
+    id = id_field("cs")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="consents")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="consents")
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="consents")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "membership"], name="one_consent_per_agent")]
+
+
+class Share(models.Model):
+    agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="share")
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="shares")
+    private_chats = models.BooleanField()
+    groups = models.BooleanField()
+
+
 class Grant(models.Model):
     """An MCP client's access. It may use the connections for which its agent has rules, and no others."""
 
@@ -119,6 +166,7 @@ class Limits(models.Model):
     organization = models.OneToOneField(Organization, models.CASCADE, primary_key=True, related_name="+")
     google_enabled = models.BooleanField(default=True)
     writes_allowed = models.BooleanField(default=True)
+    shared_allowed = models.BooleanField(default=False)
     # Tool id → the most permissive setting.
     ceilings = models.JSONField(default=dict)
     # Where MCP clients may have their OAuth codes sent. NULL allows any.
@@ -142,6 +190,9 @@ class ConnectRequest(models.Model):
     display_name = models.CharField(max_length=120, blank=True)
     reconnecting = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="+")
     connection = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="+")
+    # For a shared account: the mailbox that the admin means, and who will manage it.
+    shared_address = models.CharField(max_length=320, blank=True)
+    manager = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
     # Why it was rejected, for the terminal that waits.
     message = models.CharField(max_length=400, blank=True)
     expires_at = models.DateTimeField(db_index=True)

@@ -63,25 +63,29 @@ def _in_words(settings: Mapping[str, str]) -> str:
     )
 
 
-def set_tools(connection: Connection, agent: Agent | None, settings: Mapping[str, str]) -> None:
+def set_tools(
+    connection: Connection, agent: Agent | None, settings: Mapping[str, str], *, actor: str
+) -> None:
     def edit(layer: Rules) -> None:
         layer.tools = {**layer.tools, **settings}
 
-    _change(connection, agent, edit, Event.TOOLS_CHANGED, "", _in_words(settings))
+    _change(connection, agent, edit, Event.TOOLS_CHANGED, actor, _in_words(settings))
 
 
-def set_labels(connection: Connection, agent: Agent | None, rule: LabelRule) -> None:
+def set_labels(connection: Connection, agent: Agent | None, rule: LabelRule, *, actor: str) -> None:
     def edit(layer: Rules) -> None:
         layer.labels = rule.to_json()
 
-    _change(connection, agent, edit, Event.RULES_CHANGED, "", "Labels")
+    _change(connection, agent, edit, Event.RULES_CHANGED, actor, "Labels")
 
 
-def set_recipients(connection: Connection, agent: Agent | None, entries: list[str] | None) -> None:
+def set_recipients(
+    connection: Connection, agent: Agent | None, entries: list[str] | None, *, actor: str
+) -> None:
     def edit(layer: Rules) -> None:
         layer.recipients = entries
 
-    _change(connection, agent, edit, Event.RULES_CHANGED, "", "Recipients")
+    _change(connection, agent, edit, Event.RULES_CHANGED, actor, "Recipients")
 
 
 def read_recipients(text: str) -> list[str]:
@@ -195,6 +199,13 @@ def set_limits(admin: Membership, limits: Limits) -> None:
     }
     limits.save()
     hosts = "anywhere" if limits.redirect_hosts is None else ", ".join(limits.redirect_hosts) or "nowhere"
-    google, writing = ("on" if switch else "off" for switch in (limits.google_enabled, limits.writes_allowed))
-    subject = f"Google {google}, writing {writing}, assistants from {hosts}"
+    switches = {
+        "Google": limits.google_enabled,
+        "writing": limits.writes_allowed,
+        "shared accounts": limits.shared_allowed,
+    }
+    subject = (
+        "".join(f"{name} {'on' if on else 'off'}, " for name, on in switches.items())
+        + f"assistants from {hosts}"
+    )
     audit.record(Event.LIMITS_CHANGED, admin, subject=subject, reason=_in_words(limits.ceilings))

@@ -3,13 +3,16 @@ from django.urls import path
 import ravi_console.core.urls  # noqa: F401
 from approvals import api as approvals_api
 from approvals import views as approvals_views
-from connectors.api import connections, tools
+from connectors.api import agents, connections, tools
 from connectors.mcp import consent, oauth
-from connectors.pages import accounts, connect, limits, rules
+from connectors.pages import accounts, connect, consents, limits, rules, shared
 
 urlpatterns = [
     *tools.routes,
     path("cli/exec/<str:connection_id>", tools.ExecView.as_view()),
+    path("cli/agent-exec", tools.AgentExecView.as_view()),
+    path("api/agents/<str:agent>", agents.AgentView.as_view()),
+    path("api/agents/<str:agent>/modes/google", agents.ModeView.as_view()),
     path("cli/approvals/<id:approval_id>", approvals_api.StatusView.as_view()),
     path("cli/connect/list", connections.ListView.as_view()),
     path("cli/connect/status/<id:request_id>", connections.StatusView.as_view()),
@@ -38,6 +41,10 @@ urlpatterns = [
     path("oauth/authorize", consent.authorize, name="oauth_authorization"),
     path("oauth/token", oauth.token, name="oauth_token"),
     path("oauth/revoke", oauth.revoke, name="oauth_revocation"),
+    path("connectors/consent/<id:consent_id>", consents.page, name="consent"),
+    path("connectors/consent/<id:consent_id>/remove", consents.remove, name="remove_consent"),
+    path("shared", shared.overview, name="shared_accounts"),
+    path("shared/<id:connection_id>", shared.change, name="change_sharing"),
     path("limits", limits.page, name="limits"),
 ]
 

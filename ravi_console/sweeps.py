@@ -9,11 +9,13 @@ import structlog
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections, connection
 
+from agents_directory.chats import link_requests
 from agents_directory.machines import device_codes, logins
-from agents_directory.turns import reads
+from agents_directory.turns import reads, tokens
 from approvals import lifecycle
 from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
+from connectors.others import consents
 from organizations import invitation_mail, invitations
 from ravi_console import leavers
 from ravi_console.core.tasks import task
@@ -49,6 +51,9 @@ GROUPS = {
             reads.forget_expired,
             connecting.forget_expired,
             grants.forget_expired,
+            tokens.forget_expired,
+            link_requests.forget_expired,
+            consents.forget_expired,
             invitations.forget_expired,
             SessionStore.clear_expired,
             _flush_write_ahead_log,

@@ -12,7 +12,7 @@ from ravi_console.core.text import label
 
 def _printable(text: str) -> str:
     if text != label(text):
-        raise ValueError("An agent's id is one line of printable text, with no spaces around it.")
+        raise ValueError("An id is one line of printable text, with no spaces around it.")
     return text
 
 

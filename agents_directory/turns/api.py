@@ -1,8 +1,7 @@
 """From a request's bearer token to its Turn."""
 
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -11,11 +10,13 @@ from rest_framework.request import Request
 
 from agents_directory.machines import logins
 from agents_directory.machines.errors import AuthRequired
-from agents_directory.machines.models import Login
+from agents_directory.machines.models import Login, Machine
+from agents_directory.turns import tokens
 from agents_directory.turns.context_header import turn_from
 from agents_directory.turns.turn import Turn
 from ravi_console.core import rates
 from ravi_console.core.api import Endpoint
+from ravi_console.core.errors import AccessDenied
 
 
 def bearer_in(authorization: str) -> str:
@@ -35,10 +36,21 @@ def machine_login(token: str) -> Login:
     return login
 
 
+def turn_with_token(token: str) -> Turn:
+    turn = tokens.turn_of(token)
+    rates.limit(turn.key, settings.RATE_LIMIT_PER_MINUTE, what="calls in this turn")
+    return turn
+
+
+class NotForATurn(AccessDenied):
+    message = "A turn's token cannot do that. It needs the machine's own login."
+
+
 class MachineAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[None, Login]:
+    def authenticate(self, request: Request) -> tuple[None, Login | Turn]:
+        token = bearer_token(request)
         # No user: a token must never pass for a person who is signed in.
-        return None, machine_login(bearer_token(request))
+        return None, turn_with_token(token) if token.startswith(tokens.PREFIX) else machine_login(token)
 
 
 class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -46,7 +58,11 @@ class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-
     name = "machineLogin"
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, Any]:
-        return {"type": "http", "scheme": "bearer", "description": "The access token from `ravi login`."}
+        return {
+            "type": "http",
+            "scheme": "bearer",
+            "description": "The access token from `ravi login`, or a turn token.",
+        }
 
 
 class MachineEndpoint(Endpoint):
@@ -54,13 +70,22 @@ class MachineEndpoint(Endpoint):
 
     @property
     def login(self) -> Login:
-        return cast(Login, self.request.auth)
+        """Asking for it is what keeps a turn's token out of a view."""
+        if isinstance(self.request.auth, Login):
+            return self.request.auth
+        raise NotForATurn
 
     @cached_property
     def turn(self) -> Turn:
+        if isinstance(self.request.auth, Turn):
+            return self.request.auth
         headers = self.request.META
-        turn = turn_from(self.login.machine, headers.get("HTTP_X_RAVI_EXEC_CONTEXT"))
-        # The upstream client's way to say, on Console routes, that someone else wrote the turn.
-        if contact := headers.get("HTTP_X_RAVI_ACTOR_CONTACT"):
-            return replace(turn, speaker="contact", conversation="dm", contact_id=contact, speaker_user_id="")
-        return turn
+        actor_contact = headers.get("HTTP_X_RAVI_ACTOR_CONTACT", "")
+        return turn_from(
+            self.login.machine, headers.get("HTTP_X_RAVI_EXEC_CONTEXT"), actor_contact=actor_contact
+        )
+
+    @property
+    def machine(self) -> Machine:
+        assert self.turn.machine, "only an MCP grant has none"
+        return self.turn.machine

@@ -6,11 +6,15 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
+from agents_directory.chats import links
 from agents_directory.machines.models import Machine
+from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
-from ravi_console.core.api import Shape
+from organizations.models import Membership
+from ravi_console.core.api import Shape, parse
 from ravi_console.core.crypto import b64decode
 from ravi_console.core.errors import PayloadInvalid
+from ravi_console.core.text import label
 
 MAX_BYTES = 2048
 Name = Annotated[str, Field(max_length=512)]
@@ -26,7 +30,7 @@ class _Exact(Shape):
 
 class _Speaker(_Exact):
     kind: Literal["terminal", "owner", "contact", "automation", "agent"]
-    contact_id: Name | None = None
+    contact_id: LocalId | None = None
     console_user_id: Name | None = None
 
 
@@ -58,20 +62,50 @@ def _parse(header: str) -> _Context:
         raise ContextInvalid("X-Ravi-Exec-Context is not base64url.") from None
 
 
-def turn_from(machine: Machine, header: str | None) -> Turn:
-    """No header means the operator's terminal."""
-    if header is None:
+def _speaker(context: _Context, machine: Machine, person: Membership | None) -> Speaker:
+    named = context.speaker.console_user_id
+    names_operator = named == machine.membership.user_id
+    if context.routine and context.routine.kind == "trigger":
+        return Speaker.OTHER
+    match context.speaker.kind, context.conversation:
+        case "terminal", "terminal" | "group":
+            return Speaker.TERMINAL
+        case "owner", "terminal" | "dm" | "group":
+            return Speaker.OPERATOR if names_operator or not named else Speaker.OTHER
+        case "contact", "dm" | "group":
+            return Speaker.OPERATOR if names_operator or person == machine.membership else Speaker.PERSON
+        case "automation", "automation" | "dm" | "group" if context.routine:
+            return Speaker.ROUTINE
+    return Speaker.OTHER
+
+
+def turn_from(machine: Machine, header: str | None, *, actor_contact: str = "") -> Turn:
+    """No header means the operator's terminal.
+
+    `actor_contact` is the upstream client's way to say, on Console routes, that someone else wrote the turn.
+    """
+    if header is None and not actor_contact:
         return Turn(machine.membership, machine)
-    context = _parse(header)
+    context = _parse(header) if header is not None else None
+    if actor_contact or not context:
+        someone = {"v": 1, "speaker": {"kind": "contact", "contactId": actor_contact}, "conversation": "dm"}
+        context = parse(_Context, {"agentId": context and context.agent_id, **someone})
+    contact_id = context.speaker.contact_id or ""
+    person = links.member_behind(machine, contact_id) if contact_id else None
+    speaker = _speaker(context, machine, person)
+    # The client itself refuses a relay or routine that would post into another's private chat, and a
+    # shared session. The header has no way to say either.
+    private = Audience.PRIVATE_CHAT if speaker == Speaker.PERSON else Audience.OPERATORS_CHAT
     return Turn(
         machine.membership,
         machine,
-        agent=mentioned(machine, context.agent_id) if context.agent_id else None,
-        speaker=context.speaker.kind,
-        conversation=context.conversation,
-        contact_id=context.speaker.contact_id or "",
-        speaker_user_id=context.speaker.console_user_id or "",
+        mentioned(machine, context.agent_id) if context.agent_id else None,
+        speaker,
+        {"dm": private, "group": Audience.GROUP}.get(context.conversation, Audience.NO_CHAT),
+        contact_id=contact_id,
+        person=person,
         routine=context.routine.kind if context.routine else "",
         routine_id=(context.routine and context.routine.id) or "",
         key=f"{machine.pk}:{context.turn_key.lower()}" if context.turn_key else "",
+        agent_title=label(context.agent_display_name or ""),
     )

@@ -2,26 +2,44 @@ from dataclasses import dataclass
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
+from agents_directory.turns.kinds import Audience, Speaker
+from agents_directory.turns.models import OpenTurn
 from organizations.models import Membership
+from ravi_console.core.crypto import digest
+
+_ROUTINES = {"cron": "a cron job", "heartbeat": "the heartbeat", "trigger": "a trigger"}
+_PLACES = {
+    Audience.OPERATORS_CHAT: "a private chat",
+    Audience.PRIVATE_CHAT: "a private chat",
+    Audience.GROUP: "a group",
+}
 
 
 @dataclass(frozen=True)
 class Turn:
     """Who asks, through which agent and machine, and who will see the answer."""
 
+    # The machine's operator, or whoever gave the MCP grant.
     membership: Membership
     # None for an MCP grant, which is always an agent.
     machine: Machine | None
     agent: Agent | None = None
-    speaker: str = "terminal"
-    conversation: str = "terminal"
+    speaker: Speaker = Speaker.TERMINAL
+    audience: Audience = Audience.NO_CHAT
+    # Whether other people's chats share the session, and so its transcript.
+    session_shared: bool = False
+    # The chat's author: the machine's id and name for them, and the member they linked, even if gone since.
     contact_id: str = ""
-    # The Console user that the machine says the speaker is.
-    speaker_user_id: str = ""
+    contact_name: str = ""
+    person: Membership | None = None
     routine: str = ""
     routine_id: str = ""
     # The same for every call of one turn. Empty when the caller cannot tell turns apart.
     key: str = ""
+    # What the machine calls the agent, for the consent page.
+    agent_title: str = ""
+    # Set when the caller holds a turn token, not the machine's login.
+    opened: OpenTurn | None = None
 
     @property
     def source_id(self) -> str:
@@ -31,20 +49,27 @@ class Turn:
         return source.pk
 
     @property
-    def asker(self) -> tuple[str, ...]:
+    def asker(self) -> str:
         """What an approval is bound to. It leaves out the key, so that a later turn can finish the job."""
-        agent_id = self.agent.pk if self.agent else ""
-        return self.source_id, agent_id, self.speaker, self.contact_id, self.routine, self.routine_id
+        who = (self.speaker, self.contact_id, self.person and self.person.pk, self.routine, self.routine_id)
+        return digest("asker", self.source_id, self.agent and self.agent.pk, *who)
 
     @property
     def is_terminal(self) -> bool:
-        return self.speaker == "terminal" and not self.agent
+        return self.speaker == Speaker.TERMINAL and not self.agent
 
     def __str__(self) -> str:
         if self.agent or not self.machine:
-            who = f"Agent {self.agent}"
+            parts = [f"Agent {self.agent}"]
         else:
-            who = f"{'The terminal' if self.is_terminal else 'An agent'} on {self.machine.name}"
+            parts = [f"{'The terminal' if self.is_terminal else 'An agent'} on {self.machine.name}"]
+        if self.speaker == Speaker.PERSON:
+            unlinked = (
+                f"“{self.contact_name}” (unverified name)" if self.contact_name else "someone not linked"
+            )
+            parts.append(f"for {self.person.user.email if self.person else unlinked}")
         if self.routine:
-            return f"{who}, in a {'cron job' if self.routine == 'cron' else self.routine}"
-        return who + {"dm": ", in a private chat", "group": ", in a group"}.get(self.conversation, "")
+            parts.append(f"in {_ROUTINES[self.routine]}")
+        elif self.audience in _PLACES:
+            parts.append(f"in {_PLACES[self.audience]}")
+        return ", ".join(parts)

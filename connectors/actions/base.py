@@ -8,6 +8,7 @@ from approvals.models import Approval
 from connectors import gates
 from connectors.layers import Layers
 from connectors.models import Connection
+from connectors.policy.accounts import Mode
 from connectors.policy.permission import Facts, Ruling, decide
 from connectors.tools.base import Tool
 from organizations import audit
@@ -25,6 +26,10 @@ class Call:
     connection: str = ""
     approval_id: str = ""
     idempotency_key: str = ""
+    # The operator asks for the shared account instead of their own.
+    shared: bool = False
+    # Set by the upstream client's routes.
+    stated_mode: Mode | None = None
 
 
 def subject_of(tool: Tool, connection: Connection | None) -> str:
@@ -60,6 +65,15 @@ class Action:
     def digest(self, content: Any) -> str:
         return digest("action", self.connection.pk, self.tool.id, self.turn.asker, content)
 
+    def _to_repeat(self) -> dict[str, Any]:
+        """The fields of a Call that comes to this same action, even if the default account has changed."""
+        connection = "" if self.layers.on_behalf else self.connection.pk
+        return {
+            "parameters": self.request.parameters,
+            "connection": connection,
+            "shared": self.request.shared,
+        }
+
     def spend_approval(
         self, ruling: Ruling, action_digest: str, title: str, preview: Any, not_before: datetime | None = None
     ) -> Approval | ConsoleError:
@@ -70,13 +84,11 @@ class Action:
             target_id=self.connection.pk,
             account=self.connection.email,
             title=title,
-            asker=str(self.turn),
-            asker_id=self.turn.source_id,
+            turn=self.turn,
             reason=ruling.reasons[0].code,
             explanations=[reason.sentence for reason in ruling.reasons],
             template=self.tool.template,
-            content={"preview": preview, "parameters": self.request.parameters, "asker": self.turn.asker},
-            turn_key=self.turn.key,
+            content={"preview": preview, "call": self._to_repeat()},
             not_before=not_before,
         )
         return lifecycle.spend(asked, self.request.approval_id)

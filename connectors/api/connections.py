@@ -121,7 +121,7 @@ class _OperatorEndpoint(MachineEndpoint):
 
     def connection(self, wanted: str) -> Connection:
         """By id or address; a disconnected one too."""
-        if found := gates.named(list(self.member.connections.all()), wanted):
+        if found := gates.named(list(self.member.connections.filter(is_shared=False)), wanted):
             return found
         raise ConnectionNotFound
 
@@ -202,7 +202,7 @@ class RestrictView(_OperatorEndpoint):
         connection, body = gates.pick_connection(self.turn, wanted), parse(Restrict, json_body(request))
         report = rules.restrict(
             Layers.for_turn(self.turn, connection),
-            mentioned(self.login.machine, body.agent) if body.agent else None,
+            mentioned(self.machine, body.agent) if body.agent else None,
             only=body.only_labels,
             block=body.block_labels,
             only_to=body.only_to,

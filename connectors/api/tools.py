@@ -1,6 +1,7 @@
 """REST adapters to the executor: our `/api/tools/<id>`, and the upstream client's `/cli/exec`."""
 
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, Literal
 
 from django.urls import URLPattern, path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
@@ -9,8 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.context_header import ContextInvalid
+from agents_directory.turns.kinds import Audience, Speaker
+from agents_directory.turns.turn import Turn
+from approvals.models import Approval
 from connectors import executor
 from connectors.actions.base import Call
+from connectors.others.errors import ManagerMustApprove
+from connectors.policy.accounts import Mode
 from connectors.tools.base import Tool
 from connectors.tools.registry import TOOLS
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -37,13 +44,22 @@ class Executed(Shape):
     refreshed: bool
 
 
+class Choice(Shape):
+    connector: str = ""
+    shared: bool = False
+
+
 class _Executing(MachineEndpoint):
-    def run(self, tool_id: str, parameters: Any, connection: str) -> Response:
+    def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> Response:
         approval_id = executor.checked_approval_id(self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:
             raise PayloadInvalid("An Idempotency-Key has at most 255 characters.")
-        return Response(executor.execute(Call(self.turn, tool_id, parameters, connection, approval_id, key)))
+        return Response(
+            executor.execute(
+                Call(turn, tool_id, parameters, approval_id=approval_id, idempotency_key=key, **choice)
+            )
+        )
 
 
 class ExecView(_Executing):
@@ -55,14 +71,57 @@ class ExecView(_Executing):
     )
     def post(self, request: Request, connection_id: str) -> Response:
         body = parse(Exec, json_body(request))
-        return self.run(body.capability, body.parameters or {}, connection_id)
+        return self.run(
+            self.turn,
+            body.capability,
+            body.parameters or {},
+            connection=connection_id,
+            stated_mode=Mode.OWNER,
+        )
+
+
+class AgentExec(Exec):
+    provider: Literal["google"]
+    mode: Literal[Mode.PERSON_ASKING, Mode.SHARED]
+
+
+class AgentExecView(_Executing):
+    @extend_schema(
+        summary="Run a tool on the account of the person asking, or the shared one",
+        request=AgentExec,
+        parameters=_HEADERS,
+        responses=replies(Executed, link=True),
+    )
+    def post(self, request: Request) -> Response:
+        turn, body = self.turn, parse(AgentExec, json_body(request))
+        if not turn.agent:
+            raise ContextInvalid("X-Ravi-Exec-Context needs agentId here.")
+        if not turn.opened and turn.speaker == Speaker.ROUTINE and turn.audience == Audience.OPERATORS_CHAT:
+            # The client sends a routine here only when it does not mean the operator's own chat and account.
+            turn = replace(turn, audience=Audience.PRIVATE_CHAT)
+        try:
+            return self.run(
+                turn,
+                body.capability,
+                body.parameters or {},
+                stated_mode=body.mode,
+                shared=body.mode == Mode.SHARED,
+            )
+        except ManagerMustApprove as error:
+            if not turn.opened:
+                # The protocol has it. The machine is trusted to keep it out of the chat.
+                error.details["approvalUrl"] = Approval(pk=error.details["approvalId"]).url
+            raise
 
 
 class ToolView(_Executing):
     tool_id: ClassVar[str]
 
     def post(self, request: Request) -> Response:
-        return self.run(self.tool_id, json_body(request), request.query_params.get("connector", ""))
+        choice = parse(Choice, request.query_params.dict())
+        return self.run(
+            self.turn, self.tool_id, json_body(request), connection=choice.connector, shared=choice.shared
+        )
 
 
 def _route(tool: Tool) -> URLPattern:
@@ -74,6 +133,9 @@ def _route(tool: Tool) -> URLPattern:
         request=tool.parameters,
         parameters=[
             OpenApiParameter("connector", str, description="A connection's id or address."),
+            OpenApiParameter(
+                "shared", bool, description="Use the shared account for the operator's own request."
+            ),
             *_HEADERS,
         ],
         responses=replies(create_model(f"{name}Answer", __base__=Executed, result=(tool.result, ...))),

@@ -10,13 +10,17 @@ from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from agents_directory.turns.turn import Turn
-from connectors import gates
+from connectors import gates, picking
 from connectors.layers import Layers, limits_of
+from connectors.policy.accounts import Account
 from connectors.tools.base import Parameters, Tool, WriteTool
 from connectors.tools.registry import TOOLS
+from ravi_console.core.errors import ConsoleError
 from ravi_console.core.pages import absolute
 from ravi_console.core.urls import ID_PATTERN
 
+# As `account`: what --shared is on the command line.
+SHARED = "shared"
 WAIT = "approval_wait"
 BY_NAME = {tool.id.replace(".", "_"): tool for tool in TOOLS.values()}
 _KEPT = {"type", "description", "enum", "required", "minimum", "maximum"}
@@ -78,16 +82,22 @@ class Offer:
 
     @classmethod
     def to(cls, turn: Turn) -> "Offer":
-        member = gates.operator_of(turn)
-        limits, connections = limits_of(member), gates.connections_for(turn)
-        layers = [Layers.load(limits, connection, turn.agent) for connection in connections]
-        # With no account yet, the tools are listed, so that calling one says how to connect.
+        try:
+            account = picking.account_for(turn)
+            if account == Account.OWN:
+                limits = limits_of(turn.membership)
+                layers = [Layers.load(limits, one, turn.agent) for one in gates.connections_for(turn)]
+            else:
+                layers = [picking.layers_for(turn, account)]
+        except ConsoleError:
+            layers = []
+        # With no account to use, the tools are listed, so that calling one says why and what to do.
         blocked = [
             name
             for name, tool in BY_NAME.items()
             if layers and not any(gates.can_use(tool, one) for one in layers)
         ]
-        return cls([connection.email for connection in connections], blocked)
+        return cls([one.connection.email for one in layers], blocked)
 
     def _describe(self, name: str, tool: Tool) -> McpTool:
         inputs = _schema(tool.parameters)
@@ -125,7 +135,9 @@ class Offer:
             )
         else:
             lines.append(
-                f"Account: {self.accounts[0]}." if self.accounts else f"No account is connected yet: {page}"
+                f"Account: {self.accounts[0]}."
+                if self.accounts
+                else "No account can be used yet. A call says why."
             )
         if self.blocked:
             lines.append(

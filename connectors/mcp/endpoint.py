@@ -13,10 +13,11 @@ from starlette.types import Message, Scope, Send
 from agents_directory.agents.mentions import mentioned
 from agents_directory.machines import logins
 from agents_directory.machines.errors import AuthRequired
-from agents_directory.turns.api import bearer_in, machine_login
+from agents_directory.turns import tokens
+from agents_directory.turns.api import bearer_in, machine_login, turn_with_token
 from agents_directory.turns.context_header import turn_from
+from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
-from connectors import gates
 from connectors.mcp import addresses, grants, handlers
 from connectors.mcp.oauth import SCOPE
 from ravi_console.core.api import as_console_error
@@ -40,13 +41,14 @@ def _authenticate(headers: Headers) -> Turn:
     token = bearer_in(headers.get("authorization", ""))
     if not token:
         raise AuthRequired("Sign in to use this server.")
+    if token.startswith(tokens.PREFIX):
+        return turn_with_token(token)
     if not token.startswith(logins.ACCESS_PREFIX):
         return grants.turn_of(token)
     machine = machine_login(token).machine
     turn = turn_from(machine, headers.get("x-ravi-exec-context"))
-    gates.operator_of(turn)
     # Whatever speaks MCP is an agent, never the person at their terminal.
-    speaker = "owner" if turn.speaker == "terminal" else turn.speaker
+    speaker = Speaker.OPERATOR if turn.speaker == Speaker.TERMINAL else turn.speaker
     return replace(turn, speaker=speaker, agent=turn.agent or mentioned(machine, UNNAMED_AGENT))
 
 

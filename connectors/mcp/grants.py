@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents_directory.agents.models import Agent
 from agents_directory.machines.errors import AuthRequired
 from agents_directory.machines.logins import REUSE_GRACE
+from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from connectors.executor import LAST_USED_PRECISION
@@ -84,7 +85,7 @@ def give(
 @transaction.atomic
 def remove(grant: Grant, *, actor: str = "", reason: str = "") -> None:
     Token.objects.filter(client=grant.client_id, data__grant_id=grant.oauth_grant_id).delete()
-    lifecycle.withdraw(Q(asker_id=grant.agent_id))
+    lifecycle.withdraw(Q(agent_id=grant.agent_id))
     _record(Event.GRANT_REMOVED, grant.agent, actor=actor, reason=reason)
     grant.agent.delete()
 
@@ -106,7 +107,7 @@ def turn_of(access_token: str) -> Turn:
     rates.limit(grant.pk, settings.RATE_LIMIT_PER_MINUTE, what="calls with this grant")
     if not grant.last_used_at or now - grant.last_used_at > LAST_USED_PRECISION:
         Grant.objects.filter(pk=grant.pk).update(last_used_at=now)
-    return Turn(agent.membership, None, agent, speaker="owner")
+    return Turn(agent.membership, None, agent, Speaker.OPERATOR)
 
 
 def renew(grant: Grant, *, spent_refresh_token: str) -> None:

@@ -95,7 +95,9 @@ class Handlers:
             return results.success(await self._execute(_turn(context), params))
         except ApprovalRequired as error:
             # Offer the link once. Whatever the client then answers, only the browser decides.
-            first_time = params.name != catalog.WAIT and not params.request_state
+            first_time = (
+                params.name != catalog.WAIT and not params.request_state and "approvalUrl" in error.details
+            )
             return (await self._elicit(context, error) if first_time else None) or results.failure(error)
         except Exception as error:
             return results.failure(as_console_error(error))
@@ -113,7 +115,9 @@ class Handlers:
             await self._until_decided(turn, parse(catalog.Wait, {"approvalId": approval_id}))
         tool, account = catalog.BY_NAME[params.name], str(arguments.pop("account", None) or "")
         given = results.SMALLER_DEFAULTS.get(tool.id, {}) | arguments
-        return await self._run(executor.execute, Call(turn, tool.id, given, account, approval_id))
+        shared = account == catalog.SHARED
+        call = Call(turn, tool.id, given, "" if shared else account, approval_id, shared=shared)
+        return await self._run(executor.execute, call)
 
     async def _until_decided(self, turn: Turn, wait: catalog.Wait) -> None:
         """Holds no thread and no database connection while it waits."""

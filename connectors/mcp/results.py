@@ -37,8 +37,10 @@ def success(answer: dict[str, Any]) -> CallToolResult:
 
 def _next_step(error: ConsoleError) -> str:
     if isinstance(error, ApprovalRequired):
+        link = error.details.get("approvalUrl")
+        whom = f"Give the person this link: {link}" if link else "The account's manager has been asked."
         return (
-            f"Nothing has been done yet. Give the person this link: {error.details['approvalUrl']}\n"
+            f"Nothing has been done yet. {whom}\n"
             f'Then call approval_wait with approvalId "{error.details["approvalId"]}". '
             "It runs the action once they approve, so do not repeat the call."
         )
@@ -54,7 +56,10 @@ def _next_step(error: ConsoleError) -> str:
 
 
 def explanation(error: ConsoleError) -> str:
-    return f"{error.code}: {error.message}\n{_next_step(error)}"
+    line = "" if isinstance(error, ApprovalRequired) else error.describe().get("chatLine")
+    return f"{error.code}: {error.message}\n{_next_step(error)}" + (
+        f"\nTell the person: {line}" if line else ""
+    )
 
 
 def failure(error: ConsoleError) -> CallToolResult:

@@ -1,7 +1,7 @@
 """The Connectors page."""
 
 from django.contrib import messages
-from django.db.models import Prefetch
+from django.db.models import Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -12,17 +12,33 @@ from connectors import connections, gates, ledger
 from connectors.google import client
 from connectors.layers import limits_of
 from connectors.models import LIVE, AgentRules, Connection, Grant
-from organizations.access import current_membership, held_by, work_in
+from organizations.access import (
+    current_membership,
+    held_by,
+    membership_in,
+    memberships,
+    signed_in_user,
+    work_in,
+)
 from ravi_console.core.errors import NotFound
 
 
-def own_connection(request: HttpRequest, connection_id: str) -> Connection:
-    """Anyone else's, an admin's view included, is not there."""
-    rows = Connection.objects.filter(held_by(request), pk=connection_id, status__in=LIVE)
+def managed_connection(request: HttpRequest, connection_id: str) -> Connection:
+    """A person's own, or as an admin the organization's. Another member's is not there, even for an admin."""
+    administered = [one.organization_id for one in memberships(request) if one.is_admin]
+    theirs = (held_by(request) & Q(is_shared=False)) | Q(
+        is_shared=True, membership__organization__in=administered
+    )
+    rows = Connection.objects.filter(theirs, pk=connection_id, status__in=LIVE)
     if not (connection := rows.select_related("membership").first()):
         raise NotFound
-    work_in(request, connection.membership)
+    work_in(request, membership_in(request, connection.membership.organization_id))
     return connection
+
+
+def actor_for(request: HttpRequest, connection: Connection) -> str:
+    """For the audit log, whose row is the holder's: who it was, if not them."""
+    return signed_in_user(request).email if connection.is_shared else ""
 
 
 def outcome_of(approval: Approval) -> tuple[str, str] | None:
@@ -39,6 +55,10 @@ def overview(request: HttpRequest) -> HttpResponse:
     )
     context = {
         "grants": grants.prefetch_related(Prefetch("agent__rules", live, to_attr="live_rules")),
+        "consents": member.consents.select_related(
+            "agent__machine", "agent__membership__user", "connection"
+        ).order_by("created_at"),
+        "managed": member.connections.filter(is_shared=True, status__in=LIVE),
         "connections": gates.live_connections(member),
         "limits": limits_of(member),
         "has_client": client.current() is not None,
@@ -49,7 +69,9 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def make_default(request: HttpRequest, connection_id: str) -> HttpResponse:
-    connection = own_connection(request, connection_id)
+    connection = managed_connection(request, connection_id)
+    if connection.is_shared:
+        raise NotFound
     connections.make_default(connection)
     messages.success(request, f"{connection.email} is now your default account.")
     return redirect("connectors")
@@ -57,9 +79,9 @@ def make_default(request: HttpRequest, connection_id: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def disconnect(request: HttpRequest, connection_id: str) -> HttpResponse:
-    connection = own_connection(request, connection_id)
+    connection = managed_connection(request, connection_id)
     if request.method == "GET":
         return render(request, "connectors/disconnect.html", {"connection": connection})
-    connections.revoke(connection, forget_rules=True)
+    connections.revoke(connection, actor=actor_for(request, connection), forget_rules=True)
     messages.success(request, f"{connection.email} is disconnected.")
-    return redirect("connectors")
+    return redirect("shared_accounts" if connection.is_shared else "connectors")

@@ -5,12 +5,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from connectors import connecting
+from connectors import connecting, gates
 from connectors.errors import ConnectLinkNotYours
 from connectors.google import scopes
 from connectors.models import AccessMode
-from organizations.access import posted_membership, signed_in_user, work_in
+from organizations.access import membership_in, posted_membership, signed_in_user, work_in
 from ravi_console.core.pages import notice, posted_choice
+
+_CONSENT_WAITING = "consent_waiting"
 
 
 @require_POST
@@ -20,6 +22,7 @@ def add(request: HttpRequest) -> HttpResponse:
         access_mode=posted_choice(request, "access_mode", AccessMode.values),
         reconnect=request.POST.get("reconnect", ""),
     )
+    request.session[_CONSENT_WAITING] = gates.as_id(request.POST.get("consent", ""))
     return redirect(connecting.authorization_url(started))
 
 
@@ -41,8 +44,11 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
 def callback(request: HttpRequest) -> HttpResponse:
     answer = {name: request.GET.get(name, "") for name in ("state", "code", "error")}
     connection = connecting.finish(signed_in_user(request), **answer)
-    work_in(request, connection.membership)
+    work_in(request, membership_in(request, connection.membership.organization_id))
     messages.success(request, f"{connection.email} is connected.")
     if left_out := connecting.unticked(connection):
         messages.warning(request, left_out)
-    return redirect("connectors")
+    if connection.is_shared:
+        return redirect("shared_accounts")
+    waiting = request.session.pop(_CONSENT_WAITING, "")
+    return redirect("consent", waiting) if waiting else redirect("connectors")

@@ -25,6 +25,7 @@ def page(request: HttpRequest) -> HttpResponse:
             "google_enabled" in request.POST,
             "writes_allowed" in request.POST,
         )
+        limits.shared_allowed = "shared_allowed" in request.POST
         limits.ceilings = {tool_id: posted_choice(request, tool_id, _CHOICES) for tool_id in TOOLS}
         hosts, only = request.POST.get("redirect_hosts", ""), "only_these_hosts" in request.POST
         try:

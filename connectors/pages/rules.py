@@ -16,7 +16,7 @@ from connectors.errors import SettingAboveLimit
 from connectors.layers import Layers, job_for, limits_of
 from connectors.models import AgentRules, Connection, Rules
 from connectors.pages import label_tree, tool_rows
-from connectors.pages.accounts import own_connection
+from connectors.pages.accounts import actor_for, managed_connection
 from connectors.policy.labels import LabelRule
 from connectors.policy.permission import SETTING_TITLES, level_of
 from connectors.tools.gmail_reads import SEARCH
@@ -28,11 +28,12 @@ _PREVIEW_ROWS = 10
 
 
 def _agents_of(connection: Connection) -> QuerySet[Agent]:
-    """Not an MCP client that was never given this connection: rules for it would be the giving."""
+    """Those that can use it. Not an MCP client that was never given it: rules for it would be the giving."""
+    if connection.is_shared:
+        return Agent.objects.filter(share__connection=connection)
     given = AgentRules.objects.filter(connection=connection).values("agent")
-    return Agent.objects.filter(
-        Q(machine__isnull=False) | Q(pk__in=given), membership=connection.membership_id
-    )
+    own = Q(membership=connection.membership_id) & (Q(machine__isnull=False) | Q(pk__in=given))
+    return Agent.objects.filter(own | Q(pk__in=connection.consents.values("agent")))
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class _Subject:
 
     @classmethod
     def of(cls, request: HttpRequest, connection_id: str, agent_id: str) -> "_Subject":
-        connection, agent = own_connection(request, connection_id), None
+        connection, agent = managed_connection(request, connection_id), None
         if agent_id:
             agent = _agents_of(connection).filter(pk=agent_id).first()
             if not agent:
@@ -88,7 +89,9 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
     subject = _Subject.of(request, connection_id, agent_id)
     connection, rows = subject.connection, tool_rows.rows(subject.layers, for_agent=bool(subject.agent))
     if request.method == "POST":
-        rules.set_tools(connection, subject.agent, _posted_settings(request, rows))
+        rules.set_tools(
+            connection, subject.agent, _posted_settings(request, rows), actor=actor_for(request, connection)
+        )
         messages.success(request, "Tool settings saved.")
         return redirect(subject.url)
     own = {row.tool.id: row.own for row in rows}
@@ -131,7 +134,9 @@ def labels_page(request: HttpRequest, connection_id: str, agent_id: str = "") ->
         else:
             rule = (rule if only else replace(rule, allowed=None)).learn(labels)
             if "preview" not in request.POST:
-                rules.set_labels(subject.connection, subject.agent, rule)
+                rules.set_labels(
+                    subject.connection, subject.agent, rule, actor=actor_for(request, subject.connection)
+                )
                 messages.success(request, "Label rules saved.")
                 return redirect(subject.url)
             preview = _preview(subject, rule)
@@ -170,6 +175,11 @@ def recipients_page(request: HttpRequest, connection_id: str, agent_id: str = ""
     warning = rules.public_domain_warning([entry for entry in entries if entry not in (saved or ())])
     if warning and request.POST.get("accepted") != warning:
         return subject.page(request, "recipients", only=only, text=text, warning=warning)
-    rules.set_recipients(subject.connection, subject.agent, entries if only else None)
+    rules.set_recipients(
+        subject.connection,
+        subject.agent,
+        entries if only else None,
+        actor=actor_for(request, subject.connection),
+    )
     messages.success(request, "Recipient rules saved.")
     return redirect(subject.url)

@@ -1,25 +1,86 @@
 """The first decision: whose account may this turn use?"""
 
-from enum import StrEnum
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+from agents_directory.turns.kinds import Audience, Speaker
 
 
-class Account(StrEnum):
-    OWN = "own"
-    NOT_IN_A_GROUP = "group"
-    NOT_FOR_THIS_SPEAKER = "speaker_not_owner"
+class Mode(StrEnum):
+    OWNER = "owner"
+    PERSON_ASKING = "person_asking"
+    SHARED = "shared"
 
 
-def whose_account(*, speaker: str, conversation: str, routine: str, names_operator: bool | None) -> Account:
-    """`names_operator`: whether the Console user given for the speaker is the operator, if one is given."""
-    if conversation == "group":
-        return Account.NOT_IN_A_GROUP
-    if names_operator is False or routine == "trigger":
-        return Account.NOT_FOR_THIS_SPEAKER
-    match speaker, conversation:
-        case ("terminal", "terminal") | ("owner", "terminal" | "dm"):
-            return Account.OWN
-        case "contact", "dm" if names_operator:
-            return Account.OWN
-        case "automation", "automation" | "dm" if routine in {"cron", "heartbeat"}:
-            return Account.OWN
-    return Account.NOT_FOR_THIS_SPEAKER
+MODE_TITLES = {
+    Mode.OWNER: "Only when I ask",
+    Mode.PERSON_ASKING: "The person asking",
+    Mode.SHARED: "Shared account",
+}
+
+
+class Account(Enum):
+    OWN = auto()
+    ASKERS = auto()
+    SHARED = auto()
+    # Refusals
+    NOT_THE_OWNER = auto()
+    OTHERS_WOULD_SEE = auto()
+    OWNERS_SESSION_IS_SHARED = auto()
+    SESSION_IS_SHARED = auto()
+    # Misuse
+    CANNOT_SHARE_HERE = auto()
+    CANNOT_NAME_A_CONNECTION = auto()
+
+
+@dataclass(frozen=True)
+class Situation:
+    speaker: Speaker
+    audience: Audience
+    session_shared: bool = False
+    mode: Mode = Mode.OWNER
+    wants_shared: bool = False
+    names_connection: bool = False
+
+
+def _for_a_person(now: Situation) -> Account:
+    if now.mode == Mode.SHARED:
+        return Account.SHARED
+    if now.audience != Audience.PRIVATE_CHAT:
+        return Account.OTHERS_WOULD_SEE
+    if now.mode != Mode.PERSON_ASKING:
+        return Account.NOT_THE_OWNER
+    if now.session_shared:
+        return Account.SESSION_IS_SHARED
+    return Account.CANNOT_SHARE_HERE if now.wants_shared else Account.ASKERS
+
+
+def _for_the_operator(now: Situation) -> Account:
+    if now.audience == Audience.UNKNOWN:
+        # A routine's unknown chat could be a group, and is treated as one.
+        posts_shared = now.speaker == Speaker.ROUTINE and now.mode == Mode.SHARED
+        return Account.SHARED if posts_shared else Account.OTHERS_WOULD_SEE
+    if now.wants_shared:
+        return (
+            Account.SHARED
+            if now.mode == Mode.SHARED and now.audience != Audience.NO_CHAT
+            else Account.CANNOT_SHARE_HERE
+        )
+    if now.audience in {Audience.NO_CHAT, Audience.OPERATORS_CHAT}:
+        return Account.OWNERS_SESSION_IS_SHARED if now.session_shared else Account.OWN
+    return (
+        Account.SHARED
+        if now.speaker == Speaker.ROUTINE and now.mode == Mode.SHARED
+        else Account.OTHERS_WOULD_SEE
+    )
+
+
+def whose_account(now: Situation) -> Account:
+    if now.speaker == Speaker.OTHER:
+        return Account.NOT_THE_OWNER
+    account = _for_a_person(now) if now.speaker == Speaker.PERSON else _for_the_operator(now)
+    return (
+        Account.CANNOT_NAME_A_CONNECTION
+        if now.names_connection and account in {Account.ASKERS, Account.SHARED}
+        else account
+    )

@@ -31,6 +31,7 @@ class Reason(Enum):
     CONNECTION_BLOCKS = BY_SETTING, "This tool is blocked for this account."
     AGENT_BLOCKED = BY_SETTING, "This tool is blocked for this agent."
     SEND_AGAIN = "send_again", "An identical mail was sent in the last ten minutes, or may have been."
+    ON_BEHALF = BY_SETTING, "Writing always asks when the agent is someone else's, or the account is shared."
     ORGANIZATION_ASKS = BY_SETTING, "The organization requires approval for this tool."
     CONNECTION_ASKS = BY_SETTING, "This tool is set to Needs approval."
     AGENT_ASKS = BY_SETTING, "This tool is set to Needs approval for this agent."
@@ -49,6 +50,7 @@ class Facts:
     organization: str = ALWAYS_ALLOW
     connection: str = ALWAYS_ALLOW
     agent: str = ALWAYS_ALLOW
+    on_behalf: bool = False
     has_read: bool = False
     is_repeat: bool = False
     asked_before: bool = False
@@ -72,6 +74,7 @@ def decide(facts: Facts) -> Ruling:
     }
     asks = {
         Reason.SEND_AGAIN: facts.is_repeat,
+        Reason.ON_BEHALF: facts.writes and facts.on_behalf,
         Reason.ORGANIZATION_ASKS: organization == Level.ASK,
         Reason.CONNECTION_ASKS: connection == Level.ASK,
         Reason.AGENT_ASKS: agent == Level.ASK,

@@ -11,7 +11,7 @@ from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing
-from connectors.policy.permission import ALWAYS_ALLOW, NEEDS_APPROVAL
+from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
 from ravi_console.core.api import Shape
 from ravi_console.core.urls import ID_PATTERN
 
@@ -59,6 +59,8 @@ class Tool:
     scope: str
     parameters: type[Parameters]
     result: type[Shape]
+    # What it starts as on a shared account.
+    shared_default: str = BLOCKED
 
     writes: ClassVar[bool]
     default_setting: ClassVar[str]
@@ -83,6 +85,7 @@ class WriteTool(Tool):
     draft: bool
     # The tool that must not be blocked or stricter when this one is used to answer a message.
     as_reply: str = ""
+    shared_default: str = NEEDS_APPROVAL
 
     writes = True
     default_setting = NEEDS_APPROVAL

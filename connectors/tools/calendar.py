@@ -7,6 +7,7 @@ from connectors import cursors, dates
 from connectors.google import calendar, scopes
 from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource
+from connectors.policy.permission import ALWAYS_ALLOW
 from connectors.tools.base import Cursor, Parameters, ReadTool, ZoneName
 from ravi_console.core.api import Shape
 from ravi_console.core.errors import PayloadInvalid
@@ -169,4 +170,5 @@ FREE_BUSY = ReadTool(
     parameters=FreeBusy,
     result=BusyTimes,
     run=_free_busy,
+    shared_default=ALWAYS_ALLOW,
 )

@@ -19,7 +19,7 @@ class ConsoleError(Exception):
     # What an agent should tell the person, in English and Portuguese, and where.
     chat_line: ClassVar[str] = ""
     chat_line_pt: ClassVar[str] = ""
-    reply_to: ClassVar[str] = "same_chat"
+    reply_to: str = "same_chat"
     # Where the upstream client's `/cli/*` routes name or number this error differently.
     link_code: ClassVar[str] = ""
     link_status: ClassVar[int] = 0

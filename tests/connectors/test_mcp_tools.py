@@ -181,7 +181,8 @@ def test_a_login_counts_as_an_agent_never_as_the_terminal(mia, assistant):
         and "The terminal" not in activity
     )
     in_group = {"X-Ravi-Exec-Context": context_header(conversation="group")}
-    assert assistant.rpc("tools/list", headers=in_group).json()["error"]["code"] == "CONNECTOR_GROUP_BLOCKED"
+    assert "CONNECTOR_GROUP_BLOCKED" in assistant.rpc("tools/call", SEND, headers=in_group).text
+    assert mia.email not in assistant.rpc("server/discover", headers=in_group).text
 
 
 @pytest.mark.parametrize("version", [MODERN, LEGACY])

@@ -15,21 +15,12 @@ from connectors.policy.labels import LabelRule, Sight
 from connectors.policy.permission import Facts, Level, decide
 
 SETTING = st.sampled_from(["always_allow", "needs_approval", "blocked"])
-FACTS = st.builds(
-    Facts,
-    st.booleans(),
-    st.booleans(),
-    st.booleans(),
-    SETTING,
-    SETTING,
-    SETTING,
-    st.booleans(),
-    st.booleans(),
-)
+FACTS = st.builds(Facts, *[st.booleans()] * 3, *[SETTING] * 3, *[st.booleans()] * 4)
 TIGHTER = [
     {"google_enabled": False},
     {"writes_allowed": False},
     {"has_read": True},
+    {"on_behalf": True},
     {"is_repeat": True},
     {"writes": True},
 ]

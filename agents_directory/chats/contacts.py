@@ -1,0 +1,48 @@
+"""A chat's author, as their machine describes them."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from agents_directory.agents.models import LocalId
+from ravi_console.core.api import Shape
+from ravi_console.core.crypto import digest
+from ravi_console.core.text import Label
+
+# Enough to tell people apart, and the same however the country code, trunk prefix or WhatsApp's
+# extra digit is written.
+_PHONE_DIGITS = 8
+_WHATSAPP_NUMBER = re.compile(r"\+?(\d{6,15})(?::\d+)?(?:@s\.whatsapp\.net|@c\.us)?")
+
+
+class Identities(Shape):
+    channel: Label | None = None
+    account_id: Label | None = None
+    platform_user_id: Label | None = None
+    platform_identity_id: Label | None = None
+
+
+class Contact(Shape):
+    id: LocalId
+    name: Label = ""
+    email: Annotated[
+        str, Field(max_length=320, pattern=r"^[^\x00]*$", description="As the chat service knows it")
+    ] = ""
+    phone: Label = ""
+    identities: Identities = Identities()
+
+    @property
+    def number(self) -> str:
+        on_whatsapp = (self.identities.channel or "").lower().startswith("whatsapp")
+        found = _WHATSAPP_NUMBER.fullmatch(self.identities.platform_user_id or "") if on_whatsapp else None
+        return self.phone or (found[1] if found else "")
+
+
+def email_hash(email: str) -> str:
+    return digest("chat email", email.strip().lower()) if email.strip() else ""
+
+
+def phone_hash(number: str) -> str:
+    digits = "".join(str(int(character)) for character in number if character.isdecimal())
+    return digest("chat phone", digits[-_PHONE_DIGITS:]) if digits else ""

@@ -1,0 +1,38 @@
+"""Which member a chat's author is."""
+
+from django.db import transaction
+
+from agents_directory.chats.models import ChatLink
+from agents_directory.machines.models import Machine
+from organizations import audit
+from organizations.models import Event, Membership
+from ravi_console.core.prepared import Select, Slot
+
+_LINK = Select(
+    ChatLink.objects.filter(machine=Slot("machine"), contact_id=Slot("contact")).select_related(
+        "membership__user"
+    )
+)
+
+
+def member_behind(machine: Machine, contact_id: str) -> Membership | None:
+    """Also one whose membership has ended, who is told so."""
+    link = _LINK.first(machine=machine.pk, contact=contact_id)
+    return link.membership if link else None
+
+
+def live_link(machine: Machine, contact_id: str) -> ChatLink | None:
+    link = _LINK.first(machine=machine.pk, contact=contact_id)
+    return link if link and not link.membership.ended_at else None
+
+
+def in_words(link: ChatLink) -> str:
+    return f"A {link.identities.get('channel') or 'private'} chat on {link.machine.name}"
+
+
+@transaction.atomic
+def unlink(link: ChatLink, *, actor: str = "") -> None:
+    if ChatLink.objects.filter(pk=link.pk).delete()[0]:
+        audit.record(
+            Event.CHAT_UNLINKED, link.membership, actor=actor, subject=in_words(link), target_id=link.pk
+        )

@@ -1,0 +1,133 @@
+"""Turn tokens. The machine says once who speaks and where the answer goes; the agent cannot change that."""
+
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import ConfigDict, Field, model_validator
+
+from agents_directory.agents.mentions import mentioned
+from agents_directory.agents.models import LocalId
+from agents_directory.chats import links
+from agents_directory.chats.contacts import Contact
+from agents_directory.machines.errors import AuthRequired
+from agents_directory.machines.models import Login
+from agents_directory.turns import reads
+from agents_directory.turns.kinds import Audience, Speaker
+from agents_directory.turns.models import OpenTurn
+from agents_directory.turns.turn import Turn
+from ravi_console.core.api import Shape
+from ravi_console.core.crypto import new_secret, secret_hash
+from ravi_console.core.prepared import Select, Slot, insert
+from ravi_console.core.text import Label
+
+PREFIX = "ravi_tt_"
+_BY_HASH = Select(
+    OpenTurn.objects.filter(token_hash=Slot("hash")).select_related("login__machine__membership", "agent")
+)
+
+
+class TurnEnded(AuthRequired):
+    """Like any other turn that is not the owner's, and so exit 3."""
+
+    code = "CONNECTOR_SPEAKER_NOT_OWNER"
+    exit_code = 3
+    message = "This turn has ended, and its token with it."
+    hint = "Do not try it again."
+    link_code = "connector_speaker_not_owner"
+
+
+class TurnFacts(Shape):
+    # A fact that is misspelled, and so dropped, could make a turn look more private than it is.
+    model_config = ConfigDict(extra="forbid")
+
+    agent_id: LocalId
+    agent_display_name: Label = ""
+    speaker: Annotated[
+        Literal["operator", "contact", "cron", "heartbeat", "other"],
+        Field(description="`operator` is relayed from their terminal. `cron` is only a job that they own."),
+    ]
+    routine_id: LocalId | None = None
+    conversation: Annotated[
+        Literal["none", "dm", "group", "unknown"], Field(description="Where the answer goes")
+    ]
+    contact: Annotated[Contact | None, Field(description="Who speaks, or else whose private chat it is")] = (
+        None
+    )
+    session: Annotated[LocalId | None, Field(description="After a read, its writes ask for an hour")] = None
+    session_shared: Annotated[
+        bool, Field(strict=True, description="Whether other people's chats share the session")
+    ]
+    started_by: Annotated[LocalId | None, Field(description="The id of the turn that started this one")] = (
+        None
+    )
+    seconds: Annotated[int, Field(ge=1, le=86_400)] = 3600
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.speaker == "contact" and not (self.contact and self.conversation in {"dm", "group"}):
+            raise ValueError("A contact's turn needs `contact`, and a conversation that is dm or group.")
+        return self
+
+
+def _turn(opened: OpenTurn) -> Turn:
+    """Links are looked up on each call, so that linking and unlinking hold from that moment."""
+    facts, machine = TurnFacts.model_validate(opened.facts), opened.login.machine
+    opened.agent.machine = machine
+    person = links.member_behind(machine, facts.contact.id) if facts.contact else None
+    is_operator, speaks = person == machine.membership, facts.speaker == "contact"
+    speaker = {
+        "operator": Speaker.OPERATOR,
+        "contact": Speaker.OPERATOR if is_operator else Speaker.PERSON,
+        "cron": Speaker.ROUTINE,
+        "heartbeat": Speaker.ROUTINE,
+    }.get(facts.speaker, Speaker.OTHER)
+    audience = {
+        "none": Audience.NO_CHAT,
+        "dm": Audience.OPERATORS_CHAT if is_operator else Audience.PRIVATE_CHAT,
+        "group": Audience.GROUP,
+    }.get(facts.conversation, Audience.UNKNOWN)
+    return Turn(
+        machine.membership,
+        machine,
+        opened.agent,
+        speaker,
+        audience,
+        session_shared=facts.session_shared,
+        contact_id=facts.contact.id if facts.contact and speaks else "",
+        contact_name=facts.contact.name if facts.contact and speaks else "",
+        person=person if speaks else None,
+        routine=facts.speaker if speaker == Speaker.ROUTINE else "",
+        routine_id=facts.routine_id or "",
+        key=opened.pk,
+        agent_title=facts.agent_display_name,
+        opened=opened,
+    )
+
+
+def open_turn(login: Login, facts: TurnFacts) -> tuple[OpenTurn, str]:
+    token = new_secret(PREFIX)
+    opened = OpenTurn(
+        token_hash=secret_hash(token),
+        login=login,
+        agent=mentioned(login.machine, facts.agent_id),
+        facts=facts.model_dump(exclude_defaults=True),
+        expires_at=timezone.now() + timedelta(seconds=facts.seconds),
+    )
+    with transaction.atomic():
+        insert(opened)
+        if facts.started_by and reads.was_read_in([facts.started_by]):
+            reads.note_read(_turn(opened))
+    return opened, token
+
+
+def turn_of(token: str) -> Turn:
+    opened = _BY_HASH.first(hash=secret_hash(token))
+    if not opened or opened.expires_at <= timezone.now() or opened.login.machine.membership.ended_at:
+        raise TurnEnded
+    return _turn(opened)
+
+
+def forget_expired() -> None:
+    OpenTurn.objects.filter(expires_at__lt=timezone.now()).delete()

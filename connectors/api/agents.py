@@ -1,0 +1,81 @@
+"""An agent's mode, and deleting an agent."""
+
+from typing import Annotated, Any
+
+from drf_spectacular.utils import extend_schema
+from pydantic import BeforeValidator, StrictBool
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents.models import LocalId
+from agents_directory.turns.api import MachineEndpoint
+from connectors import executor
+from connectors.others import modes
+from connectors.policy.accounts import MODE_TITLES, Mode
+from ravi_console.core.api import Shape, json_body, parse, replies
+
+
+def _as_typed(value: Any) -> Any:
+    return value.strip().lower().replace("-", "_") if isinstance(value, str) else value
+
+
+class _Named(Shape):
+    agent: LocalId
+
+
+class SetMode(Shape):
+    mode: Annotated[Mode, BeforeValidator(_as_typed)]
+    execute: StrictBool = False
+
+
+class ModeState(Shape):
+    agent_id: str
+    provider: str
+    mode: Mode
+    previous_mode: Mode
+    changed: bool
+    label: str
+    affects: str
+
+
+def _state(local_id: str, mode: Mode, before: Mode) -> Response:
+    words = {"label": MODE_TITLES[mode], "affects": modes.AFFECTS[mode]}
+    return Response(
+        {
+            "agentId": local_id,
+            "provider": "google",
+            "mode": mode,
+            "previousMode": before,
+            "changed": mode != before,
+            **words,
+        }
+    )
+
+
+class ModeView(MachineEndpoint):
+    @extend_schema(summary="An agent's mode", responses=replies(ModeState))
+    def get(self, request: Request, agent: str) -> Response:
+        modes.require_operator(self.turn)
+        mode = modes.mode_of(
+            self.machine.agents.filter(local_id=parse(_Named, {"agent": agent}).agent).first()
+        )
+        return _state(agent, mode, mode)
+
+    @extend_schema(summary="Change an agent's mode", request=SetMode, responses=replies(ModeState))
+    def post(self, request: Request, agent: str) -> Response:
+        local_id, body = parse(_Named, {"agent": agent}).agent, parse(SetMode, json_body(request))
+        approval_id = executor.checked_approval_id(request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
+        before = modes.change(
+            self.turn, self.machine, local_id, body.mode, execute=body.execute, approval_id=approval_id
+        )
+        return _state(local_id, body.mode, before)
+
+
+class AgentView(MachineEndpoint):
+    @extend_schema(summary="Delete an agent, with its mode, consents and shares", responses=replies(dict))
+    def delete(self, request: Request, agent: str) -> Response:
+        modes.require_operator(self.turn)
+        found = self.login.machine.agents.filter(local_id=parse(_Named, {"agent": agent}).agent).first()
+        if found:
+            modes.delete_agent(found, actor=str(self.turn))
+        return Response({"deleted": bool(found)})

@@ -1,0 +1,81 @@
+"""The person asking: they allow an agent once, and pick which of their accounts it may use."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from agents_directory.agents.models import Agent
+from agents_directory.turns.turn import Turn
+from approvals import lifecycle
+from connectors import gates
+from connectors.models import Connection, Consent, ConsentRequest
+from connectors.others.errors import AskerHasNoConnection, ConsentRequired, NotAMember, NotLinked
+from organizations import audit
+from organizations.models import Event, Membership
+from ravi_console.core.clock import iso
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import NotFound
+from ravi_console.core.pages import absolute
+from ravi_console.core.prepared import Select, Slot
+
+LIFETIME = timedelta(hours=24)
+_CONSENT = Select(Consent.objects.filter(agent=Slot("agent"), membership=Slot("member")))
+
+
+def _ask(agent: Agent, person: Membership, title: str) -> ConsentRequired:
+    with one_at_a_time(f"consent:{agent.pk}"):
+        theirs = ConsentRequest.objects.filter(agent=agent, membership=person)
+        theirs.filter(expires_at__lte=timezone.now()).delete()
+        asked = theirs.first() or ConsentRequest.objects.create(
+            agent=agent, membership=person, agent_title=title, expires_at=timezone.now() + LIFETIME
+        )
+    link = absolute(reverse("consent", args=[asked.pk]))
+    return ConsentRequired(
+        consentUrl=link, consentLink=link, consentRequestId=asked.pk, expiresAt=iso(asked.expires_at)
+    )
+
+
+def askers_connection(turn: Turn) -> Connection:
+    if not turn.person or not turn.agent:
+        raise NotLinked
+    if turn.person.ended_at:
+        raise NotAMember(reason="speaker_not_member")
+    if not (connections := gates.live_connections(turn.person)):
+        raise AskerHasNoConnection(connectorsUrl=absolute(reverse("connectors")))
+    consent = _CONSENT.first(agent=turn.agent.pk, member=turn.person.pk)
+    if chosen := consent and gates.named(connections, consent.connection_id):
+        return chosen
+    raise _ask(turn.agent, turn.person, turn.agent_title)
+
+
+def give(asked: ConsentRequest, connection: Connection) -> None:
+    with one_at_a_time(f"consent:{asked.agent_id}"):
+        if not ConsentRequest.objects.filter(pk=asked.pk).delete()[0]:
+            raise NotFound
+        Consent.objects.update_or_create(
+            agent=asked.agent, membership=asked.membership, defaults={"connection": connection}
+        )
+        reason = f"For {connection.email}. It is run by {asked.agent.membership.user.email}"
+        audit.record(
+            Event.CONSENT_GIVEN,
+            asked.membership,
+            subject=str(asked.agent),
+            target_id=asked.agent_id,
+            reason=reason,
+        )
+
+
+@transaction.atomic
+def withdraw(consent: Consent) -> None:
+    lifecycle.withdraw(Q(agent_id=consent.agent_id, target_id=consent.connection_id))
+    audit.record(
+        Event.CONSENT_WITHDRAWN, consent.membership, subject=str(consent.agent), target_id=consent.agent_id
+    )
+    consent.delete()
+
+
+def forget_expired() -> None:
+    ConsentRequest.objects.filter(expires_at__lt=timezone.now()).delete()

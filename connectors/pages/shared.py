@@ -1,0 +1,80 @@
+"""Shared accounts, for owners and admins."""
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from agents_directory.agents.mentions import mentioned
+from agents_directory.machines.models import Machine
+from connectors import connecting
+from connectors.layers import limits_of
+from connectors.models import LIVE, AccessMode
+from connectors.others import sharing
+from connectors.pages.accounts import managed_connection
+from organizations.access import held_in, posted_membership, require_admin
+from organizations.members import clean_email
+from organizations.models import Membership
+from ravi_console.core.errors import NotFound, PayloadInvalid
+from ravi_console.core.pages import posted_choice
+from ravi_console.core.text import label
+
+
+def _members(admin: Membership) -> dict[str, Membership]:
+    rows = admin.organization.memberships.filter(ended_at=None).select_related("user").order_by("user__email")
+    return {member.pk: member for member in rows}
+
+
+def _machines(admin: Membership) -> QuerySet[Machine]:
+    theirs = Machine.objects.filter(membership__organization=admin.organization_id, membership__ended_at=None)
+    return theirs.select_related("membership__user").order_by("name")
+
+
+@require_http_methods(["GET", "POST"])
+def overview(request: HttpRequest) -> HttpResponse:
+    admin = require_admin(posted_membership(request))
+    members = _members(admin)
+    if request.method == "POST":
+        started, _ = connecting.start(
+            admin,
+            access_mode=posted_choice(request, "access_mode", AccessMode.values),
+            shared_address=clean_email(request.POST.get("address", "")),
+            manager=members[posted_choice(request, "manager", members)],
+        )
+        return redirect(connecting.authorization_url(started))
+    accounts = (
+        sharing.accounts_of(admin.organization_id).filter(status__in=LIVE).select_related("membership__user")
+    )
+    context = {
+        "accounts": accounts.prefetch_related("shares__agent__machine__membership__user").order_by("email"),
+        "allowed": limits_of(admin).shared_allowed,
+        "members": members.values(),
+        "machines": _machines(admin),
+    }
+    return render(request, "connectors/shared.html", context)
+
+
+@require_POST
+def change(request: HttpRequest, connection_id: str) -> HttpResponse:
+    connection = managed_connection(request, connection_id)
+    if not connection.is_shared:
+        raise NotFound
+    admin = held_in(request, connection.membership.organization_id)
+    match posted_choice(request, "action", {"pause", "resume", "manager", "share", "unshare"}):
+        case "manager":
+            members = _members(admin)
+            sharing.set_manager(admin, connection, members[posted_choice(request, "manager", members)])
+        case "share":
+            # Typed, not listed: an agent is its operator's to reveal.
+            machine = _machines(admin).filter(pk=label(request.POST.get("machine", ""))).first()
+            if not machine or not (local_id := label(request.POST.get("agent", ""))):
+                raise PayloadInvalid("Choose a machine, and type the id that the agent has there.")
+            places = {place: place in request.POST for place in ("private_chats", "groups")}
+            sharing.share(admin, connection, mentioned(machine, local_id), **places)
+        case "unshare":
+            sharing.unshare(admin, connection, label(request.POST.get("agent", "")))
+        case action:
+            sharing.set_paused(admin, connection, paused=action == "pause")
+    messages.success(request, "Settings saved.")
+    return redirect("shared_accounts")
