@@ -1,13 +1,10 @@
-from allauth.account import views as account
-from django.urls import path
+from django.urls import include, path
 
 from organizations import views
 from organizations.pages import accepting, inviting, members, organization, projects
 
 urlpatterns = [
-    path("accounts/login/", account.login, name="account_login"),
-    path("accounts/logout/", account.logout, name="account_logout"),
-    path("accounts/password/change/", account.password_change, name="account_change_password"),
+    path("accounts/", include("organizations.sign_in.urls")),
     path("accounts/invitation/<id:token>", accepting.page, name="invitation"),
     path("members", members.overview, name="members"),
     path("members/invite", inviting.invite, name="invite"),

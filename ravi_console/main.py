@@ -11,7 +11,18 @@ from django.db import DatabaseError
 from ravi_console.core.errors import ConsoleError
 from ravi_console.management import startup
 
-COMMANDS = ("demo", "serve", "adduser", "worker", "beat", "doctor", "backup", "restore", "rotate-key")
+COMMANDS = (
+    "demo",
+    "serve",
+    "adduser",
+    "reset-password",
+    "worker",
+    "beat",
+    "doctor",
+    "backup",
+    "restore",
+    "rotate-key",
+)
 
 
 def _ours(name: str) -> BaseCommand:
@@ -19,7 +30,7 @@ def _ours(name: str) -> BaseCommand:
 
 
 def _help() -> str:
-    rows = "\n".join(f"  {name:12}{_ours(name).help}" for name in COMMANDS)
+    rows = "\n".join(f"  {name:16}{_ours(name).help}" for name in COMMANDS)
     return (
         f"Usage: ravi-console COMMAND [OPTIONS]\n\n{rows}\n\n"
         "`ravi-console COMMAND --help` shows a command's options, and `ravi-console --version` the version."
@@ -31,8 +42,8 @@ def _run(name: str, arguments: list[str]) -> None:
         # Ours load the settings themselves, because `serve` and `demo` first decide what is in them.
         command = _ours(name)
     else:
-        # Django's own, such as changepassword. A mistyped name must not create a data folder.
-        if name not in {*get_commands(), "changepassword", "clearsessions"}:
+        # Django's own, such as migrate. A mistyped name must not create a data folder.
+        if name not in {*get_commands(), "clearsessions"}:
             raise CommandError(f"There is no command {name!r}. Try {', '.join(COMMANDS)}.", returncode=2)
         startup.load_django()
         # It was filled before the apps had loaded.

@@ -1,6 +1,7 @@
 """Settings come from the environment; docs/settings.md lists them."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -100,6 +101,10 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.idp.oidc",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "allauth.usersessions",
     "django_htmx",
     "drf_spectacular",
     "rest_framework",
@@ -119,6 +124,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "organizations.sign_in.middleware.SecondFactorMiddleware",
 ]
 
 
@@ -173,6 +179,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "organizations.access.page_context",
+                "organizations.sign_in.providers.page_context",
             ],
             "builtins": ["ravi_console.core.filters"],
         },
@@ -195,12 +202,75 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "organizations.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "organizations.sign_in.accounts.Adapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "organizations.sign_in.resets.Keys"
+# A whole office shares one address, so the tight limits are those per account ("key").
+ACCOUNT_RATE_LIMITS = {
+    "login": "300/m/ip",
+    "login_failed": "120/m/ip,5/5m/key",
+    "reset_password": "60/m/ip,300/h/ip,3/15m/key",
+    "reset_password_from_key": "120/m/ip",
+    "confirm_email": "3/15m/key",
+}
+# Each is called with the user and a reason.
+ENDED_BY_PASSWORD_RESET = ["agents_directory.machines.logins.end_all"]
+
+MFA_ADAPTER = "organizations.sign_in.factors.Adapter"
+MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
+MFA_PASSKEY_LOGIN_ENABLED = True
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # With no email, nobody who was invited could have one.
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_TOTP_ISSUER = "Ravi Console"
+MFA_TOTP_TOLERANCE = 1
+MFA_RATE_LIMITS = {"webauthn_login": "300/m/ip"}
+
+
+def _together(*names: str) -> list[str]:
+    values = [env.str(name, "").strip() for name in names]
+    if any(values) and not all(values):
+        raise ImproperlyConfigured(f"Set all of {', '.join(names)}, or none.")
+    return values
+
+
+SIGN_IN_GOOGLE_CLIENT_ID, SIGN_IN_GOOGLE_CLIENT_SECRET = _together(
+    "RAVI_SIGN_IN_GOOGLE_CLIENT_ID", "RAVI_SIGN_IN_GOOGLE_CLIENT_SECRET"
+)
+OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = _together(
+    "RAVI_OIDC_ISSUER", "RAVI_OIDC_CLIENT_ID", "RAVI_OIDC_CLIENT_SECRET"
+)
+if OIDC_ISSUER and not re.match(
+    r"https://\w|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)", OIDC_ISSUER
+):
+    raise ImproperlyConfigured("RAVI_OIDC_ISSUER must look like https://id.example.com/realms/acme.")
+OIDC_NAME = env.str("RAVI_OIDC_NAME", "").strip() or "single sign-on"
+SOCIALACCOUNT_ADAPTER = "organizations.sign_in.identities.Adapter"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"provider_class": "organizations.sign_in.oidc.Provider"}}
+SOCIALACCOUNT_STORE_TOKENS = False
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
+
+# Email
+
+
+def _email(url: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if re.match(r"smtp(\+tls|\+ssl)?://", url) and urlsplit(url).hostname:
+            given: dict[str, Any] = env.email_url_config(url)
+            usual_port = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}[urlsplit(url).scheme]
+            return given | {"EMAIL_PORT": given["EMAIL_PORT"] or usual_port}
+    raise ImproperlyConfigured("RAVI_EMAIL_URL must look like smtp+tls://user:password@smtp.example.com:587.")
+
+
+_email_url = env.str("RAVI_EMAIL_URL", "").strip()
+SENDS_EMAIL = bool(_email_url)
+EMAIL_TIMEOUT = 10
+if SENDS_EMAIL:
+    globals().update(_email(_email_url))
 
 # OAuth for MCP clients
 

@@ -37,6 +37,7 @@ def link(*, others, mia=OK):
 
 
 SIGNED_IN, HOLDER = page(others=OK), page(others=404)
+NOBODYS = page(others=404, mia=404)
 ACME = SIGNED_IN | {"outside owner": 403}
 ADMINS = SIGNED_IN | {"member": 403}  # The outside owner sees their own organization's page.
 ACME_ADMINS = ACME | {"member": 403}
@@ -105,6 +106,30 @@ ROUTES = {
     "accounts/login/": Route(everyone(OK), everyone(OK), {"login": "mia@acme.example", "password": PASSWORD}),
     "accounts/logout/": Route(everyone(OK), everyone(OK), {}),
     "accounts/password/change/": Route(SIGNED_IN, SIGNED_IN, {"oldpassword": PASSWORD, **_NEW_PASSWORD}),
+    "accounts/security": Route(SIGNED_IN),
+    "accounts/sessions/end": Route(post=SIGNED_IN, form={"session": "others"}),
+    "accounts/confirm-email": Route(post=page(others=409, mia=409), form={}),  # No email is set up.
+    "accounts/confirm-email/<id:token>": Route(NOBODYS, NOBODYS, {}),
+    "accounts/password/set/": Route(SIGNED_IN, SIGNED_IN, _NEW_PASSWORD),
+    "accounts/password/reset/": Route(everyone(OK), everyone(OK), {"email": "mia@acme.example"}),
+    "accounts/password/reset/done/": Route(everyone(OK)),
+    "accounts/password/reset/key/<id:token>/": Route(everyone(404), everyone(404), _NEW_PASSWORD),
+    "accounts/reauthenticate/": Route(SIGNED_IN, SIGNED_IN, {"password": PASSWORD}),
+    "accounts/reauthenticate/code/": Route(SIGNED_IN, SIGNED_IN, {}),
+    "accounts/reauthenticate/passkey/": Route(SIGNED_IN, SIGNED_IN, {}),
+    "accounts/reauthenticate/outside/": Route(SIGNED_IN),
+    "accounts/2fa/authenticate/": Route(everyone(OK), everyone(OK), {}),  # Nobody is halfway in: sent on.
+    "accounts/2fa/required/": Route(SIGNED_IN),
+    "accounts/2fa/app/": Route(SIGNED_IN, SIGNED_IN, {}),
+    "accounts/2fa/passkey/": Route(SIGNED_IN, SIGNED_IN, {}),
+    "accounts/2fa/remove/": Route(NOBODYS, NOBODYS, {}, query={"factor": "1"}),
+    "accounts/2fa/codes/": Route(NOBODYS),
+    "accounts/2fa/codes/new/": Route(SIGNED_IN, SIGNED_IN, {}),
+    "accounts/passkey/login/": Route(everyone(OK), everyone(OK), {}),
+    # No provider is set up: see sign_in/test_outside.py.
+    **{f"accounts/{slug}/login/": Route(post=everyone(404), form={}) for slug in ("google", "oidc")},
+    **{f"accounts/{slug}/login/callback/": Route(everyone(404)) for slug in ("google", "oidc")},
+    "accounts/identities/remove": Route(post=NOBODYS, form={"identity": "1"}),
     "organizations/switch": Route(post=ACME, form=_IN_ACME),
     "accounts/invitation/<id:token>": Route(
         everyone(404), everyone(404), {}

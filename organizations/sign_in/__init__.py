@@ -1,0 +1,1 @@
+"""How people sign in, on top of allauth."""

@@ -1,0 +1,64 @@
+"""Where allauth asks us how accounts behave."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.usersessions.internal.flows.sessions import end_other_sessions
+from django.http import HttpRequest
+from django.urls import reverse
+
+from organizations.models import User
+from organizations.sign_in import changes, factors, identities, recency
+
+# By the name of the notification that allauth has for each.
+_FACTORS_ADDED = {"totp_activated": "Added an authenticator app", "webauthn_added": "Added a passkey"}
+_CHANGES = _FACTORS_ADDED | {
+    "password_changed": "Changed their password",
+    "password_set": "Set a password",
+    "totp_deactivated": "Removed an authenticator app",
+    "webauthn_removed": "Removed a passkey",
+    "recovery_codes_generated": "Made new recovery codes",
+}
+
+
+class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kwargs: Any
+    ) -> None:
+        # The page that follows already shows these.
+        if not message_template.endswith(("logged_in.txt", "logged_out.txt", "recovery_codes_generated.txt")):
+            super().add_message(request, level, message_template, *args, **kwargs)
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        recency.note_sign_in(request)
+
+    def post_login(self, request: HttpRequest, user: User, **details: Any) -> Any:
+        # Only now, after any second factor.
+        if outside := (details["signal_kwargs"] or {}).get("sociallogin"):
+            identities.join_by_domain(outside.account, user)
+        return super().post_login(request, user, **details)
+
+    def is_reauthentication_required(self, **details: Any) -> bool:
+        return not recency.just_signed_in(self.request)
+
+    def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
+        again = {"id": "again", "description": "Sign in again", "url": reverse("sign_in_again")}
+        methods = super().get_reauthentication_methods(user)
+        wording = {"mfa_reauthenticate": "Use a code", "mfa_reauthenticate:webauthn": "Use a passkey"}
+        return [m | {"description": wording.get(m["id"], m["description"])} for m in methods] or [again]
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("security")
+
+    def send_notification_mail(self, template_prefix: str, user: User, *args: Any, **kwargs: Any) -> None:
+        """allauth calls this after each change, whichever page made it."""
+        name = template_prefix.rpartition("/")[2]
+        if name in _CHANGES:
+            changes.record(user, _CHANGES[name])
+        if name in _FACTORS_ADDED and factors.of(user).count() == 1:
+            # They signed in with no second factor.
+            end_other_sessions(self.request, user)

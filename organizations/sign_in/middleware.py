@@ -1,0 +1,39 @@
+"""Whoever must have a second factor and has none is sent to set one up."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from organizations.access import signed_in_user
+from organizations.sign_in import factors
+
+WANTED_PAGE = "after_second_factor"
+
+
+def _stays_open(request: HttpRequest) -> bool:
+    route = request.resolver_match
+    return bool(route and (route.route.startswith("accounts/") or route.url_name == "leave_organization"))
+
+
+class SecondFactorMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        if settings.SESSION_COOKIE_NAME not in request.COOKIES or _stays_open(request):
+            return None
+        if not request.user.is_authenticated or not factors.required_by(request):
+            return None
+        if factors.of(signed_in_user(request)).exists():
+            return None
+        if "HTTP_HX_REQUEST" in request.META:
+            return HttpResponse(headers={"HX-Refresh": "true"})
+        if request.method == "GET":
+            request.session[WANTED_PAGE] = request.get_full_path()
+        return redirect("second_factor_required")

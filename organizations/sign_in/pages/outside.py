@@ -1,0 +1,94 @@
+"""To an outside provider and back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import structlog
+from allauth.account.utils import get_next_redirect_url
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+from requests import RequestException
+
+from organizations.access import signed_in_user
+from organizations.sign_in import identities, providers, recency
+from organizations.sign_in.oidc import Client
+from ravi_console.core import rates
+from ravi_console.core.errors import ConsoleError, NotFound
+
+log = structlog.get_logger()
+# The last four come from an answer that lacks a field or has the wrong type.
+_FAILURES = (OAuth2Error, RequestException, KeyError, ValueError, TypeError, AttributeError)
+
+
+class SignInFailed(ConsoleError):
+    code = "SIGN_IN_FAILED"
+    status = 400
+    message = "The provider could not be reached, did not confirm who you are, or this page is out of date."
+    hint = "Start again from the sign-in page. If it keeps failing, tell whoever runs this Console."
+
+
+@contextmanager
+def _client(request: HttpRequest, slug: str) -> Iterator[Client]:
+    provider = next((provider for provider in providers.configured() if provider.slug == slug), None)
+    if not provider:
+        raise NotFound
+    rates.limit_address(request, "outside sign-in steps", 600)
+    try:
+        yield Client(request, provider.id)
+    except (identities.ProviderFailed, *_FAILURES) as error:
+        cause = error.__cause__ or error
+        log.warning("outside_sign_in_failed", provider=slug, error=f"{type(cause).__name__}: {cause}"[:200])
+        raise SignInFailed from None
+
+
+@login_not_required
+@require_POST
+def start(request: HttpRequest, slug: str) -> HttpResponse:
+    adding = request.user.is_authenticated and request.POST.get("process") == "connect"
+    if adding and (detour := recency.detour(request)):
+        return detour
+    if slug == providers.GOOGLE:
+        prompt = {"prompt": "select_account"}
+    else:
+        prompt = {"prompt": "login"} if request.user.is_authenticated else {}
+    with _client(request, slug) as client:
+        away: HttpResponse = client.get_provider().redirect(
+            request, "connect" if adding else "login", get_next_redirect_url(request), auth_params=prompt
+        )
+    if slug == providers.GOOGLE:
+        return away
+    # Browsers hold every redirect after a form to our form-action, and a provider may pass people on
+    # to hosts that we cannot know. A refresh is not a redirect.
+    page = render(request, "socialaccount/leaving.html", {"name": client.ours.name, "url": away["Location"]})
+    page["Refresh"] = f"0; url={away['Location']}"
+    return page
+
+
+@login_not_required
+@require_GET
+def callback(request: HttpRequest, slug: str) -> HttpResponse:
+    with _client(request, slug) as client:
+        response: HttpResponse = OAuth2CallbackView.adapter_view(client)(request)
+        return response
+
+
+@require_GET
+def again(request: HttpRequest) -> HttpResponse:
+    """For someone with no password or second factor to confirm with."""
+    return render(
+        request, "socialaccount/again.html", {"next": get_next_redirect_url(request) or reverse("security")}
+    )
+
+
+@require_POST
+@recency.required
+def remove(request: HttpRequest) -> HttpResponse:
+    identities.remove(signed_in_user(request), request.POST.get("identity", ""))
+    messages.success(request, "That way to sign in is removed.")
+    return redirect("security")

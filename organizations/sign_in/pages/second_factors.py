@@ -1,0 +1,75 @@
+"""allauth's second-factor pages, where ours differ."""
+
+from typing import Any
+
+from allauth.account.models import Login
+from allauth.account.utils import get_next_redirect_url
+from allauth.mfa.models import Authenticator
+from allauth.mfa.recovery_codes.views import ViewRecoveryCodesView
+from allauth.mfa.totp.views import ActivateTOTPView
+from allauth.mfa.webauthn.internal.flows import perform_passwordless_login
+from allauth.mfa.webauthn.views import AddWebAuthnView, LoginWebAuthnView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods
+
+from organizations.access import signed_in_user, work_in
+from organizations.sign_in import factors, recency
+from organizations.sign_in.middleware import WANTED_PAGE
+from ravi_console.core.errors import NotFound
+
+
+class _ThenCodesOrSecurity:
+    did_generate_recovery_codes: bool
+
+    def get_success_url(self) -> str:
+        return reverse("mfa_view_recovery_codes" if self.did_generate_recovery_codes else "security")
+
+
+class AddApp(_ThenCodesOrSecurity, ActivateTOTPView):  # type: ignore[misc]
+    def dispatch(self, request: HttpRequest) -> Any:
+        if factors.of(signed_in_user(request)).filter(type=Authenticator.Type.TOTP).exists():
+            return redirect("security")
+        return super().dispatch(request)
+
+
+class AddPasskey(_ThenCodesOrSecurity, AddWebAuthnView):  # type: ignore[misc]
+    def get_context_data(self, **context: Any) -> Any:
+        return super().get_context_data() | context  # allauth's drops the form that has the errors.
+
+
+class RecoveryCodes(ViewRecoveryCodesView):  # type: ignore[misc]
+    def get_context_data(self, **context: Any) -> Any:
+        onward = self.request.session.pop(WANTED_PAGE, reverse("security"))
+        return super().get_context_data(**context) | {"onward": onward}
+
+
+class SignInWithPasskey(LoginWebAuthnView):  # type: ignore[misc]
+    def form_valid(self, form: Any) -> Any:
+        passkey = form.cleaned_data["credential"]
+        login = Login(user=passkey.user, redirect_url=get_next_redirect_url(self.request))
+        return perform_passwordless_login(self.request, passkey, login)
+
+
+@require_GET
+def required(request: HttpRequest) -> HttpResponse:
+    member = factors.required_by(request)
+    if not member or factors.of(signed_in_user(request)).exists():
+        return redirect("security")
+    work_in(request, member)  # The page offers to leave this one.
+    return render(request, "mfa/required.html", {"organization": member.organization})
+
+
+@require_http_methods(["GET", "POST"])
+@recency.required
+def remove(request: HttpRequest) -> HttpResponse:
+    mine = list(factors.of(signed_in_user(request)))
+    factor = next((one for one in mine if str(one.pk) == request.GET.get("factor")), None)
+    if not factor:
+        raise NotFound
+    if request.method == "POST":
+        factors.remove(request, factor)
+        return redirect("security")
+    factors.check_removable(request, factor)
+    return render(request, "mfa/remove.html", {"factor": factor, "is_last": len(mine) == 1})

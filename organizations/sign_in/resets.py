@@ -1,0 +1,66 @@
+"""Resetting a password, by email or from the server's command line."""
+
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
+from allauth.usersessions.models import UserSession
+from django.conf import settings
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+from django.utils.module_loading import import_string
+
+from organizations.members import has_verified_address
+from organizations.models import User
+from organizations.sign_in import changes, factors, keys, mail
+from ravi_console.core.errors import PayloadInvalid
+from ravi_console.core.pages import absolute
+
+
+def _purpose_and_state(user: User) -> tuple[str, ...]:
+    return "password reset", user.pk, user.email, user.password
+
+
+class Keys:
+    """In place of Django's token generator."""
+
+    def make_token(self, user: User) -> str:
+        return keys.make(*_purpose_and_state(user))
+
+    def check_token(self, user: User, key: str) -> bool:
+        return keys.is_valid(key, *_purpose_and_state(user))
+
+
+def send_link(email: str) -> None:
+    """An unknown address gets a mail too, so that neither a delay nor a failure tells the two apart."""
+    subject = "Reset your Ravi Console password"
+    if user := User.objects.filter(email=email).first():
+        path = reverse("account_reset_password_from_key", args=[f"{user.pk}-{Keys().make_token(user)}"])
+        mail.send(email, subject, "reset", link=absolute(path))
+    else:
+        mail.send(email, subject, "no_account")
+
+
+@transaction.atomic
+def reset(user: User, password: str, *, actor: str, clear_second_factor: bool = False) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise PayloadInvalid(" ".join(error.messages)) from None
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    changes.record(user, "Password reset", actor=actor)
+    if clear_second_factor and Authenticator.objects.filter(user=user).delete()[0]:
+        changes.record(user, "Second factors removed", actor=actor)
+    if not has_verified_address(user):
+        # Whoever held the invitation's link may have made this account, and left themselves a way in.
+        if SocialAccount.objects.filter(user=user).delete()[0]:
+            changes.record(user, "Outside sign-ins removed, as the address was not verified", actor=actor)
+        # A passkey is such a way too, and a reset must not remove it.
+        if not factors.of(user).exists():
+            EmailAddress.objects.filter(user=user, email=user.email).update(verified=True)
+    for session in UserSession.objects.filter(user=user):
+        session.end()
+    for end_access in settings.ENDED_BY_PASSWORD_RESET:
+        import_string(end_access)(user, reason="The password was reset")

@@ -1,0 +1,48 @@
+"""Only the allauth routes that we use, under the names that it looks for."""
+
+from allauth.account import views as account
+from allauth.mfa.base import views as mfa
+from allauth.mfa.recovery_codes.views import generate_recovery_codes
+from allauth.mfa.webauthn.views import reauthenticate_webauthn
+from django.contrib.auth.decorators import login_not_required
+from django.urls import path
+
+import ravi_console.core.urls  # noqa: F401 - registers <id:…>.
+from organizations.sign_in.pages import address, outside, passwords, second_factors, security
+from organizations.sign_in.recency import required as recent
+
+urlpatterns = [
+    path("login/", account.login, name="account_login"),
+    path("logout/", account.logout, name="account_logout"),
+    path("security", security.page, name="security"),
+    path("sessions/end", security.end_session, name="end_session"),
+    path("confirm-email", address.send_link, name="send_verification"),
+    path("confirm-email/<id:token>", address.verify, name="verify_address"),
+    # It asks for the current password, which is as good as a recent sign-in.
+    path("password/change/", account.password_change, name="account_change_password"),
+    path("password/set/", recent(account.password_set), name="account_set_password"),
+    path("password/reset/", passwords.ask, name="account_reset_password"),
+    path("password/reset/done/", account.password_reset_done, name="account_reset_password_done"),
+    path("password/reset/key/<id:token>/", passwords.choose, name="account_reset_password_from_key"),
+    path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
+    path("reauthenticate/code/", mfa.reauthenticate, name="mfa_reauthenticate"),
+    path("reauthenticate/passkey/", reauthenticate_webauthn, name="mfa_reauthenticate_webauthn"),
+    path("reauthenticate/outside/", outside.again, name="sign_in_again"),
+    path("2fa/authenticate/", mfa.authenticate, name="mfa_authenticate"),
+    path("2fa/required/", second_factors.required, name="second_factor_required"),
+    path("2fa/app/", recent(second_factors.AddApp.as_view()), name="mfa_activate_totp"),
+    path("2fa/passkey/", recent(second_factors.AddPasskey.as_view()), name="mfa_add_webauthn"),
+    path("2fa/remove/", second_factors.remove, name="remove_second_factor"),
+    path("2fa/codes/", recent(second_factors.RecoveryCodes.as_view()), name="mfa_view_recovery_codes"),
+    path("2fa/codes/new/", recent(generate_recovery_codes), name="mfa_generate_recovery_codes"),
+    path(
+        "passkey/login/",
+        login_not_required(second_factors.SignInWithPasskey.as_view()),
+        name="mfa_login_webauthn",
+    ),
+    path("google/login/", outside.start, {"slug": "google"}, name="google_login"),
+    path("google/login/callback/", outside.callback, {"slug": "google"}, name="google_callback"),
+    path("oidc/login/", outside.start, {"slug": "oidc"}, name="oidc_login"),
+    path("oidc/login/callback/", outside.callback, {"slug": "oidc"}, name="oidc_callback"),
+    path("identities/remove", outside.remove, name="remove_identity"),
+]
