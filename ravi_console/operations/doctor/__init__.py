@@ -1,0 +1,1 @@
+"""`ravi-console doctor`: a module for each group of checks."""

@@ -1,0 +1,66 @@
+"""Runs the checks side by side, so that one that fails or hangs holds up no other."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+from django.conf import settings
+from django.db import connection
+
+from ravi_console.operations.doctor import address, google, secrets, services
+from ravi_console.operations.doctor.findings import Finding, not_checked, reason
+
+SECONDS = 15
+Check = Callable[[], Iterable[Finding]]
+
+
+def _run(checks: dict[str, Check]) -> list[Finding]:
+    found: dict[str, list[Finding]] = {name: [] for name in checks}
+
+    def run(name: str) -> None:
+        try:
+            for finding in checks[name]():
+                found[name].append(finding)
+        except Exception as error:
+            fix = "Fix any other failure first, then see the Console's log."
+            found[name].append(Finding(name, "failed", f"The check stopped: {reason(error)}.", fix))
+        finally:
+            connection.close()
+
+    # Daemons, so that a stuck one does not keep the process from ending.
+    threads = {name: threading.Thread(target=run, args=[name], daemon=True) for name in checks}
+    for thread in threads.values():
+        thread.start()
+    deadline, findings = time.monotonic() + SECONDS, []
+    for name, thread in threads.items():
+        thread.join(max(0, deadline - time.monotonic()))
+        late = Finding(
+            name, "failed", f"No answer in {SECONDS} seconds.", "Check its load and the network to it."
+        )
+        findings += [*found[name], late] if thread.is_alive() else found[name]
+    return findings
+
+
+def examine() -> list[Finding]:
+    findings = _run(
+        {
+            "database": services.database,
+            "broker": services.processes,
+            "public address": address.public_address,
+            "file modes": secrets.file_modes,
+        }
+    )
+
+    def lacking(*needed: str) -> str:
+        passed = {finding.check for finding in findings if finding.status == "ok"}
+        return " and ".join(f"the {check}" for check in needed if check not in passed)
+
+    def given(name: str, check: Check, lacks: str) -> dict[str, Check]:
+        return {name: (lambda: [not_checked(name, lacks)]) if lacks else check}
+
+    own = secrets.workers_keys if settings.FLEET else secrets.own_keys
+    return findings + _run(
+        given("keys", own, lacking("broker"))
+        | given("stored tokens", secrets.tokens, lacking("migrations", "workers"))
+        | given("Google client", google.client, lacking("workers"))
+    )

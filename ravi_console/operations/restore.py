@@ -1,0 +1,111 @@
+"""Loads a backup into an empty install, in one transaction that includes the migrations."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.management import CommandError
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.models import Q
+from filelock import FileLock, Timeout
+
+from approvals import lifecycle
+from connectors import ledger
+from connectors.models import Connection, Credential, Send, Status
+from ravi_console.operations import archive, keys, restored_keys, rows, schema
+
+# Everything of value hangs on these. Other tables get rows from a mere start, or a stranger's visit.
+_SIGNS_OF_USE = ("organizations_user", "organizations_organization")
+_ELSEWHERE = "Restore into a new data folder (RAVI_DATA_DIR) or a new database (DATABASE_URL)."
+
+
+@contextmanager
+def _not_serving() -> Iterator[None]:
+    """An embedded server would go on with the secret key that it started with."""
+    with ExitStack() as held:
+        if settings.DATA_DIR:
+            try:
+                held.enter_context(FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False))
+            except Timeout:
+                raise CommandError(f"A Console is serving {settings.DATA_DIR}. Stop it first.") from None
+        yield
+
+
+def _require_empty() -> list[str]:
+    """Returns the tables that a first start has made."""
+    if not schema.exists():
+        return []
+    if schema.unknown(migrations := schema.applied()):
+        raise CommandError(f"A newer Ravi Console, or another program, uses this database. {_ELSEWHERE}")
+    models = schema.tables(migrations)
+    used = [name for name in _SIGNS_OF_USE if name in models]
+    if used and connection.vendor == "postgresql" and connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute(f"LOCK TABLE {', '.join(used)}")
+    if any(models[name]._base_manager.exists() for name in used):
+        raise CommandError(f"This install is not empty, and a restore replaces nothing. {_ELSEWHERE}")
+    return [*models, "django_migrations"]
+
+
+def _drop(tables: list[str]) -> None:
+    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        for table in tables:
+            cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
+
+
+def _load(backup: archive.Reader) -> None:
+    models, name = schema.tables(backup.manifest.migrations), ""
+    try:
+        for name, table in backup.manifest.tables.items():
+            # Rows that a migration added are in the backup too.
+            with connection.cursor() as cursor:
+                cursor.execute(f"DELETE FROM {connection.ops.quote_name(models[name]._meta.db_table)}")
+            rows.write(models[name], table.columns, backup.rows(name))
+            if table.sequence:
+                rows.set_sequence(models[name], table.sequence)
+        connection.check_constraints()
+    except (KeyError, TypeError, ValueError, ValidationError, IntegrityError):
+        raise archive.damaged(backup.path) from None
+    except DataError as error:
+        raise CommandError(
+            f"This database cannot hold a row of {name}: {str(error).splitlines()[0]}."
+        ) from None
+
+
+def _close_what_was_open() -> list[str]:
+    """Any of these may have been sent since the backup was made."""
+    lifecycle.withdraw(Q())
+    in_flight = [Send.State.QUEUED, Send.State.CLAIMED]
+    sends = list(Send.objects.filter(state__in=in_flight).select_related("connection__membership"))
+    for send in sends:
+        ledger.end(send, Send.State.UNKNOWN, was=in_flight, reason="It was in flight when a backup was made.")
+    notes = ["Approvals that were open have expired, and everyone signs in to the browser again."]
+    if sends:
+        notes.append(f"Sends that were in flight, now unknown until they are found in Sent: {len(sends)}.")
+    return notes
+
+
+def _forget_tokens() -> list[str]:
+    Credential.objects.all().delete()
+    count = Connection.objects.filter(status=Status.ACTIVE).update(status=Status.DEGRADED)
+    return [f"Accounts that need reconnecting: {count}."]
+
+
+def restore(backup: archive.Reader, *, with_tokens: bool) -> list[str]:
+    """Returns what to tell the operator."""
+    if schema.unknown(backup.manifest.migrations):
+        raise archive.newer(backup.path)
+    with _not_serving(), keys.held():
+        # Before a working install's key files are touched, and again where nobody can add to it.
+        _require_empty()
+        plan = restored_keys.plan(backup, with_tokens=with_tokens)
+        # SQLite changes tables only with its foreign keys off, which it cannot turn off in a transaction.
+        with restored_keys.installed(plan), connection.constraint_checks_disabled(), transaction.atomic():
+            _drop(_require_empty())
+            schema.migrate(to=backup.manifest.migrations)
+            _load(backup)
+            schema.migrate()
+            tokens = restored_keys.reseal(plan) if with_tokens else _forget_tokens()
+            return [*plan.notes, *tokens, *_close_what_was_open()]

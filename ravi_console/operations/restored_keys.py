@@ -1,0 +1,134 @@
+"""Makes this install's keys and a backup's tokens fit each other."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection
+
+from ravi_console.core import crypto, fleet
+from ravi_console.core.private_files import write_private
+from ravi_console.operations import archive, keys, stored_tokens
+from ravi_console.operations.archive import GOOGLE_CLIENT, SECRET_KEY, TOKEN_KEY
+
+
+@dataclass
+class Plan:
+    files: dict[Path, str] = field(repr=False)
+    # Seals with this install's key, and opens with the backup's too.
+    sealer: crypto.Sealer | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def _show(backup: archive.Reader, name: str) -> str:
+    return f"ravi-console restore {shlex.quote(str(backup.path))} --show {name}"
+
+
+def _replaceable() -> dict[str, Path]:
+    # A SQLite database left in the folder by a move to PostgreSQL still depends on the keys beside it.
+    if (
+        connection.vendor != "sqlite"
+        and settings.DATA_DIR
+        and (settings.DATA_DIR / "console.sqlite3").exists()
+    ):
+        return {}
+    return keys.files()
+
+
+def _where(name: str, variable: str) -> str:
+    return str(keys.files().get(name, variable))
+
+
+def _check_secret_key(backup: archive.Reader) -> None:
+    if backup.manifest.secret_key == keys.secret_fingerprint():
+        return
+    right = (
+        f"This prints the right one: {_show(backup, SECRET_KEY)}"
+        if SECRET_KEY in backup.key_files
+        else "The backup does not hold it: take it from the Console that made the backup."
+    )
+    raise CommandError(
+        f"{_where(SECRET_KEY, 'RAVI_SECRET_KEY')} is not the secret key that this backup was made with, "
+        f"and the record of sent mail depends on it. {right}"
+    )
+
+
+def _fit_token_key(backup: archive.Reader, plan: Plan) -> None:
+    needed, ours = set(backup.manifest.token_keys), crypto.token_keys()
+    if not needed:
+        return
+    in_backup = TOKEN_KEY in backup.key_files
+    workers = [worker["tokenKeys"] for worker in fleet.members("worker")] if settings.FLEET else []
+    if not ours:
+        if workers and all(needed <= set(ids) for ids in workers):
+            return
+        theirs = f" To keep the backup's key, print it with: {_show(backup, TOKEN_KEY)}" if in_backup else ""
+        raise CommandError(f"To restore Google's tokens, set RAVI_TOKEN_KEY here as on the workers.{theirs}")
+    if any(keys.ids(ours)[0] not in ids for ids in workers):
+        raise CommandError("RAVI_TOKEN_KEY here is not the one that every worker has. Set the same one.")
+    try:
+        both = ours + [
+            crypto.b64decode(key) for key in backup.key_files.get(TOKEN_KEY, "").replace(",", " ").split()
+        ]
+        known = set(keys.ids(both))
+    except ValueError:
+        raise archive.damaged(backup.path) from None
+    # One token that was already unreadable when the backup was made must not block the rest.
+    if not needed & known or (needed - known and not in_backup):
+        raise CommandError(
+            f"{_where(TOKEN_KEY, 'RAVI_TOKEN_KEY')} lacks the token key that this backup's tokens are sealed with "
+            f"({', '.join(sorted(needed - known))}), and the backup does not hold it. Add it after a comma. "
+            "If it is lost, use --without-tokens, and have people reconnect their accounts."
+        )
+    plan.sealer = crypto.Sealer(*both)
+
+
+def plan(backup: archive.Reader, *, with_tokens: bool) -> Plan:
+    """Changes nothing. Refuses keys that cannot be made to fit."""
+    installed = {name: path for name, path in _replaceable().items() if name in backup.key_files}
+    made = Plan({path: backup.key_files[name] for name, path in installed.items()})
+    if SECRET_KEY not in installed:
+        _check_secret_key(backup)
+    if with_tokens and TOKEN_KEY not in installed:
+        _fit_token_key(backup, made)
+    if installed:
+        made.notes.append(f"Installed {', '.join(installed)} in {settings.DATA_DIR}.")
+    if settings.FLEET and GOOGLE_CLIENT in backup.key_files:
+        made.notes.append(
+            "The tokens work only with the Google client that got them. For GOOGLE_CLIENT_ID and "
+            f"GOOGLE_CLIENT_SECRET, see: {_show(backup, GOOGLE_CLIENT)}"
+        )
+    return made
+
+
+def reseal(plan: Plan) -> list[str]:
+    if not (sealer := plan.sealer):
+        return []
+    counts = stored_tokens.walk(lambda after: stored_tokens.batch(sealer, after=after, reseal=True))
+    about = {
+        stored_tokens.OLD: "Tokens re-encrypted with this install's token key",
+        stored_tokens.UNREADABLE: "Tokens that no key opens, whose accounts need reconnecting",
+    }
+    return [f"{text}: {counts[kind]}." for kind, text in about.items() if counts[kind]]
+
+
+@contextmanager
+def installed(plan: Plan) -> Iterator[None]:
+    """The files go in first: an install that is cut off then has the backup's keys and is still empty."""
+    before = {path: path.read_text() if path.exists() else None for path in plan.files}
+    try:
+        for path, text in plan.files.items():
+            write_private(path, text)
+        yield
+    except Exception:
+        # Not on Ctrl-C, which may come just after the commit.
+        for path, earlier in before.items():
+            if earlier is None:
+                path.unlink(missing_ok=True)
+            else:
+                write_private(path, earlier)
+        raise
