@@ -12,7 +12,7 @@ from ravi_console.core.crypto import b64decode
 from tests.deploy.files import DEPLOY, ROOT, assignments, make_secrets
 
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
-UNITS = {"web": "web@", "worker": "worker", "beat": "beat"}
+UNITS = {"web": "web@", "worker": "worker@", "beat": "beat"}
 WORKERS_ONLY = {"RAVI_TOKEN_KEY", "GOOGLE_CLIENT_SECRET"}
 READ_BY_OTHERS = {"FORWARDED_ALLOW_IPS", "PYTHONUNBUFFERED"}
 
@@ -63,7 +63,7 @@ def test_only_caddy_publishes_ports():
 
 def test_stopping_leaves_time_for_a_send():
     periods = [SERVICES[name]["stop_grace_period"] for name in ("caddy", "web", "worker")]
-    periods += [unit(name, "TimeoutStopSec")[-1] for name in ("embedded", "web@", "worker")]
+    periods += [unit(name, "TimeoutStopSec")[-1] for name in ("embedded", "web@", "worker@")]
     assert min(int(period.removesuffix("s")) for period in periods) > server.SHUTDOWN_SECONDS
 
 
