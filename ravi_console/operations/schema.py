@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from django.db import connection
+from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
@@ -31,15 +32,22 @@ def unknown(migrations: Migrations) -> set[tuple[str, str]]:
 
 
 def missing(migrations: Migrations) -> set[tuple[str, str]]:
-    return set(MigrationLoader(None).graph.nodes) - set(migrations)
+    return {key for key, node in MigrationLoader(None).graph.nodes.items() if not _is_among(node, migrations)}
 
 
 def tables(migrations: Migrations) -> dict[str, type[Model]]:
     """The historical models by table name, with those of many-to-many fields."""
     loader = MigrationLoader(None)
-    state = loader.project_state([key for key in migrations if key in loader.graph.nodes])
+    state = loader.project_state(
+        [key for key, node in loader.graph.nodes.items() if _is_among(node, migrations)]
+    )
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
+
+
+def _is_among(migration: Migration, migrations: Migrations) -> bool:
+    """A squashed migration is, when all those that it stands for are."""
+    return all(key in migrations for key in migration.replaces or [(migration.app_label, migration.name)])
 
 
 def migrate(to: Migrations | None = None) -> None:
@@ -52,6 +60,6 @@ def migrate(to: Migrations | None = None) -> None:
 
     executor = MigrationExecutor(connection, settle)
     graph = executor.loader.graph
-    targets = graph.leaf_nodes() if to is None else [key for key in to if key in graph.nodes]
-    # A target that has been applied would mean going back to it.
-    executor.migrate([key for key in targets if key not in executor.loader.applied_migrations])
+    # A plan of our own: given targets, Django would go back to each one that it had already passed.
+    plan = executor.migration_plan(graph.leaf_nodes())
+    executor.migrate(None, [step for step in plan if to is None or _is_among(step[0], to)])

@@ -30,10 +30,10 @@ def try_google_client() -> str:
         oauth.exchange("made-up-by-ravi-console-doctor", crypto.new_secret())
     except oauth.GrantDead:
         return "accepted"
-    except ClientMissing:
-        return "missing"
     except ClientRejected:
         return "rejected"
+    except ClientMissing:
+        return "missing"
     except GoogleUnavailable:
         pass
     return "no answer"
