@@ -34,7 +34,7 @@ test-postgres: dev-packages
 
 # These tests mostly wait for timers, so more of them run at once than there are cores.
 test-fleet: dev-packages
-	$(BIN)/pytest -n 3 --dist loadfile -m fleet $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup -m fleet $(ARGS)
 
 test-faults: dev-packages
 	TEST_FAULT_SENDS="$(SENDS)" TEST_FAULT_SEED="$(or $(SEED),random)" $(BIN)/pytest -s tests/fleet/test_faults.py $(ARGS)
