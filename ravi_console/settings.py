@@ -128,7 +128,7 @@ def _postgresql(url: str) -> dict[str, Any]:
     given = env.db_url_config(url, engine="ravi_console.core.postgresql")
     # The pool gives up early and starts afresh on demand, or its backoff would outlast an outage.
     pool = {
-        "min_size": 2,
+        "min_size": 1,
         "max_size": _count("RAVI_DATABASE_CONNECTIONS", 10),
         "timeout": 5,
         "reconnect_timeout": 2,

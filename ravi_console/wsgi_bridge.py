@@ -18,6 +18,9 @@ from starlette.types import Message, Scope, Send
 from ravi_console.core.pages import ROUTE
 from ravi_console.core.threads import in_thread
 
+# Monitors reach each process by its own name or address. Neither answer depends on the host.
+_ANY_HOST = {"/healthz", "/metrics"}
+
 
 class Bridge:
     def __init__(self, threads: Executor) -> None:
@@ -27,6 +30,8 @@ class Bridge:
         environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
         # Without this, Django would read a chunked body as empty.
         environ["CONTENT_LENGTH"] = str(len(body))
+        if scope["path"] in _ANY_HOST:
+            environ["HTTP_HOST"] = "localhost"
         # TLS ends at the proxy, which may not be one whose headers uvicorn trusts.
         if settings.SECURE_SSL_REDIRECT:
             environ["wsgi.url_scheme"] = (

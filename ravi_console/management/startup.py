@@ -68,12 +68,17 @@ def check_secrets() -> None:
         raise ImproperlyConfigured("Set both GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, or neither.")
 
 
+def is_set(name: str) -> bool:
+    """Before the settings have loaded."""
+    return bool(os.environ.get(name, "").strip() or os.environ.get(f"{name}_FILE"))
+
+
 def join_fleet(command: str) -> None:
-    if not (os.environ.get("REDIS_URL") or os.environ.get("REDIS_URL_FILE")):
+    if not is_set("REDIS_URL"):
         raise CommandError(
             f"`{command}` is for a fleet: set DATABASE_URL and REDIS_URL. Without them, `serve` does this work itself."
         )
-    if not os.environ.get("RAVI_CONSOLE_URL"):
+    if not is_set("RAVI_CONSOLE_URL"):
         raise CommandError("Every process of a fleet needs RAVI_CONSOLE_URL, the Console's public address.")
     load_django()
 

@@ -19,7 +19,7 @@ class Command(ConsoleCommand):
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         startup.require_fresh_process("serve")
         with startup.until_stopped(), listening.listen(host, port) as listener:
-            if not os.environ.get("RAVI_CONSOLE_URL", "").strip():
+            if not startup.is_set("RAVI_CONSOLE_URL"):
                 os.environ["RAVI_CONSOLE_URL"] = listening.local_url(listener)
             with startup.ready_to_serve():
                 from ravi_console import server
