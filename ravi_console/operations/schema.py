@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+import psycopg
 from django.db import connection
 from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
@@ -21,6 +22,10 @@ def exists() -> bool:
     """Whether a Console has ever started on this database. Asking creates no SQLite file."""
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         return False
+    if connection.vendor == "postgresql" and not connection.connection:
+        # When the server cannot be reached, the pool would log each try and then say only that it timed out.
+        with connection.wrap_database_errors:
+            psycopg.connect(**connection.get_connection_params()).close()
     return bool(applied())
 
 

@@ -22,7 +22,7 @@ def _run(checks: dict[str, Check]) -> list[Finding]:
             for finding in checks[name]():
                 found[name].append(finding)
         except Exception as error:
-            fix = "Fix any other failure first, then see the Console's log."
+            fix = "Clear any other failure first, then see the Console's log."
             found[name].append(Finding(name, "failed", f"The check stopped: {reason(error)}.", fix))
         finally:
             connection.close()

@@ -18,7 +18,9 @@ class Finding:
 
 
 def not_checked(check: str, needs: str) -> Finding:
-    return Finding(check, "warning", f"Not checked: it needs {needs}.", "Fix that, and run this again.")
+    return Finding(
+        check, "warning", f"Not checked: it needs {needs}.", "Clear the failures above, and run this again."
+    )
 
 
 def reason(error: BaseException) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import psycopg
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -16,11 +15,8 @@ from ravi_console.operations.doctor.findings import Finding, not_checked, reason
 def database() -> Iterator[Finding]:
     on_sqlite = connection.vendor == "sqlite"
     try:
-        if not on_sqlite:
-            # The pool would only say that it timed out.
-            psycopg.connect(**connection.get_connection_params()).close()
         applied = schema.applied() if schema.exists() else []
-    except (DatabaseError, psycopg.Error) as error:
+    except DatabaseError as error:
         fix = "Check the data folder (RAVI_DATA_DIR), or restore a backup into a new one."
         fix = fix if on_sqlite else "Start PostgreSQL, or correct DATABASE_URL."
         yield Finding("database", "failed", f"It cannot be used: {reason(error)}.", fix)
