@@ -23,7 +23,13 @@ def _flush_write_ahead_log() -> None:
     """SQLite overwrites erased rows in the database, but their old pages stay in its log until this."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            # It holds up every writer while it waits for a reader, such as a backup. The next sweep will do.
+            [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
+            cursor.execute("PRAGMA busy_timeout=100")
+            try:
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout={patience:d}")
 
 
 class Group(NamedTuple):

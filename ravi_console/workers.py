@@ -1,5 +1,6 @@
 """A fleet's other two processes: the worker, which holds the secrets and talks to Google, and beat."""
 
+import logging
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -20,6 +21,7 @@ def work(*, on_ready: Callable[[], None]) -> None:
     """Until a signal arrives; running tasks then finish."""
     import_module("ravi_console.operations.tasks")
     server.warm_up()
+    logging.captureWarnings(True)
     signals.setup_logging.connect(_keep_our_logging)
     signals.worker_ready.connect(lambda **_: on_ready(), weak=False)
     worker = app.Worker(

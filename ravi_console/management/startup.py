@@ -43,7 +43,7 @@ def load_django() -> None:
 
 
 @contextmanager
-def _only_migrator() -> Iterator[None]:
+def only_migrator() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with FileLock(f"{settings.DATA_DIR}/migrate.lock"):
             yield
@@ -56,7 +56,7 @@ def _only_migrator() -> Iterator[None]:
 
 def migrate() -> None:
     # Several processes may start at once.
-    with _only_migrator():
+    with only_migrator():
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     db.release()
 

@@ -36,7 +36,7 @@ class Command(ConsoleCommand):
             from ravi_console.operations import restore
 
             try:
-                with startup._only_migrator():
+                with startup.only_migrator():
                     notes = restore.restore(backup, with_tokens=not without_tokens)
             except RedisError:
                 raise CommandError("Redis cannot be used. Start it, or correct REDIS_URL.") from None
