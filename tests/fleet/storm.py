@@ -65,14 +65,19 @@ class Storm:
         google = self.install.google
         google.faults, google.latency = self.faults, 0.03
         google.chaos(self.seed, _ODDS)
-        # Each at least once, however short the run.
-        for number, fault in enumerate(SEND_FAULTS.values()):
-            google.fail("messages.send", fault, after=3 * number + 1)
-        count = max(LEAST_WAVES, math.ceil(len(self.errands) / LARGEST_WAVE))
-        waves = [self.errands[number::count] for number in range(count)]
+        calm = [errand for errand in self.errands if errand.decision == "approve"][: len(SEND_FAULTS)]
+        rest = [errand for errand in self.errands if errand not in calm]
+        count = max(LEAST_WAVES, math.ceil(len(rest) / LARGEST_WAVE))
+        waves = [rest[number::count] for number in range(count)]
         with ThreadPoolExecutor(len(self.errands)) as pool:
             try:
                 started = [pool.submit(errand.run) for errand in waves[0]]
+                # First each of Google's faults with no crash, which could hide how the Console takes it.
+                for fault in SEND_FAULTS.values():
+                    google.fail("messages.send", fault)
+                for errand in calm:
+                    errand.may_send.set()
+                list(pool.map(Errand.run, calm))
                 for wave, following, target in zip(waves, [*waves[1:], []], self._order(), strict=False):
                     eventually(
                         lambda wave=wave: all(e.decided.is_set() for e in wave), "decisions", seconds=240

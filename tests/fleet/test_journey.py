@@ -54,13 +54,15 @@ def test_an_approval_raced_through_both_web_processes_sends_once(box):
 def test_nothing_of_a_call_is_left_in_redis(fleet, box):
     text = "planted-text-of-a-mail"
     message, mail = box.account.add_message(subject=text, body=text), MAIL | {"body": text}
-    assert box.read(message).ok and box.call("gmail.message.list", {"q": text}).ok
+    box.account.add_label(text)
+    assert box.labels().ok and box.read(message).ok and box.call("gmail.message.list", {"q": text}).ok
     assert box.send(mail, approval=box.approval(mail)).ok
 
     with fleet.redis.client() as redis:
         eventually(lambda: not list(redis.scan_iter(_type="list")), "messages and replies to be collected")
-        keys = [key for key in redis.scan_iter() if not key.startswith((b"_kombu.binding.", b"ravi:roster:"))]
-        # What stays is counters, heartbeats and who took which call: small, and all of it expires.
-        assert keys and [key for key in keys if redis.ttl(key) == -1 or redis.strlen(key) > 300] == []
+        keys = [key for key in redis.scan_iter() if not key.startswith((b"_kombu.binding", b"ravi:roster:"))]
+        # What stays is counters, heartbeats, who took which call and sealed label names. All of it expires.
+        assert keys and [key for key in keys if redis.ttl(key) == -1] == []
+        assert [key for key in keys if b":labels:" not in key and redis.strlen(key) > 300] == []
     assert b"ravi:reply:" in fleet.redis.commands()
     assert leaks([text, *fleet.google.issued_tokens], {"Redis": fleet.redis.commands()}) == []
