@@ -6,6 +6,7 @@ from typing import Any
 
 from agents_directory.agents.models import Agent
 from agents_directory.turns.turn import Turn
+from connectors.errors import ConnectionUnavailable
 from connectors.models import AgentRules, Connection, Limits, Rules
 from connectors.policy.permission import ALWAYS_ALLOW, Facts, level_of
 from connectors.tools.base import Tool
@@ -55,6 +56,9 @@ class Layers:
     @classmethod
     def load(cls, limits: Limits, connection: Connection, agent: Agent | None) -> "Layers":
         rules = _AGENT_RULES.first(connection=connection.pk, agent=agent.pk) if agent else None
+        if agent and not agent.machine_id and not rules:
+            # For an MCP grant the row is the permission itself, so one removed a moment ago is no "no limits".
+            raise ConnectionUnavailable
         return cls(limits, connection, rules)
 
     @classmethod

@@ -107,10 +107,15 @@ class Grant(models.Model):
     client = models.ForeignKey("allauth_idp_oidc.Client", models.PROTECT, related_name="+")
     # allauth's id for a chain of tokens, which survives their rotation.
     oauth_grant_id = models.CharField(max_length=64, unique=True)
-    spent_refresh_hash = models.CharField(max_length=64, db_index=True, blank=True)
-    renewed_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
-    expires_at = models.DateTimeField(db_index=True)
+    # NULL once its tokens have ended. The row stays, so that the same client gets the same rules again.
+    expires_at = models.DateTimeField(db_index=True, null=True)
+
+
+class SpentRefreshToken(models.Model):
+    token_hash = models.CharField(max_length=64, primary_key=True)
+    grant = models.ForeignKey(Grant, models.CASCADE, related_name="spent_tokens")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
 
 
 class Limits(models.Model):

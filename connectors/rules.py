@@ -8,7 +8,7 @@ from django.db import transaction
 from agents_directory.agents.models import Agent
 from agents_directory.turns.turn import Turn
 from connectors import gates, tasks
-from connectors.errors import MailNotFound, WideningRefused
+from connectors.errors import ConnectionNotFound, MailNotFound, WideningRefused
 from connectors.google.gmail.search_plan import find_label
 from connectors.layers import Layers, job_for
 from connectors.mail.recipient_rules import is_public_domain, parse_recipient_rules
@@ -38,6 +38,8 @@ def _change(
     with one_at_a_time(connection.lock_name):
         layer: Rules
         if agent:
+            if not agent.machine_id and not agent.rules.filter(connection=connection).exists():
+                raise ConnectionNotFound
             layer, _ = AgentRules.objects.select_for_update().get_or_create(
                 connection=connection, agent=agent
             )

@@ -45,7 +45,7 @@ def application() -> ASGIApp:
             await _too_large(scope)(scope, receive, send)
         elif scope["path"] in {"/mcp", "/mcp/"}:
             scope[ROUTE] = "mcp"
-            await mcp(scope, body, send)
+            await mcp(scope, body, receive, send)
         else:
             await django(scope, body, send)
 

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+import structlog
 from celery import beat, signals
 from django.conf import settings
+from kombu.exceptions import OperationalError as BrokerError
+from redis import RedisError
 
 from ravi_console import server, sweeps
 from ravi_console.core import crypto, fleet
@@ -44,8 +47,11 @@ class _Scheduler(beat.Scheduler):
 
     def apply_async(self, entry: Any, producer: Any = None, advance: bool = True, **options: Any) -> Any:
         # With no worker, the queue would grow for as long as they are away.
-        if fleet.members("worker"):
-            sweeps.run.apply_async(kwargs=entry.kwargs, queue=SWEEPS)
+        try:
+            if fleet.members("worker"):
+                sweeps.run.apply_async(kwargs=entry.kwargs, queue=SWEEPS)
+        except (RedisError, BrokerError):
+            structlog.get_logger().warning("broker_unavailable", sweep=entry.name)
 
 
 def keep_time(*, on_ready: Callable[[], None]) -> None:

@@ -19,9 +19,9 @@ _postgres = os.environ.get("TEST_POSTGRES_URL", "")
 _chosen = {"RAVI_DATA_DIR": _folder, "RAVI_GOOGLE_URL": "http://127.0.0.1:1", "DATABASE_URL": _postgres}
 with mock.patch.dict(os.environ, _outside | _chosen, clear=True):
     from ravi_console.settings import *  # noqa: F403
-    from ravi_console.settings import DATABASES
+    from ravi_console.settings import DATABASES, PASSWORD_HASHERS
 
 if not _postgres:
     # A file, because the server's threads share it.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *PASSWORD_HASHERS]

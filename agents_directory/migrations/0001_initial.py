@@ -1,154 +1,83 @@
 import django.db.models.deletion
 import django.utils.timezone
-from django.db import migrations, models
-
 import ravi_console.core.crypto
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     initial = True
 
     dependencies = [
-        ("organizations", "0001_initial"),
+        ('organizations', '0001_initial'),
     ]
 
     operations = [
         migrations.CreateModel(
-            name="ReadMark",
+            name='ReadMark',
             fields=[
-                ("scope", models.CharField(max_length=128, primary_key=True, serialize=False)),
-                ("until", models.DateTimeField(db_index=True)),
+                ('scope', models.CharField(max_length=128, primary_key=True, serialize=False)),
+                ('until', models.DateTimeField(db_index=True)),
             ],
         ),
         migrations.CreateModel(
-            name="DeviceCode",
+            name='DeviceCode',
             fields=[
-                ("code_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("user_code", models.CharField(max_length=9, unique=True)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("pending", "Pending"), ("approved", "Approved"), ("denied", "Denied")],
-                        default="pending",
-                        max_length=8,
-                    ),
-                ),
-                ("description", models.JSONField(null=True)),
-                ("address", models.CharField(blank=True, max_length=64)),
-                ("expires_at", models.DateTimeField(db_index=True)),
-                (
-                    "membership",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="organizations.membership",
-                    ),
-                ),
+                ('code_hash', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('user_code', models.CharField(max_length=9, unique=True)),
+                ('state', models.CharField(choices=[('pending', 'Pending'), ('approved', 'Approved'), ('denied', 'Denied')], default='pending', max_length=8)),
+                ('description', models.JSONField(null=True)),
+                ('address', models.CharField(blank=True, max_length=64)),
+                ('expires_at', models.DateTimeField(db_index=True)),
+                ('membership', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='organizations.membership')),
             ],
         ),
         migrations.CreateModel(
-            name="Machine",
+            name='Machine',
             fields=[
-                (
-                    "id",
-                    models.CharField(
-                        default=ravi_console.core.crypto.RandomId("i"),
-                        editable=False,
-                        max_length=32,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("key_hash", models.CharField(max_length=64)),
-                ("name", models.CharField(max_length=120)),
-                ("hostname", models.CharField(blank=True, max_length=120)),
-                ("platform", models.CharField(blank=True, max_length=120)),
-                ("ravi_version", models.CharField(blank=True, max_length=120)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "membership",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="machines",
-                        to="organizations.membership",
-                    ),
-                ),
+                ('id', models.CharField(default=ravi_console.core.crypto.RandomId('i'), editable=False, max_length=32, primary_key=True, serialize=False)),
+                ('key_hash', models.CharField(max_length=64)),
+                ('name', models.CharField(max_length=120)),
+                ('hostname', models.CharField(blank=True, max_length=120)),
+                ('platform', models.CharField(blank=True, max_length=120)),
+                ('ravi_version', models.CharField(blank=True, max_length=120)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('membership', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='machines', to='organizations.membership')),
             ],
         ),
         migrations.CreateModel(
-            name="Login",
+            name='Login',
             fields=[
-                (
-                    "id",
-                    models.CharField(
-                        default=ravi_console.core.crypto.RandomId("l"),
-                        editable=False,
-                        max_length=32,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("access_hash", models.CharField(max_length=64, unique=True)),
-                ("access_expires_at", models.DateTimeField()),
-                ("refresh_hash", models.CharField(max_length=64, unique=True)),
-                ("refresh_expires_at", models.DateTimeField()),
-                ("previous_access_hash", models.CharField(blank=True, db_index=True, max_length=64)),
-                ("previous_refresh_hash", models.CharField(blank=True, db_index=True, max_length=64)),
-                ("salt", models.CharField(blank=True, max_length=64)),
-                ("confirmed_at", models.DateTimeField(null=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "machine",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="logins",
-                        to="agents_directory.machine",
-                    ),
-                ),
+                ('id', models.CharField(default=ravi_console.core.crypto.RandomId('l'), editable=False, max_length=32, primary_key=True, serialize=False)),
+                ('access_hash', models.CharField(max_length=64, unique=True)),
+                ('access_expires_at', models.DateTimeField()),
+                ('refresh_hash', models.CharField(max_length=64, unique=True)),
+                ('refresh_expires_at', models.DateTimeField()),
+                ('previous_access_hash', models.CharField(blank=True, db_index=True, max_length=64)),
+                ('previous_refresh_hash', models.CharField(blank=True, db_index=True, max_length=64)),
+                ('salt', models.CharField(blank=True, max_length=64)),
+                ('confirmed_at', models.DateTimeField(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('machine', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='logins', to='agents_directory.machine')),
             ],
         ),
         migrations.CreateModel(
-            name="Agent",
+            name='Agent',
             fields=[
-                (
-                    "id",
-                    models.CharField(
-                        default=ravi_console.core.crypto.RandomId("a"),
-                        editable=False,
-                        max_length=32,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("local_id", models.CharField(max_length=120)),
-                ("redirect_host", models.CharField(blank=True, max_length=255)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "membership",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="agents",
-                        to="organizations.membership",
-                    ),
-                ),
-                (
-                    "machine",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="agents",
-                        to="agents_directory.machine",
-                    ),
-                ),
+                ('id', models.CharField(default=ravi_console.core.crypto.RandomId('a'), editable=False, max_length=32, primary_key=True, serialize=False)),
+                ('local_id', models.CharField(max_length=120)),
+                ('redirect_host', models.CharField(blank=True, max_length=255)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('membership', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='agents', to='organizations.membership')),
+                ('machine', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='agents', to='agents_directory.machine')),
             ],
         ),
         migrations.AddConstraint(
-            model_name="machine",
-            constraint=models.UniqueConstraint(fields=("membership", "key_hash"), name="one_machine_per_key"),
+            model_name='machine',
+            constraint=models.UniqueConstraint(fields=('membership', 'key_hash'), name='one_machine_per_key'),
         ),
         migrations.AddConstraint(
-            model_name="agent",
-            constraint=models.UniqueConstraint(fields=("machine", "local_id"), name="one_agent_per_id"),
+            model_name='agent',
+            constraint=models.UniqueConstraint(fields=('machine', 'local_id'), name='one_agent_per_id'),
         ),
     ]

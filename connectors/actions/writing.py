@@ -1,5 +1,6 @@
 import base64
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -22,8 +23,9 @@ from connectors.tools.base import MailParameters, WriteTool
 from organizations.models import Event
 from ravi_console.core.api import as_console_error
 from ravi_console.core.crypto import digest
-from ravi_console.core.db import one_at_a_time
+from ravi_console.core.db import hold, one_at_a_time
 from ravi_console.core.errors import ConsoleError, PayloadInvalid
+from ravi_console.core.tasks import web_thread
 
 _LATE_WORKER_SECONDS = 2
 
@@ -61,6 +63,9 @@ class Writing(Action):
         raw = base64.urlsafe_b64encode(build_raw(mail, sender=sender, marker=send.pk)).decode()
         action_digest = self.digest([preview, mail.references, thread_id])
         with one_at_a_time(self.connection.lock_name):
+            if send.idempotency_hash:
+                # The same key could be arriving for another account at this moment.
+                hold(send.idempotency_hash)
             earlier = self._same_key(send)
             refusal = None if earlier else self._enter(send, facts, mail, preview, action_digest)
         if earlier:
@@ -82,12 +87,9 @@ class Writing(Action):
             raise PayloadInvalid("This Idempotency-Key was already used for a different mail.")
         return earlier
 
-    @staticmethod
-    def _replay(earlier: Send) -> dict[str, Any]:
-        return {
-            "result": ledger.outcome(earlier, seconds=CALL_SECONDS),
-            "refreshed": False,
-        }
+    def _replay(self, earlier: Send) -> dict[str, Any]:
+        with nullcontext() if earlier.ended_at else web_thread(self.connection.account_id):
+            return {"result": ledger.outcome(earlier, seconds=CALL_SECONDS), "refreshed": False}
 
     def _check_recipients(self, recipients: Iterable[Address], *, called: str = "") -> None:
         rules = [layer.recipients for layer in self.layers.rules]

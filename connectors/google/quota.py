@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.core.cache import cache
 from googleapiclient.http import HttpRequest
+from redis import RedisError
 
 from ravi_console.core import db, rates
 
@@ -61,7 +62,9 @@ class Allowance:
 
     def pause(self, seconds: float) -> None:
         """Google said to wait, which holds for every caller."""
-        cache.set(self._pause_key, time.time() + seconds, math.ceil(seconds))
+        # Google has answered by now, and that answer must not be lost to a failure of ours.
+        with suppress(RedisError):
+            cache.set(self._pause_key, time.time() + seconds, math.ceil(seconds))
 
     def _try(self, amount: int) -> float:
         """Take the units and return 0, or return the seconds until they could be taken."""
@@ -102,4 +105,5 @@ class Allowance:
         try:
             yield
         finally:
-            cache.delete(key)
+            with suppress(RedisError):
+                cache.delete(key)

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from connectors import gates
 from connectors.mcp import addresses, grants
-from connectors.mcp.oauth import SCOPE
+from connectors.mcp.oauth import SCOPE, UNREADABLE
 from connectors.models import Grant
 from connectors.tools.registry import PRESETS
 from organizations.access import current_membership, held_by, membership_in, memberships, posted_membership
@@ -107,7 +107,7 @@ def _tidied(request: HttpRequest) -> str | None:
 @require_http_methods(["GET", "POST"])
 def authorize(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
-        if not request.GET.get("code_challenge") or any("\0" in value for value in request.GET.values()):
+        if not request.GET.get("code_challenge"):
             raise PayloadInvalid(
                 "The assistant's request is incomplete: it must use PKCE. Start again from the assistant."
             )
@@ -115,7 +115,10 @@ def authorize(request: HttpRequest) -> HttpResponse:
             return redirect(tidied)
     elif not request.POST.get("request"):
         raise PayloadInvalid("This form is incomplete. Start again from the assistant.")
-    response: HttpResponse = _Consent.as_view()(request)
+    try:
+        response: HttpResponse = _Consent.as_view()(request)
+    except UNREADABLE:
+        raise PayloadInvalid("An address or an id in the assistant's request is not well formed.") from None
     if urlsplit(response.get("Location", "")).scheme:
         # RFC 9207: lets a client tell which server answered.
         response["Location"] = add_query_params(response["Location"], {"iss": settings.CONSOLE_URL})

@@ -8,7 +8,7 @@ from django.http.request import split_domain_port, validate_host
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
-from starlette.types import Message, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from agents_directory.agents.mentions import mentioned
 from agents_directory.machines import logins
@@ -73,9 +73,11 @@ class Endpoint:
             max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         )
 
-    async def __call__(self, scope: Scope, body: bytes, send: Send) -> None:
+    async def __call__(self, scope: Scope, body: bytes, until_disconnect: Receive, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
         async def receive() -> Message:
-            return {"type": "http.request", "body": body}
+            return unread.pop() if unread else await until_disconnect()
 
         async def send_uncached(message: Message) -> None:
             if message["type"] == "http.response.start":

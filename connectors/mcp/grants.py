@@ -17,7 +17,7 @@ from approvals import lifecycle
 from connectors.executor import LAST_USED_PRECISION
 from connectors.layers import limits_of
 from connectors.mcp import addresses
-from connectors.models import AgentRules, Connection, Grant
+from connectors.models import AgentRules, Connection, Grant, SpentRefreshToken
 from connectors.tools.registry import Preset
 from organizations import audit
 from organizations.models import Event, Membership
@@ -29,6 +29,7 @@ from ravi_console.core.prepared import Select, Slot
 from ravi_console.core.text import label
 
 _TIME_TO_COLLECT = timedelta(minutes=10)
+_REFRESH_LIFETIME = timedelta(seconds=settings.IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN)
 _UNUSED_CLIENT_KEPT = timedelta(days=7)
 _TOKEN = Select(Token.objects.filter(type=Slot("type"), hash=Slot("hash")).select_related("user"))
 _GRANT = Select(Grant.objects.filter(oauth_grant_id=Slot("id")).select_related("agent__membership"))
@@ -69,9 +70,9 @@ def give(
         terms = {
             "oauth_grant_id": Token.objects.lookup(Token.Type.AUTHORIZATION_CODE, code).get_grant_id(),
             "expires_at": timezone.now() + _TIME_TO_COLLECT,
-            "spent_refresh_hash": "",
         }
-        Grant.objects.update_or_create(agent=agent, client=client, defaults=terms)
+        grant, _ = Grant.objects.update_or_create(agent=agent, client=client, defaults=terms)
+        grant.spent_tokens.all().delete()
         agent.rules.exclude(connection__in=connections).delete()
         for connection in connections:
             rules, _ = AgentRules.objects.get_or_create(agent=agent, connection=connection)
@@ -82,10 +83,18 @@ def give(
 
 
 @transaction.atomic
-def remove(grant: Grant, *, actor: str = "", reason: str = "") -> None:
+def end(grant: Grant, *, actor: str = "", reason: str = "") -> None:
     Token.objects.filter(client=grant.client_id, data__grant_id=grant.oauth_grant_id).delete()
+    grant.spent_tokens.all().delete()
     lifecycle.withdraw(Q(asker_id=grant.agent_id))
-    _record(Event.GRANT_REMOVED, grant.agent, actor=actor, reason=reason)
+    if Grant.objects.filter(pk=grant.pk, expires_at__isnull=False).update(expires_at=None):
+        _record(Event.GRANT_REMOVED, grant.agent, actor=actor, reason=reason)
+
+
+@transaction.atomic
+def remove(grant: Grant, *, actor: str = "") -> None:
+    """With its rules, which is why a client cannot bring this about."""
+    end(grant, actor=actor)
     grant.agent.delete()
 
 
@@ -95,7 +104,7 @@ def holding(token: str, kind: str) -> Grant | None:
     if not found or not found.is_valid() or not set(found.get_resources()) & set(addresses.resources()):
         return None
     grant = _GRANT.first(id=found.get_grant_id() or "")
-    return grant if grant and not grant.agent.membership.ended_at else None
+    return grant if grant and grant.expires_at and not grant.agent.membership.ended_at else None
 
 
 def turn_of(access_token: str) -> Turn:
@@ -110,22 +119,18 @@ def turn_of(access_token: str) -> Turn:
 
 
 def renew(grant: Grant, *, spent_refresh_token: str) -> None:
-    now = timezone.now()
-    Grant.objects.filter(pk=grant.pk).update(
-        expires_at=now + timedelta(seconds=settings.IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN),
-        renewed_at=now,
-        spent_refresh_hash=secret_hash(spent_refresh_token) if spent_refresh_token else "",
-    )
+    Grant.objects.filter(pk=grant.pk).update(expires_at=timezone.now() + _REFRESH_LIFETIME)
+    if spent_refresh_token:
+        grant.spent_tokens.get_or_create(token_hash=secret_hash(spent_refresh_token))
 
 
 def notice_reuse(refresh_token: str) -> None:
     """allauth refuses a spent refresh token but lets its successor live, which may be a thief's."""
-    late = Grant.objects.filter(
-        spent_refresh_hash=secret_hash(refresh_token), renewed_at__lt=timezone.now() - REUSE_GRACE
-    )
-    for grant in late:
-        remove(
-            grant,
+    for spent in SpentRefreshToken.objects.filter(
+        pk=secret_hash(refresh_token), at__lt=timezone.now() - REUSE_GRACE
+    ):
+        end(
+            spent.grant,
             actor="The Console",
             reason="An old refresh token was used again, so it may have been copied",
         )
@@ -134,7 +139,8 @@ def notice_reuse(refresh_token: str) -> None:
 def forget_expired() -> None:
     now = timezone.now()
     for grant in Grant.objects.filter(expires_at__lt=now):
-        remove(grant, actor="The Console", reason="No longer in use")
+        end(grant, actor="The Console", reason="No longer in use")
+    SpentRefreshToken.objects.filter(at__lt=now - _REFRESH_LIFETIME).delete()
     Token.objects.expired().delete()
     # Anyone can register a client. One that nobody ever approved is not kept.
     Client.objects.filter(owner=None, created_at__lt=now - _UNUSED_CLIENT_KEPT).delete()

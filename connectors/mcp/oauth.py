@@ -11,13 +11,14 @@ from allauth.idp.oidc.models import Client, Token
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import DataError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from connectors.mcp import addresses, grants
+from connectors.mcp.hashers import RandomSecretHasher
 from ravi_console.core import rates
 from ravi_console.core.crypto import new_secret
 from ravi_console.core.errors import RateLimited
@@ -27,6 +28,8 @@ SCOPE = settings.IDP_OIDC_DEFAULT_SCOPES[0]
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 _AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
 _MAX_REQUEST_BYTES, _MAX_REDIRECT_URIS = 20_000, 10
+# What allauth lets through for a broken URL, and PostgreSQL raises for a NUL.
+UNREADABLE = (ValueError, DataError)
 View = Callable[[HttpRequest], HttpResponse]
 
 
@@ -63,16 +66,26 @@ def _error(code: str, description: str, status: int = 400) -> JsonResponse:
     return JsonResponse({"error": code, "error_description": description}, status=status)
 
 
+def _guarded(view: View, request: HttpRequest) -> HttpResponse:
+    try:
+        # High, because a cloud client refreshes all its users' tokens from a few addresses.
+        rates.limit(f"oauth:{request.META.get('REMOTE_ADDR')}", 1200, what="OAuth requests from this address")
+        if len(request.body) > _MAX_REQUEST_BYTES:
+            return _error("invalid_request", f"The request is over {_MAX_REQUEST_BYTES:,} bytes.")
+        return view(request)
+    except RateLimited as error:
+        return _error("temporarily_unavailable", error.message, error.status)
+    except UNREADABLE:
+        return _error("invalid_request", "An address or an id in the request is not well formed.")
+
+
 def _for_any_client(method: str) -> Callable[[View], View]:
     """No cookie is read here, so a client that runs in a web page may call too."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def wrapper(request: HttpRequest) -> HttpResponse:
-            if len(request.body) > _MAX_REQUEST_BYTES or b"%00" in request.body or b"\0" in request.body:
-                response: HttpResponse = _error("invalid_request", "The request is too large or is not text.")
-            else:
-                response = HttpResponse(status=204) if request.method == "OPTIONS" else view(request)
+            response = HttpResponse(status=204) if request.method == "OPTIONS" else _guarded(view, request)
             response["Access-Control-Allow-Origin"] = "*"
             response["Access-Control-Allow-Headers"] = "Authorization, Content-Type, MCP-Protocol-Version"
             return response
@@ -114,6 +127,14 @@ def server_metadata(request: HttpRequest) -> HttpResponse:
 
 
 class _Registration(idp.ClientRegistrationView):  # type: ignore[misc]
+    def _serialize_client(self, client: Client, form: Any, secret: str) -> Any:
+        Client.objects.filter(pk=client.pk).update(secret=RandomSecretHasher().encode(secret, ""))
+        return super()._serialize_client(client, form, secret)
+
+    def _form_valid(self, form: Any, **options: Any) -> Any:
+        # Without allauth's transaction around its hashing, which would hold up every other writer.
+        return idp.ClientRegistrationView._form_valid.__wrapped__(self, form, **options)
+
     def _get_client_metadata(self) -> dict[str, Any] | None:
         """Only what we use. A client's own idea of scopes is no reason to turn it away: there is one."""
         try:
@@ -129,11 +150,8 @@ class _Registration(idp.ClientRegistrationView):  # type: ignore[misc]
 
 @_for_any_client("POST")
 def register(request: HttpRequest) -> HttpResponse:
-    try:
-        # Before allauth hashes the new secret, which is slow on purpose.
-        rates.limit(f"register:{request.META.get('REMOTE_ADDR')}", 30, what="registrations from this address")
-    except RateLimited as error:
-        return _error("temporarily_unavailable", error.message, error.status)
+    # Before allauth hashes the new secret its own way, which is slow on purpose.
+    rates.limit(f"register:{request.META.get('REMOTE_ADDR')}", 30, what="registrations from this address")
     response: HttpResponse = _Registration.as_view()(request)
     return response
 
@@ -162,5 +180,5 @@ def revoke(request: HttpRequest) -> HttpResponse:
     grant = grants.holding(given, Token.Type.REFRESH_TOKEN)
     response: HttpResponse = idp.revoke(request)
     if grant and not grants.holding(given, Token.Type.REFRESH_TOKEN):
-        grants.remove(grant, actor=str(grant.agent), reason="It signed out")
+        grants.end(grant, actor=str(grant.agent), reason="It signed out")
     return response

@@ -210,10 +210,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("oauth_grant_id", models.CharField(max_length=64, unique=True)),
-                ("spent_refresh_hash", models.CharField(blank=True, db_index=True, max_length=64)),
-                ("renewed_at", models.DateTimeField(null=True)),
                 ("last_used_at", models.DateTimeField(null=True)),
-                ("expires_at", models.DateTimeField(db_index=True)),
+                ("expires_at", models.DateTimeField(db_index=True, null=True)),
                 (
                     "agent",
                     models.OneToOneField(
@@ -285,6 +283,21 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="sends",
                         to="connectors.connection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SpentRefreshToken",
+            fields=[
+                ("token_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "grant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spent_tokens",
+                        to="connectors.grant",
                     ),
                 ),
             ],

@@ -35,7 +35,9 @@ def overview(request: HttpRequest) -> HttpResponse:
     member = current_membership(request)
     live = AgentRules.objects.filter(connection__status__in=LIVE).select_related("connection")
     grants = (
-        Grant.objects.filter(agent__membership=member).select_related("agent").order_by("agent__created_at")
+        Grant.objects.filter(agent__membership=member, expires_at__isnull=False)
+        .select_related("agent")
+        .order_by("agent__created_at")
     )
     context = {
         "grants": grants.prefetch_related(Prefetch("agent__rules", live, to_attr="live_rules")),

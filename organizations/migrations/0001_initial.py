@@ -1,191 +1,85 @@
 import django.db.models.deletion
 import django.utils.timezone
+import ravi_console.core.crypto
 from django.conf import settings
 from django.db import migrations, models
 
-import ravi_console.core.crypto
-
 
 class Migration(migrations.Migration):
+
     initial = True
 
-    dependencies = []
+    dependencies = [
+    ]
 
     operations = [
         migrations.CreateModel(
-            name="User",
+            name='User',
             fields=[
-                ("password", models.CharField(max_length=128, verbose_name="password")),
-                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
-                (
-                    "id",
-                    models.CharField(
-                        default=ravi_console.core.crypto.RandomId("u"),
-                        editable=False,
-                        max_length=32,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("email", models.EmailField(max_length=254, unique=True)),
-                ("name", models.CharField(blank=True, max_length=120)),
-                ("runs_console", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ('password', models.CharField(max_length=128, verbose_name='password')),
+                ('last_login', models.DateTimeField(blank=True, null=True, verbose_name='last login')),
+                ('id', models.CharField(default=ravi_console.core.crypto.RandomId('u'), editable=False, max_length=32, primary_key=True, serialize=False)),
+                ('email', models.EmailField(max_length=254, unique=True)),
+                ('name', models.CharField(blank=True, max_length=120)),
+                ('runs_console', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                "abstract": False,
+                'abstract': False,
             },
         ),
         migrations.CreateModel(
-            name="Organization",
+            name='Organization',
             fields=[
-                (
-                    "id",
-                    models.CharField(
-                        default=ravi_console.core.crypto.RandomId("o"),
-                        editable=False,
-                        max_length=32,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                ("slug", models.SlugField(max_length=64, unique=True)),
-                ("name", models.CharField(max_length=120)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ('id', models.CharField(default=ravi_console.core.crypto.RandomId('o'), editable=False, max_length=32, primary_key=True, serialize=False)),
+                ('slug', models.SlugField(max_length=64, unique=True)),
+                ('name', models.CharField(max_length=120)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
-            name="SetupLink",
+            name='SetupLink',
             fields=[
-                ("token_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("expires_at", models.DateTimeField()),
+                ('token_hash', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('expires_at', models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
-            name="Membership",
+            name='Membership',
             fields=[
-                (
-                    "id",
-                    models.CharField(
-                        default=ravi_console.core.crypto.RandomId("m"),
-                        editable=False,
-                        max_length=32,
-                        primary_key=True,
-                        serialize=False,
-                    ),
-                ),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[
-                            ("owner", "Owner"),
-                            ("admin", "Admin"),
-                            ("developer", "Developer"),
-                            ("viewer", "Viewer"),
-                            ("billing", "Billing"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("ended_at", models.DateTimeField(null=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "organization",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="memberships",
-                        to="organizations.organization",
-                    ),
-                ),
+                ('id', models.CharField(default=ravi_console.core.crypto.RandomId('m'), editable=False, max_length=32, primary_key=True, serialize=False)),
+                ('role', models.CharField(choices=[('owner', 'Owner'), ('admin', 'Admin'), ('developer', 'Developer'), ('viewer', 'Viewer'), ('billing', 'Billing')], max_length=16)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='memberships', to=settings.AUTH_USER_MODEL)),
+                ('organization', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='memberships', to='organizations.organization')),
             ],
         ),
         migrations.CreateModel(
-            name="AuditEvent",
+            name='AuditEvent',
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "event",
-                    models.CharField(
-                        choices=[
-                            ("member.added", "Member added"),
-                            ("machine.linked", "Machine logged in"),
-                            ("machine.refused", "Machine login denied"),
-                            ("login.ended", "Machine logged out"),
-                            ("google_client.set", "Google client set"),
-                            ("connection.added", "Account connected"),
-                            ("connection.renewed", "Account reconnected"),
-                            ("connection.expired", "Connection expired"),
-                            ("connection.revoked", "Account disconnected"),
-                            ("connection.default", "Default account changed"),
-                            ("grant.given", "Assistant allowed"),
-                            ("grant.removed", "Assistant removed"),
-                            ("tools.changed", "Tool settings changed"),
-                            ("rules.changed", "Label or recipient rules changed"),
-                            ("limits.changed", "Organization limits changed"),
-                            ("approval.requested", "Approval requested"),
-                            ("approval.approved", "Approved"),
-                            ("approval.denied", "Denied"),
-                            ("tool.ran", "Ran"),
-                            ("tool.refused", "Refused"),
-                            ("tool.failed", "Failed"),
-                            ("tool.unknown", "Outcome unknown"),
-                        ],
-                        max_length=32,
-                    ),
-                ),
-                ("actor", models.CharField(blank=True, max_length=400)),
-                ("subject", models.CharField(blank=True, max_length=400)),
-                ("target_id", models.CharField(blank=True, max_length=32)),
-                ("tool", models.CharField(blank=True, max_length=64)),
-                ("reason", models.CharField(blank=True, max_length=400)),
-                (
-                    "member",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="organizations.membership",
-                    ),
-                ),
-                (
-                    "organization",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="organizations.organization",
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('event', models.CharField(choices=[('member.added', 'Member added'), ('machine.linked', 'Machine logged in'), ('machine.refused', 'Machine login denied'), ('login.ended', 'Machine logged out'), ('google_client.set', 'Google client set'), ('connection.added', 'Account connected'), ('connection.renewed', 'Account reconnected'), ('connection.expired', 'Connection expired'), ('connection.revoked', 'Account disconnected'), ('connection.default', 'Default account changed'), ('grant.given', 'Assistant allowed'), ('grant.removed', 'Assistant removed'), ('tools.changed', 'Tool settings changed'), ('rules.changed', 'Label or recipient rules changed'), ('limits.changed', 'Organization limits changed'), ('approval.requested', 'Approval requested'), ('approval.approved', 'Approved'), ('approval.denied', 'Denied'), ('tool.ran', 'Ran'), ('tool.refused', 'Refused'), ('tool.failed', 'Failed'), ('tool.unknown', 'Outcome unknown')], max_length=32)),
+                ('actor', models.CharField(blank=True, max_length=400)),
+                ('subject', models.CharField(blank=True, max_length=400)),
+                ('target_id', models.CharField(blank=True, max_length=32)),
+                ('tool', models.CharField(blank=True, max_length=64)),
+                ('reason', models.CharField(blank=True, max_length=400)),
+                ('member', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='organizations.membership')),
+                ('organization', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='organizations.organization')),
             ],
         ),
         migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("ended_at", None)),
-                fields=("user", "organization"),
-                name="one_live_membership",
-            ),
+            model_name='membership',
+            constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('user', 'organization'), name='one_live_membership'),
         ),
         migrations.AddIndex(
-            model_name="auditevent",
-            index=models.Index(fields=["organization", "-id"], name="audit_by_organization"),
+            model_name='auditevent',
+            index=models.Index(fields=['organization', '-id'], name='audit_by_organization'),
         ),
         migrations.AddIndex(
-            model_name="auditevent",
-            index=models.Index(fields=["member", "-id"], name="audit_by_member"),
+            model_name='auditevent',
+            index=models.Index(fields=['member', '-id'], name='audit_by_member'),
         ),
     ]

@@ -13,15 +13,20 @@ def id_field(prefix: str) -> "models.CharField[str, str]":
     return models.CharField(primary_key=True, max_length=32, default=RandomId(prefix), editable=False)
 
 
+def hold(name: str) -> None:
+    """Wait for other transactions that hold this name, and hold it until this one ends."""
+    # SQLite's IMMEDIATE transactions already run one at a time.
+    if connection.vendor == "postgresql":
+        number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [number])
+
+
 @contextmanager
 def one_at_a_time(name: str) -> Iterator[None]:
     """A transaction that runs alone among those of the same name."""
     with transaction.atomic():
-        # SQLite's IMMEDIATE transactions already run one at a time.
-        if connection.vendor == "postgresql":
-            number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [number])
+        hold(name)
         yield
 
 

@@ -7,7 +7,7 @@ gone from there once it has been collected.
 import secrets
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import structlog
@@ -147,15 +147,17 @@ def _on_a_worker(wanted: Answering, share: str, arguments: dict[str, Any]) -> An
     raise WorkerLost
 
 
+def web_thread(share: str) -> AbstractContextManager[None]:
+    """Around anything that makes a request wait for Google."""
+    return _shares.thread(share, of=settings.WEB_THREADS)
+
+
 def call(wanted: Answering, /, *, share: str = "", **arguments: Any) -> Any:
     """Run a task and return its result. Arguments and result are JSON values.
 
     Calls with the same `share` are kept from taking all the threads.
     """
-    with (
-        metrics.timed_task(wanted.name),
-        _shares.thread(share or secrets.token_hex(8), of=settings.WEB_THREADS),
-    ):
+    with metrics.timed_task(wanted.name), web_thread(share or secrets.token_hex(8)):
         if not settings.FLEET:
             return wanted(**arguments)
         try:

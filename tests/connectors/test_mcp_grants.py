@@ -3,6 +3,9 @@ import re
 import pytest
 from django.utils import timezone
 
+from connectors import gates
+from connectors.mcp import grants
+from connectors.models import Grant
 from organizations.models import Membership
 from tests.assistants import Assistant
 from tests.clock import later
@@ -174,7 +177,7 @@ def test_tokens_expire_rotate_and_notice_a_copy(console, mia):
     with later(minutes=61):
         console.sweep()
         assert assistant.search().status == 401
-        assert assistant.refresh().ok and assistant.search().ok
+        assert assistant.refresh().ok and assistant.refresh().ok and assistant.search().ok
         assert not assistant.refresh(first).ok and assistant.search().ok
     with later(minutes=63):
         assert not assistant.refresh(first).ok
@@ -209,3 +212,34 @@ def test_admins_limit_redirect_hosts(mia):
     for redirect in ("https://claude.ai/x", "http://127.0.0.1:4567/cb", "cursor://anysphere.cursor/oauth"):
         assert Assistant(mia, redirect=redirect).allowed().search().ok
     assert "assistants from claude.ai, localhost, cursor://" in mia.browser.read("/audit")
+
+
+def test_signing_out_is_no_way_to_shed_rules(mia):
+    assistant = Assistant(mia).allowed()
+    mia.set_recipients("", page=assistant.settings_page)
+    assistant.http.post(
+        "/oauth/revoke", {"client_id": assistant.client_id, "token": assistant.tokens["refresh_token"]}
+    )
+    assert assistant.allowed().send().code == "CONNECTOR_TOOL_BLOCKED"
+
+
+def test_a_grant_removed_in_the_middle_of_a_call_does_not_lose_its_limits(mia, monkeypatch):
+    mia.set_tools(ALWAYS)
+    assistant, pick = Assistant(mia).allowed(preset="read_only"), gates.pick_connection
+
+    def pick_then_remove(*arguments):
+        connection = pick(*arguments)
+        grants.remove(Grant.objects.get())
+        return connection
+
+    monkeypatch.setattr(gates, "pick_connection", pick_then_remove)
+    assert assistant.send().code == "NOT_FOUND" and not mia.mailbox.sent
+
+
+def test_broken_addresses_and_ids_get_an_oauth_error(mia):
+    assistant = Assistant(mia)
+    assert assistant.consent_page(resource="http://[x").status_code == 400
+    assert assistant.consent_page(client_id="a\0b").status_code in {200, 400}
+    assert assistant.exchange("code", resource="http://[x").json()["error"] == "invalid_request"
+    form = {"grant_type": "refresh_token", "refresh_token": "x"}
+    assert assistant.http.post("/oauth/token", form, auth=("a\0b", "secret")).status_code in {400, 401}

@@ -198,3 +198,10 @@ def test_errors_tell_the_model_what_to_do(assistant, version):
         assistant.http.post("/mcp", b"{", headers=headers | {"Content-Type": "application/json"}).status_code
         == 400
     )
+
+
+def test_a_request_for_a_stream_is_answered_and_holds_nothing_up(assistant):
+    assert assistant.rpc("subscriptions/listen", {"notifications": {"toolsListChanged": True}}).json()[
+        "error"
+    ]
+    assert assistant.search().ok
