@@ -134,7 +134,7 @@ def _postgresql(url: str) -> dict[str, Any]:
     given = env.db_url_config(url, engine="ravi_console.core.postgresql")
     # The pool gives up early and starts afresh on demand, or its backoff would outlast an outage.
     pool = {
-        "min_size": 2,
+        "min_size": 1,
         "max_size": _count("RAVI_DATABASE_CONNECTIONS", 10),
         "timeout": 5,
         "reconnect_timeout": 2,
@@ -193,6 +193,10 @@ WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "organizations.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+PASSWORD_HASHERS = [
+    "django.contrib.auth.hashers.PBKDF2PasswordHasher",
+    "connectors.mcp.hashers.RandomSecretHasher",
+]
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
@@ -219,7 +223,7 @@ ACCOUNT_RATE_LIMITS = {
     "confirm_email": "3/15m/key",
 }
 # Each is called with the user and a reason.
-ENDED_BY_PASSWORD_RESET = ["agents_directory.machines.logins.end_all"]
+ENDED_BY_PASSWORD_RESET = ["agents_directory.machines.logins.end_all", "connectors.mcp.grants.end_all"]
 
 MFA_ADAPTER = "organizations.sign_in.factors.Adapter"
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]

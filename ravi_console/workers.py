@@ -1,11 +1,15 @@
 """A fleet's other two processes: the worker, which holds the secrets and talks to Google, and beat."""
 
+import logging
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+import structlog
 from celery import beat, signals
 from django.conf import settings
+from kombu.exceptions import OperationalError as BrokerError
+from redis import RedisError
 
 from ravi_console import server, sweeps
 from ravi_console.core import crypto, fleet
@@ -20,6 +24,7 @@ def work(*, on_ready: Callable[[], None]) -> None:
     """Until a signal arrives; running tasks then finish."""
     import_module("ravi_console.operations.tasks")
     server.warm_up()
+    logging.captureWarnings(True)
     signals.setup_logging.connect(_keep_our_logging)
     signals.worker_ready.connect(lambda **_: on_ready(), weak=False)
     worker = app.Worker(
@@ -42,8 +47,11 @@ class _Scheduler(beat.Scheduler):
 
     def apply_async(self, entry: Any, producer: Any = None, advance: bool = True, **options: Any) -> Any:
         # With no worker, the queue would grow for as long as they are away.
-        if fleet.members("worker"):
-            sweeps.run.apply_async(kwargs=entry.kwargs, queue=SWEEPS)
+        try:
+            if fleet.members("worker"):
+                sweeps.run.apply_async(kwargs=entry.kwargs, queue=SWEEPS)
+        except (RedisError, BrokerError):
+            structlog.get_logger().warning("broker_unavailable", sweep=entry.name)
 
 
 def keep_time(*, on_ready: Callable[[], None]) -> None:

@@ -12,9 +12,9 @@ from django.http import HttpRequest
 
 from organizations.access import memberships, signed_in_user
 from organizations.models import Membership, User
-from ravi_console.core.crypto import b64decode, b64encode, sealer
+from ravi_console.core.crypto import BrokenSeal, b64decode, b64encode, sealer
 from ravi_console.core.db import one_at_a_time
-from ravi_console.core.errors import Conflict
+from ravi_console.core.errors import Conflict, ServerUnavailable
 
 _PLACE = "second factor"
 
@@ -48,7 +48,13 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
         return b64encode(sealer().seal(text, place=_PLACE))
 
     def decrypt(self, encrypted_text: str) -> str:
-        return str(sealer().open(b64decode(encrypted_text), place=_PLACE))
+        try:
+            return str(sealer().open(b64decode(encrypted_text), place=_PLACE))
+        except BrokenSeal:
+            raise ServerUnavailable(
+                "RAVI_SECRET_KEY has changed, so your second factor cannot be checked. Whoever runs the Console "
+                "can restore the key, or run: ravi-console reset-password --clear-second-factor"
+            ) from None
 
     def generate_authenticator_name(self, user: User, type: str) -> str:
         return f"Passkey {of(user).filter(type=type).count() + 1}"

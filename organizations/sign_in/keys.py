@@ -11,7 +11,7 @@ LETTERS = "bjkqvwxz"
 LIFETIME_SECONDS = 3600
 # What the mails say before and after a link. A mail filter may replace the link with one of its own.
 BEFORE_LINK = "Keep this Console link to yourself"
-AFTER_LINK = "It works for one hour"
+AFTER_LINK = "It works for the next"
 
 _SPELL, _READ = str.maketrans("01234567", LETTERS), str.maketrans(LETTERS, "01234567")
 _TIME_LETTERS = 12

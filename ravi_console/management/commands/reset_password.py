@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.management import startup
 from ravi_console.management.base import ConsoleCommand
-from ravi_console.management.commands.adduser import _read_password
+from ravi_console.management.passwords import read_password
 
 
 class Command(ConsoleCommand):
@@ -32,7 +32,7 @@ class Command(ConsoleCommand):
             raise PayloadInvalid(f"Nobody here has the address {email}.")
         resets.reset(
             user,
-            _read_password(email),
+            read_password(email),
             actor="ravi-console reset-password",
             clear_second_factor=clear_second_factor,
         )
