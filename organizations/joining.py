@@ -5,6 +5,7 @@ from django.db import transaction
 from organizations import audit, members
 from organizations.access import require_admin
 from organizations.models import Event, JoinRule, Membership, Role, User
+from organizations.sign_in import providers
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied, PayloadInvalid
 from ravi_console.core.public_domains import is_public_domain
@@ -47,7 +48,10 @@ def open_domain(admin: Membership, *, provider_id: str, role: str) -> None:
         organization=admin.organization, domain=domain, provider=provider_id, defaults={"role": role}
     )
     audit.record(
-        Event.JOIN_RULE_CHANGED, admin, subject=domain, reason=f"May join through {provider_id}, as {role}"
+        Event.JOIN_RULE_CHANGED,
+        admin,
+        subject=domain,
+        reason=f"May join through {providers.name_of(provider_id)}, as {role}",
     )
 
 
@@ -58,6 +62,6 @@ def close_domain(admin: Membership, rule_id: str) -> None:
             Event.JOIN_RULE_CHANGED,
             admin,
             subject=rule.domain,
-            reason=f"May no longer join through {rule.provider}",
+            reason=f"May no longer join through {providers.name_of(rule.provider)}",
         )
         rule.delete()

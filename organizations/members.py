@@ -81,7 +81,7 @@ def add_member(
         if user and not has_verified_address(user):
             raise Conflict(
                 f"The account for {email} was made with a copied invitation link, so it may not be theirs. "
-                "Invite them instead, or first run: ravi-console reset-password"
+                "Invite them instead, or first run: ravi-console reset-password --clear-second-factor"
             )
         first_owner = role == Role.OWNER and not User.objects.filter(runs_console=True).exists()
         user = user or new_user(

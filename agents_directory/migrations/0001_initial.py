@@ -109,6 +109,89 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="LinkRequest",
+            fields=[
+                ("contact_id", models.CharField(max_length=120)),
+                ("contact_name", models.CharField(blank=True, max_length=120)),
+                ("identities", models.JSONField(default=dict)),
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("lr"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("denied", "Denied"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="pending",
+                        max_length=9,
+                    ),
+                ),
+                ("email_hash", models.CharField(blank=True, max_length=64)),
+                ("phone_hash", models.CharField(blank=True, max_length=64)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("turn_id", models.CharField(blank=True, db_index=True, max_length=32)),
+                ("approved_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "machine",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents_directory.machine",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ChatLink",
+            fields=[
+                ("contact_id", models.CharField(max_length=120)),
+                ("contact_name", models.CharField(blank=True, max_length=120)),
+                ("identities", models.JSONField(default=dict)),
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("b"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "membership",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="chat_links",
+                        to="organizations.membership",
+                    ),
+                ),
+                (
+                    "machine",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents_directory.machine",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Agent",
             fields=[
                 (
@@ -143,9 +226,47 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="OpenTurn",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("t"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("token_hash", models.CharField(max_length=64, unique=True)),
+                ("facts", models.JSONField()),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents_directory.agent",
+                    ),
+                ),
+                (
+                    "login",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="turns",
+                        to="agents_directory.login",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="machine",
             constraint=models.UniqueConstraint(fields=("membership", "key_hash"), name="one_machine_per_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="chatlink",
+            constraint=models.UniqueConstraint(fields=("machine", "contact_id"), name="one_link_per_contact"),
         ),
         migrations.AddConstraint(
             model_name="agent",

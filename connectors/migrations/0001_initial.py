@@ -17,6 +17,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AgentMode",
+            fields=[
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="agents_directory.agent",
+                    ),
+                ),
+                ("google", models.CharField(max_length=16)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Connection",
             fields=[
                 ("tools", models.JSONField(default=dict)),
@@ -56,6 +72,8 @@ class Migration(migrations.Migration):
                 ),
                 ("scopes", models.JSONField(default=list)),
                 ("is_default", models.BooleanField(default=False)),
+                ("is_shared", models.BooleanField(default=False)),
+                ("paused", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("last_reauth_at", models.DateTimeField(null=True)),
                 ("last_used_at", models.DateTimeField(null=True)),
@@ -85,6 +103,7 @@ class Migration(migrations.Migration):
                 ),
                 ("google_enabled", models.BooleanField(default=True)),
                 ("writes_allowed", models.BooleanField(default=True)),
+                ("shared_allowed", models.BooleanField(default=False)),
                 ("ceilings", models.JSONField(default=dict)),
                 ("redirect_hosts", models.JSONField(null=True)),
             ],
@@ -166,6 +185,7 @@ class Migration(migrations.Migration):
                     models.CharField(choices=[("full", "Full"), ("read_only", "Read Only")], max_length=10),
                 ),
                 ("display_name", models.CharField(blank=True, max_length=120)),
+                ("shared_address", models.CharField(blank=True, max_length=320)),
                 ("message", models.CharField(blank=True, max_length=400)),
                 ("expires_at", models.DateTimeField(db_index=True)),
                 (
@@ -175,6 +195,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="connectors.connection",
+                    ),
+                ),
+                (
+                    "manager",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="organizations.membership",
                     ),
                 ),
                 (
@@ -197,6 +226,79 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Consent",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("cs"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="agents_directory.agent",
+                    ),
+                ),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="connectors.connection",
+                    ),
+                ),
+                (
+                    "membership",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="organizations.membership",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ConsentRequest",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("cr"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("agent_title", models.CharField(blank=True, max_length=120)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents_directory.agent",
+                    ),
+                ),
+                (
+                    "membership",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="organizations.membership",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Grant",
             fields=[
                 (
@@ -210,10 +312,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("oauth_grant_id", models.CharField(max_length=64, unique=True)),
-                ("spent_refresh_hash", models.CharField(blank=True, db_index=True, max_length=64)),
-                ("renewed_at", models.DateTimeField(null=True)),
                 ("last_used_at", models.DateTimeField(null=True)),
-                ("expires_at", models.DateTimeField(db_index=True)),
+                ("expires_at", models.DateTimeField(db_index=True, null=True)),
                 (
                     "agent",
                     models.OneToOneField(
@@ -289,10 +389,52 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Share",
+            fields=[
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="share",
+                        serialize=False,
+                        to="agents_directory.agent",
+                    ),
+                ),
+                ("private_chats", models.BooleanField()),
+                ("groups", models.BooleanField()),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shares",
+                        to="connectors.connection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SpentRefreshToken",
+            fields=[
+                ("token_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "grant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spent_tokens",
+                        to="connectors.grant",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="connection",
             constraint=models.UniqueConstraint(
-                fields=("membership", "account_id"), name="one_connection_per_account"
+                condition=models.Q(("is_shared", False)),
+                fields=("membership", "account_id"),
+                name="one_connection_per_account",
             ),
         ),
         migrations.AddConstraint(
@@ -306,6 +448,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agentrules",
             constraint=models.UniqueConstraint(fields=("connection", "agent"), name="one_rule_per_agent"),
+        ),
+        migrations.AddConstraint(
+            model_name="consent",
+            constraint=models.UniqueConstraint(fields=("agent", "membership"), name="one_consent_per_agent"),
         ),
         migrations.AddIndex(
             model_name="send",

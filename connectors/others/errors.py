@@ -35,8 +35,14 @@ class NotLinked(Refusal):
     code = "CONNECTOR_NOT_LINKED"
     message = "This chat is not linked to a member."
     hint = "If they agree, run: ravi link"
-    chat_line = "To use your Gmail here, first link this chat to your Ravi account. Want me to send you a private link to do it?"
-    chat_line_pt = "Para usar seu Gmail aqui, primeiro vincule esta conversa à sua conta Ravi. Quer que eu envie um link privado?"
+    chat_line = (
+        "To use your Gmail here, first link this chat to your Ravi account. "
+        "Want me to send you a private link to do it?"
+    )
+    chat_line_pt = (
+        "Para usar seu Gmail aqui, primeiro vincule esta conversa à sua conta Ravi. "
+        "Quer que eu envie um link privado para isso?"
+    )
 
 
 class NotAMember(NotLinked):

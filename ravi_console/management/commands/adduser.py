@@ -1,5 +1,3 @@
-import getpass
-import sys
 from typing import Any
 
 from django.core.management import CommandParser
@@ -7,6 +5,7 @@ from django.core.management import CommandParser
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.management import startup
 from ravi_console.management.base import ConsoleCommand
+from ravi_console.management.passwords import read_password
 
 
 class Command(ConsoleCommand):
@@ -32,28 +31,10 @@ class Command(ConsoleCommand):
         known = User.objects.filter(email=email).exists()
         membership = members.add_member(
             email=email,
-            password="" if known else _read_password(email),
+            password="" if known else read_password(email),
             slug=slug,
             role=Role(role),
             name=name,
             actor="ravi-console adduser",
         )
         self.say(f"Added {email} to {slug} as {membership.role}.{' Their password is unchanged.' * known}")
-
-
-def _read_password(email: str) -> str:
-    try:
-        if sys.stdin and sys.stdin.isatty():
-            password = getpass.getpass(f"Password for {email}: ")
-            if password != getpass.getpass("Again: "):
-                raise PayloadInvalid("The two passwords differ.")
-        else:
-            password = sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
-        password.encode()  # Python lets undecodable input through, as surrogates.
-    except EOFError:
-        password = ""
-    except UnicodeError:
-        raise PayloadInvalid("The password is not UTF-8 text.") from None
-    if not password:
-        raise PayloadInvalid("A new person needs a password. Give it as one line on standard input.")
-    return password
