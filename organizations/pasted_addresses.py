@@ -4,6 +4,7 @@ import re
 
 from organizations.members import clean_email
 from ravi_console.core.errors import PayloadInvalid
+from ravi_console.core.text import label
 
 MAX_ADDRESSES, MAX_CHARS = 500, 200_000
 _WORD = re.compile(r"""[^\s,;:|<>()\[\]"“”\ufeff\u200b，；、]+""")
@@ -21,7 +22,7 @@ def parse(text: str) -> tuple[list[str], list[str]]:
         found = [clean_email(word) for word in words if "@" in word]
         addresses |= dict.fromkeys(found)
         if not found:
-            without_any.append(line.strip()[:60])
+            without_any.append(label(line, 60))
     if not addresses:
         raise PayloadInvalid("There is no email address in that.")
     if len(addresses) > MAX_ADDRESSES:
