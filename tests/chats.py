@@ -8,17 +8,27 @@ from tests.people import Agent, Answer, Http
 class ChatTurn(Agent):
     """An agent that holds only a turn token."""
 
-    def __init__(self, operator, speaker="contact", conversation="dm", contact=None, *, agent="desk", **facts):
+    def __init__(
+        self, operator, speaker="contact", conversation="dm", contact=None, *, agent="desk", **facts
+    ):
         self.person, self.machine = operator, operator.machine
         contact = {"id": contact} if isinstance(contact, str) else contact
-        facts = {"agentId": agent, "speaker": speaker, "conversation": conversation, "sessionShared": False, **facts}
+        facts = {
+            "agentId": agent,
+            "speaker": speaker,
+            "conversation": conversation,
+            "sessionShared": False,
+            **facts,
+        }
         self.opened = self.machine.post("/api/turns", json=facts | {"contact": contact}).json()
         self.http = Http(self.machine.base)
         self.http.headers["Authorization"] = f"Bearer {self.opened['token']}"
 
     def call(self, tool, parameters=None, *, approval=None, key=None, connector=None, shared=None):
         query, headers = {"connector": connector, "shared": shared}, {"X-Ravi-Approval": approval}
-        self.reply = self.http.post(f"/api/tools/{tool}", json=parameters or {}, params=query, headers=headers)
+        self.reply = self.http.post(
+            f"/api/tools/{tool}", json=parameters or {}, params=query, headers=headers
+        )
         return Answer.of(self.reply)
 
     @property
@@ -39,7 +49,9 @@ def link(operator, contact_id, person):
 
 
 def set_mode(caller, mode, agent="desk", *, execute=True, **options):
-    return caller.post(f"/api/agents/{agent}/modes/google", json={"mode": mode, "execute": execute}, **options)
+    return caller.post(
+        f"/api/agents/{agent}/modes/google", json={"mode": mode, "execute": execute}, **options
+    )
 
 
 def consent(person, asked, connection=None):
@@ -58,7 +70,9 @@ class SharedAccount:
     def connect(self, address, manager, signing_in_as=None):
         form = {"address": address, "manager": manager.membership.pk, "access_mode": "full"}
         google_page = self.admin.browser.submit("/shared", form, allow_redirects=False).headers["Location"]
-        return self.admin.browser.get(self.admin.console.google.consent(google_page, signing_in_as or address))
+        return self.admin.browser.get(
+            self.admin.console.google.consent(google_page, signing_in_as or address)
+        )
 
     def change(self, action, **form):
         return self.admin.browser.submit(f"/shared/{self.id}", {"action": action, **form})

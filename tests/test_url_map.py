@@ -1,4 +1,4 @@
-"""Every route, by GET and POST, as every kind of caller. The expectations are in url_table.py."""
+"""Every route, by each method, as every kind of caller. The expectations are in url_table.py."""
 
 import json
 import re
@@ -14,11 +14,13 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from tests.assistants import Assistant
+from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
 from tests.people import Machine, hidden_field
 from tests.url_table import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, ROUTES, SIGN_IN
 
 PRIVATE = "aubergine"  # In every part of Mia's mail.
 CSRF_TOKEN = "c" * 32
+_TURN_CONTACTS = {"mia's turn": "ct_mia", "stranger's turn": "ct_x", "closed turn": "ct_mia"}
 
 
 def patterns(resolver, prefix=""):
@@ -59,7 +61,32 @@ def callers_around(mia, console):
     callers["mia without csrf"] = Caller(session=callers["mia"].session, csrf="")
     callers["mia's refresh token"] = Caller(token=mia.machine.login["refreshToken"])
     callers["mcp token"] = Caller(token=Assistant(mia, "caller").allowed().tokens["access_token"])
-    return callers
+    link(mia, "ct_mia", mia)
+    turns = {name: ChatTurn(mia, contact=contact) for name, contact in _TURN_CONTACTS.items()}
+    turns["closed turn"].close()
+    return callers | {name: Caller(token=turn.opened["token"]) for name, turn in turns.items()}
+
+
+def things_with_others(mia, console):
+    """Mia uses a colleague's agents too, and manages a shared account."""
+    operator = console.member("opal@acme.example")
+    link(operator, "ct_mia", mia)
+    for agent in ("allowed", "asking"):
+        set_mode(operator.machine, "person-asking", agent)
+    consent(mia, ChatTurn(operator, contact="ct_mia", agent="allowed").search())
+    asked = ask_to_link(mia, "ct_phone", expectedEmail=mia.email).json()
+    return {
+        "agent": "desk",
+        "turn_id": ChatTurn(mia, "operator", "none").opened["id"],
+        "link_request": asked["request"]["id"],
+        "link_token": asked["approveUrl"].rpartition("/")[2],
+        "link_id": re.search(r"/link/(\w+)/remove", mia.browser.get("/link").text)[1],
+        "consent_id": ChatTurn(operator, contact="ct_mia", agent="asking")
+        .search()
+        .details["consentRequestId"],
+        "given_consent": re.search(r"consent/(\w+)/remove", mia.browser.get("/connectors").text)[1],
+        "shared_id": SharedAccount(mia, mia).id,
+    }
 
 
 def things_of(mia, google):
@@ -115,7 +142,7 @@ def ask(client, method, pattern, caller, targets):
     def filled(fields):
         return {name: v.format(**targets) if isinstance(v, str) else v for name, v in (fields or {}).items()}
 
-    path = re.sub(r"<\w+:(\w+)>", lambda match: targets[match[1]], pattern)
+    path = re.sub(r"<\w+:(\w+)>", lambda match: (targets | filled(route.path))[match[1]], pattern)
     body, kind = urlencode(filled(route.form)), "application/x-www-form-urlencoded"
     if route.json is not None:
         body, kind = json.dumps(filled(route.json)), "application/json"
@@ -134,7 +161,7 @@ def verdict(reply):
 def acceptable(route, method, name):
     if method == "POST" and route.is_page and name == "mia without csrf":
         return {403}
-    rule = route.get if method == "GET" else route.post
+    rule = getattr(route, method.lower())
     return {rule.get(name, rule[...])} if rule else {SIGN_IN, 401, 403, 405}
 
 
@@ -153,10 +180,11 @@ def test_every_route_has_an_expectation():
 
 def test_every_route_answers_each_caller_as_expected(console, google, mia):
     callers, targets = callers_around(mia, console), things_of(mia, google)
+    targets |= things_with_others(mia, console)
     assert sorted(callers) == sorted(CALLERS)
     client, faults = Client(enforce_csrf_checks=True), []
     for pattern, route in ROUTES.items():
-        for method in ("GET", "POST"):
+        for method in ("GET", "POST") if route.is_page else ("GET", "POST", "DELETE"):
             for name, caller in callers.items():
                 with undone(google):
                     reply = ask(client, method, pattern, caller, targets)

@@ -14,9 +14,19 @@ OK, SIGN_IN, ASKS = "ok", "sent to sign in", "asks for approval"
 
 MIA_BROWSER = ["mia", "mia without csrf"]
 OTHER_BROWSERS = ["outside owner", "member", "admin"]
-MIA_TOKENS = ["mia's token", "mia's refresh token"]
+MIA_TOKENS = ["mia's token", "mia's refresh token", "mia's turn"]
 OTHER_TOKENS = ["member's token", "admin's token", "outside owner's token"]
-CALLERS = ["stranger", *MIA_BROWSER, *OTHER_BROWSERS, *MIA_TOKENS, *OTHER_TOKENS, "ended token", "mcp token"]
+TURNS = ["stranger's turn", "closed turn"]
+CALLERS = [
+    "stranger",
+    *MIA_BROWSER,
+    *OTHER_BROWSERS,
+    *MIA_TOKENS,
+    *OTHER_TOKENS,
+    "ended token",
+    "mcp token",
+    *TURNS,
+]
 
 
 def everyone(answer):
@@ -27,13 +37,19 @@ def page(*, others, mia=OK):
     return {...: SIGN_IN} | dict.fromkeys(MIA_BROWSER, mia) | dict.fromkeys(OTHER_BROWSERS, others)
 
 
-def api(*, others, mia=OK, ended=403):
-    return {...: 401, "mia's token": mia, "ended token": ended} | dict.fromkeys(OTHER_TOKENS, others)
+def api(*, others, mia=OK, ended=403, turn=None, strangers=403):
+    """Mia's own turn gets what her login does, unless `turn` says otherwise."""
+    turns = {"mia's turn": turn or mia, "stranger's turn": strangers}
+    return {...: 401, "mia's token": mia, "ended token": ended} | turns | dict.fromkeys(OTHER_TOKENS, others)
 
 
-def link(*, others, mia=OK):
+def link(**answers):
     """The upstream client's /cli/* routes, where an ended membership is a 401."""
-    return api(others=others, mia=mia, ended=401)
+    return api(**answers, ended=401)
+
+
+def login_only(**answers):
+    return api(**answers, turn=403)
 
 
 SIGNED_IN, HOLDER = page(others=OK), page(others=404)
@@ -45,7 +61,7 @@ OF_ACME = SIGNED_IN | {"outside owner": 404}
 ONLY_OWNERS = OF_ACME | {"member": 403, "admin": 403}
 IN_PROJECT = OF_ACME | {"member": 404}
 # Where colleagues see each other's addresses.
-DIRECTORIES = {"audit", "members", "projects/<id:project_id>"}
+DIRECTORIES = {"audit", "shared", "members", "projects/<id:project_id>"}
 
 
 @dataclass
@@ -55,6 +71,8 @@ class Route:
     form: dict | None = None
     json: dict | None = None
     query: dict = field(default_factory=dict)
+    delete: dict | None = None
+    path: dict = field(default_factory=dict)  # Where a name in the path means another target.
     is_page: bool = True  # A page's POST needs a CSRF token.
 
 
@@ -88,6 +106,9 @@ _AUTHORIZE = _CLIENT | {
     "scope": "mail",
 }
 _AUTHORIZE |= {"code_challenge": "c" * 43, "code_challenge_method": "S256", "resource": "{resource}"}
+_TURN = {"agentId": "desk", "speaker": "operator", "conversation": "none", "sessionShared": False}
+_IN_A_CHAT = api(others=400, mia=400, turn=OK, strangers=OK)
+_AGENT_EXEC = {"provider": "google", "capability": "gmail.message.list", "mode": "person_asking"}
 _LAYERS = ["connectors/<id:connection_id>", "connectors/<id:connection_id>/agents/<id:agent_id>"]
 _LAYER_FORMS = {
     "": {"preset": "draft_only"},
@@ -165,9 +186,10 @@ ROUTES = {
         post={...: 401, "mia's refresh token": OK}, json={"refreshToken": "{own_token}"}
     ),
     "api/cli/auth/logout": endpoint(
-        post=api(others=OK, ended=OK) | {"mia's refresh token": OK}, json={"refreshToken": "{own_token}"}
+        post=api(others=OK, ended=OK, turn=401, strangers=401) | {"mia's refresh token": OK},
+        json={"refreshToken": "{own_token}"},
     ),
-    "api/cli/me": endpoint(get=api(others=OK)),
+    "api/cli/me": endpoint(get=login_only(others=OK)),
     "api/cli/projects": endpoint(get=api(others=OK), post=api(others=OK), json={"slug": "new"}),
     # MCP. /mcp itself is outside Django: see connectors/test_mcp_grants.py.
     ".well-known/oauth-protected-resource": endpoint(get=everyone(OK)),
@@ -181,6 +203,40 @@ ROUTES = {
     ),
     "oauth/revoke": endpoint(post=everyone(OK), form=_CLIENT | {"token": "{own_token}"}),
     "connectors/grants/<id:grant_id>/remove": Route(post=HOLDER, form={}),
+    # Turns, chats and other people's accounts
+    "api/turns": endpoint(post=login_only(others=OK), json=_TURN),
+    "api/turns/<id:turn_id>": endpoint(get=login_only(others=404), delete=login_only(others=OK)),
+    "api/turn/link": endpoint(post=_IN_A_CHAT, delete=_IN_A_CHAT),
+    "api/cli/link": endpoint(get=login_only(others=OK), query={"contactId": "ct_mia"}),
+    "api/cli/link/requests": endpoint(post=login_only(others=OK), json={"contactId": "ct_new"}),
+    "api/cli/link/requests/<id:request_id>": endpoint(
+        get=login_only(others=404), delete=login_only(others=404), path={"request_id": "{link_request}"}
+    ),
+    "api/cli/link/unlink": endpoint(post=login_only(others=OK), json={"contactId": "ct_mia"}),
+    "link": Route(SIGNED_IN),
+    "link/<id:token>": Route(
+        page(others=403), page(others=403), {"decision": "approve"}, path={"token": "{link_token}"}
+    ),
+    "link/<id:link_id>/remove": Route(post=HOLDER, form={}),
+    "api/agents/<str:agent>": endpoint(delete=login_only(others=OK)),
+    "api/agents/<str:agent>/modes/google": endpoint(
+        get=api(others=OK), post=api(others=OK), json={"mode": "owner"}
+    ),
+    "cli/agent-exec": endpoint(post=link(others=400, mia=400, turn=OK), json=_AGENT_EXEC),
+    "connectors/consent/<id:consent_id>": Route(
+        HOLDER, HOLDER, {"decision": "approve", "connection": "{connection_id}"}
+    ),
+    "connectors/consent/<id:consent_id>/remove": Route(
+        post=HOLDER, form={}, path={"consent_id": "{given_consent}"}
+    ),
+    "shared": Route(
+        ADMINS,
+        ACME_ADMINS,
+        _IN_ACME | {"address": "x@acme.example", "manager": "{membership_id}", "access_mode": "full"},
+    ),
+    "shared/<id:connection_id>": Route(
+        post=HOLDER | {"admin": OK}, form={"action": "pause"}, path={"connection_id": "{shared_id}"}
+    ),
     # Connections
     "connectors": Route(SIGNED_IN),
     "connectors/add": Route(
@@ -203,7 +259,7 @@ ROUTES = {
     # Approvals
     "connectors/waiting": Route(SIGNED_IN),
     "connectors/approvals/<id:approval_id>": holder_form(digest="{digest}", decision="approve"),
-    "cli/approvals/<id:approval_id>": endpoint(get=link(others=404)),
+    "cli/approvals/<id:approval_id>": endpoint(get=link(others=404, turn=404, strangers=404)),
     # Tools
     "cli/exec/<str:connection_id>": endpoint(
         post=link(others=503), json={"capability": "gmail.message.list", "parameters": {}}

@@ -1,0 +1,28 @@
+import pytest
+
+from tests.chats import ChatTurn, SharedAccount, consent, link, set_mode
+
+
+@pytest.fixture
+def bo(console, mia):
+    """A colleague with Gmail connected, who has linked their chat with Mia's agents."""
+    person = console.member("bo@acme.example").connected()
+    link(mia, "ct_bo", person)
+    return person
+
+
+@pytest.fixture
+def consented(mia, bo):
+    set_mode(mia.machine, "person-asking")
+    consent(bo, ChatTurn(mia, contact="ct_bo").search())
+    return bo
+
+
+@pytest.fixture
+def manager(console):
+    return console.member("max@acme.example")
+
+
+@pytest.fixture
+def support(mia, manager):
+    return SharedAccount(mia, manager).share(mia)
