@@ -37,7 +37,8 @@ services:
     <<: *console
     # Only this file's containers can reach the port, and Caddy discards a client's own X-Forwarded-For.
     environment: {FORWARDED_ALLOW_IPS: "*"}
-    networks: [proxy, stores]
+    # Outbound for sign-in providers, and for reset and verification mail.
+    networks: [proxy, stores, outbound]
     deploy: {replicas: 2}
     depends_on:
       <<: *stores
@@ -48,7 +49,8 @@ services:
     <<: *console
     command: [worker]
     env_file: [secrets/console.env, secrets/worker.env]
-    networks: [stores, google]
+    # Outbound for Google, and for invitation mail.
+    networks: [stores, outbound]
     deploy: {replicas: 2}
     healthcheck: {disable: true}
 
@@ -100,7 +102,7 @@ services:
 
 networks:
   public:
-  google:
+  outbound:
   proxy: {internal: true}
   stores: {internal: true}
 
