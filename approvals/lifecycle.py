@@ -137,7 +137,8 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
             _join(approval, request.turn.key)
             Approval.objects.filter(pk=approval.pk).update(denial_reported=True)
             return ApprovalDenied(approvalId=approval.pk)
-    if request.not_before and approval.created_at < request.not_before:
+    changed_hands = approval.holder_id != request.holder.pk
+    if changed_hands or (request.not_before and approval.created_at < request.not_before):
         return _ask(request)
     if approval.state == State.PENDING:
         _join(approval, request.turn.key)

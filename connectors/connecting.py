@@ -10,7 +10,8 @@ from connectors import gates
 from connectors.errors import ConnectFailed, ConnectionNotFound, ConnectLinkNotYours, GoogleUnavailable
 from connectors.google import oauth, scopes, tokens, transport
 from connectors.google.services import api
-from connectors.models import LIVE, AccessMode, Connection, ConnectRequest, Status
+from connectors.models import LIVE, AccessMode, Connection, ConnectRequest, Share, Status
+from connectors.others import sharing
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.crypto import digest, new_secret, secret_hash
@@ -186,12 +187,17 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
             connection.last_reauth_at = now
         else:
             connection.created_at, connection.membership = now, request.manager or member
+            Share.objects.filter(connection=connection.pk).delete()
         connection.save()
         tokens.store(connection.pk, grant)
         ConnectRequest.objects.filter(pk=request_id).update(state=State.CONSUMED, connection=connection)
         event = Event.CONNECTION_RENEWED if renewed else Event.CONNECTION_ADDED
         reason = "Read only" if request.access_mode == AccessMode.READ_ONLY else "Reading and writing"
+        if request.manager:
+            reason += f". A shared account, managed by {request.manager.user.email}"
         audit.record(event, member, subject=connection.email, target_id=connection.pk, reason=reason)
+        if request.manager:
+            sharing.set_manager(member, connection, request.manager)
     return connection.pk
 
 

@@ -54,6 +54,7 @@ def invite(admin: Membership, addresses: Sequence[str], role: str) -> list[Invit
     rates.limit(f"invite:{admin.pk}", 20, what="batches of invitations")
     today = f"invited:{organization.pk}:{timezone.now():%Y-%m-%d}"
     if rates.count(today, len(addresses), lifetime=86400) > PER_DAY:
+        rates.count(today, -len(addresses), lifetime=86400)
         raise rates.rate_limited(
             f"An organization can invite {PER_DAY:,} people a day.",
             86400 - timezone.now().timestamp() % 86400,

@@ -1,8 +1,9 @@
 """Joining without an invitation, by a domain that a sign-in provider vouches for."""
 
 from django.db import transaction
+from django.db.models import Q
 
-from organizations import audit, members
+from organizations import audit, invitations, members
 from organizations.access import require_admin
 from organizations.models import Event, JoinRule, Membership, Role, User
 from organizations.sign_in import providers
@@ -18,17 +19,22 @@ def domain_of(email: str) -> str:
 
 
 def domain_rules_for(provider_id: str, email: str) -> list[JoinRule]:
+    """An invitation decides the role. Whoever left or was removed needs one, under any account."""
+    known = Membership.objects.filter(Q(user__email=email) | Q(user__vouched_addresses__email=email))
     return list(
-        JoinRule.objects.filter(provider=provider_id, domain=domain_of(email)).select_related("organization")
+        JoinRule.objects.filter(provider=provider_id, domain=domain_of(email))
+        .exclude(organization__in=known.values("organization"))
+        .exclude(organization__in=invitations.live().filter(email=email).values("organization"))
+        .select_related("organization")
     )
 
 
 def join_by_domain(user: User, provider_id: str, email: str) -> None:
-    """`email` is one that the provider has verified. Whoever left or was removed needs an invitation."""
+    """`email` is one that the provider has verified."""
     with one_at_a_time("members"):
+        user.vouched_addresses.get_or_create(email=email)
         for rule in domain_rules_for(provider_id, email):
-            if not user.memberships.filter(organization=rule.organization).exists():
-                members.admit(user, rule.organization, rule.role, actor=f"Joined by the domain {rule.domain}")
+            members.admit(user, rule.organization, rule.role, actor=f"Joined by the domain {rule.domain}")
 
 
 def require_own_domain(admin: Membership) -> str:

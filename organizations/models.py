@@ -104,6 +104,16 @@ class JoinRule(models.Model):
         ]
 
 
+class VouchedAddress(models.Model):
+    """An address that a sign-in provider has verified for this person. It outlives the identity."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="vouched_addresses", db_index=False)
+    email = models.EmailField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "email"], name="each_address_once")]
+
+
 class Project(models.Model):
     class Visibility(models.TextChoices):
         PRIVATE = "private"

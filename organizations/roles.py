@@ -23,7 +23,7 @@ def require_can_grant(actor: Membership, role: str) -> None:
 
 
 @contextmanager
-def _as_they_are_now(*memberships: Membership) -> Iterator[None]:
+def as_they_are_now(*memberships: Membership) -> Iterator[None]:
     """Two owners demoting each other at once must not both succeed."""
     with one_at_a_time("members"):
         for membership in memberships:
@@ -52,14 +52,14 @@ def _set_role(actor: Membership, target: Membership, role: str) -> None:
 
 
 def change_role(actor: Membership, target: Membership, role: str) -> None:
-    with _as_they_are_now(actor, target):
+    with as_they_are_now(actor, target):
         require_can_grant(actor, target.role)
         require_can_grant(actor, role)
         _set_role(actor, target, role)
 
 
 def hand_over(owner: Membership, heir: Membership) -> None:
-    with _as_they_are_now(owner, heir):
+    with as_they_are_now(owner, heir):
         require_can_grant(owner, Role.OWNER)
         if owner == heir:
             raise Conflict("You are an owner already.")
@@ -69,7 +69,7 @@ def hand_over(owner: Membership, heir: Membership) -> None:
 
 def remove(actor: Membership, target: Membership) -> None:
     """Every gate checks this row, so all their access ends now. A sweep then erases what hung on it."""
-    with _as_they_are_now(actor, target):
+    with as_they_are_now(actor, target):
         if actor != target:
             require_can_grant(actor, target.role)
         _keep_an_owner(target)

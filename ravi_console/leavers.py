@@ -5,7 +5,8 @@ from django.db.models import Q
 from approvals import lifecycle
 from connectors import connections
 from connectors.mcp import grants
-from connectors.models import LIVE, Consent, Grant, Share
+from connectors.models import LIVE, Connection, Consent, Grant, Share
+from connectors.others import consents, sharing
 from organizations.models import Membership
 
 _ACTOR = "The Console, as the membership ended"
@@ -17,10 +18,15 @@ def clear() -> None:
         for grant in Grant.objects.filter(agent__membership=member):
             grants.remove(grant, actor=_ACTOR)
         # What they managed for the organization stays, paused until it has a new manager.
-        member.connections.filter(is_shared=True).update(paused=True)
-        Consent.objects.filter(agent__membership=member).delete()
-        Share.objects.filter(agent__membership=member).delete()
-        # Another sweep then revokes them at Google, so that a slow Google holds nobody up here.
-        for connection in member.connections.filter(status__in=LIVE, is_shared=False):
-            connections.stop(connection, actor=_ACTOR, forget_rules=True)
+        for connection in member.connections.filter(is_shared=True, status__in=LIVE, paused=False):
+            sharing.set_paused(member, connection, paused=True, actor=_ACTOR)
+        for consent in Consent.objects.filter(agent__membership=member):
+            consents.withdraw(consent, actor=_ACTOR)
+        for share in Share.objects.filter(agent__membership=member):
+            sharing.unshare(member, share.connection, share.agent_id, actor=_ACTOR)
         Membership.objects.filter(pk=member.pk).update(needs_clearing=False)
+    # Looked for every time, as someone may be on their way back from Google when they are removed.
+    # Another sweep revokes them there, so that a slow Google holds nobody up here.
+    personal = Connection.objects.filter(status__in=LIVE, is_shared=False)
+    for connection in personal.filter(membership__ended_at__isnull=False):
+        connections.stop(connection, actor=_ACTOR, forget_rules=True)

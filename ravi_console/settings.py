@@ -223,7 +223,12 @@ ACCOUNT_RATE_LIMITS = {
     "confirm_email": "3/15m/key",
 }
 # Each is called with the user and a reason.
-ENDED_BY_PASSWORD_RESET = ["agents_directory.machines.logins.end_all", "connectors.mcp.grants.end_all"]
+ENDED_BY_PASSWORD_RESET = [
+    "agents_directory.machines.logins.end_all",
+    "agents_directory.chats.links.unlink_all",
+    "connectors.mcp.grants.end_all",
+    "connectors.others.consents.withdraw_all",
+]
 
 MFA_ADAPTER = "organizations.sign_in.factors.Adapter"
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]

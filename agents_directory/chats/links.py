@@ -5,7 +5,7 @@ from django.db import transaction
 from agents_directory.chats.models import ChatLink
 from agents_directory.machines.models import Machine
 from organizations import audit
-from organizations.models import Event, Membership
+from organizations.models import Event, Membership, User
 from ravi_console.core.prepared import Select, Slot
 
 _LINK = Select(
@@ -31,8 +31,18 @@ def in_words(link: ChatLink) -> str:
 
 
 @transaction.atomic
-def unlink(link: ChatLink, *, actor: str = "") -> None:
+def unlink(link: ChatLink, *, actor: str = "", reason: str = "") -> None:
     if ChatLink.objects.filter(pk=link.pk).delete()[0]:
         audit.record(
-            Event.CHAT_UNLINKED, link.membership, actor=actor, subject=in_words(link), target_id=link.pk
+            Event.CHAT_UNLINKED,
+            link.membership,
+            actor=actor,
+            subject=in_words(link),
+            target_id=link.pk,
+            reason=reason,
         )
+
+
+def unlink_all(user: User, *, reason: str) -> None:
+    for link in ChatLink.objects.filter(membership__user=user):
+        unlink(link, actor="The Console", reason=reason)

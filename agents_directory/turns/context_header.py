@@ -72,7 +72,7 @@ def _speaker(context: _Context, machine: Machine, person: Membership | None) -> 
             return Speaker.TERMINAL
         case "owner", "terminal" | "dm" | "group":
             return Speaker.OPERATOR if names_operator or not named else Speaker.OTHER
-        case "contact", "dm" | "group":
+        case "contact", "dm" | "group" if context.speaker.contact_id or names_operator:
             return Speaker.OPERATOR if names_operator or person == machine.membership else Speaker.PERSON
         case "automation", "automation" | "dm" | "group" if context.routine:
             return Speaker.ROUTINE
@@ -88,8 +88,8 @@ def turn_from(machine: Machine, header: str | None, *, actor_contact: str = "") 
         return Turn(machine.membership, machine)
     context = _parse(header) if header is not None else None
     if actor_contact or not context:
-        someone = {"v": 1, "speaker": {"kind": "contact", "contactId": actor_contact}, "conversation": "dm"}
-        context = parse(_Context, {"agentId": context and context.agent_id, **someone})
+        stated = context.model_dump(by_alias=True) if context else {"v": 1, "conversation": "dm"}
+        context = parse(_Context, stated | {"speaker": {"kind": "contact", "contactId": actor_contact}})
     contact_id = context.speaker.contact_id or ""
     person = links.member_behind(machine, contact_id) if contact_id else None
     speaker = _speaker(context, machine, person)

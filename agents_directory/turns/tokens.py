@@ -106,6 +106,11 @@ def _turn(opened: OpenTurn) -> Turn:
     )
 
 
+def _has_read(login: Login, turn_id: str) -> bool:
+    still_open = OpenTurn.objects.filter(pk=turn_id, login__machine=login.machine).first()
+    return reads.has_read(_turn(still_open)) if still_open else reads.was_read_in([turn_id])
+
+
 def open_turn(login: Login, facts: TurnFacts) -> tuple[OpenTurn, str]:
     token = new_secret(PREFIX)
     opened = OpenTurn(
@@ -117,7 +122,7 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[OpenTurn, str]:
     )
     with transaction.atomic():
         insert(opened)
-        if facts.started_by and reads.was_read_in([facts.started_by]):
+        if facts.started_by and _has_read(login, facts.started_by):
             reads.note_read(_turn(opened))
     return opened, token
 

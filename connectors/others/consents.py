@@ -14,7 +14,7 @@ from connectors import gates
 from connectors.models import Connection, Consent, ConsentRequest
 from connectors.others.errors import AskerHasNoConnection, ConsentRequired, NotAMember, NotLinked
 from organizations import audit
-from organizations.models import Event, Membership
+from organizations.models import Event, Membership, User
 from ravi_console.core.clock import iso
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import NotFound
@@ -69,12 +69,22 @@ def give(asked: ConsentRequest, connection: Connection) -> None:
 
 
 @transaction.atomic
-def withdraw(consent: Consent) -> None:
+def withdraw(consent: Consent, *, actor: str = "", reason: str = "") -> None:
     lifecycle.withdraw(Q(agent_id=consent.agent_id, target_id=consent.connection_id))
     audit.record(
-        Event.CONSENT_WITHDRAWN, consent.membership, subject=str(consent.agent), target_id=consent.agent_id
+        Event.CONSENT_WITHDRAWN,
+        consent.membership,
+        actor=actor,
+        subject=str(consent.agent),
+        target_id=consent.agent_id,
+        reason=reason,
     )
     consent.delete()
+
+
+def withdraw_all(user: User, *, reason: str) -> None:
+    for consent in Consent.objects.filter(membership__user=user):
+        withdraw(consent, actor="The Console", reason=reason)
 
 
 def forget_expired() -> None:

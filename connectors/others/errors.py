@@ -120,6 +120,13 @@ class OnlyTheOperator(SpeakerNotOwner):
     chat_line_pt = "Somente {operator} pode mudar isso."
 
 
+class OnlyTheUnnamedOperator(OnlyTheOperator):
+    """Their address is not for a stranger's chat."""
+
+    chat_line = "Only my operator can change that."
+    chat_line_pt = "Somente quem me opera pode mudar isso."
+
+
 class OnlyInPrivate(GroupBlocked):
     message = "A mode is changed only from the operator's terminal or their own private chat."
     chat_line = "Ask me to change that in your private chat with me."

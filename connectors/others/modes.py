@@ -11,7 +11,7 @@ from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from connectors.models import AgentMode, AgentRules
-from connectors.others.errors import OnlyInPrivate, OnlyTheOperator
+from connectors.others.errors import OnlyInPrivate, OnlyTheOperator, OnlyTheUnnamedOperator
 from connectors.policy.accounts import MODE_TITLES, Mode
 from connectors.policy.permission import Reason
 from organizations import audit
@@ -45,7 +45,8 @@ def mode_of(agent: Agent | None) -> Mode:
 def require_operator(turn: Turn) -> None:
     """A shared session is no obstacle: no mail is read."""
     if turn.speaker not in {Speaker.TERMINAL, Speaker.OPERATOR}:
-        raise OnlyTheOperator(operator=turn.membership.user.display_name)
+        name = turn.membership.user.name
+        raise OnlyTheOperator(operator=name) if name else OnlyTheUnnamedOperator()
     if turn.audience not in {Audience.NO_CHAT, Audience.OPERATORS_CHAT}:
         raise OnlyInPrivate
 

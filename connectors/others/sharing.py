@@ -40,8 +40,15 @@ def shared_connection(turn: Turn, limits: Limits) -> Connection:
     return connection
 
 
-def _record(admin: Membership, connection: Connection, what: str) -> None:
-    audit.record(Event.SHARING_CHANGED, admin, subject=connection.email, target_id=connection.pk, reason=what)
+def _record(admin: Membership, connection: Connection, what: str, actor: str = "") -> None:
+    audit.record(
+        Event.SHARING_CHANGED,
+        admin,
+        actor=actor,
+        subject=connection.email,
+        target_id=connection.pk,
+        reason=what,
+    )
 
 
 def share(
@@ -57,20 +64,20 @@ def share(
         _record(admin, connection, f"Shared with {agent} for {' and '.join(places)}")
 
 
-def unshare(admin: Membership, connection: Connection, agent_id: str) -> None:
+def unshare(admin: Membership, connection: Connection, agent_id: str, *, actor: str = "") -> None:
     with one_at_a_time(connection.lock_name):
         for one in connection.shares.filter(agent=agent_id):
             lifecycle.withdraw(Q(agent_id=agent_id, target_id=connection.pk))
-            _record(admin, connection, f"No longer shared with {one.agent}")
+            _record(admin, connection, f"No longer shared with {one.agent}", actor)
             one.delete()
 
 
-def set_paused(admin: Membership, connection: Connection, *, paused: bool) -> None:
+def set_paused(admin: Membership, connection: Connection, *, paused: bool, actor: str = "") -> None:
     if not paused and connection.membership.ended_at:
         raise Conflict("Its manager has left. Choose a new one first.")
     with one_at_a_time(connection.lock_name):
         Connection.objects.filter(pk=connection.pk).update(paused=paused)
-        _record(admin, connection, "Paused" if paused else "Resumed")
+        _record(admin, connection, "Paused" if paused else "Resumed", actor)
 
 
 def set_manager(admin: Membership, connection: Connection, manager: Membership) -> None:

@@ -362,6 +362,27 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="VouchedAddress",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("email", models.EmailField(db_index=True, max_length=254)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="vouched_addresses",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
         migrations.AddIndex(
             model_name="membership",
             index=models.Index(
@@ -401,5 +422,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="projectmember",
             constraint=models.UniqueConstraint(fields=("project", "membership"), name="once_per_project"),
+        ),
+        migrations.AddConstraint(
+            model_name="vouchedaddress",
+            constraint=models.UniqueConstraint(fields=("user", "email"), name="each_address_once"),
         ),
     ]

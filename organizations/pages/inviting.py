@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
@@ -10,9 +11,19 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from organizations import invitations, pasted_addresses, roles
 from organizations.access import held_in, posted_membership, require_admin, work_in
-from organizations.models import Invitation, Role
+from organizations.models import Invitation, Membership, Role
 from ravi_console.core.errors import AccessDenied, NotFound, PayloadInvalid, RateLimited
 from ravi_console.core.pages import posted_choice
+
+
+def _invite(admin: Membership, addresses: Sequence[str], role: str) -> list[Invitation]:
+    with roles.as_they_are_now(admin):
+        roles.require_can_grant(admin, role)
+        # Inviting again replaces an invitation, which is a way to withdraw it.
+        owners = admin.organization.invitations.filter(email__in=addresses, role=Role.OWNER)
+        if admin.role != Role.OWNER and owners.exists():
+            raise AccessDenied("One of these is invited as an owner, which only an owner can change.")
+        return invitations.invite(admin, addresses, role)
 
 
 @require_http_methods(["GET", "POST"])
@@ -29,12 +40,7 @@ def invite(request: HttpRequest) -> HttpResponse:
     roles.require_can_grant(admin, role)
     try:
         addresses, passed_over = pasted_addresses.parse(text)
-        # Inviting again replaces an invitation, which is a way to withdraw it.
-        if admin.role != Role.OWNER and admin.organization.invitations.filter(
-            email__in=addresses, role=Role.OWNER
-        ):
-            raise AccessDenied("One of these is invited as an owner, which only an owner can change.")
-        made = invitations.invite(admin, addresses, role)
+        made = _invite(admin, addresses, role)
     except (PayloadInvalid, RateLimited, AccessDenied) as error:
         context |= {"role": role, "text": text, "problem": error.message}
         return render(request, "organizations/invite.html", context, status=error.status)
@@ -63,7 +69,9 @@ def links(request: HttpRequest) -> HttpResponse:
         "can_copy": bool(mine),
     }
     if request.method == "POST":
-        context["links"] = invitations.links_to_copy(admin, mine)
+        with roles.as_they_are_now(admin):
+            still_mine = [row for row in mine if row.role in roles.grantable_by(admin)]
+            context["links"] = invitations.links_to_copy(admin, still_mine)
     return render(request, "organizations/invitations.html", context)
 
 

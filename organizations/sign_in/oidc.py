@@ -70,6 +70,8 @@ class Client(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
             if claims["sub"] != subject:
                 raise OAuth2Error("The user info is about someone else than the ID token.")
         kept = {name: claims[name] for name in _KEPT_CLAIMS if isinstance(claims.get(name), str | bool)}
+        if any("\0" in str(value) for value in kept.values()):
+            raise OAuth2Error("A claim holds a NUL character.")
         return self.get_provider().sociallogin_from_response(request, kept)
 
 

@@ -44,6 +44,17 @@ class PageMiddleware:
             return HttpResponse(headers={"HX-Refresh": "true"})
         return response
 
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        """PostgreSQL cannot hold NUL. The API, which takes no CSRF token, checks its own input."""
+        if getattr(view, "csrf_exempt", False):
+            return None
+        sent = [
+            value for form in (request.GET, request.POST) for _, values in form.lists() for value in values
+        ]
+        if any("\0" in str(value) for value in (*sent, *kwargs.values())):
+            return error_page(request, PayloadInvalid("What was sent holds a NUL character. Remove it."))
+        return None
+
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return error_page(request, exception) if isinstance(exception, ConsoleError) else None
 

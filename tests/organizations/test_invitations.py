@@ -156,3 +156,10 @@ def test_a_removed_admin_cannot_come_back_through_a_link(console, olga):
 def test_inviting_is_rate_limited(olga):
     statuses = [invite(olga, f"p{n}@a.example").status_code for n in range(41)]
     assert statuses[0] == 200 and 429 in statuses
+
+
+def test_a_batch_past_the_daily_limit_uses_none_of_it(olga, monkeypatch):
+    monkeypatch.setattr("organizations.invitations.PER_DAY", 2)
+    assert invite(olga, "a@x.example b@x.example c@x.example").status_code == 429
+    assert invite(olga, "a@x.example b@x.example").ok
+    assert invite(olga, "c@x.example").status_code == 429

@@ -43,6 +43,7 @@ TABLE = {
     "routine into another's chat": (("cron", "dm", "ct_bo"), None, (GRP, GRP, SHR), SHR),
     "routine into a group": (("cron", "group"), ("automation", "group"), (GRP, GRP, SHR), SHR),
     "routine into an unknown chat": (("cron", "unknown"), None, (GRP, GRP, SHR), SHR),
+    "unknown sender": (None, ("contact", "dm"), (NO, NO, NO), NO),
     "anything else": (("other", "none"), ("agent", "automation"), (NO, NO, NO), NO),
     "anything else, into the owner's chat": (("other", "dm", "ct_mia"), ("agent", "dm"), (NO, NO, NO), NO),
 }
@@ -133,6 +134,11 @@ def test_connections_are_managed_as_in_the_owner_column_whatever_the_mode(mia, s
         if facts:
             listed = opened(mia, facts).http.get("/cli/connect/list").json()
             assert listed.get("code", OWN) == accounts[0], row
+
+
+def test_naming_the_actor_does_not_make_a_group_private(mia, stage):
+    headers = header("contact", "group", "ct_mia") | {"X-Ravi-Actor-Contact": "ct_mia"}
+    assert Answer.of(mia.machine.post("/api/tools/gmail.message.list", headers=headers)).code == GRP
 
 
 def test_the_chat_lines(mia, stage):

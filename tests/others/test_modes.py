@@ -64,3 +64,10 @@ def test_a_mode_dies_with_its_agent_as_do_its_consents_and_shares_but_not_its_li
         set_mode(mia.machine, new_mode)
         assert ChatTurn(mia, contact="ct_bo").search().code == code
     assert mia.agent().send().details["reason"] == "recipient_not_allowed"
+
+
+def test_a_stranger_is_not_told_the_address_of_an_operator_with_no_name(mia):
+    mia.membership.user.name = ""
+    mia.membership.user.save()
+    refusal = set_mode(ChatTurn(mia, conversation="group", contact="ct_x").http, "shared")
+    assert "Only my operator can change that." in refusal.text and mia.email not in refusal.text

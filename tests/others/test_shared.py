@@ -61,7 +61,7 @@ def test_paused_expired_disconnected_or_turned_off(mia, support, manager, group)
     support.allow_reading()
     for stop, restore in (
         (lambda: support.change("pause"), lambda: support.change("resume")),
-        (support.mailbox.revoke_grant, lambda: support.connect(support.mailbox.email, mia)),
+        (support.mailbox.revoke_grant, lambda: support.connect(support.mailbox.email, manager)),
     ):
         stop()
         assert (

@@ -87,3 +87,11 @@ def test_mcp_follows_the_turn(mia, consented):
     assert assistant.wait(asked).ok and len(consented.mailbox.sent) == 1
     set_mode(mia.machine, "owner")
     assert assistant.search().code == "CONNECTOR_SPEAKER_NOT_OWNER" and "Tell the person" in assistant.text
+
+
+def test_a_turn_passes_on_what_its_session_has_read(mia):
+    mia.set_tools(ALWAYS)
+    assert ChatTurn(mia, "operator", "none", session="one").search().ok
+    parent = ChatTurn(mia, "operator", "none", session="one")
+    child = ChatTurn(mia, "operator", "none", session="two", startedBy=parent.opened["id"])
+    assert child.send().code == "CONNECTOR_APPROVAL_REQUIRED"

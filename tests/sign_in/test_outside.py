@@ -4,8 +4,8 @@ import pytest
 from allauth.socialaccount.models import SocialAccount, SocialToken
 from django.contrib.sessions.models import Session
 
-from organizations import joining
-from organizations.models import User
+from organizations import joining, roles
+from organizations.models import Membership, User
 from organizations.sign_in import providers
 from tests.clock import later
 from tests.people import Browser, text_of
@@ -123,3 +123,33 @@ def test_someone_with_no_password_confirms_by_signing_in_again(provider, ben, vi
         visitor.submit("/accounts/password/set/", TWICE)
         assert visitor.submit("/accounts/identities/remove", removal).ok
     assert audited() == ["Set a password", "Stopped signing in with Acme ID"]
+
+
+def test_an_invitation_decides_the_role_even_where_the_domain_may_join(provider, ben, visitor):
+    open_domain(ben)
+    ben.browser.submit("/members/invite", {"addresses": NOOR, "role": "admin"})
+    path = re.search(r"/accounts/invitation/[\w-]+", ben.browser.submit("/members/invitations").text)[0]
+    visitor.get(path)
+    assert provider.visit(visitor, NOOR, form={"next": path}).ok
+    visitor.submit(path)
+    assert Membership.objects.get(user__email=NOOR).role == "admin"
+
+
+@pytest.mark.parametrize("address", [NOOR, "noor@home.example"])
+def test_a_removed_member_cannot_come_back_by_moving_their_identity(provider, ben, console, visitor, address):
+    open_domain(ben)
+    noor, elsewhere = console.member(address), console.member("n@other.example", org="other")
+    provider.visit(noor.browser, NOOR, form=ADD)
+    noor.browser.submit("/accounts/identities/remove", {"identity": SocialAccount.objects.get().pk})
+    roles.remove(ben.membership, noor.membership)
+    provider.visit(visitor, NOOR)
+    provider.visit(elsewhere.browser, NOOR, form=ADD)
+    assert SocialAccount.objects.get().user == elsewhere.membership.user
+    assert list(ben.membership.organization.memberships.filter(ended_at=None)) == [ben.membership]
+
+
+def test_nul_in_a_claim_or_a_form_is_refused(provider, ben, visitor):
+    open_domain(ben)
+    assert not provider.visit(visitor, NOOR, name="No\0or").ok and User.objects.count() == 1
+    refusal = ben.browser.submit("/members/invite", {"addresses": NOOR, "role": "\0"})
+    assert refusal.status_code == 400 and "NUL" in refusal.text
