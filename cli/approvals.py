@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
+import click
+
 from cli.client import Console
+from cli.command import Matching, with_options
 from cli.context import at_real_terminal
 from cli.errors import CliError, Json
 from cli.invocation import invocation
@@ -11,6 +14,15 @@ from cli.transport import path_part
 
 WAIT_SECONDS = 600
 _UNDECIDED = {"CONNECTOR_APPROVAL_REQUIRED", "CONNECTOR_APPROVAL_PENDING"}
+
+approval_options = with_options(
+    click.option(
+        "--approval",
+        type=Matching("id", "[A-Za-z0-9_-]{1,128}", "an approval id"),
+        help="The approval that was given for this action.",
+    ),
+    click.option("--wait", is_flag=True, help="If approval is needed, wait up to 10 minutes for it."),
+)
 
 
 def run_with_approval(
@@ -35,9 +47,12 @@ def _await_decision(console: Console, approval_id: str, link: str, *, open_brows
     from cli.browser import open_link
     from cli.polling import wait_while_pending
 
-    say(f"This needs approval: {link or 'see Waiting for you in the Console.'}")
+    if link:
+        say(f"This needs approval: {link}")
+    else:  # The link to a shared account's approval is not for whoever asked.
+        say("This needs the approval of the shared account's manager, who has been asked in the Console.")
     say(f"Waiting up to {WAIT_SECONDS // 60} minutes for the decision. Ctrl-C stops waiting.")
-    if open_browser:
+    if open_browser and link:
         open_link(link)
     path = f"/cli/approvals/{path_part(approval_id)}"
     try:

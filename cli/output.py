@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 
+from cli.context import at_real_terminal
 from cli.errors import CliError, Json
 from cli.invocation import invocation
 
@@ -73,6 +74,10 @@ def show_error(error: CliError) -> None:
         label = "Link" if key.endswith(("Link", "Url")) else _DETAIL_LABELS.get(key)
         if label and value and one_line(value) not in "\n".join(lines):
             lines.append(f"{label}: {one_line(value)}")
+    if (chat_line := error.details.get("chatLine")) and not at_real_terminal():
+        private = error.details.get("replyTo") == "owner_privately"
+        label = "Tell only the account's holder, in private" if private else "Tell the person"
+        lines.append(f"{label}: {one_line(chat_line)}")
     say("\n".join(lines))
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from cli.approvals import run_with_approval
+from cli.approvals import approval_options, run_with_approval
 from cli.client import open_console
-from cli.command import Matching, with_options
+from cli.command import with_options
 from cli.errors import CliError, Json, ReplyLost, without_none
 from cli.output import one_line, say, show_result
 from cli.replies import required
@@ -19,8 +19,16 @@ Renderer = Callable[[Json], None]
 
 class Tools(NamedTuple):
     connector: str | None
+    shared: bool
     approval_id: str | None
     wait: bool
+
+    @property
+    def account_options(self) -> str:
+        """What another command needs in order to reach the same account."""
+        return (f" --connector {self.connector}" if self.connector else "") + (
+            " --shared" if self.shared else ""
+        )
 
     def read(self, tool: str, parameters: Json, render: Renderer) -> None:
         self._run(tool, parameters, render, idempotency_key=None)
@@ -37,7 +45,7 @@ class Tools(NamedTuple):
                 "POST",
                 f"/api/tools/{tool}",
                 body=without_none(**parameters),
-                query=without_none(connector=self.connector),
+                query=without_none(connector=self.connector, shared="true" if self.shared else None),
                 headers=without_none(**{"X-Ravi-Approval": approval_id, "Idempotency-Key": idempotency_key}),
             )
             return _write_once(send, idempotency_key) if idempotency_key else send()
@@ -84,20 +92,25 @@ def _outcome_unknown(cause: str, key: str) -> CliError:
 
 
 def tool_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Adds --connector, --approval and --wait, and hands them to the command as `tools`."""
+    """Adds --connector, --shared, --approval and --wait, and hands them to the command as `tools`."""
 
     @with_options(
         click.option("--connector", metavar="ID_OR_ADDRESS", help="The account to use, if not your default."),
         click.option(
-            "--approval",
-            type=Matching("id", "[A-Za-z0-9_-]{1,128}", "an approval id"),
-            help="The approval that was given for this action.",
+            "--shared", is_flag=True, help="In a chat, use the agent's shared account, not your own."
         ),
-        click.option("--wait", is_flag=True, help="If approval is needed, wait up to 10 minutes for it."),
+        approval_options,
     )
     @functools.wraps(function)
-    def command(*, connector: str | None, approval: str | None, wait: bool, **options: Any) -> None:
-        function(tools=Tools(connector, approval, wait), **options)
+    def command(
+        *, connector: str | None, shared: bool, approval: str | None, wait: bool, **options: Any
+    ) -> None:
+        if shared and connector is not None:
+            raise CliError(
+                "PAYLOAD_INVALID",
+                "--connector names one of your own accounts, so it cannot go with --shared.",
+            )
+        function(tools=Tools(connector, shared, approval, wait), **options)
 
     return command
 

@@ -20,7 +20,10 @@ _id_argument = click.argument("connection_id", metavar="ID")
 
 
 @click.group(
-    cls=Group, aliases={"add": "connect", "link": "connect"}, example="ravi connectors connect google"
+    cls=Group,
+    aliases={"add": "connect", "link": "connect"},
+    lazy={"mode": "cli.commands.mode:mode"},
+    example="ravi connectors connect google",
 )
 def connectors() -> None:
     """Connect accounts and manage them."""

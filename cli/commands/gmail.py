@@ -80,10 +80,10 @@ def _show_list(result: Json) -> None:
 def read(tools: Tools, message_id: str, form: str | None, offset: int | None, max_chars: int | None) -> None:
     """Read one message."""
     parameters = {"id": message_id, "format": form, "offset": offset, "maxChars": max_chars}
-    tools.read("gmail.message.read", parameters, partial(_show_message, tools.connector))
+    tools.read("gmail.message.read", parameters, partial(_show_message, tools.account_options))
 
 
-def _show_message(connector: str | None, message: Json) -> None:
+def _show_message(account: str, message: Json) -> None:
     headers, body = message.get("headers") or {}, message.get("body") or {}
     attachments = ", ".join(
         f"{file.get('name') or 'unnamed'} ({file.get('mimeType')}, {file.get('size')} bytes)"
@@ -100,7 +100,6 @@ def _show_message(connector: str | None, message: Json) -> None:
     if text := body.get("text"):
         show(f"\n{text.rstrip()}")
     if (offset := body.get("nextOffset")) is not None:
-        account = f" --connector {connector}" if connector else ""
         command = one_line(f"ravi gmail read {message.get('id')}{account} --offset {offset}")
         say(f"\nThere is more. Read on with:\n{command}")
 
@@ -113,14 +112,14 @@ def _show_message(connector: str | None, message: Json) -> None:
 def thread(tools: Tools, thread_id: str, cursor: str | None, max_chars: int | None) -> None:
     """Read a conversation."""
     parameters = {"id": thread_id, "pageToken": cursor, "maxChars": max_chars}
-    tools.read("gmail.thread.read", parameters, partial(_show_thread, tools.connector))
+    tools.read("gmail.thread.read", parameters, partial(_show_thread, tools.account_options))
 
 
-def _show_thread(connector: str | None, result: Json) -> None:
+def _show_thread(account: str, result: Json) -> None:
     for index, message in enumerate(result.get("messages", [])):
         if index:
             show(f"\n{'-' * 40}\n")
-        _show_message(connector, message)
+        _show_message(account, message)
     mention_next_page(result)
 
 

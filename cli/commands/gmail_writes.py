@@ -136,9 +136,10 @@ def _write(
 ) -> None:
     text = body_parameters(body, body_file, html)
     if not execute:
+        account = "the shared account" if tools.shared else tools.connector or "your default"
         stop_at_plan(
             {"fromPresent": tools.connector is not None, **plan, "bodyChars": len(text["body"])},
-            preview=lambda: _preview(intent, {"Account": tools.connector or "your default", **headers}, text),
+            preview=lambda: _preview(intent, {"Account": account, **headers}, text),
         )
     tools.write(tool, parameters | text, _show_outcome, idempotency_key=idempotency_key)
 

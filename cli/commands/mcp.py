@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from cli import settings
 from cli.command import Group, Matching
 from cli.errors import Json, usage_error
 from cli.mcp.endpoint import Endpoint
@@ -14,15 +15,25 @@ from cli.output import say, show, show_result
 _AGENT = Matching("name", r"[^\x00-\x1f\x7f-\x9f]{1,120}", "an agent's name of 1 to 120 printable characters")
 
 
-@click.group(cls=Group, default="relay", example="ravi mcp install claude-code\nravi mcp --agent my-editor")
+class _McpGroup(Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A turn's token names the agent, so there `ravi mcp` is a whole command."""
+        return super().parse_args(ctx, args or (["relay"] if settings.turn_token() else []))
+
+
+@click.group(
+    cls=_McpGroup, default="relay", example="ravi mcp install claude-code\nravi mcp --agent my-editor"
+)
 def mcp() -> None:
     """Give a local MCP client your tools. `ravi mcp --agent NAME` is short for `ravi mcp relay`."""
 
 
 @mcp.command("relay", example="ravi mcp --agent my-editor")
-@click.option("--agent", type=_AGENT, required=True, help="The agent that the client counts as.")
-def relay(agent: str) -> None:
+@click.option("--agent", type=_AGENT, help="The agent that the client counts as. Required outside a turn.")
+def relay(agent: str | None) -> None:
     """Serve MCP on stdin and stdout, by relaying it to the Console."""
+    if not (agent or settings.turn_token()):
+        raise click.UsageError("Missing option '--agent'.", click.get_current_context())
     if sys.stdin is None or sys.stdout is None:
         raise usage_error("ravi mcp needs both stdin and stdout.")
     if sys.stdin.isatty():

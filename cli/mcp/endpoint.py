@@ -17,7 +17,7 @@ _NAME_PARAMETERS = {"tools/call": "name", "prompts/get": "name", "resources/read
 
 
 class Endpoint:
-    def __init__(self, agent: str) -> None:
+    def __init__(self, agent: str | None) -> None:
         self._agent = agent
         self._handshake: dict[str, str] = {}  # What `initialize` settled, in the revisions that have it.
 

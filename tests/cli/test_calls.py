@@ -95,7 +95,8 @@ def test_an_error_that_ravi_has_never_heard_of_passes_through(ravi, console, nes
         "reconnectLink": "https://console.invalid/r",
     }
     assert (
-        ravi("gmail", "labels").err == "BRAND_NEW: It failed.\nTry this.\nLink: https://console.invalid/r\n"
+        ravi("gmail", "labels").err
+        == "BRAND_NEW: It failed.\nTry this.\nLink: https://console.invalid/r\nTell the person: No.\n"
     )
 
 

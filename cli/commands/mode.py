@@ -1,0 +1,77 @@
+"""`ravi connectors mode`: whose account an agent uses for other people's requests."""
+
+import click
+
+from cli.approvals import approval_options, run_with_approval
+from cli.client import open_console
+from cli.command import Command
+from cli.errors import CliError, Json, without_none
+from cli.invocation import invocation
+from cli.layout import show_fields
+from cli.output import one_line, say, show, show_result
+from cli.plans import execute_option
+from cli.replies import required
+from cli.transport import path_part
+
+_FIELDS = ("agentId", "provider", "mode", "previousMode", "changed", "label")
+
+
+class _Mode(click.Choice[str]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return _as_typed(choice).lower()
+
+
+def _as_typed(name: object) -> str:
+    return one_line(name).replace("_", "-")
+
+
+@click.command(
+    cls=Command,
+    example="ravi connectors mode desk google\nravi connectors mode desk google person-asking --execute",
+)
+@click.argument("agent")
+@click.argument("provider", type=click.Choice(["google"], case_sensitive=False))
+@click.argument("wanted", type=_Mode(["owner", "person-asking", "shared"]), required=False)
+@execute_option
+@approval_options
+def mode(
+    agent: str, provider: str, wanted: str | None, execute: bool, approval: str | None, wait: bool
+) -> None:
+    """Show or change whose account an agent uses.
+
+    For other people's requests it uses none (owner), their own (person-asking) or the organization's
+    (shared). Going back to owner needs no --execute.
+    """
+    path, console = f"/api/agents/{path_part(agent)}/modes/{provider}", open_console()
+
+    def action(approval_id: str | None) -> Json:
+        if not wanted:
+            return console.call("GET", path)
+        body = {"mode": wanted.replace("-", "_"), "execute": execute}
+        return console.call("POST", path, body=body, headers=without_none(**{"X-Ravi-Approval": approval_id}))
+
+    try:
+        state = run_with_approval(console, action, approval_id=approval, wait=wait)
+    except CliError as error:
+        if isinstance(plan := error.details.get("plan"), dict) and not invocation.wants_json:
+            _show_plan(plan)
+        raise
+    required(state, "mode")
+    show_result({key: state.get(key) for key in _FIELDS}, lambda _: _show_state(state, asked=bool(wanted)))
+
+
+def _show_plan(plan: Json) -> None:
+    before, after = _as_typed(plan.get("from")), _as_typed(plan.get("to"))
+    show(f"Would change {one_line(plan.get('agentId'))} from {before} to {after}.")
+    show(one_line(plan.get("affects")))
+
+
+def _show_state(state: Json, *, asked: bool) -> None:
+    if asked:
+        say(
+            f"Changed from {_as_typed(state.get('previousMode'))}."
+            if state.get("changed")
+            else "Nothing changed."
+        )
+    name = f"{state.get('label')} ({_as_typed(state['mode'])})"
+    show_fields({"Agent": state.get("agentId"), "Mode": name, "Effect": state.get("affects")})
