@@ -1,5 +1,6 @@
 import pytest
 
+from tests.journeys.pages import chromium, new_page, sign_in  # noqa: F401
 from tests.journeys.terminal import Ravi
 
 

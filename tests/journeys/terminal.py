@@ -107,8 +107,8 @@ class Ravi(ExitStack):
         assert outcome.code == 0, outcome
         return outcome
 
-    def start(self, *arguments):
-        process = self._spawn(arguments, subprocess.DEVNULL, subprocess.PIPE)
+    def start(self, *arguments, **env):
+        process = self._spawn(arguments, subprocess.DEVNULL, subprocess.PIPE, **env)
         return Running(process, process.stderr.fileno())
 
     def start_at_terminal(self, *arguments):
@@ -118,10 +118,12 @@ class Ravi(ExitStack):
         os.close(terminal)
         return Running(process, screen)
 
-    def _spawn(self, arguments, source, sink):
+    def _spawn(self, arguments, source, sink, **env):
         command = [EXECUTABLE, *arguments]
         process = self.enter_context(
-            subprocess.Popen(command, stdin=source, stdout=sink, stderr=sink, env=self.env, cwd=self.folder)
+            subprocess.Popen(
+                command, stdin=source, stdout=sink, stderr=sink, env=self.env | env, cwd=self.folder
+            )
         )
         self.callback(process.kill)
         return process

@@ -1,68 +1,9 @@
 """The pages in Chromium, at a phone's width. A CSP violation or any other console error fails the test."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.people import PASSWORD
-
-WIDTH = 360
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        # Playwright keeps an event loop in this thread, which Django would take for async code.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def sign_in(chromium, console):
-    contexts, errors = [], []
-
-    def open_page(person, *, javascript=True):
-        viewport = {"width": WIDTH, "height": 740}
-        context = chromium.new_context(
-            base_url=console.url, viewport=viewport, java_script_enabled=javascript
-        )
-        contexts.append(context)
-        page = context.new_page()
-        page.on("console", lambda entry: entry.type == "error" and errors.append(entry.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.goto("/")
-        page.get_by_label("Email").fill(person.email)
-        page.get_by_label("Password").fill(PASSWORD)
-        press(page, "Sign in")
-        expect(page.get_by_role("heading", name="Connectors")).to_be_visible()
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not errors
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def shows(page, text):
-    expect(page.locator("main")).to_contain_text(text)
-    page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
+from tests.journeys.pages import follow, press, shows
 
 
 @pytest.mark.parametrize("javascript", [True, False], ids=["htmx", "no JavaScript"])
