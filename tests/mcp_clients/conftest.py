@@ -8,7 +8,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import StdioServerParameters
 
 from tests.journeys.conftest import ravi  # noqa: F401
-from tests.journeys.test_browser import chromium, sign_in  # noqa: F401
+from tests.journeys.pages import chromium, new_page, sign_in  # noqa: F401
 from tests.mcp_clients.assistant import Assistant
 
 

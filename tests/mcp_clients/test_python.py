@@ -9,8 +9,8 @@ from django.utils import timezone
 from mcp import MCPError
 from mcp.types import ElicitResult
 
+from tests.journeys.pages import press, shows
 from tests.journeys.terminal import PATIENCE
-from tests.journeys.test_browser import press, shows
 from tests.mcp_clients.assistant import CURRENT, NAME, OLDER, refusal
 from tests.people import MAIL, Answer, at_once
 

@@ -6,7 +6,7 @@ from organizations import joining
 from organizations.models import Organization
 from organizations.sign_in import providers
 from tests.clock import later
-from tests.journeys.test_browser import WIDTH, chromium, follow, press, shows  # noqa: F401
+from tests.journeys.pages import WIDTH, chromium, follow, press, shows  # noqa: F401
 from tests.people import PASSWORD
 from tests.sign_in.steps import audited, code_from
 
