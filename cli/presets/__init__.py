@@ -1,0 +1,21 @@
+"""Ready-made agents: other makers' programs, set up to run one turn in the sandbox."""
+
+from cli.errors import usage_error
+
+# Not deferred: the first import of this module binds `launch` here, and must not replace the function.
+from cli.presets.launch import Launch
+
+NAMES = ("claude-code", "codex")
+
+
+def launch(name: str, *, model: str, tools: bool) -> Launch:
+    """An empty `model` is the program's default. Without `tools`, the agent can only answer."""
+    from cli.presets import claude_code, codex
+
+    if name not in NAMES:
+        raise usage_error(f"There is no preset named {name!r}.", f"Choose {' or '.join(NAMES)}.")
+    if not model.isprintable():
+        raise usage_error(f"{model!r} is not a model's name.", "Leave it out to use the program's default.")
+    preset = claude_code if name == "claude-code" else codex
+    made: Launch = preset.launch(model=model, tools=tools)
+    return made

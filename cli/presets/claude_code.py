@@ -1,0 +1,58 @@
+"""One turn of Claude Code."""
+
+import json
+import shlex
+
+from cli.presets import machine
+from cli.presets.launch import TOOL_SECONDS, Launch
+
+# A list of what is allowed, so that a later version's new tools stay off.
+_TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
+_MCP = {"mcpServers": {"ravi": {"command": "ravi", "args": ["mcp"]}}}
+_ENV = {
+    # In the private /tmp, so that no settings or history pass from one turn to the next.
+    "CLAUDE_CONFIG_DIR": "/tmp/claude-config",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+    "DISABLE_TELEMETRY": "1",
+    "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
+}
+_TOOLS_ENV = {
+    # Without it, Claude Code refuses to skip its prompts as root.
+    "IS_SANDBOX": "1",
+    "MCP_TOOL_TIMEOUT": str(TOOL_SECONDS * 1000),
+}
+# Claude Code prints its failures on stdout, where they would pass for an answer.
+_ANSWER_OR_FAILURE = ">/tmp/answer && cat /tmp/answer || { status=$?; cat /tmp/answer >&2; exit $status; }"
+
+
+def launch(*, model: str, tools: bool) -> Launch:
+    program = machine.program("claude", package="@anthropic-ai/claude-code")
+    variable, secret = machine.credential(
+        "ANTHROPIC_API_KEY",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "ANTHROPIC_AUTH_TOKEN",
+        advice="Get an API key, or a subscription's token from `claude setup-token`.",
+    )
+    url, host = machine.model_address("ANTHROPIC_BASE_URL", default="https://api.anthropic.com")
+    words = [
+        program,
+        "--print",
+        "--no-session-persistence",
+        "--setting-sources=",
+        "--strict-mcp-config",
+        "--disable-slash-commands",
+        f"--tools={_TOOLS if tools else ''}",
+    ]
+    if tools:
+        words += ["--dangerously-skip-permissions", f"--mcp-config={json.dumps(_MCP)}"]
+    if model:
+        words.append(f"--model={model}")
+    return Launch(
+        command=f"{shlex.join(words)} {_ANSWER_OR_FAILURE}",
+        env=_ENV | (_TOOLS_ENV if tools else {}) | {"ANTHROPIC_BASE_URL": url, variable: secret},
+        hosts=[host],
+        secrets=[secret],
+    )
