@@ -4,14 +4,14 @@ import json
 import shlex
 
 from cli.presets import machine
-from cli.presets.launch import TOOL_SECONDS, Launch
+from cli.presets.launch import TOOL_SECONDS, WITH_SCRATCH, Launch
 
 # A list of what is allowed, so that a later version's new tools stay off.
 _TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
 _MCP = {"mcpServers": {"ravi": {"command": "ravi", "args": ["mcp"]}}}
 _ENV = {
-    # In the private /tmp, so that no settings or history pass from one turn to the next.
-    "CLAUDE_CONFIG_DIR": "/tmp/claude-config",
+    # Otherwise `@path` in a message reads that file, even with no tools.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -25,7 +25,13 @@ _TOOLS_ENV = {
     "MCP_TOOL_TIMEOUT": str(TOOL_SECONDS * 1000),
 }
 # Claude Code prints its failures on stdout, where they would pass for an answer.
-_ANSWER_OR_FAILURE = ">/tmp/answer && cat /tmp/answer || { status=$?; cat /tmp/answer >&2; exit $status; }"
+_SCRIPT = """\
+{with_scratch}
+CLAUDE_CONFIG_DIR="$scratch/claude" {claude} >"$scratch/answer"
+status=$?
+if [ $status = 0 ]; then cat "$scratch/answer"; else cat "$scratch/answer" >&2; fi
+exit $status
+"""
 
 
 def launch(*, model: str, tools: bool) -> Launch:
@@ -51,7 +57,7 @@ def launch(*, model: str, tools: bool) -> Launch:
     if model:
         words.append(f"--model={model}")
     return Launch(
-        command=f"{shlex.join(words)} {_ANSWER_OR_FAILURE}",
+        command=_SCRIPT.format(with_scratch=WITH_SCRATCH, claude=shlex.join(words)),
         env=_ENV | (_TOOLS_ENV if tools else {}) | {"ANTHROPIC_BASE_URL": url, variable: secret},
         hosts=[host],
         secrets=[secret],

@@ -3,20 +3,33 @@
 import json
 import shlex
 
-from cli.presets import machine
-from cli.presets.launch import TOOL_SECONDS, Launch
+from cli.presets import codex_models, machine
+from cli.presets.launch import TOOL_SECONDS, WITH_SCRATCH, Launch
 from cli.sandbox.job import TURN_DIR
 
-# Codex's home is in the private /tmp, so that no settings or history pass from one turn to the next.
-# It sets up its helper programs only in a home that is outside TMPDIR.
-_ENV = {"CODEX_HOME": "/tmp/codex", "TMPDIR": "/tmp/scratch"}
-_PREPARE = f'mkdir "$CODEX_HOME" "$TMPDIR" && cp "${TURN_DIR}/codex.toml" "$CODEX_HOME/config.toml"'
-
+# Codex sets up its helper programs only in a home that is outside TMPDIR.
+# Its stderr repeats the prompt and what tools printed, mail included, so only the errors are passed on.
+_SCRIPT = """\
+{with_scratch}
+export CODEX_HOME="$scratch/codex" TMPDIR="$scratch/tmp"
+mkdir "$CODEX_HOME" "$TMPDIR" && cp "${turn_dir}"/codex/* "$CODEX_HOME" || exit
+{codex} - 2>"$scratch/log"
+status=$?
+[ $status = 0 ] || grep -ai '^error' "$scratch/log" | uniq | grep . >&2 || tail -n 1 "$scratch/log" >&2
+exit $status
+"""
 _CONFIG = """\
 model_provider = "ravi"
+model_catalog_json = "models.json"
+approval_policy = "never"
 web_search = "disabled"
 check_for_update_on_startup = false
 cli_auth_credentials_store = "ephemeral"
+project_doc_max_bytes = 0
+skills.bundled.enabled = false
+skills.include_instructions = false
+agents.enabled = false
+tools.experimental_request_user_input.enabled = false
 analytics.enabled = false
 feedback.enabled = false
 history.persistence = "none"
@@ -36,13 +49,13 @@ env_vars = [
   "RAVI_TURN_TOKEN", "RAVI_CONSOLE_URL", "RAVI_ALLOW_INSECURE_CONSOLE_URL",
   "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy",
 ]
-required = true
+required = false
 startup_timeout_sec = 30
 tool_timeout_sec = {TOOL_SECONDS}
 """
 _OFF = [
     "apps", "browser_use", "computer_use", "daemon_auto_start", "goals", "hooks", "image_generation",
-    "memories", "multi_agent", "plugins", "shell_snapshot", "skill_mcp_dependency_install", "tool_suggest",
+    "memories", "plugins", "shell_snapshot", "skill_mcp_dependency_install", "tool_suggest",
     "unbounded_connection_retries",
 ]  # fmt: skip
 _OFF_WITHOUT_TOOLS = ["shell_tool", "sleep_tool", "unified_exec", "view_image"]
@@ -52,14 +65,17 @@ def launch(*, model: str, tools: bool) -> Launch:
     program = machine.program("codex", package="@openai/codex")
     _, secret = machine.credential("CODEX_API_KEY", "OPENAI_API_KEY", advice="Get an OpenAI API key.")
     url, host = machine.model_address("OPENAI_BASE_URL", default="https://api.openai.com/v1")
-    words = [program, "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--color=never"]
+    words = [program, "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--strict-config"]
     words.append("--dangerously-bypass-approvals-and-sandbox" if tools else "--sandbox=read-only")
     if model:
         words.append(f"--model={model}")
     return Launch(
-        command=f"{_PREPARE} && {shlex.join(words)} -",
-        env=_ENV | {"CODEX_API_KEY": secret},
-        files={"codex.toml": _config(url, tools=tools).encode()},
+        command=_SCRIPT.format(with_scratch=WITH_SCRATCH, turn_dir=TURN_DIR, codex=shlex.join(words)),
+        env={"CODEX_API_KEY": secret},
+        files={
+            "codex/config.toml": _config(url, tools=tools).encode(),
+            "codex/models.json": codex_models.catalog(program, tools=tools),
+        },
         hosts=[host],
         secrets=[secret],
     )

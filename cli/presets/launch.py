@@ -6,6 +6,9 @@ from pathlib import Path
 
 # How long a program waits for `ravi mcp`, whose calls can take 90 seconds.
 TOOL_SECONDS = 120
+# Starts a command with a folder for this turn alone, so that no settings or history reach the next one.
+# Its name is not fixed, because /tmp is shared where there is no sandbox.
+WITH_SCRATCH = """scratch=$(mktemp -d) || exit; trap 'rm -rf "$scratch"' EXIT"""
 
 
 @dataclass(frozen=True)
