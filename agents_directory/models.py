@@ -3,6 +3,18 @@
 from agents_directory.agents.models import Agent
 from agents_directory.chats.models import ChatLink, LinkRequest
 from agents_directory.machines.models import DeviceCode, Login, Machine
-from agents_directory.turns.models import OpenTurn, ReadMark
+from agents_directory.turns.models import Notice, OpenTurn, ReadMark
+from agents_directory.work.models import Work
 
-__all__ = ["Agent", "ChatLink", "DeviceCode", "LinkRequest", "Login", "Machine", "OpenTurn", "ReadMark"]
+__all__ = [
+    "Agent",
+    "ChatLink",
+    "DeviceCode",
+    "LinkRequest",
+    "Login",
+    "Machine",
+    "Notice",
+    "OpenTurn",
+    "ReadMark",
+    "Work",
+]

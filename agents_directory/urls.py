@@ -5,6 +5,7 @@ from agents_directory.chats import api as chats_api
 from agents_directory.chats import views as chats
 from agents_directory.machines import api, views
 from agents_directory.turns import opening_api
+from agents_directory.work import api as work_api
 
 urlpatterns = [
     path("api/cli/auth/config", api.ConfigView.as_view()),
@@ -16,6 +17,9 @@ urlpatterns = [
     path("api/cli/projects", projects_api.ProjectsView.as_view()),
     path("api/turns", opening_api.OpenView.as_view()),
     path("api/turns/<id:turn_id>", opening_api.TurnView.as_view()),
+    path("api/work/poll", work_api.PollView.as_view()),
+    path("api/work/<id:work_id>/start", work_api.StartView.as_view()),
+    path("api/work/<id:work_id>/finish", work_api.FinishView.as_view()),
     path("api/turn/link", chats_api.TurnLinkView.as_view()),
     path("api/cli/link", chats_api.LinkView.as_view()),
     path("api/cli/link/requests", chats_api.RequestsView.as_view()),

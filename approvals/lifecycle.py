@@ -8,7 +8,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agents_directory.turns import notices
 from agents_directory.turns.turn import Turn
+from approvals import waking
 from approvals.errors import ApprovalDenied, ApprovalInvalid, ApprovalPending, ApprovalRequired, ApprovalSpent
 from approvals.models import OPEN, Approval, State
 from organizations import audit
@@ -84,7 +86,12 @@ def _ask(request: Request) -> ApprovalRequired:
     approval.sealed = sealer().seal(request.content, place=approval.pk)
     approval.save(force_insert=True)
     _record(Event.APPROVAL_REQUESTED, approval, actor=approval.asker, reason=" ".join(request.explanations))
-    return ApprovalRequired.about(approval)
+    return _tell_holder(request, ApprovalRequired.about(approval))
+
+
+def _tell_holder(request: Request, waiting: ApprovalRequired) -> ApprovalRequired:
+    notices.add(request.turn, request.holder, waiting.describe()["chatLine"])
+    return waiting
 
 
 def _join(approval: Approval, turn_key: str) -> None:
@@ -142,7 +149,7 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
         return _ask(request)
     if approval.state == State.PENDING:
         _join(approval, request.turn.key)
-        return (ApprovalPending if approval_id else ApprovalRequired).about(approval)
+        return _tell_holder(request, (ApprovalPending if approval_id else ApprovalRequired).about(approval))
     if not Approval.objects.filter(pk=approval.pk, state=State.APPROVED).update(state=State.CONSUMED):
         return ApprovalInvalid("This approval was withdrawn.")
     return approval
@@ -179,6 +186,7 @@ def decide(approval: Approval, *, shown_digest: str, approve: bool) -> None:
             "This request was already decided, has expired, or is not the one that the page showed."
         )
     _record(Event.APPROVAL_APPROVED if approve else Event.APPROVAL_DENIED, approval)
+    waking.after_decision(approval)
 
 
 def withdraw(matching: Q) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents_directory.turns import notices
 from agents_directory.turns.turn import Turn
 from approvals.errors import ApprovalInvalid
 from approvals.models import Approval, State
@@ -51,6 +52,10 @@ def execute(request: Call) -> dict[str, Any]:
         if account != Account.OWN:
             # "The owner" would be the operator, and this is no business of theirs.
             told.reply_to = "same_chat"
+        if account != Account.SHARED and told.has_link:
+            holder = turn.person if account == Account.ASKERS else turn.membership
+            assert holder, "nobody is given a link before they have linked their chat"
+            notices.add(turn, holder, told.describe()["chatLine"])
         raise told from None
     return {"result": answer["result"], "capability": tool.id, "refreshed": answer["refreshed"]}
 

@@ -13,6 +13,7 @@ urlpatterns = [
     path("cli/agent-exec", tools.AgentExecView.as_view()),
     path("api/agents/<str:agent>", agents.AgentView.as_view()),
     path("api/agents/<str:agent>/modes/google", agents.ModeView.as_view()),
+    path("api/approvals/<id:approval_id>/run", tools.ResumeView.as_view()),
     path("cli/approvals/<id:approval_id>", approvals_api.StatusView.as_view()),
     path("cli/connect/list", connections.ListView.as_view()),
     path("cli/connect/status/<id:request_id>", connections.StatusView.as_view()),

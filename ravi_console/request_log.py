@@ -13,7 +13,7 @@ from ravi_console.core.pages import ROUTE
 log = structlog.get_logger()
 
 _GIVEN_ID = re.compile(rb"[A-Za-z0-9._-]{8,64}")
-_CHATTER = {"", "healthz", "metrics", "connectors/waiting"}
+_CHATTER = {"", "healthz", "metrics", "connectors/waiting", "api/work/poll"}
 
 
 def logged(app: ASGIApp) -> ASGIApp:

@@ -4,7 +4,6 @@ import gc
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 
 import uvicorn
 from django.conf import settings
@@ -18,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from connectors.google import services
 from connectors.mcp.endpoint import Endpoint
 from ravi_console import sweeps
+from ravi_console.core import wakeups
 from ravi_console.core.api import error_response
 from ravi_console.core.errors import PayloadTooLarge
 from ravi_console.core.pages import ROUTE
@@ -101,6 +101,10 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         self._on_ready()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        wakeups.close()
+        await super().shutdown(sockets)
+
 
 def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
     """Serves until a signal arrives, then lets running requests finish. `on_ready` runs on the event loop."""
@@ -119,5 +123,5 @@ def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
     )
     config.load()
     warm_up()
-    with nullcontext() if settings.FLEET else sweeps.running():
+    with wakeups.listening() if settings.FLEET else sweeps.running():
         _Server(config, on_ready).run(sockets=[listener])

@@ -11,7 +11,8 @@ from django.db import close_old_connections, connection
 
 from agents_directory.chats import link_requests
 from agents_directory.machines import device_codes, logins
-from agents_directory.turns import reads, tokens
+from agents_directory.turns import notices, reads, tokens
+from agents_directory.work import queue
 from approvals import lifecycle
 from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
@@ -47,6 +48,7 @@ GROUPS = {
     "unknown sends": Group(2, [tasks.look_for_unknown_sends]),
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
+    "overdue work": Group(10, [queue.end_overdue]),
     "revoking": Group(10, [connections.finish_revoking]),
     "expiry": Group(
         60,
@@ -58,6 +60,7 @@ GROUPS = {
             connecting.forget_expired,
             grants.forget_expired,
             tokens.forget_expired,
+            notices.forget_expired,
             link_requests.forget_expired,
             consents.forget_expired,
             invitations.forget_expired,

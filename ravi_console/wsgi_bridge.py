@@ -6,6 +6,7 @@ each chunk, which costs more than a tool call's queries.
 
 import asyncio
 import io
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
@@ -15,6 +16,7 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import Message, Scope, Send
 
+from ravi_console.core import wakeups
 from ravi_console.core.pages import ROUTE
 from ravi_console.core.threads import in_thread
 
@@ -45,7 +47,12 @@ class Bridge:
         def emit_now(message: Message) -> None:
             asyncio.run_coroutine_threadsafe(emit(message), loop).result()
 
-        for message in await in_thread(self._threads, self._respond, environ, emit_now):
+        started = time.monotonic()
+        messages = await in_thread(self._threads, self._respond, environ, emit_now)
+        if hold := environ.get(wakeups.HOLD):
+            # Here, so that a long poll holds no thread and no database connection.
+            await wakeups.wait(*hold, since=started)
+        for message in messages:
             await send(message)
         scope[ROUTE] = environ.get(ROUTE, "")
 

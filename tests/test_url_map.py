@@ -75,7 +75,12 @@ def things_with_others(mia, console):
         set_mode(operator.machine, "person-asking", agent)
     consent(mia, ChatTurn(operator, contact="ct_mia", agent="allowed").search())
     asked = ask_to_link(mia, "ct_phone", expectedEmail=mia.email).json()
+    waiting = ChatTurn(mia, "operator", "none")
+    mia.approve(waiting.send())
+    waiting.close()
+    [work] = mia.machine.post("/api/work/poll", json={"daemon": "d", "kinds": ["approval"]}).json()["work"]
     return {
+        "work_id": work["id"],
         "agent": "desk",
         "turn_id": ChatTurn(mia, "operator", "none").opened["id"],
         "link_request": asked["request"]["id"],

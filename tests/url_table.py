@@ -206,6 +206,9 @@ ROUTES = {
     # Turns, chats and other people's accounts
     "api/turns": endpoint(post=login_only(others=OK), json=_TURN),
     "api/turns/<id:turn_id>": endpoint(get=login_only(others=404), delete=login_only(others=OK)),
+    "api/work/poll": endpoint(post=login_only(others=OK), json={"daemon": "d", "kinds": ["approval"]}),
+    "api/work/<id:work_id>/start": endpoint(post=login_only(others=404), json={"daemon": "d"}),
+    "api/work/<id:work_id>/finish": endpoint(post=login_only(others=OK), json={"ok": True}),
     "api/turn/link": endpoint(post=_IN_A_CHAT, delete=_IN_A_CHAT),
     "api/cli/link": endpoint(get=login_only(others=OK), query={"contactId": "ct_mia"}),
     "api/cli/link/requests": endpoint(post=login_only(others=OK), json={"contactId": "ct_new"}),
@@ -260,6 +263,7 @@ ROUTES = {
     "connectors/waiting": Route(SIGNED_IN),
     "connectors/approvals/<id:approval_id>": holder_form(digest="{digest}", decision="approve"),
     "cli/approvals/<id:approval_id>": endpoint(get=link(others=404, turn=404, strangers=404)),
+    "api/approvals/<id:approval_id>/run": endpoint(post=api(others=400, mia=400, strangers=400)),
     # Tools
     "cli/exec/<str:connection_id>": endpoint(
         post=link(others=503), json={"capability": "gmail.message.list", "parameters": {}}

@@ -227,6 +227,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Notice",
+            fields=[
+                ("id", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("turn_id", models.CharField(db_index=True, max_length=32)),
+                ("contact_id", models.CharField(blank=True, max_length=120)),
+                ("for_operator", models.BooleanField()),
+                ("text", models.TextField()),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "machine",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents_directory.machine",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="OpenTurn",
             fields=[
                 (
@@ -239,6 +259,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
+                ("key", models.CharField(db_index=True, max_length=32)),
                 ("token_hash", models.CharField(max_length=64, unique=True)),
                 ("facts", models.JSONField()),
                 ("expires_at", models.DateTimeField(db_index=True)),
@@ -260,6 +281,38 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Work",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("w"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("kind", models.CharField(max_length=16)),
+                ("subject", models.CharField(max_length=64)),
+                ("after_turn", models.CharField(blank=True, max_length=32)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("running", models.BooleanField(default=False)),
+                ("daemon", models.CharField(blank=True, max_length=64)),
+                ("payload", models.JSONField(null=True)),
+                ("until", models.DateTimeField(db_index=True)),
+                (
+                    "machine",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="agents_directory.machine",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="machine",
             constraint=models.UniqueConstraint(fields=("membership", "key_hash"), name="one_machine_per_key"),
@@ -271,5 +324,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("machine", "local_id"), name="one_agent_per_id"),
+        ),
+        migrations.AddIndex(
+            model_name="work",
+            index=models.Index(fields=["machine", "running", "kind", "created_at"], name="work_by_machine"),
+        ),
+        migrations.AddConstraint(
+            model_name="work",
+            constraint=models.UniqueConstraint(fields=("kind", "subject", "running"), name="one_work_each"),
         ),
     ]

@@ -1,8 +1,10 @@
 from django.db import models
 
 from agents_directory.agents.models import Agent
-from agents_directory.machines.models import Login
+from agents_directory.machines.models import Login, Machine
 from ravi_console.core.db import id_field
+
+TURN_ID_PREFIX = "t"
 
 
 class ReadMark(models.Model):
@@ -15,9 +17,24 @@ class ReadMark(models.Model):
 class OpenTurn(models.Model):
     """A turn that a machine opened, with the facts that it fixed then. Closing it deletes the row."""
 
-    id = id_field("t")
+    id = id_field(TURN_ID_PREFIX)
+    # Its own id, or that of the turn which it resumes. Reads and denials are remembered by this.
+    key = models.CharField(max_length=32, db_index=True)
     token_hash = models.CharField(max_length=64, unique=True)
     login = models.ForeignKey(Login, models.CASCADE, related_name="turns")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     facts = models.JSONField()
+    expires_at = models.DateTimeField(db_index=True)
+
+
+class Notice(models.Model):
+    """A line with a link in it, for the machine to give one person. It outlives its turn."""
+
+    id = models.CharField(max_length=32, primary_key=True)
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="+", db_index=False)
+    turn_id = models.CharField(max_length=32, db_index=True)
+    # Empty for an operator who has linked no chat.
+    contact_id = models.CharField(max_length=120, blank=True)
+    for_operator = models.BooleanField()
+    text = models.TextField()
     expires_at = models.DateTimeField(db_index=True)

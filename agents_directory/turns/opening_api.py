@@ -1,12 +1,13 @@
 """How a machine opens, watches and closes turns. A turn's own token can do none of it."""
 
-from django.db.models import QuerySet
+from typing import Annotated
+
 from drf_spectacular.utils import extend_schema
+from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.chats import link_requests
-from agents_directory.turns import tokens
+from agents_directory.turns import notices, tokens
 from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.models import OpenTurn
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -16,13 +17,18 @@ from ravi_console.core.errors import NotFound
 
 class Opened(Shape):
     id: str
+    key: Annotated[str, Field(description="What a later turn gives as `resumes`")]
     token: str
     expires_at: str
+    operators_own: Annotated[
+        bool, Field(description="The operator or their routine asks, and nobody else can see the answer")
+    ]
 
 
 class PrivateMessage(Shape):
     id: str
-    contact_id: str
+    contact_id: Annotated[str | None, Field(description="Null for an operator who has linked no chat")]
+    for_operator: bool = False
     text: str
 
 
@@ -33,26 +39,32 @@ class TurnState(Shape):
 class OpenView(MachineEndpoint):
     @extend_schema(summary="Open a turn", request=tokens.TurnFacts, responses=replies(Opened))
     def post(self, request: Request) -> Response:
-        opened, token = tokens.open_turn(self.login, parse(tokens.TurnFacts, json_body(request)))
-        return Response({"id": opened.pk, "token": token, "expiresAt": iso(opened.expires_at)})
+        turn, token = tokens.open_turn(self.login, parse(tokens.TurnFacts, json_body(request)))
+        assert turn.opened
+        return Response(
+            {
+                "id": turn.opened.pk,
+                "key": turn.key,
+                "token": token,
+                "expiresAt": iso(turn.opened.expires_at),
+                "operatorsOwn": turn.is_operators_own,
+            }
+        )
 
 
 class TurnView(MachineEndpoint):
-    def _rows(self, turn_id: str) -> QuerySet[OpenTurn]:
-        return OpenTurn.objects.filter(pk=turn_id, login=self.login)
-
     def _state(self, turn_id: str) -> Response:
-        return Response({"privateMessages": link_requests.to_deliver(self.login.machine, turn_id)})
+        return Response({"privateMessages": notices.to_deliver(self.login.machine, turn_id)})
 
     @extend_schema(
         summary="What the machine must deliver in private for a turn", responses=replies(TurnState)
     )
     def get(self, request: Request, turn_id: str) -> Response:
-        if not self._rows(turn_id).exists():
+        if not OpenTurn.objects.filter(pk=turn_id, login=self.login).exists():
             raise NotFound
         return self._state(turn_id)
 
     @extend_schema(summary="Close a turn, which ends its token. Safe to repeat", responses=replies(TurnState))
     def delete(self, request: Request, turn_id: str) -> Response:
-        self._rows(turn_id).delete()
+        tokens.close_turn(self.login, turn_id)
         return self._state(turn_id)

@@ -15,8 +15,10 @@ from agents_directory.machines.errors import AuthRequired
 from agents_directory.machines.models import Login
 from agents_directory.turns import reads
 from agents_directory.turns.kinds import Audience, Speaker
-from agents_directory.turns.models import OpenTurn
+from agents_directory.turns.models import TURN_ID_PREFIX, OpenTurn
 from agents_directory.turns.turn import Turn
+from agents_directory.work.models import Work
+from ravi_console.core import wakeups
 from ravi_console.core.api import Shape
 from ravi_console.core.crypto import new_secret, secret_hash
 from ravi_console.core.prepared import Select, Slot, insert
@@ -62,6 +64,13 @@ class TurnFacts(Shape):
     started_by: Annotated[LocalId | None, Field(description="The id of the turn that started this one")] = (
         None
     )
+    resumes: Annotated[
+        str | None,
+        Field(
+            pattern=f"^{TURN_ID_PREFIX}_[0-9a-f]{{20}}$",
+            description="The key of an earlier turn, whose reads and denials hold in this one",
+        ),
+    ] = None
     seconds: Annotated[int, Field(ge=1, le=86_400)] = 3600
 
     @model_validator(mode="after")
@@ -100,7 +109,7 @@ def _turn(opened: OpenTurn) -> Turn:
         person=person if speaks else None,
         routine=facts.speaker if speaker == Speaker.ROUTINE else "",
         routine_id=facts.routine_id or "",
-        key=opened.pk,
+        key=opened.key,
         agent_title=facts.agent_display_name,
         opened=opened,
     )
@@ -111,7 +120,7 @@ def _has_read(login: Login, turn_id: str) -> bool:
     return reads.has_read(_turn(still_open)) if still_open else reads.was_read_in([turn_id])
 
 
-def open_turn(login: Login, facts: TurnFacts) -> tuple[OpenTurn, str]:
+def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
     token = new_secret(PREFIX)
     opened = OpenTurn(
         token_hash=secret_hash(token),
@@ -120,11 +129,22 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[OpenTurn, str]:
         facts=facts.model_dump(exclude_defaults=True),
         expires_at=timezone.now() + timedelta(seconds=facts.seconds),
     )
+    opened.key = facts.resumes or opened.pk
+    turn = _turn(opened)
     with transaction.atomic():
         insert(opened)
         if facts.started_by and _has_read(login, facts.started_by):
-            reads.note_read(_turn(opened))
-    return opened, token
+            reads.note_read(turn)
+    return turn, token
+
+
+def close_turn(login: Login, turn_id: str) -> None:
+    rows = OpenTurn.objects.filter(pk=turn_id, login=login)
+    keys = list(rows.values_list("key", flat=True))
+    rows.delete()
+    # Looked for afterwards, so that work which is added in between is not missed.
+    if Work.objects.filter(machine=login.machine, after_turn__in=keys).exists():
+        wakeups.wake(login.machine_id)
 
 
 def turn_of(token: str) -> Turn:

@@ -58,6 +58,15 @@ class Turn:
     def is_terminal(self) -> bool:
         return self.speaker == Speaker.TERMINAL and not self.agent
 
+    @property
+    def is_operators_own(self) -> bool:
+        """The operator or their routine asks, and nobody else can see the answer."""
+        return (
+            self.speaker in {Speaker.TERMINAL, Speaker.OPERATOR, Speaker.ROUTINE}
+            and self.audience in {Audience.NO_CHAT, Audience.OPERATORS_CHAT}
+            and not self.session_shared
+        )
+
     def __str__(self) -> str:
         if self.agent or not self.machine:
             parts = [f"Agent {self.agent}"]

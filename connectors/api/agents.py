@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from drf_spectacular.utils import extend_schema
-from pydantic import BeforeValidator, StrictBool
+from pydantic import BeforeValidator, Field, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -36,10 +36,11 @@ class ModeState(Shape):
     changed: bool
     label: str
     affects: str
+    known: Annotated[bool, Field(description="Whether the machine has ever named this agent")]
 
 
-def _state(local_id: str, mode: Mode, before: Mode) -> Response:
-    words = {"label": MODE_TITLES[mode], "affects": modes.AFFECTS[mode]}
+def _state(local_id: str, mode: Mode, before: Mode, *, known: bool = True) -> Response:
+    words = {"label": MODE_TITLES[mode], "affects": modes.AFFECTS[mode], "known": known}
     return Response(
         {
             "agentId": local_id,
@@ -56,10 +57,9 @@ class ModeView(MachineEndpoint):
     @extend_schema(summary="An agent's mode", responses=replies(ModeState))
     def get(self, request: Request, agent: str) -> Response:
         modes.require_operator(self.turn)
-        mode = modes.mode_of(
-            self.machine.agents.filter(local_id=parse(_Named, {"agent": agent}).agent).first()
-        )
-        return _state(agent, mode, mode)
+        found = self.machine.agents.filter(local_id=parse(_Named, {"agent": agent}).agent).first()
+        mode = modes.mode_of(found)
+        return _state(agent, mode, mode, known=bool(found))
 
     @extend_schema(summary="Change an agent's mode", request=SetMode, responses=replies(ModeState))
     def post(self, request: Request, agent: str) -> Response:

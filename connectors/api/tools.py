@@ -124,6 +124,12 @@ class ToolView(_Executing):
         )
 
 
+class ResumeView(MachineEndpoint):
+    @extend_schema(summary="Run the action that was approved", request=None, responses=replies(Executed))
+    def post(self, request: Request, approval_id: str) -> Response:
+        return Response(executor.resume(self.turn, approval_id))
+
+
 def _route(tool: Tool) -> URLPattern:
     name = tool.id.title().replace(".", "")
     schema = extend_schema(

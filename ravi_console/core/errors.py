@@ -39,6 +39,11 @@ class ConsoleError(Exception):
         return self.hint.format_map(self.details)
 
     @property
+    def has_link(self) -> bool:
+        """Whether the chat line sends the person to a page."""
+        return any(ending in self.chat_line for ending in ("Link}", "Url}"))
+
+    @property
     def public_message(self) -> str:
         """What admins may read in the audit log."""
         return type(self).message if self.private else self.message

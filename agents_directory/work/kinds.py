@@ -1,0 +1,30 @@
+"""What each kind of work declares."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, Field, StrictBool
+
+from agents_directory.work.models import Work
+from ravi_console.core.api import Shape
+from ravi_console.core.text import label
+
+
+class Outcome(Shape):
+    ok: StrictBool
+    error: Annotated[str, AfterValidator(lambda text: label(text, 500))] = ""
+    exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
+
+
+class Kind(NamedTuple):
+    """Both functions run in the transaction that changes the row."""
+
+    # How many one machine runs at a time.
+    at_once: int
+    # What the daemon needs to know, as it is at that moment. None if the work is no longer wanted.
+    start: Callable[[Work], dict[str, Any] | None]
+    finish: Callable[[Work, Outcome], None] = lambda work, outcome: None
+
+
+# The app that owns a kind adds it here.
+KINDS: dict[str, Kind] = {}

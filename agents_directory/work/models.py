@@ -1,0 +1,28 @@
+from django.db import models
+from django.utils import timezone
+
+from agents_directory.machines.models import Machine
+from ravi_console.core.db import id_field
+
+
+class Work(models.Model):
+    """Something for a machine's daemon to do. It waits, is leased to one daemon, and is deleted when it ends."""
+
+    id = id_field("w")
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=16)
+    # What it is about, such as a cron job. Each subject has at most one row waiting and one running.
+    subject = models.CharField(max_length=64)
+    # It is not offered while a turn with this key is open.
+    after_turn = models.CharField(max_length=32, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    running = models.BooleanField(default=False)
+    # Which run of the daemon took it, and what that was told.
+    daemon = models.CharField(max_length=64, blank=True)
+    payload = models.JSONField(null=True)
+    # While it waits, when it is no longer wanted. Then, when its lease ends.
+    until = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "subject", "running"], name="one_work_each")]
+        indexes = [models.Index(fields=["machine", "running", "kind", "created_at"], name="work_by_machine")]

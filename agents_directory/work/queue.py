@@ -1,0 +1,94 @@
+"""Handing work to a daemon so that none is lost and none runs twice.
+
+A poll changes no waiting row, so its answer may be lost. Starting leases a row to one run of the daemon, and can
+be repeated. Work that was started is never offered again: if its daemon is gone, it fails.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from agents_directory.machines.models import Machine
+from agents_directory.turns.models import OpenTurn
+from agents_directory.work.kinds import KINDS, Outcome
+from agents_directory.work.models import Work
+from ravi_console.core import wakeups
+from ravi_console.core.errors import NotFound
+
+# Each poll renews it. Long enough for the Console to restart and the daemon to find it again.
+LEASE = timedelta(minutes=3)
+RESTARTED = "The machine's daemon restarted before it finished."
+WENT_SILENT = "The machine stopped answering before it finished."
+
+
+def add(rows: Iterable[Work]) -> None:
+    """A row whose subject is waiting already is dropped."""
+    added = Work.objects.bulk_create(rows, ignore_conflicts=True, batch_size=2000)
+    wakeups.wake(*{work.machine_id for work in added})
+
+
+def _end(rows: QuerySet[Work], outcome: Outcome) -> None:
+    for work in rows.filter(running=True):
+        with transaction.atomic():
+            # Still matching: a lease may have been renewed since it was read.
+            if rows.filter(pk=work.pk).delete()[0]:
+                KINDS[work.kind].finish(work, outcome)
+                wakeups.wake(work.machine_id)
+
+
+def offer(machine: Machine, daemon: str, kinds: Collection[str]) -> list[dict[str, str]]:
+    """What this daemon may start now, oldest first."""
+    now, its_own = timezone.now(), Work.objects.filter(machine=machine)
+    rows = list(its_own.values_list("kind", "running", "daemon").order_by().distinct())
+    if any(running and owner != daemon for _, running, owner in rows):
+        _end(its_own.exclude(daemon=daemon), Outcome(ok=False, error=RESTARTED))
+    busy: Counter[str] = Counter()
+    if any(running for _, running, _ in rows):
+        its_own.filter(running=True, until__lt=now + LEASE * 0.8).update(until=now + LEASE)
+        busy.update(its_own.filter(running=True).values_list("kind", flat=True))
+    ready = its_own.filter(
+        ~Exists(Work.objects.filter(kind=OuterRef("kind"), subject=OuterRef("subject"), running=True)),
+        ~Exists(OpenTurn.objects.filter(key=OuterRef("after_turn"), expires_at__gt=now)),
+        running=False,
+        until__gt=now,
+    ).order_by("created_at")
+    return [
+        {"id": work_id, "kind": kind}
+        for kind in sorted({kind for kind, running, _ in rows if not running and kind in kinds})
+        for work_id in ready.filter(kind=kind).values_list("pk", flat=True)[
+            : max(0, KINDS[kind].at_once - busy[kind])
+        ]
+    ]
+
+
+def start(machine: Machine, daemon: str, work_id: str) -> dict[str, Any]:
+    now = timezone.now()
+    with transaction.atomic():
+        work = Work.objects.select_for_update().filter(pk=work_id, machine=machine, until__gt=now).first()
+        if work and not work.running:
+            twin_runs = Work.objects.filter(kind=work.kind, subject=work.subject, running=True).exists()
+            work.payload = None if twin_runs else KINDS[work.kind].start(work)
+            if work.payload is not None:
+                work.running, work.daemon, work.until = True, daemon, now + LEASE
+                work.save()
+            elif not twin_runs:
+                work.delete()
+    if not work or work.daemon != daemon:
+        raise NotFound("That work is no longer waiting.")
+    return dict(work.payload or {})
+
+
+def finish(machine: Machine, work_id: str, outcome: Outcome) -> None:
+    _end(Work.objects.filter(pk=work_id, machine=machine), outcome)
+
+
+def end_overdue() -> None:
+    overdue = Work.objects.filter(until__lt=timezone.now())
+    _end(overdue, Outcome(ok=False, error=WENT_SILENT))
+    if overdue.exists():
+        overdue.filter(running=False).delete()
