@@ -1,0 +1,48 @@
+"""What to run in the sandbox, and how it ended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# Where a job finds its `files` and `mounts`.
+TURN_DIR = "RAVI_TURN_DIR"
+
+
+@dataclass(frozen=True)
+class ConsoleAccess:
+    url: str
+    token: str
+
+
+@dataclass(frozen=True)
+class Job:
+    # For /bin/sh -c.
+    command: str
+    # Kept between runs. Its `home` and `work` are all that the job can write, apart from a private /tmp.
+    folder: Path
+    seconds: float
+    stdin: bytes = b""
+    env: Mapping[str, str] = field(default_factory=dict)
+    # Read-only, by their names under $RAVI_TURN_DIR.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+    # Read-only, where they are on the machine.
+    paths: Sequence[Path] = ()
+    # `name` (ports 80 and 443), `name:port` or `*.name`.
+    hosts: Sequence[str] = ()
+    console: ConsoleAccess | None = None
+    # Bytes of stdout. A job that writes more is ended.
+    max_output: int = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # None when the job did not end by itself.
+    exit_code: int | None
+    stdout: str
+    # Its last few thousand characters.
+    stderr: str
+    timed_out: bool = False
+    stopped: bool = False
+    cut: bool = False
+    refused_hosts: Sequence[str] = ()
