@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from benchmarks import actions
+from benchmarks import actions, turns
 from benchmarks.actions import Prepare, new_mail, new_reply, page, read, search, tool
 from benchmarks.console import is_fleet
+from benchmarks.processes import installed
 from benchmarks.stage import Stage
 from demo.sample import SAMPLE_EMAIL
 
@@ -52,6 +54,11 @@ def _size_rows(name: str, larger: str, prepare: Callable[[int], Prepare], size: 
     ]
 
 
+def _send_command(stage: Stage) -> list[str]:
+    assert stage.with_daemon
+    return [installed("ravi"), "sessions", "send", turns.AGENT, "Hello"]
+
+
 def _settings(stage: Stage) -> str:
     return f"/connectors/{stage.connection_id}"
 
@@ -76,6 +83,10 @@ ROWS = [
     Row("list 25, label rules", search(Stage.rest), _TWO_TRIPS, label_rules=True),
     _process_row("ravi gmail read", actions.read_command, "fifteen seats"),
     _process_row("ravi gmail list", actions.list_command, "Renewal"),
+    Row("sandboxed turn", lambda stage: partial(turns.one_turn, stage.with_daemon), Target(100), latency=0),
+    Row(
+        "ravi sessions send, a turn", actions.process(_send_command, "done"), latency=0, command=_send_command
+    ),
     # Rows from here on add mail, which would change what the lists above show.
     Row("send", tool(Stage.rest, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
     Row(

@@ -1,11 +1,11 @@
 """Everything that rows run against: a Console, a connected mailbox, a person and their machines."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchmarks import mails
+from benchmarks import mails, turns
 from benchmarks.console import Console, serving
 from benchmarks.google import Google, practice_google
 from benchmarks.person import Person
@@ -27,7 +27,8 @@ USUAL, LARGE = Size(2_000, 30, 4, 1), Size(20_000, 300, 40, 10)
 
 
 class Stage:
-    def __init__(self, console: Console, google: Google, size: Size) -> None:
+    def __init__(self, console: Console, google: Google, size: Size, until_the_end: ExitStack) -> None:
+        self._until_the_end = until_the_end
         self.console, self.google, self.size = console, google, size
         self._teams = [f"Team {number}" for number in range(size.labels)]
         for team in self._teams:
@@ -66,6 +67,12 @@ class Stage:
     def terminal(self) -> dict[str, str]:
         return self.person.log_in_terminal()
 
+    @cached_property
+    def with_daemon(self) -> dict[str, str]:
+        """The terminal, once its daemon runs."""
+        self._until_the_end.enter_context(turns.daemon(self.terminal))
+        return self.terminal
+
     def use_label_rules(self, wanted: bool) -> None:
         if wanted == self._has_rules:
             return
@@ -84,5 +91,5 @@ class Stage:
 
 @contextmanager
 def staged(size: Size) -> Iterator[Stage]:
-    with practice_google(size.messages) as google, serving(google.url) as console:
-        yield Stage(console, google, size)
+    with practice_google(size.messages) as google, serving(google.url) as console, ExitStack() as stack:
+        yield Stage(console, google, size, stack)

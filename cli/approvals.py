@@ -14,11 +14,12 @@ from cli.transport import path_part
 
 WAIT_SECONDS = 600
 _UNDECIDED = {"CONNECTOR_APPROVAL_REQUIRED", "CONNECTOR_APPROVAL_PENDING"}
+APPROVAL_ID = Matching("id", "[A-Za-z0-9_-]{1,128}", "an approval id")
 
 approval_options = with_options(
     click.option(
         "--approval",
-        type=Matching("id", "[A-Za-z0-9_-]{1,128}", "an approval id"),
+        type=APPROVAL_ID,
         help="The approval that was given for this action.",
     ),
     click.option("--wait", is_flag=True, help="If approval is needed, wait up to 10 minutes for it."),

@@ -31,11 +31,18 @@ class Console:
         body: Json | None = None,
         query: Json | None = None,
         headers: Mapping[str, str] | None = None,
+        timeout: float = transport.TIMEOUT_SECONDS,
     ) -> Json:
         return self.authorized(
-            lambda own: transport.request(
-                method, self.url, path, body=body, query=query, headers={**own, **(headers or {})}
-            )
+            lambda own: transport.send(
+                method,
+                self.url,
+                path,
+                body=body,
+                query=query,
+                headers={**own, **(headers or {})},
+                timeout=timeout,
+            ).data()
         )
 
     def authorized(self, attempt: Callable[[Mapping[str, str]], T]) -> T:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from cli import settings
-from cli.errors import Json
+from cli.errors import EXIT_HELD, CliError, Json
 
 # The upstream runtime sets these for processes that its agents and routines start.
 _RUNTIME_VARIABLES = (
@@ -33,6 +33,18 @@ def at_real_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
+def inside_a_turn() -> bool:
+    """Also one that has no token."""
+    return bool(settings.turn_token() or os.environ.get("RAVI_TURN_DIR"))
+
+
+def refuse_inside_a_turn() -> None:
+    """The sandbox is what keeps a turn from the operator's files. This tells the agent so."""
+    if inside_a_turn():
+        message = "Only the machine's operator can do that, from their terminal."
+        raise CliError("PERMISSION_DENIED", message, "Do not try it again.", exit_code=EXIT_HELD)
+
+
 def current_agent() -> str | None:
     return os.environ.get("RAVI_AGENT_ID") or _coding_agent()
 
@@ -43,8 +55,17 @@ def current_session() -> str | None:
 
 def context_header(agent: str | None = None) -> str:
     """Call it once per command: each call at a real terminal starts a new turn."""
-    encoded = json.dumps({"v": 1, **_context(agent)}, separators=(",", ":")).encode()
+    return _encoded(_context(agent))
+
+
+def _encoded(context: Json) -> str:
+    encoded = json.dumps({"v": 1, **context}, separators=(",", ":")).encode()
     return base64.urlsafe_b64encode(encoded).decode().rstrip("=")
+
+
+_TERMINAL = {"speaker": {"kind": "terminal"}, "conversation": "terminal"}
+# For the daemon, whatever shell started it.
+TERMINAL_HEADER = {"X-Ravi-Exec-Context": _encoded(_TERMINAL)}
 
 
 def _context(named_agent: str | None) -> Json:
@@ -54,7 +75,7 @@ def _context(named_agent: str | None) -> Json:
         return {"speaker": {"kind": "owner"}, "conversation": "terminal", "agentId": agent}
     # A script gets no key, so that what one of its commands read still counts when the next one writes.
     turn = {"turnKey": os.urandom(32).hex()} if at_real_terminal() else {}
-    return {"speaker": {"kind": "terminal"}, "conversation": "terminal", **turn}
+    return _TERMINAL | turn
 
 
 def _in_runtime() -> bool:

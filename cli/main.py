@@ -16,9 +16,13 @@ from cli.output import OutputFailed, say, show_error
 @click.group(
     cls=Group,
     lazy={
+        "agents": "cli.commands.agents:agents",
+        "approvals": "cli.commands.approvals:approvals",
         "calendar": "cli.commands.calendar:calendar",
+        "chat": "cli.commands.chat:chat",
         "cloud": "cli.commands.cloud:cloud",
         "connectors": "cli.commands.connectors:connectors",
+        "daemon": "cli.commands.daemon:daemon",
         "gmail": "cli.commands.gmail:gmail",
         "identity": "cli.commands.identity:identity",
         "link": "cli.commands.identity:link",
@@ -26,6 +30,9 @@ from cli.output import OutputFailed, say, show_error
         "logout": "cli.commands.session:logout",
         "mcp": "cli.commands.mcp:mcp",
         "projects": "cli.commands.projects:projects",
+        "routes": "cli.commands.routes:routes",
+        "sessions": "cli.commands.sessions:sessions",
+        "settings": "cli.commands.settings:settings",
         "unlink": "cli.commands.identity:unlink",
         "whoami": "cli.commands.session:whoami",
     },
@@ -34,7 +41,7 @@ from cli.output import OutputFailed, say, show_error
 )
 @click.version_option(package_name="ravi-console", message="ravi %(version)s")
 def ravi() -> None:
-    """Use Gmail and Calendar through your Ravi Console, without holding a Google token.
+    """Use Gmail and Calendar through your Ravi Console, without holding a Google token, and run agents that do.
 
     Exit codes: 0 done, 1 failed, 2 misuse, 3 held (a plan, a refusal by policy, or an approval to wait for).
     """

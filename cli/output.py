@@ -17,12 +17,16 @@ class OutputFailed(Exception):
     """Printing itself failed, as on a full disk, so the usual error report would fail too."""
 
 
+def printable(text: str) -> str:
+    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
 def _write(text: str, *, to_stderr: bool) -> None:
     """The only way out to a terminal. Anyone can send mail, so no text is trusted."""
     stream = sys.stderr if to_stderr else sys.stdout
     if stream is None:  # The caller closed it.
         return
-    safe = _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+    safe = printable(text)
     encoding = stream.encoding or "utf-8"
     try:
         stream.write(safe.encode(encoding, "replace").decode(encoding) + "\n")
@@ -68,6 +72,8 @@ def show_error(error: CliError) -> None:
     issues = error.details.get("issues")
     if isinstance(issues, list):
         lines += [f"  {text}" for text in map(_issue_text, issues) if text not in lines[0]]
+    lines += [f"  {line}" for line in str(error.details.get("output") or "").splitlines()]
+    lines += map(one_line, error.details.get("notes") or ())
     if error.hint:
         lines.append(one_line(error.hint))
     for key, value in error.details.items():

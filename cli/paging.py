@@ -1,10 +1,14 @@
 """Paging for lists that the Console sends whole."""
 
+from typing import TypeVar
+
 import click
 
 from cli.command import with_options
 from cli.errors import Json
 from cli.output import say
+
+T = TypeVar("T")
 
 paging_options = with_options(
     click.option("--limit", type=click.IntRange(1, 500), default=50, show_default=True, help="Rows to show."),
@@ -12,7 +16,7 @@ paging_options = with_options(
 )
 
 
-def page_of(rows: list[Json], limit: int, offset: int) -> tuple[list[Json], Json]:
+def page_of(rows: list[T], limit: int, offset: int) -> tuple[list[T], Json]:
     page = rows[offset : offset + limit]
     return page, {"total": len(rows), "limit": limit, "offset": offset, "returned": len(page)}
 

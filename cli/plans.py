@@ -12,8 +12,9 @@ from cli.invocation import invocation
 execute_option = click.option("--execute", is_flag=True, help="Do it. Without this, only show the plan.")
 
 
-def stop_at_plan(plan: Json, *, preview: Callable[[], None]) -> NoReturn:
-    open_console()  # A plan that could not run for want of a login says that first.
+def stop_at_plan(plan: Json, *, preview: Callable[[], None], needs_login: bool = True) -> NoReturn:
+    if needs_login:
+        open_console()  # A plan that could not run for want of a login says that first.
     if not invocation.wants_json:
         preview()
     raise CliError(

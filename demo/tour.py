@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from django.conf import settings
 
+from cli.sandbox import probe
 from connectors import connecting
 from demo.launch import Ground
 from demo.terminal import logged_in_ravi
@@ -27,6 +28,11 @@ The Ravi Console demo is running. Its mailbox is for practice: no real mail is r
 
 3. Find that mail in the practice Sent folder: {sent}
 
+4. Ask a scripted agent, as yourself and then as a stranger. Each turn runs in a sandbox.
+
+     {ravi} sessions send desk 'What is in my inbox?'
+     {ravi} chat desk --as mallory 'What is in my inbox?'
+{no_sandbox}
 Ctrl-C stops the demo and deletes its data."""
 
 
@@ -43,7 +49,11 @@ def prepare(ground: Ground) -> str:
         actor="The demo",
     )
     _connect_mailbox(owner, ground)
+    problem = probe.problem()
     return _INSTRUCTIONS.format(
+        no_sandbox=f"\n   Here, only your own turns can run, and without one. {problem.message}\n"
+        if problem
+        else "",
         console=settings.CONSOLE_URL,
         email=account.email,
         password=password,

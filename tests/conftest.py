@@ -11,6 +11,7 @@ from hypothesis import settings as hypothesis_settings
 
 from demo.google import PracticeGoogle
 from ravi_console import server
+from ravi_console.core import wakeups
 from tests.assistants import Assistant
 from tests.people import Console
 
@@ -36,6 +37,7 @@ def _console_url(django_db_setup):
     thread = threading.Thread(target=web.run, kwargs={"sockets": [listener]}, daemon=True)
     thread.start()
     yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    wakeups.close()
     web.should_exit = True
     thread.join(5)
 

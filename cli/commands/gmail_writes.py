@@ -141,7 +141,7 @@ def _write(
             {"fromPresent": tools.connector is not None, **plan, "bodyChars": len(text["body"])},
             preview=lambda: _preview(intent, {"Account": account, **headers}, text),
         )
-    tools.write(tool, parameters | text, _show_outcome, idempotency_key=idempotency_key)
+    tools.write(tool, parameters | text, show_outcome, idempotency_key=idempotency_key)
 
 
 def _preview(intent: str, headers: Json, text: Json) -> None:
@@ -152,7 +152,7 @@ def _preview(intent: str, headers: Json, text: Json) -> None:
         show(f"As HTML:\n{text['bodyHtml'].rstrip()}\n")
 
 
-def _show_outcome(result: Json) -> None:
+def show_outcome(result: Json) -> None:
     done = (
         f"Saved draft {result['draftId']}"
         if "draftId" in result

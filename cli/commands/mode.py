@@ -5,9 +5,12 @@ import click
 from cli.approvals import approval_options, run_with_approval
 from cli.client import open_console
 from cli.command import Command
+from cli.context import inside_a_turn
+from cli.daemon.login import Login
 from cli.errors import CliError, Json, without_none
 from cli.invocation import invocation
 from cli.layout import show_fields
+from cli.machine import agents, deletions
 from cli.output import one_line, say, show, show_result
 from cli.plans import execute_option
 from cli.replies import required
@@ -42,7 +45,12 @@ def mode(
     For other people's requests it uses none (owner), their own (person-asking) or the organization's
     (shared). Going back to owner needs no --execute.
     """
-    path, console = f"/api/agents/{path_part(agent)}/modes/{provider}", open_console()
+    console = open_console()
+    local = None if inside_a_turn() else _on_this_machine(agent)
+    path = f"/api/agents/{path_part(local or agent)}/modes/{provider}"
+    # Another runtime's agent is known from its first turn.
+    if not local and not console.call("GET", path).get("known", True):
+        raise agents.not_found(agent)
 
     def action(approval_id: str | None) -> Json:
         if not wanted:
@@ -58,6 +66,13 @@ def mode(
         raise
     required(state, "mode")
     show_result({key: state.get(key) for key in _FIELDS}, lambda _: _show_state(state, asked=bool(wanted)))
+
+
+def _on_this_machine(agent_id: str) -> str | None:
+    login = Login.active()
+    deletions.tell(login.key, login.call)
+    found = agents.find(agent_id)
+    return found.id if found else None
 
 
 def _show_plan(plan: Json) -> None:

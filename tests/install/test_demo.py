@@ -46,6 +46,12 @@ def test_the_printed_commands_work_and_the_demo_leaves_nothing(tmp_path):
         assert paste(sending).returncode == 0
         assert "Thursday works." in owner.get(sent_folder).text
 
+        own_turn, strangers_turn = map(
+            paste, re.findall(r"(?m)^ +(.*ravi (?:sessions|chat) .*)$", demo.printed)
+        )
+        assert "Lunch on Thursday?" in own_turn.stdout
+        assert strangers_turn.stdout and "Lunch" not in strangers_turn.stdout
+
         demo.process.send_signal(signal.SIGINT)
         assert demo.process.wait(PATIENCE) == 0
     assert list(tmp_path.iterdir()) == []

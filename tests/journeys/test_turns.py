@@ -83,6 +83,7 @@ def test_a_colleague_links_consents_and_gets_their_own_mail(ravi, console, mia):
 
 def test_modes_from_the_terminal(ravi, console, mia):
     ravi.log_in(console.url, mia.browser)
+    ravi.ok("agents", "create", "desk", "--command", "cat")
     plan = ravi(*MODE, "Person_Asking")
     assert plan.code == 3 and "from owner to person-asking" in plan.out and "--execute" in plan.err
     error = ravi(*MODE, "shared", "--json").json["error"]

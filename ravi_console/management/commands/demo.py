@@ -22,8 +22,9 @@ class Command(ConsoleCommand):
             launch.practice_ground(listening.local_url(listener)) as ground,
             startup.ready_to_serve(),
         ):
-            from demo import tour
+            from demo import daemon, tour
             from ravi_console import server
 
             instructions = tour.prepare(ground)
-            server.serve(listener, on_ready=lambda: self.say(instructions))
+            with daemon.running():
+                server.serve(listener, on_ready=lambda: self.say(instructions))

@@ -1,0 +1,132 @@
+"""`ravi agents`."""
+
+from pathlib import Path
+
+import click
+
+from cli import presets, typed
+from cli.command import Group
+from cli.daemon.login import Login
+from cli.errors import CliError, Json
+from cli.layout import show_fields, show_table
+from cli.machine import agent_fields, deletions, preferences
+from cli.machine import agents as stored
+from cli.output import say, show, show_result
+from cli.plans import execute_option, stop_at_plan
+
+_id = click.argument("agent_id", metavar="ID")
+
+
+@click.group(
+    cls=Group,
+    default="list",
+    lazy={"check": "cli.commands.agent_check:check"},
+    example="ravi agents create desk --preset claude-code\nravi agents check desk",
+)
+def agents() -> None:
+    """The agents that this machine's daemon runs."""
+
+
+def _show(agent: stored.Agent) -> None:
+    def for_people(data: Json) -> None:
+        labels = {"id": "Agent", "dmScope": "DM scope"}
+        show_fields(
+            {
+                labels.get(key, key.title()): ", ".join(value) if isinstance(value, list) else value
+                for key, value in data["agent"].items()
+            }
+        )
+
+    show_result({"agent": agent.as_json()}, for_people)
+
+
+@agents.command(
+    example="ravi agents create desk --preset claude-code\n"
+    "ravi agents create bot --command 'python3 ./bot.py' --host api.example.com --env BOT_KEY"
+)
+@_id
+@click.option("--command", help="For /bin/sh. It gets the prompt on stdin, and prints the answer.")
+@click.option("--preset", help=f"Instead of a command: {' or '.join(presets.NAMES)}.")
+@click.option("--model", help="The preset's model.")
+@click.option("--name", help="What people see it called.")
+@click.option("--description", help="What it is for, in up to 300 characters.")
+@click.option("--instructions", type=click.Path(path_type=Path), help="A file to copy as its AGENTS.md.")
+@click.option("--profile", help="full-access (the default), or chat-only for no tools.")
+@click.option("--dm-scope", help=f"Which private chats share a session: {', '.join(preferences.DM_SCOPES)}.")
+@click.option("--timeout", help="How long a turn may run, such as 90s or 30m.")
+@click.option("--host", "hosts", multiple=True, help="A host that its turns may reach. Repeatable.")
+@click.option("--path", "paths", multiple=True, help="A file or folder that its turns may read. Repeatable.")
+@click.option("--env", multiple=True, help="The name of a variable to pass from the daemon. Repeatable.")
+def create(agent_id: str, instructions: Path | None, **options: str | tuple[str, ...] | None) -> None:
+    """Make an agent."""
+    given = {
+        key.replace("_", "-"): value if isinstance(value, str) else ",".join(value)
+        for key, value in options.items()
+        if value
+    }
+    agent = agent_fields.with_values(stored.Agent(stored.clean_id(agent_id)), given)
+    stored.add(agent, stored.read_instructions(instructions) if instructions else "")
+    _tell_console()
+    _show(agent)
+    say(f"Try it with `ravi agents check {agent.id}`.")
+
+
+@agents.command("list", example="ravi agents list")
+def list_agents() -> None:
+    """Show this machine's agents."""
+    found = stored.every()
+    rows = [(agent.id, agent.name, agent.profile, agent.preset or agent.command) for agent in found]
+    show_result(
+        {"agents": [agent.as_json() for agent in found], "total": len(found)},
+        lambda _: (
+            show_table(["ID", "NAME", "PROFILE", "RUNS"], rows, shrink=["NAME", "RUNS"])
+            if rows
+            else say("No agents yet. Make one with `ravi agents create ID --preset claude-code`.")
+        ),
+    )
+
+
+@agents.command("show", example="ravi agents show desk")
+@_id
+def show_agent(agent_id: str) -> None:
+    """Show an agent, and where its instructions are."""
+    _show(stored.get(agent_id))
+
+
+@agents.command(
+    "set",
+    example="ravi agents set desk hosts api.example.com,cdn.example.com\nravi agents set desk timeout clear",
+    help=f"Change an agent, from its next turn.\n\nKEY is one of {', '.join(agent_fields.FIELDS)}. "
+    "A list is separated by commas. The value clear removes one.",
+)
+@_id
+@click.argument("key")
+@click.argument("value")
+def set_field(agent_id: str, key: str, value: str) -> None:
+    given = {typed.one_of(key, agent_fields.FIELDS, "something that an agent has"): value}
+    _show(stored.change(agent_id, lambda agent: agent_fields.with_values(agent, given)))
+
+
+def _tell_console() -> bool:
+    login = Login.active()
+    try:
+        deletions.tell(login.key, login.call)
+    except CliError:
+        return False
+    return True
+
+
+@agents.command(example="ravi agents delete desk --execute")
+@_id
+@execute_option
+def delete(agent_id: str, execute: bool) -> None:
+    """Delete an agent with its instructions, sessions, routes, mode, consents and shares."""
+    agent = stored.get(agent_id)
+    if not execute:
+        plan = f"Would delete {agent.id} with its instructions, sessions, routes, mode, consents and shares."
+        stop_at_plan({"agent": agent.id}, preview=lambda: show(plan), needs_login=False)
+    stored.delete(agent)
+    outcome = {"deleted": True, "agent": agent.id, "reported": _tell_console()}
+    show_result(outcome, lambda _: show(f"Deleted {agent.id}."))
+    if not outcome["reported"]:
+        say("The Console will be told when this machine next reaches it, before any turn runs.")

@@ -1,0 +1,26 @@
+"""`ravi approvals run`: for an agent that is woken, and no longer has its exact command."""
+
+import click
+
+from cli.approvals import APPROVAL_ID
+from cli.client import open_console
+from cli.command import Group
+from cli.commands.gmail_writes import show_outcome
+from cli.output import show_json, show_result
+from cli.replies import required
+
+
+@click.group(cls=Group, example="ravi approvals run ap_3f9c")
+def approvals() -> None:
+    """Use an approval. Only its holder gives one, in the browser."""
+
+
+@approvals.command(example="ravi approvals run ap_3f9c")
+@click.argument("approval_id", metavar="ID", type=APPROVAL_ID)
+def run(approval_id: str) -> None:
+    """Do exactly what was approved. Repeating this does not do it twice."""
+    reply = open_console().call("POST", f"/api/approvals/{approval_id}/run")
+    result = required(reply, "result", dict)
+    show_result(
+        reply, lambda _: (show_outcome if {"messageId", "draftId"} & set(result) else show_json)(result)
+    )

@@ -1,0 +1,1 @@
+"""`ravi daemon`: holds the login, and runs each turn of an agent in a sandbox."""

@@ -1,0 +1,84 @@
+"""Starting an agent's program for one turn, and putting its end into words."""
+
+import json
+import os
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from cli import durations, presets
+from cli.daemon.request import Request, Result
+from cli.errors import CliError, Json
+from cli.machine import preferences
+from cli.machine.agents import Agent
+from cli.presets.launch import Launch
+from cli.sandbox import probe, running
+from cli.sandbox.job import Job, Outcome
+
+
+def launch_of(agent: Agent, *, tools: bool) -> Launch:
+    base = (
+        presets.launch(agent.preset, model=agent.model, tools=tools)
+        if agent.preset
+        else Launch(agent.command)
+    )
+    passed = {name: os.environ[name] for name in agent.env if name in os.environ}
+    return replace(
+        base,
+        env={**passed, **base.env},
+        paths=[*base.paths, *map(Path, agent.paths)],
+        hosts=[*base.hosts, *agent.hosts],
+    )
+
+
+def turn_file(request: Request, *, tools: bool) -> bytes:
+    """The turn for a program that would rather not read prose."""
+    facts: Json = {
+        "agentId": request.agent_id,
+        "session": request.session,
+        "speaker": request.speaker,
+        "author": request.author,
+        "conversation": request.conversation,
+        "message": request.text,
+        "tools": tools,
+    }
+    return json.dumps(facts | request.details).encode()
+
+
+def _failure(outcome: Outcome, job: Job) -> CliError | None:
+    if outcome.stopped:
+        return CliError(
+            "TURN_STOPPED", "The turn was stopped, because the daemon stopped or the login changed."
+        )
+    if outcome.timed_out:
+        message = f"The turn was ended at its time limit of {durations.in_words(int(job.seconds))}."
+        return CliError("TURN_TIMED_OUT", message, "Raise it with `ravi agents set ID timeout 30m`.")
+    if outcome.cut or outcome.exit_code == 0:
+        return None
+    hint = None
+    if outcome.refused_hosts:
+        hint = "If it needs a host that was refused, list it with `ravi agents set ID hosts …`."
+    elif outcome.exit_code in (126, 127) or "No such file" in outcome.stderr:
+        hint = "A turn sees only the system and its program. List more with `ravi agents set ID paths …`."
+    return CliError("TURN_FAILED", f"The command ended with exit code {outcome.exit_code}.", hint)
+
+
+def run(job: Job, result: Result, *, secrets: list[str], operators_own: bool, stop: threading.Event) -> None:
+    problem = probe.problem()
+    if problem and (not operators_own or preferences.get("requireSandbox") == "true"):
+        raise CliError("SANDBOX_UNAVAILABLE", f"This turn needs a sandbox. {problem.message}", problem.hint)
+    if problem:
+        result.notes.append(f"This turn ran without a sandbox. {problem.message}")
+    outcome = (running.run_bare if problem else running.run)(job, stop)
+
+    def masked(text: str) -> str:
+        for secret in filter(None, secrets):
+            text = text.replace(secret, "[secret]")
+        return text.strip()
+
+    result.exit_code, result.error = outcome.exit_code, _failure(outcome, job)
+    result.answer = masked(outcome.stdout) + ("\n\n[The answer was cut here.]" if outcome.cut else "")
+    if outcome.refused_hosts:
+        result.notes.append(f"The sandbox refused to connect to: {', '.join(outcome.refused_hosts)}")
+    if result.error and (said := masked(outcome.stderr) or result.answer[-2000:]):
+        result.error.details["output"] = said

@@ -1,0 +1,115 @@
+"""A turn's time at the Console: opened with its facts, watched for links to deliver, and closed."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from cli.channels.base import Chat, Contact
+from cli.daemon.login import Login
+from cli.daemon.request import Request
+from cli.errors import CliError, Json, without_none
+from cli.machine import deletions
+from cli.machine.agents import Agent
+
+log = logging.getLogger(__name__)
+
+_LOOK_EVERY = 2
+_GRACE = 30
+
+
+@dataclass
+class Opened:
+    id: str | None = None
+    key: str | None = None
+    token: str = ""
+    operators_own: bool = False
+    # Why there is no token.
+    trouble: str = ""
+    # Those that were not handed over while the turn ran.
+    last_messages: list[Json] = field(default_factory=list)
+
+
+def described(contact: Contact, chat: Chat) -> Json:
+    identities = {"channel": contact.channel, "accountId": chat.instance, "platformUserId": contact.user_id}
+    known = {"name": contact.name, "email": contact.email, "phone": contact.phone}
+    return {"id": contact.id, **known, "identities": identities}
+
+
+def _facts(agent: Agent, request: Request, seconds: int) -> Json:
+    contact = request.contact or (request.chat and request.chat.contact)
+    return without_none(
+        agentId=agent.id,
+        agentDisplayName=agent.name,
+        speaker=request.speaker,
+        conversation=request.conversation,
+        contact=described(contact, request.chat) if contact and request.chat else None,
+        session=request.session,
+        sessionShared=request.shared,
+        routineId=request.routine_id,
+        startedBy=request.started_by,
+        resumes=request.resumes,
+        seconds=seconds + _GRACE,
+    )
+
+
+def _open(login: Login, agent: Agent, request: Request, seconds: int) -> Opened:
+    try:
+        deletions.tell(login.key, login.call)
+        reply = login.call("POST", "/api/turns", _facts(agent, request, seconds), timeout=5)
+    except CliError as error:
+        # Only the Console can say that a chat is the operator's.
+        own = request.speaker == "operator" and not request.chat
+        return Opened(
+            operators_own=own, trouble=error.message if login.key else "The machine is not logged in."
+        )
+    return Opened(reply["id"], reply["key"], reply["token"], reply["operatorsOwn"])
+
+
+@contextmanager
+def opened(
+    login: Login, agent: Agent, request: Request, seconds: int, deliver: Callable[[Json], None]
+) -> Iterator[Opened]:
+    turn = _open(login, agent, request, seconds)
+    if not turn.id:
+        yield turn
+        return
+    path, closed = f"/api/turns/{turn.id}", threading.Event()
+    seen: set[str] = set()
+
+    def new_in(reply: Json) -> list[Json]:
+        messages = [message for message in reply["privateMessages"] if message["id"] not in seen]
+        seen.update(message["id"] for message in messages)
+        return messages
+
+    def watch() -> None:
+        """An agent may be waiting for the very approval that the link is for."""
+        while not closed.wait(_LOOK_EVERY):
+            with suppress(CliError):
+                for message in new_in(login.call("GET", path)):
+                    deliver(message)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield turn
+    finally:
+        closed.set()
+        watcher.join()
+        try:
+            turn.last_messages = new_in(login.call("DELETE", path))
+        except CliError as error:
+            log.warning("Turn %s is not closed yet: %s", turn.id, error.message)
+            threading.Thread(target=_keep_closing, args=[login, path], daemon=True).start()
+
+
+def _keep_closing(login: Login, path: str) -> None:
+    """The agent could have printed its token, so it should not be left to expire."""
+    for pause in (1, 2, 4, 8, *[15] * 240):
+        login.ended.wait(pause)
+        with suppress(CliError):
+            login.call("DELETE", path)
+            return
+        if login.ended.is_set():
+            return

@@ -1,0 +1,29 @@
+"""The turn that follows a decided approval: the same speaker, place, reads and denials as the one that asked."""
+
+from dataclasses import replace
+
+from cli.daemon import turns
+from cli.daemon.request import Request
+from cli.errors import Json
+
+
+def request_for(decision: Json) -> Request | None:
+    """None if the turn was not this daemon's, or its session is gone."""
+    if not (earlier := turns.past_request(decision["turnKey"])):
+        return None
+    approval_id = decision["approvalId"]
+    if not decision["approved"]:
+        step = "was denied. Do not try it again. Say that you did not do it."
+    elif decision["stored"]:
+        step = f"was approved. Do it now with `ravi approvals run {approval_id}`, then finish what was asked."
+    else:
+        step = f"was approved. Repeat the command now with `--approval {approval_id}`, then finish what was asked."
+    approval = {"id": approval_id, "approved": decision["approved"], "request": earlier.text}
+    return replace(
+        earlier,
+        text=f"[System] Your request “{decision['title']}” {step}",
+        author="Ravi",
+        started_by=None,
+        resumes=decision["turnKey"],
+        details={"approval": approval},
+    )

@@ -1,0 +1,1 @@
+"""What this machine keeps for its daemon: agents, settings, routes and sessions."""

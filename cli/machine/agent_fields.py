@@ -1,0 +1,83 @@
+"""What an operator can set on an agent, and how each value is checked."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cli import presets, typed
+from cli.command import split_commas
+from cli.errors import usage_error
+from cli.machine import preferences
+from cli.machine.agents import PROFILES, Agent
+from cli.sandbox import hosts, paths
+
+
+def _command(text: str) -> str:
+    """A turn starts in a folder of its own, so a file named from here is stored by its full path."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise usage_error(f"The command cannot be read: {str(error).lower()}.") from None
+
+    def in_full(word: str) -> str:
+        path = Path(word).expanduser() if word.startswith("~/") else Path(word)
+        is_file = re.search("[./]", word) and len(word) < 250 and path.is_file()
+        return str(path.absolute()) if is_file else word
+
+    whole = [in_full(word) for word in words]
+    if whole == words:
+        return text.strip()
+    if re.search(r"[|&;<>$`*?()\n]", text):
+        named = next(word for word, full in zip(words, whole, strict=True) if word != full)
+        raise usage_error(f"A turn does not start in this folder. Write {named} as {in_full(named)}.")
+    return shlex.join(whole)
+
+
+def _variable(text: str) -> str:
+    if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", text):
+        raise usage_error(
+            "--env takes a variable's name, without its value.",
+            "Put NAME=value in ~/.ravi/.env, and restart the daemon.",
+        )
+    if text.upper().startswith("RAVI_") or text.upper().endswith("_PROXY") or text in {"HOME", "PATH"}:
+        raise usage_error(f"{text} is the sandbox's to set, so it cannot be passed in.")
+    return text
+
+
+def _each(clean: Callable[[str], object]) -> Callable[[str], list[str]]:
+    return lambda text: list(dict.fromkeys(str(clean(item)) for item in split_commas(text)))
+
+
+FIELDS: dict[str, Callable[[str], Any]] = {
+    "name": lambda text: typed.line(text, 120, "A name"),
+    "description": lambda text: typed.line(text, 300, "A description"),
+    "command": _command,
+    "preset": lambda text: typed.one_of(text, presets.NAMES, "a preset"),
+    "model": lambda text: typed.line(text, 120, "A model"),
+    "profile": lambda text: typed.one_of(text, PROFILES, "a profile"),
+    "dm-scope": preferences.dm_scope,
+    "timeout": preferences.turn_timeout,
+    "hosts": _each(hosts.clean),
+    "paths": _each(lambda text: paths.check(Path(text).expanduser().absolute())),
+    "env": _each(_variable),
+}
+
+
+def with_values(agent: Agent, given: Mapping[str, str]) -> Agent:
+    blank, changes = Agent(agent.id), {}
+    for key, text in given.items():
+        name = key.replace("-", "_")
+        changes[name] = getattr(blank, name) if typed.clears(text) else FIELDS[key](text)
+    if changes.get("command") and changes.get("preset"):
+        raise usage_error("An agent has a command or a preset, not both.")
+    if changes.get("command") or changes.get("preset"):
+        changes = {"command": "", "preset": ""} | changes
+    agent = replace(agent, **changes)
+    if not (agent.command or agent.preset):
+        raise usage_error(
+            "An agent needs a command or a preset.", "Try --preset claude-code, or --command CMD."
+        )
+    return agent
