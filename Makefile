@@ -4,7 +4,7 @@ SENDS ?= 500
 BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 
-.PHONY: help demo run test test-postgres test-fleet test-faults test-emulator test-typescript bench lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-postgres test-fleet test-faults test-emulator test-typescript test-presets bench lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
@@ -15,6 +15,7 @@ help:
 	@echo "make test-faults       Send mail while everything crashes; takes SENDS=500 and SEED=n"
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
+	@echo "make test-presets      Run Claude Code and Codex in the sandbox; needs Node and bubblewrap"
 	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
@@ -48,6 +49,13 @@ test-typescript: dev-packages
 	@command -v npm >/dev/null || { echo "make test-typescript needs Node and npm." >&2; exit 1; }
 	npm install --prefix tests/mcp_clients/typescript --no-save --no-package-lock --ignore-scripts --no-audit --no-fund @modelcontextprotocol/client@2.6.0
 	RAVI_TEST_TYPESCRIPT=1 $(BIN)/pytest tests/mcp_clients/test_typescript.py $(ARGS)
+
+# Claude Code's install script puts its program in place, so that one script is run.
+test-presets: dev-packages
+	@command -v npm >/dev/null || { echo "make test-presets needs Node and npm." >&2; exit 1; }
+	npm install --prefix tests/presets/programs --no-save --no-package-lock --ignore-scripts --no-audit --no-fund @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
+	node tests/presets/programs/node_modules/@anthropic-ai/claude-code/install.cjs
+	RAVI_TEST_PRESETS=1 $(BIN)/pytest tests/presets $(ARGS)
 
 bench: runtime-packages
 	@exec $(BIN)/python -m benchmarks $(ARGS)

@@ -18,10 +18,6 @@ _ENV = {
     "DISABLE_ERROR_REPORTING": "1",
     "DISABLE_TELEMETRY": "1",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
-}
-_TOOLS_ENV = {
-    # Without it, Claude Code refuses to skip its prompts as root.
-    "IS_SANDBOX": "1",
     "MCP_TOOL_TIMEOUT": str(TOOL_SECONDS * 1000),
 }
 # Claude Code prints its failures on stdout, where they would pass for an answer.
@@ -58,7 +54,7 @@ def launch(*, model: str, tools: bool) -> Launch:
         words.append(f"--model={model}")
     return Launch(
         command=_SCRIPT.format(with_scratch=WITH_SCRATCH, claude=shlex.join(words)),
-        env=_ENV | (_TOOLS_ENV if tools else {}) | {"ANTHROPIC_BASE_URL": url, variable: secret},
+        env=_ENV | {"ANTHROPIC_BASE_URL": url, variable: secret},
         hosts=[host],
         secrets=[secret],
     )

@@ -26,6 +26,10 @@ web_search = "disabled"
 check_for_update_on_startup = false
 cli_auth_credentials_store = "ephemeral"
 project_doc_max_bytes = 0
+# Wait for `ravi mcp` to start, but answer without it if it fails.
+mcp_optional_startup_grace_ms = 0
+# A login shell would reset PATH, and lose `ravi`.
+allow_login_shell = false
 skills.bundled.enabled = false
 skills.include_instructions = false
 agents.enabled = false
@@ -49,7 +53,6 @@ env_vars = [
   "RAVI_TURN_TOKEN", "RAVI_CONSOLE_URL", "RAVI_ALLOW_INSECURE_CONSOLE_URL",
   "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy",
 ]
-required = false
 startup_timeout_sec = 30
 tool_timeout_sec = {TOOL_SECONDS}
 """
