@@ -97,8 +97,7 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
     opener.add_handler(urllib.request.HTTPHandler())
     if url.startswith("https:"):  # Loading the trusted certificates is slow.
         opener.add_handler(urllib.request.HTTPSHandler())
-    # A proxy's loopback is not ours, except in a sandboxed turn, where the proxy is the only way out.
-    if settings.turn_token() or not settings.is_loopback(url):
+    if not settings.is_loopback(url):  # A proxy's loopback is not ours.
         opener.add_handler(urllib.request.ProxyHandler())
     return opener
 

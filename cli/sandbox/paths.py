@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,7 +36,8 @@ def allowed_trail(path: Path, hidden: Hidden, *, state_allowed: bool = False) ->
 
 def needed_by(command: str) -> list[Path]:
     """What must be readable for a shell command to start, less whatever no job may see."""
-    trails = showable(wanted_by(command), Hidden())
+    hidden = Hidden()
+    trails = showable(wanted_by(command, hidden.folders), hidden)
     return list(dict.fromkeys(each for path, trail in trails.items() for each in (path, trail.real)))
 
 
@@ -49,7 +50,7 @@ def showable(paths: Iterable[Path], hidden: Hidden) -> dict[Path, Trail]:
     return trails
 
 
-def wanted_by(command: str) -> Iterator[Path]:
+def wanted_by(command: str, avoid: Sequence[Path]) -> Iterator[Path]:
     expects_program, previous = True, ""
     for word in _words(command):
         if word and not word.strip("();<>|&\n"):
@@ -57,9 +58,9 @@ def wanted_by(command: str) -> Iterator[Path]:
         elif previous in (">", ">>", ">|", ">&", "<<"):
             pass
         elif previous == "<" or not expects_program or _ASSIGNMENT.match(word):
-            yield from _file_named(word)
+            yield from _file_named(word, avoid)
         elif word not in _BEFORE_A_PROGRAM and not re.fullmatch(r"-.*|[\d.]+[smhd]?", word):
-            yield from programs.parts_of(word)
+            yield from programs.parts_of(word, avoid)
             expects_program = Path(word).name in _WRAPPERS
         previous = word
 
@@ -71,9 +72,9 @@ def _words(command: str) -> Iterator[str]:
         yield from lexer
 
 
-def _file_named(word: str) -> Iterator[Path]:
+def _file_named(word: str, avoid: Sequence[Path]) -> Iterator[Path]:
     path = Path(word.partition("=")[2] if word.startswith("--") else word)
     with suppress(OSError, ValueError):
-        if path.is_absolute() and path.is_file():
+        if path.is_absolute() and path.is_file() and not follow(path).enters(avoid):
             yield path
             yield from programs.npm_package(path.resolve())

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,13 +25,15 @@ def search_path() -> list[Path]:
     return list(dict.fromkeys(folders))
 
 
-def parts_of(name: str, depth: int = 0) -> Iterator[Path]:
+def parts_of(name: str, avoid: Sequence[Path] = (), depth: int = 0) -> Iterator[Path]:
+    """A program in a folder to avoid is not even read: a job may have written its first line."""
     with suppress(OSError, ValueError):
         found = name if "/" in name else shutil.which(name, path=os.pathsep.join(map(str, search_path())))
         if not found or not (program := Path(found)).is_absolute() or not program.is_file():
             return
+        if (trail := follow(program)).enters(avoid):
+            return
         yield program
-        trail = follow(program)
         for step in (program, *trail.links, trail.real):
             yield from _venv(step)
         yield from _python(trail.real)
@@ -40,7 +42,7 @@ def parts_of(name: str, depth: int = 0) -> Iterator[Path]:
             yield from (program.parent.parent / part for part in _PYENV_PARTS)
         if depth < _MAX_INTERPRETERS:
             for interpreter in _interpreters(trail.real):
-                yield from parts_of(interpreter, depth + 1)
+                yield from parts_of(interpreter, avoid, depth + 1)
 
 
 def npm_package(file: Path) -> Iterator[Path]:

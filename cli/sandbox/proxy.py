@@ -188,8 +188,8 @@ class Proxy:
 def _reaching(whom: str) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        message = f"The daemon cannot reach {whom}: {error.strerror or error}."
+    except (OSError, h11.ProtocolError) as error:
+        message = f"The daemon cannot reach {whom}: {getattr(error, 'strerror', None) or error}."
         raise wire.Refused(502, "SERVER_UNAVAILABLE", message) from error
 
 

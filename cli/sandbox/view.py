@@ -48,9 +48,11 @@ class View:
     def __init__(self, job: Job) -> None:
         self._hidden = hidden = Hidden()
         self._folder = job.folder.resolve()
+        self._writable = [self._folder / "home", self._folder / "work"]
         self._mounts = {TURN / name: self._mounted(path) for name, path in job.mounts.items()}
-        listed = [paths.allowed_trail(path, hidden) for path in job.paths]
-        needed = paths.showable([*own_program.parts(), *paths.wanted_by(job.command)], hidden)
+        listed = [self._given(path) for path in job.paths]
+        wanted = paths.wanted_by(job.command, [*hidden.folders, *self._writable])
+        needed = paths.showable([*own_program.parts(), *wanted], hidden)
         trails = [*_system(), *listed, *needed.values()]
 
         self._roots: list[Path] = []
@@ -82,11 +84,14 @@ class View:
         ]
         return list(dict.fromkeys([BIN, *own, *_SYSTEM_PATH]))
 
-    def _mounted(self, path: Path) -> Path:
-        state = self._hidden.state
-        trail = paths.allowed_trail(path, self._hidden, state_allowed=True)
-        if trail.enters([self._folder / "home", self._folder / "work"]):
+    def _given(self, path: Path, *, state_allowed: bool = False) -> Trail:
+        trail = paths.allowed_trail(path, self._hidden, state_allowed=state_allowed)
+        if trail.enters(self._writable):
             raise usage_error(f"An agent may not be given {path}: it could have replaced it.")
+        return trail
+
+    def _mounted(self, path: Path) -> Path:
+        state, trail = self._hidden.state, self._given(path, state_allowed=True)
         # A mount may lie in the state folder. It may not be that folder, or a symlink into it.
         if trail.real in state or (within(trail.real, state) and path.is_symlink()):
             raise usage_error(f"An agent may not see {path}: it leads to ravi's state folder.")

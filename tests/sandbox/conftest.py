@@ -1,0 +1,67 @@
+import os
+import tempfile
+from contextlib import ExitStack
+
+import pytest
+
+from cli.sandbox import running
+from cli.sandbox.job import Job
+from tests.sandbox.marks import needs_sandbox
+from tests.sandbox.servers import Site
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The operator's home, with a login and a Console's key in it."""
+    home = tmp_path / "operator"
+    for name in (".ravi/login", "state/login", ".local/share/ravi-console/key", "data/key"):
+        (home / name).parent.mkdir(parents=True)
+        (home / name).write_text("planted-secret")
+    (home / "notes").mkdir()
+    (home / "notes/todo").write_text("buy milk")
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("RAVI_STATE_DIR", str(home / "state"))
+    monkeypatch.setenv("RAVI_DATA_DIR", str(home / "data"))
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return home
+
+
+@pytest.fixture
+def folder(home):
+    return home / "state/sessions/one"
+
+
+def _runner(run, folder):
+    def go(command, *, stop=None, **fields):
+        return run(Job(command, **{"folder": folder, "seconds": 20, **fields}), stop)
+
+    return go
+
+
+@pytest.fixture
+def sandboxed(folder):
+    return _runner(running.run, folder)
+
+
+@pytest.fixture
+def bare(folder):
+    return _runner(running.run_bare, folder)
+
+
+@pytest.fixture(params=[pytest.param("sandboxed", marks=needs_sandbox), "bare"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def new_site():
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Site(**options))
+
+
+@pytest.fixture
+def site(new_site):
+    return new_site()
