@@ -18,7 +18,7 @@ from cli.sandbox.job import Job, Outcome
 
 def launch_of(agent: Agent, *, tools: bool) -> Launch:
     base = (
-        presets.launch(agent.preset, model=agent.model, tools=tools)
+        presets.launch(agent.preset, model=agent.model, tools=tools, sandboxed=not probe.problem())
         if agent.preset
         else Launch(agent.command)
     )

@@ -8,8 +8,11 @@ from cli.presets.launch import Launch
 NAMES = ("claude-code", "codex")
 
 
-def launch(name: str, *, model: str, tools: bool) -> Launch:
-    """An empty `model` is the program's default. Without `tools`, the agent can only answer."""
+def launch(name: str, *, model: str, tools: bool, sandboxed: bool = True) -> Launch:
+    """An empty `model` is the program's default. Without `tools`, the agent can only answer.
+
+    Outside a sandbox it gets `ravi mcp` but no shell or files, since one mail could then steer it to anything.
+    """
     from cli.presets import claude_code, codex
 
     if name not in NAMES:
@@ -17,5 +20,5 @@ def launch(name: str, *, model: str, tools: bool) -> Launch:
     if not model.isprintable():
         raise usage_error(f"{model!r} is not a model's name.", "Leave it out to use the program's default.")
     preset = claude_code if name == "claude-code" else codex
-    made: Launch = preset.launch(model=model, tools=tools)
+    made: Launch = preset.launch(model=model, tools=tools, shell=tools and sandboxed)
     return made

@@ -30,7 +30,7 @@ exit $status
 """
 
 
-def launch(*, model: str, tools: bool) -> Launch:
+def launch(*, model: str, tools: bool, shell: bool) -> Launch:
     program = machine.program("claude", package="@anthropic-ai/claude-code")
     variable, secret = machine.credential(
         "ANTHROPIC_API_KEY",
@@ -46,10 +46,11 @@ def launch(*, model: str, tools: bool) -> Launch:
         "--setting-sources=",
         "--strict-mcp-config",
         "--disable-slash-commands",
-        f"--tools={_TOOLS if tools else ''}",
+        f"--tools={_TOOLS if shell else ''}",
     ]
     if tools:
-        words += ["--dangerously-skip-permissions", f"--mcp-config={json.dumps(_MCP)}"]
+        unasked = "--dangerously-skip-permissions" if shell else "--allowedTools=mcp__ravi"
+        words += [unasked, f"--mcp-config={json.dumps(_MCP)}"]
     if model:
         words.append(f"--model={model}")
     return Launch(

@@ -53,6 +53,8 @@ env_vars = [
   "RAVI_TURN_TOKEN", "RAVI_CONSOLE_URL", "RAVI_ALLOW_INSECURE_CONSOLE_URL",
   "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy",
 ]
+# The Console does the asking.
+default_tools_approval_mode = "approve"
 startup_timeout_sec = 30
 tool_timeout_sec = {TOOL_SECONDS}
 """
@@ -61,29 +63,29 @@ _OFF = [
     "memories", "plugins", "shell_snapshot", "skill_mcp_dependency_install", "tool_suggest",
     "unbounded_connection_retries",
 ]  # fmt: skip
-_OFF_WITHOUT_TOOLS = ["shell_tool", "sleep_tool", "unified_exec", "view_image"]
+_OFF_WITHOUT_SHELL = ["shell_tool", "sleep_tool", "unified_exec", "view_image"]
 
 
-def launch(*, model: str, tools: bool) -> Launch:
+def launch(*, model: str, tools: bool, shell: bool) -> Launch:
     program = machine.program("codex", package="@openai/codex")
     _, secret = machine.credential("CODEX_API_KEY", "OPENAI_API_KEY", advice="Get an OpenAI API key.")
     url, host = machine.model_address("OPENAI_BASE_URL", default="https://api.openai.com/v1")
     words = [program, "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--strict-config"]
-    words.append("--dangerously-bypass-approvals-and-sandbox" if tools else "--sandbox=read-only")
+    words.append("--dangerously-bypass-approvals-and-sandbox" if shell else "--sandbox=read-only")
     if model:
         words.append(f"--model={model}")
     return Launch(
         command=_SCRIPT.format(with_scratch=WITH_SCRATCH, turn_dir=TURN_DIR, codex=shlex.join(words)),
         env={"CODEX_API_KEY": secret},
         files={
-            "codex/config.toml": _config(url, tools=tools).encode(),
-            "codex/models.json": codex_models.catalog(program, tools=tools),
+            "codex/config.toml": _config(url, tools=tools, shell=shell).encode(),
+            "codex/models.json": codex_models.catalog(program, tools=shell),
         },
         hosts=[host],
         secrets=[secret],
     )
 
 
-def _config(url: str, *, tools: bool) -> str:
-    features = "".join(f"{name} = false\n" for name in (_OFF if tools else _OFF + _OFF_WITHOUT_TOOLS))
+def _config(url: str, *, tools: bool, shell: bool) -> str:
+    features = "".join(f"{name} = false\n" for name in (_OFF if shell else _OFF + _OFF_WITHOUT_SHELL))
     return f"{_CONFIG.format(url=json.dumps(url))}\n[features]\n{features}{_MCP if tools else ''}"

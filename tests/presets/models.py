@@ -85,6 +85,7 @@ class OpenAI(Model):
     preset, key_variable, url_variable = "codex", "OPENAI_API_KEY", "OPENAI_BASE_URL"
 
     def will_use(self, tool, arguments):
+        self.direct = {"namespace": "mcp__ravi", "name": tool, "arguments": json.dumps(arguments)}
         self._will_call(f"mcp__ravi__{tool}", arguments)
 
     def will_run(self, command):
@@ -100,7 +101,9 @@ class OpenAI(Model):
 
     def events(self, request):
         results = [item["output"] for item in request["input"] if "output" in item]
-        if self.call and not results:
+        if self.call and not results and self.offered() and "exec" not in self.offered():
+            item = {"type": "function_call", "call_id": "call_1", **self.direct}
+        elif self.call and not results:
             item = {"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": self.call}
         else:
             content = [{"type": "output_text", "text": str(results or GREETING)}]

@@ -8,7 +8,7 @@ import pytest
 
 from cli import presets
 from cli.sandbox.job import ConsoleAccess, Job
-from cli.sandbox.running import run
+from cli.sandbox.running import run, run_bare
 from tests.chats import ChatTurn
 from tests.presets.models import GREETING, Anthropic, OpenAI
 from tests.sandbox.marks import needs_sandbox
@@ -76,6 +76,20 @@ def test_its_shell_runs_unasked_and_reaches_the_console(model, turn, mia, access
     assert own <= {"Bash", "Read", "Edit", "Write", "Glob", "Grep", "exec", "wait"}
     assert "web__run" not in json.dumps(model.requests)
     assert not [file for file in session.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
+
+
+def test_outside_a_sandbox_it_has_mail_but_no_shell(model, session, mia, access):
+    mia.mailbox.add_message(subject="Roadmap for spring")
+    made = presets.launch(model.preset, model="", tools=True, sandboxed=False)
+    job = Job(made.command, session, 150, stdin=b"Hello.", console=access, env=made.env, files=made.files)
+    model.will_use("gmail_message_list", {})
+    outcome = run_bare(job)
+    assert "Roadmap for spring" in outcome.stdout, outcome
+    assert not [
+        name
+        for name in model.offered()
+        if not any(word in name for word in ("mcp", "gmail_", "gcal_", "approval_"))
+    ]
 
 
 def test_it_answers_without_a_console(turn):
