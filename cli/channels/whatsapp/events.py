@@ -89,7 +89,8 @@ def _incoming(instance: str, message: Json, contacts: list[Json]) -> Incoming | 
     name = _text(sender, "profile", "name") or _text(sender, "profile", "username")
     name = " ".join("".join(c if c.isprintable() else " " for c in name).split())[:80]
     chat = private_chat(instance, user_id, name, f"+{number}" if _PHONE.fullmatch(number) else "")
-    return chat.contact and Incoming(chat, chat.contact, words, _text(message, "id"))
+    assert chat.contact
+    return Incoming(chat, chat.contact, words, _text(message, "id"))
 
 
 def _bounce(status: Json, value: Json) -> Bounce:

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable
 
 import httpx
-from pywa import WhatsApp, errors
+from pywa import errors
+from pywa.client import WhatsApp
 
 from cli.errors import Json
 
