@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents_directory.agents.models import Agent
 from agents_directory.turns.models import TURN_ID_PREFIX
 from agents_directory.work import queue
-from agents_directory.work.kinds import KINDS, Kind
+from agents_directory.work.kinds import KINDS, Kind, Outcome
 from agents_directory.work.models import Work
 from approvals.models import Approval, State
 
@@ -34,8 +34,6 @@ def _start(work: Work) -> dict[str, Any] | None:
     denied = approval.state == State.DENIED and not approval.denial_reported
     if not (denied or approval.status == State.APPROVED):
         return None
-    # Being woken is being told, so a later turn may ask afresh.
-    Approval.objects.filter(pk=approval.pk, state=State.DENIED).update(denial_reported=True)
     return {
         "turnKey": work.after_turn,
         "approvalId": approval.pk,
@@ -46,4 +44,11 @@ def _start(work: Work) -> dict[str, Any] | None:
     }
 
 
-KINDS[KIND] = Kind(at_once=8, start=_start)
+def _finish(work: Work, outcome: Outcome) -> None:
+    """Being woken is being told, so a later turn may ask afresh."""
+    if outcome.ok and not (work.payload or {}).get("approved"):
+        Approval.objects.filter(pk=work.subject, state=State.DENIED).update(denial_reported=True)
+
+
+# Waking twice does no harm: an approval is spent once.
+KINDS[KIND] = Kind(at_once=32, start=_start, finish=_finish, repeatable=True)

@@ -302,6 +302,7 @@ class Migration(migrations.Migration):
                 ("daemon", models.CharField(blank=True, max_length=64)),
                 ("payload", models.JSONField(null=True)),
                 ("until", models.DateTimeField(db_index=True)),
+                ("wanted_until", models.DateTimeField(null=True)),
                 (
                     "machine",
                     models.ForeignKey(

@@ -20,6 +20,7 @@ class Opened(Shape):
     key: Annotated[str, Field(description="What a later turn gives as `resumes`")]
     token: str
     expires_at: str
+    membership_id: Annotated[str | None, Field(description="The member whom `contact` is linked to")]
     operators_own: Annotated[
         bool, Field(description="The operator or their routine asks, and nobody else can see the answer")
     ]
@@ -47,6 +48,7 @@ class OpenView(MachineEndpoint):
                 "key": turn.key,
                 "token": token,
                 "expiresAt": iso(turn.opened.expires_at),
+                "membershipId": turn.chat_member and turn.chat_member.pk,
                 "operatorsOwn": turn.is_operators_own,
             }
         )

@@ -112,6 +112,7 @@ def _turn(opened: OpenTurn) -> Turn:
         key=opened.key,
         agent_title=facts.agent_display_name,
         opened=opened,
+        chat_member=person if person and not person.ended_at else None,
     )
 
 

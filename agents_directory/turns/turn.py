@@ -40,6 +40,8 @@ class Turn:
     agent_title: str = ""
     # Set when the caller holds a turn token, not the machine's login.
     opened: OpenTurn | None = None
+    # Who linked the turn's contact, also when that contact is not the one speaking.
+    chat_member: Membership | None = None
 
     @property
     def source_id(self) -> str:

@@ -14,6 +14,7 @@ class Outcome(Shape):
     ok: StrictBool
     error: Annotated[str, AfterValidator(lambda text: label(text, 500))] = ""
     exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
+    again: Annotated[StrictBool, Field(description="It never began, so it may be offered again")] = False
 
 
 class Kind(NamedTuple):
@@ -24,6 +25,8 @@ class Kind(NamedTuple):
     # What the daemon needs to know, as it is at that moment. None if the work is no longer wanted.
     start: Callable[[Work], dict[str, Any] | None]
     finish: Callable[[Work, Outcome], None] = lambda work, outcome: None
+    # Whether it may run again when its daemon is lost halfway.
+    repeatable: bool = False
 
 
 # The app that owns a kind adds it here.

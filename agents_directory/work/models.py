@@ -22,6 +22,8 @@ class Work(models.Model):
     payload = models.JSONField(null=True)
     # While it waits, when it is no longer wanted. Then, when its lease ends.
     until = models.DateTimeField(db_index=True)
+    # What `until` was before it started.
+    wanted_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "subject", "running"], name="one_work_each")]

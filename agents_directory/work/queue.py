@@ -1,7 +1,8 @@
 """Handing work to a daemon so that none is lost and none runs twice.
 
 A poll changes no waiting row, so its answer may be lost. Starting leases a row to one run of the daemon, and can
-be repeated. Work that was started is never offered again: if its daemon is gone, it fails.
+be repeated. Work that was started is never offered again: if its daemon is gone, it fails. The exceptions are
+work that never began, and kinds that say that they can be repeated.
 """
 
 from collections import Counter
@@ -32,12 +33,16 @@ def add(rows: Iterable[Work]) -> None:
     wakeups.wake(*{work.machine_id for work in added})
 
 
-def _end(rows: QuerySet[Work], outcome: Outcome) -> None:
+def _end(rows: QuerySet[Work], outcome: Outcome, *, lost: bool = False) -> None:
     for work in rows.filter(running=True):
         with transaction.atomic():
             # Still matching: a lease may have been renewed since it was read.
             if rows.filter(pk=work.pk).delete()[0]:
-                KINDS[work.kind].finish(work, outcome)
+                kind = KINDS[work.kind]
+                kind.finish(work, outcome)
+                if outcome.again or (lost and kind.repeatable):
+                    work.running, work.daemon, work.until = False, "", work.wanted_until or work.until
+                    add([work])
                 wakeups.wake(work.machine_id)
 
 
@@ -46,7 +51,7 @@ def offer(machine: Machine, daemon: str, kinds: Collection[str]) -> list[dict[st
     now, its_own = timezone.now(), Work.objects.filter(machine=machine)
     rows = list(its_own.values_list("kind", "running", "daemon").order_by().distinct())
     if any(running and owner != daemon for _, running, owner in rows):
-        _end(its_own.exclude(daemon=daemon), Outcome(ok=False, error=RESTARTED))
+        _end(its_own.exclude(daemon=daemon), Outcome(ok=False, error=RESTARTED), lost=True)
     busy: Counter[str] = Counter()
     if any(running for _, running, _ in rows):
         its_own.filter(running=True, until__lt=now + LEASE * 0.8).update(until=now + LEASE)
@@ -74,6 +79,7 @@ def start(machine: Machine, daemon: str, work_id: str) -> dict[str, Any]:
             twin_runs = Work.objects.filter(kind=work.kind, subject=work.subject, running=True).exists()
             work.payload = None if twin_runs else KINDS[work.kind].start(work)
             if work.payload is not None:
+                work.wanted_until = work.until
                 work.running, work.daemon, work.until = True, daemon, now + LEASE
                 work.save()
             elif not twin_runs:
@@ -89,6 +95,6 @@ def finish(machine: Machine, work_id: str, outcome: Outcome) -> None:
 
 def end_overdue() -> None:
     overdue = Work.objects.filter(until__lt=timezone.now())
-    _end(overdue, Outcome(ok=False, error=WENT_SILENT))
+    _end(overdue, Outcome(ok=False, error=WENT_SILENT), lost=True)
     if overdue.exists():
         overdue.filter(running=False).delete()

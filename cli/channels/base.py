@@ -48,12 +48,36 @@ class Incoming:
     chat: Chat
     author: Contact
     text: str
+    # The same each time that the service delivers this message.
+    id: str = ""
 
 
 class NotDelivered(Exception):
     """Its message says why, and holds neither the text nor a secret."""
 
 
+class WindowClosed(NotDelivered):
+    """The service takes nothing for this chat until someone writes in it. The daemon keeps the text until then."""
+
+
+class Inbox(Protocol):
+    """The daemon, as one instance sees it. Any thread may call it."""
+
+    def receive(self, message: Incoming) -> None:
+        """Quick, and drops a message that it has had before. Acknowledge to the service only after it returns."""
+
+    def undelivered(self, chat: Chat, text: str, reason: NotDelivered) -> None:
+        """For a failure that the service reports after `send` has returned."""
+
+    def last_heard(self, chat_id: str) -> float | None:
+        """When this private chat last wrote, as `time.time()`."""
+
+
 class Channel(Protocol):
+    # Why it cannot receive right now, in a sentence. None when it can.
+    trouble: str | None
+
     def send(self, chat: Chat, text: str) -> None:
-        """Returns once it is delivered, or raises NotDelivered."""
+        """Returns once the service has all of it, or raises NotDelivered. Several threads may call it."""
+
+    def close(self) -> None: ...

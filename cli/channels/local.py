@@ -10,12 +10,17 @@ NAME = "local"
 
 
 def _id(name: str) -> str:
-    if not re.fullmatch(r"[\w.@+-]{1,40}", found := "-".join(name.lower().split())):
-        raise usage_error(f"{name!r} cannot be a name in a chat.", "Use up to 40 letters and digits.")
+    found = "-".join(name.lower().split())
+    if not (re.fullmatch(r"[^:*?\[\]]{1,40}", found) and found.isprintable()):
+        raise usage_error(
+            f"{name!r} cannot be a name in a chat.", "Use up to 40 characters, without : * ? or [ ]."
+        )
     return found
 
 
 def person(name: str, email: str = "") -> Contact:
+    if email and not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,55}", email.strip()):
+        raise usage_error(f"{email!r} is not an email address.")
     return Contact(f"{NAME}:{_id(name)}", NAME, _id(name), " ".join(name.split()), email.strip())
 
 
@@ -31,5 +36,10 @@ def collect(chat: Chat) -> list[str]:
 
 
 class Local:
+    trouble: str | None = None
+
+    def close(self) -> None:
+        pass
+
     def send(self, chat: Chat, text: str) -> None:
         db.run("INSERT INTO local_messages (address, text) VALUES (?, ?)", chat.address, text)

@@ -7,6 +7,7 @@ import click
 
 from cli.channels import local
 from cli.command import Command
+from cli.context import at_real_terminal
 from cli.daemon import control
 from cli.errors import CliError, Json
 from cli.invocation import invocation
@@ -55,12 +56,12 @@ def chat(agent_id: str, text: str | None, name: str, email: str, group: str | No
 
     def write(message: str) -> None:
         try:
-            reply = control.ask("local_chat", patience=3, text=message, **who)
+            reply = control.ask(
+                "local_chat", patience=3, text=message, scripted=not at_real_terminal(), **who
+            )
         finally:
             screen.refresh()
         notes.extend(reply["notes"])
-        for note in () if invocation.wants_json else reply["notes"]:
-            say(one_line(note))
 
     watcher = threading.Thread(target=screen.keep_fresh, args=[done])
     watcher.start()

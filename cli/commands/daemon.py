@@ -15,7 +15,7 @@ from cli.errors import CliError, Json
 from cli.invocation import invocation
 from cli.layout import show_fields
 from cli.machine import db
-from cli.output import say, show, show_json, show_result
+from cli.output import one_line, say, show, show_json, show_result
 
 _PATIENCE = 40
 _reason = click.option("-m", "--message", default="", help="Why, for the log.")
@@ -43,8 +43,15 @@ def _show_status(status: Json) -> None:
             "Console": f"connected to {status['consoleUrl']}" if status["connected"] else status["trouble"],
             "Sandbox": status["sandboxProblem"] or "on",
             "Turns": f"{status['turns']} running or waiting",
+            **{f"Instance {name}": trouble or "connected" for name, trouble in status["instances"].items()},
         }
     )
+    for failure in status["undelivered"]:
+        show(
+            one_line(
+                f"Not delivered to {failure['chat']} at {times.local(failure['at'])}: {failure['reason']}"
+            )
+        )
 
 
 @daemon.command(example="ravi daemon status --json")

@@ -15,7 +15,7 @@ from cli.errors import CliError, Json, usage_error
 from cli.layout import show_table
 from cli.machine import agents, routes
 from cli.machine import sessions as stored
-from cli.output import one_line, say, show, show_result
+from cli.output import one_line, show, show_result
 from cli.paging import mention_rest, page_of, paging_options
 from cli.plans import execute_option, stop_at_plan
 
@@ -43,14 +43,7 @@ def _relay(agent_id: str, text: str, session: str | None, *, post: bool) -> None
             ) from None
     message = {"agent_id": agents.get(agent_id).id, "text": text, "session": session, "post": post}
     reply = control.ask("relay", patience=3, scripted=not at_real_terminal(), **message)
-    show_result(reply, _show_answer)
-
-
-def _show_answer(reply: Json) -> None:
-    if reply["answer"]:
-        show(reply["answer"])
-    for note in reply["notes"]:
-        say(one_line(note))
+    show_result(reply, lambda _: show(reply["answer"]) if reply["answer"] else None)
 
 
 @sessions.command(example="ravi sessions send desk 'What is new in my inbox?'")
@@ -66,7 +59,7 @@ def send(agent_id: str, text: str, session: str | None) -> None:
 @sessions.command(example="ravi sessions ask desk 'What did they want?' --session local:group:sales")
 @_message
 def ask(agent_id: str, text: str, session: str | None) -> None:
-    """Like send, but the answer is posted in no chat. It does stay in the session's transcript."""
+    """Like send, but the answer is posted in no chat. Nobody in the chat can draw it out later, either."""
     _relay(agent_id, text, session, post=False)
 
 
@@ -156,7 +149,8 @@ def attach(agent_id: str, name: str, chat: str) -> None:
     Attaching anyone else's chat makes the session shared, and personal accounts are refused in it.
     """
     agent, address = agents.get(agent_id), routes.clean_address(chat)
-    routes.attach(address, agent, name := routes.clean_session(name, agent))
+    stored.find_or_new(Login.active().key, agent.id, name := routes.clean_session(name, agent))
+    routes.attach(address, agent, name)
     attached = {"agent": agent.id, "session": name, "attached": routes.attached_to(agent.id, name)}
     show_result(attached, lambda _: show(f"{address} now goes to the session {name}."))
 

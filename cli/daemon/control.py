@@ -1,4 +1,4 @@
-"""How commands reach the daemon: one line of JSON each way, over a socket that only its user can open."""
+"""How commands reach the daemon: lines of JSON, over a socket that only its user can open."""
 
 import json
 import socket
@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from cli.errors import CliError, Json
+from cli.invocation import invocation
 from cli.machine import db
+from cli.output import one_line, say
 
 
 def address_file() -> Path:
@@ -42,17 +44,24 @@ def ask(operation: str, *, patience: float = 0, **arguments: object) -> Json:
         if time.monotonic() >= deadline:
             raise CliError("DAEMON_NOT_RUNNING", "The daemon is not running.", "Run `ravi daemon start`.")
         time.sleep(0.02)
-    line = b""
-    with connection, connection.makefile("rb") as replies, suppress(OSError):
+    reply: Json | None = None
+    told = False
+    with connection, connection.makefile("rb") as replies, suppress(OSError, ValueError):
         connection.sendall(json.dumps({"operation": operation, "arguments": arguments}).encode() + b"\n")
-        line = replies.readline()
-    if not line.endswith(b"\n"):
+        while isinstance(line := json.loads(replies.readline()), str):
+            if not invocation.wants_json:
+                say(one_line(line))
+                told = True
+        reply = line
+    if reply is None:
         raise CliError(
             "DAEMON_NOT_RUNNING", "The daemon ended before it answered.", "See `ravi daemon logs`."
         )
-    reply: Json = json.loads(line)
     if "failure" in reply:
-        raise CliError(**reply["failure"])
+        error = CliError(**reply["failure"])
+        if told:
+            error.details.pop("notes", None)
+        raise error
     return reply
 
 

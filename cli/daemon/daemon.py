@@ -3,22 +3,20 @@
 import logging
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 
 from cli import times
-from cli.channels import local
-from cli.channels.base import Incoming
 from cli.daemon import waking
 from cli.daemon.lanes import Lanes
 from cli.daemon.login import Login
-from cli.daemon.post import Post
-from cli.daemon.request import LONGEST_MESSAGE, Request, Result
+from cli.daemon.post import Post, recent_failures
+from cli.daemon.request import LONGEST_MESSAGE, OPERATOR, Request, Result
+from cli.daemon.switchboard import Switchboard
 from cli.daemon.turns import Turn
 from cli.daemon.work import Worker
 from cli.errors import Json, usage_error
-from cli.machine import agents, chats, preferences, routes, sessions
-from cli.machine.agents import Agent
-from cli.output import one_line
+from cli.machine import contacts, preferences
 from cli.sandbox import probe
 
 log = logging.getLogger(__name__)
@@ -31,6 +29,7 @@ class Daemon:
         self._lanes = Lanes(int(preferences.get("turnsAtOnce")))
         self._lock = threading.Lock()
         self._worker = self._begin(Login.active())
+        self.switchboard = Switchboard(self.post, self.login, self.submit)
 
     def _begin(self, login: Login) -> Worker:
         worker = Worker(login, {"approval": self._wake})
@@ -53,56 +52,29 @@ class Daemon:
         self.stopping.set()
         self.login().ended.set()
         self._lanes.wait_until_empty(20)
+        self.switchboard.close()
         self._worker.wait_for_outcomes()
 
-    def submit(self, login: Login, request: Request) -> Future[Result]:
+    def submit(
+        self, login: Login, request: Request, tell: Callable[[str], None] | None = None
+    ) -> Future[Result]:
         if not request.text.strip():
             raise usage_error("The message is empty.")
         if len(request.text) > LONGEST_MESSAGE:
             raise usage_error(f"The message is longer than {LONGEST_MESSAGE:,} characters.")
-        lane = (login.key, request.agent_id, request.session)
-        return self._lanes.submit(lane, Turn(login, request, self.post).run)
-
-    def answer(self, login: Login, agent: Agent, message: Incoming) -> Future[Result]:
-        chat, author = message.chat, message.author
-        chats.remember(chat)
-        chats.remember(chat.with_only(author))
-        request = Request(
-            agent.id,
-            routes.session_for(agent, chat),
-            message.text,
-            speaker="contact",
-            principal=f"contact:{author.id}",
-            author=f"{one_line(author.name)[:80]} ({author.id})".strip(),
-            contact=author,
-            chat=chat,
+        linked_user = request.contact and contacts.linked_user(login.key, request.contact.id)
+        return self._lanes.submit(
+            (login.key, request.agent_id, request.session),
+            Turn(login, request, self.post, tell).run,
+            # So that other people's turns, however many, never hold up the operator's.
+            pool=request.principal == OPERATOR or bool(linked_user and linked_user == login.user["id"]),
+            # The Console limits how much work it hands over.
+            refusable=request.speaker in ("contact", "operator") and not request.resumes,
         )
-        return self.submit(login, request)
 
     def _wake(self, login: Login, decision: Json) -> Json:
-        if request := waking.request_for(decision):
-            self.submit(login, request).result()
-        return {"ok": True}
-
-    # What commands ask for.
-
-    def relay(self, agent_id: str, text: str, session: str | None, post: bool, scripted: bool) -> Json:
-        """A named session may be someone's conversation, and the turn then counts as part of it."""
-        login, agent = self.login(), agents.get(agent_id)
-        name = routes.MAIN if session is None else routes.clean_session(session, agent)
-        # A name with a colon is a chat's, so one that is not there yet is a slip.
-        look_up = sessions.get if ":" in name else sessions.find
-        existing = None if session is None else look_up(login.key, agent.id, name)
-        # What a script has read with the machine's login may be in the text.
-        started_by = login.machine_id if scripted and login.key else None
-        chat = existing.last_chat if existing else None
-        request = Request(agent.id, name, text, chat=chat, post=post, started_by=started_by)
-        return {"agent": agent.id, "session": name, **self.submit(login, request).result().as_json()}
-
-    def local_chat(self, agent_id: str, text: str, name: str, email: str, group: str | None) -> Json:
-        author = local.person(name, email)
-        message = Incoming(local.chat_of(author, group), author, text)
-        return self.answer(self.login(), agents.get(agent_id), message).result().as_json()
+        request = waking.request_for(decision)
+        return (self.submit(login, request).result() if request else Result()).as_outcome()
 
     def status(self) -> Json:
         login, problem = self.login(), probe.problem()
@@ -117,9 +89,6 @@ class Daemon:
             "sandbox": not problem,
             "sandboxProblem": f"{problem.message} {problem.hint}" if problem else None,
             "turns": len(self._lanes),
+            "instances": self.switchboard.troubles(),
+            "undelivered": recent_failures(),
         }
-
-    def stop(self, reason: str) -> Json:
-        log.info("Asked to stop. %s", reason)
-        self.stopping.set()
-        return {}

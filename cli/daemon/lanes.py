@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Any, TypeVar
@@ -17,21 +17,25 @@ _LONGEST_LANE = 20
 
 class Lanes:
     def __init__(self, at_once: int) -> None:
-        self._slots, self._changed = threading.Semaphore(at_once), threading.Condition()
-        self._lanes: dict[Hashable, deque[tuple[Callable[[], Any], Future[Any]]]] = {}
+        """`at_once` is for each pool."""
+        self._slots: dict[Hashable, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(at_once))
+        self._changed = threading.Condition()
+        self._lanes: dict[Hashable, deque[tuple[Callable[[], Any], Future[Any], threading.Semaphore]]] = {}
 
     def __len__(self) -> int:
         with self._changed:
             return sum(map(len, self._lanes.values()))
 
-    def submit(self, lane: Hashable, work: Callable[[], T]) -> Future[T]:
+    def submit(
+        self, lane: Hashable, work: Callable[[], T], *, pool: Hashable = None, refusable: bool = True
+    ) -> Future[T]:
         future: Future[T] = Future()
         with self._changed:
             queue = self._lanes.setdefault(lane, deque())
-            if len(queue) >= _LONGEST_LANE:
+            if refusable and len(queue) > _LONGEST_LANE:
                 message = f"{_LONGEST_LANE} messages are waiting in this session already."
                 raise CliError("RATE_LIMITED", message, "Try again when the agent has answered.")
-            queue.append((work, future))
+            queue.append((work, future, self._slots[pool]))
             if len(queue) == 1:
                 threading.Thread(target=self._drain, args=[lane], daemon=True).start()
         return future
@@ -39,9 +43,9 @@ class Lanes:
     def _drain(self, lane: Hashable) -> None:
         queue = self._lanes[lane]
         while True:
-            work, future = queue[0]
+            work, future, slots = queue[0]
             try:
-                with self._slots:
+                with slots:
                     future.set_result(work())
             except Exception as error:
                 log.exception("Something failed in the daemon")

@@ -2,12 +2,13 @@
 
 import logging
 import signal
+from functools import partial
 from logging.handlers import RotatingFileHandler
 
 from filelock import FileLock, Timeout
 
 from cli import private_files
-from cli.daemon import control, listening
+from cli.daemon import control, listening, operations
 from cli.daemon.daemon import Daemon
 from cli.errors import CliError
 from cli.machine import db
@@ -51,13 +52,14 @@ def run(*, to_stderr: bool) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)
-        operations = (daemon.relay, daemon.local_chat, daemon.status, daemon.stop)
-        with listening.serving({operation.__name__: operation for operation in operations}):
+        with listening.serving({each.__name__: partial(each, daemon) for each in operations.ALL}):
             try:
+                daemon.switchboard.start()
                 log.info("The daemon is ready.")
                 # Without that file, as when the state folder is deleted, no command could stop it.
                 while not daemon.stopping.wait(0.5) and control.address_file().exists():
                     daemon.login()
+                    daemon.switchboard.refresh()
             except KeyboardInterrupt:
                 pass
             finally:

@@ -18,10 +18,10 @@ log = logging.getLogger(__name__)
 Operations = Mapping[str, Callable[..., Json]]
 
 
-def _answer(operations: Operations, line: bytes) -> Json:
+def _answer(operations: Operations, line: bytes, tell: Callable[[str], None]) -> Json:
     try:
         asked = json.loads(line)
-        return operations[asked["operation"]](**asked["arguments"])
+        return operations[asked["operation"]](tell, **asked["arguments"])
     except CliError as refusal:
         error = refusal
     except Exception as failure:
@@ -37,8 +37,11 @@ def serving(operations: Operations) -> Iterator[None]:
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
             if line := self.rfile.readline():
-                with suppress(OSError):  # The command was interrupted. Its turn went on.
-                    self.wfile.write(json.dumps(_answer(operations, line)).encode() + b"\n")
+                self.reply(_answer(operations, line, self.reply))
+
+        def reply(self, value: Json | str) -> None:
+            with suppress(OSError):  # The command was interrupted. Its turn goes on.
+                self.wfile.write(json.dumps(value).encode() + b"\n")
 
     class Server(socketserver.ThreadingUnixStreamServer):
         request_queue_size = 128

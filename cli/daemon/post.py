@@ -1,30 +1,60 @@
-"""Sending to chats, whichever channel they are on."""
+"""Sending to chats, whichever channel they are on, and what happens to a message that does not arrive."""
 
 import logging
+import time
+from contextlib import suppress
 
+from cli import times
 from cli.channels import local
-from cli.channels.base import Channel, Chat, NotDelivered
+from cli.channels.base import Channel, Chat, NotDelivered, WindowClosed
 from cli.daemon.login import Login
-from cli.errors import CliError
-from cli.machine import chats
+from cli.errors import CliError, Json
+from cli.machine import chats, contacts, db
 
 log = logging.getLogger(__name__)
+
+_KEPT_FOR, _MOST_HELD, _TELL_EVERY = 7 * 86_400, 10, 600
+
+
+def recent_failures() -> list[Json]:
+    rows = db.run("SELECT * FROM undelivered WHERE at > ? ORDER BY at DESC LIMIT 5", time.time() - _KEPT_FOR)
+    return [
+        {"chat": row["address"], "reason": row["reason"], "at": times.from_epoch(row["at"])} for row in rows
+    ]
+
+
+def drop_held(login: Login, chat: Chat) -> None:
+    db.run("DELETE FROM held WHERE login = ? AND address = ?", login.key, chat.address)
+
+
+def _hold(login: Login, chat: Chat, text: str) -> None:
+    db.run("INSERT INTO held VALUES (NULL, ?, ?, ?, ?)", login.key, chat.address, text, time.time())
+    newest = "SELECT id FROM held WHERE address = ?1 ORDER BY id DESC LIMIT ?2"
+    db.run(f"DELETE FROM held WHERE address = ?1 AND id NOT IN ({newest})", chat.address, _MOST_HELD)
+
+
+def forget_expired() -> None:
+    for table in ("held", "undelivered"):
+        db.run(f"DELETE FROM {table} WHERE at < ?", time.time() - _KEPT_FOR)
 
 
 class Post:
     def __init__(self) -> None:
         self.channels: dict[str, Channel] = {local.NAME: local.Local()}
 
+    def _send(self, chat: Chat, text: str) -> None:
+        if not (channel := self.channels.get(chat.instance)):
+            raise NotDelivered(f"There is no instance {chat.instance}.")
+        if chat.contact and contacts.verdict(chat.contact) is False:
+            raise NotDelivered("That contact is blocked.")
+        channel.send(chat, text)
+
     def send(self, login: Login, chat: Chat, text: str) -> CliError | None:
         """Returns why it did not arrive."""
         try:
-            if not (channel := self.channels.get(chat.instance)):
-                raise NotDelivered(f"{chat.instance} is not connected.")
-            channel.send(chat, text)
+            self._send(chat, text)
         except NotDelivered as reason:
-            failure = CliError("NOT_DELIVERED", f"A message to {chat.address} was not delivered. {reason}")
-            log.error(failure.message)
-            return failure
+            return self.failed(login, chat, text, reason)
         return None
 
     def send_privately(self, login: Login, contact_id: str, text: str, *, near: Chat | None) -> None:
@@ -33,3 +63,30 @@ class Post:
             self.send(login, chat, text)
         else:
             log.error("A private message to %s was not delivered: they have not written here.", contact_id)
+
+    def send_held(self, login: Login, chat: Chat) -> None:
+        forget_expired()
+        take = "DELETE FROM held WHERE login = ? AND address = ? RETURNING id, text"
+        for row in sorted(db.run(take, login.key, chat.address), key=lambda row: row["id"]):
+            self.send(login, chat, row["text"])
+
+    def failed(self, login: Login, chat: Chat, text: str, reason: NotDelivered) -> CliError:
+        why = str(reason)
+        if isinstance(reason, WindowClosed):
+            _hold(login, chat, text)
+            why += " It is kept until they next write."
+        failure = CliError("NOT_DELIVERED", f"A message to {chat.address} was not delivered. {why}")
+        log.error("%s", failure.message)
+        now, same = time.time(), "SELECT 1 FROM undelivered WHERE address = ? AND reason = ? AND at > ?"
+        if not db.value(same, chat.address, why, now - _TELL_EVERY):
+            db.run("INSERT INTO undelivered VALUES (?, ?, ?)", chat.address, why, now)
+            self._tell_operator(login, failure.message, other_than=chat)
+        return failure
+
+    def _tell_operator(self, login: Login, text: str, *, other_than: Chat) -> None:
+        for contact_id, user_id in contacts.links(login.key).items():
+            chat = chats.private_with(contact_id) if user_id == login.user.get("id") else None
+            if chat and chat.address != other_than.address:
+                with suppress(NotDelivered):
+                    self._send(chat, text)
+                    return

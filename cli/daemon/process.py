@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -55,20 +56,26 @@ def _failure(outcome: Outcome, job: Job) -> CliError | None:
         return CliError("TURN_TIMED_OUT", message, "Raise it with `ravi agents set ID timeout 30m`.")
     if outcome.cut or outcome.exit_code == 0:
         return None
-    hint = None
+    hint = "A turn sees only the system and its program. List more with `ravi agents set ID paths …`."
     if outcome.refused_hosts:
         hint = "If it needs a host that was refused, list it with `ravi agents set ID hosts …`."
-    elif outcome.exit_code in (126, 127) or "No such file" in outcome.stderr:
-        hint = "A turn sees only the system and its program. List more with `ravi agents set ID paths …`."
     return CliError("TURN_FAILED", f"The command ended with exit code {outcome.exit_code}.", hint)
 
 
-def run(job: Job, result: Result, *, secrets: list[str], operators_own: bool, stop: threading.Event) -> None:
+def run(
+    job: Job,
+    result: Result,
+    *,
+    secrets: list[str],
+    operators_own: bool,
+    stop: threading.Event,
+    note: Callable[[str], None],
+) -> None:
     problem = probe.problem()
     if problem and (not operators_own or preferences.get("requireSandbox") == "true"):
         raise CliError("SANDBOX_UNAVAILABLE", f"This turn needs a sandbox. {problem.message}", problem.hint)
     if problem:
-        result.notes.append(f"This turn ran without a sandbox. {problem.message}")
+        note(f"This turn runs without a sandbox. {problem.message}")
     outcome = (running.run_bare if problem else running.run)(job, stop)
 
     def masked(text: str) -> str:
@@ -79,6 +86,7 @@ def run(job: Job, result: Result, *, secrets: list[str], operators_own: bool, st
     result.exit_code, result.error = outcome.exit_code, _failure(outcome, job)
     result.answer = masked(outcome.stdout) + ("\n\n[The answer was cut here.]" if outcome.cut else "")
     if outcome.refused_hosts:
-        result.notes.append(f"The sandbox refused to connect to: {', '.join(outcome.refused_hosts)}")
-    if result.error and (said := masked(outcome.stderr) or result.answer[-2000:]):
+        note(f"The sandbox refused to connect to: {', '.join(outcome.refused_hosts)}")
+    result.stderr = masked(outcome.stderr)
+    if result.error and (said := result.stderr or result.answer[-2000:]):
         result.error.details["output"] = said

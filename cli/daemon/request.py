@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
-from cli.channels.base import Chat, Contact
+from cli.channels.base import Chat, Contact, Incoming
 from cli.errors import CliError, Json
+from cli.machine import routes
+from cli.machine.agents import Agent
 from cli.machine.sessions import EVERYONE
+from cli.output import one_line
 
 OPERATOR = "operator"
 LONGEST_MESSAGE = 100_000
@@ -34,11 +37,17 @@ class Request:
     # More for a scripted agent's turn.json.
     details: Json = field(default_factory=dict)
 
-    @property
-    def circle(self) -> str:
+    def circles(self, member: str | None) -> list[str]:
+        """The parts of the transcript that it is shown. The last is its own.
+
+        What is said while a chat is linked to a member is not shown once it is unlinked.
+        """
         if self.shared:
-            return EVERYONE
-        return f"contact:{self.chat.contact.id}" if self.chat and self.chat.contact else self.principal
+            return [EVERYONE]
+        if not (self.chat and self.chat.contact):
+            return [self.principal]
+        person = f"contact:{self.chat.contact.id}"
+        return [person, f"{person} as {member}"] if member else [person]
 
     @property
     def conversation(self) -> str:
@@ -50,14 +59,35 @@ class Request:
         return replace(cls(**data), chat=chat and Chat.of(chat), contact=contact and Contact(**contact))
 
 
+def from_chat(agent: Agent, message: Incoming) -> Request:
+    author = message.author
+    return Request(
+        agent.id,
+        routes.session_for(agent, message.chat),
+        message.text,
+        speaker="contact",
+        principal=f"contact:{author.id}",
+        author=f"{one_line(author.name)[:80]} ({author.id})".strip(),
+        contact=author,
+        chat=message.chat,
+    )
+
+
 @dataclass
 class Result:
     answer: str = ""
     error: CliError | None = None
     # What the operator should know, such as a link to approve, or that there was no sandbox.
     notes: list[str] = field(default_factory=list)
-    turn_id: str | None = None
     exit_code: int | None = None
+    stderr: str = ""
+    # False if the daemon stopped, or the login changed, while it waited.
+    began: bool = True
+
+    def as_outcome(self) -> Json:
+        """For the Console, which is told nothing that the agent printed."""
+        error = self.error.message if self.error else ""
+        return {"ok": not error, "error": error, "exitCode": self.exit_code, "again": not self.began}
 
     def as_json(self) -> Json:
         """Raises if the turn failed."""

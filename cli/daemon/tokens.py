@@ -10,7 +10,7 @@ from cli.channels.base import Chat, Contact
 from cli.daemon.login import Login
 from cli.daemon.request import Request
 from cli.errors import CliError, Json, without_none
-from cli.machine import deletions
+from cli.machine import db, deletions
 from cli.machine.agents import Agent
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,8 @@ class Opened:
     key: str | None = None
     token: str = ""
     operators_own: bool = False
+    # The membership that the chat's person has linked.
+    member: str | None = None
     # Why there is no token.
     trouble: str = ""
     # Those that were not handed over while the turn ran.
@@ -37,7 +39,7 @@ def described(contact: Contact, chat: Chat) -> Json:
     return {"id": contact.id, **known, "identities": identities}
 
 
-def _facts(agent: Agent, request: Request, seconds: int) -> Json:
+def _facts(agent: Agent, request: Request, session_id: int, seconds: int) -> Json:
     contact = request.contact or (request.chat and request.chat.contact)
     return without_none(
         agentId=agent.id,
@@ -45,7 +47,8 @@ def _facts(agent: Agent, request: Request, seconds: int) -> Json:
         speaker=request.speaker,
         conversation=request.conversation,
         contact=described(contact, request.chat) if contact and request.chat else None,
-        session=request.session,
+        # With its row, so that a session that was reset has read nothing.
+        session=f"{session_id} {request.session}"[:120],
         sessionShared=request.shared,
         routineId=request.routine_id,
         startedBy=request.started_by,
@@ -54,24 +57,43 @@ def _facts(agent: Agent, request: Request, seconds: int) -> Json:
     )
 
 
-def _open(login: Login, agent: Agent, request: Request, seconds: int) -> Opened:
+def _open(login: Login, request: Request, facts: Json) -> Opened:
     try:
         deletions.tell(login.key, login.call)
-        reply = login.call("POST", "/api/turns", _facts(agent, request, seconds), timeout=5)
+        reply = login.call("POST", "/api/turns", facts, timeout=5)
     except CliError as error:
         # Only the Console can say that a chat is the operator's.
         own = request.speaker == "operator" and not request.chat
         return Opened(
             operators_own=own, trouble=error.message if login.key else "The machine is not logged in."
         )
-    return Opened(reply["id"], reply["key"], reply["token"], reply["operatorsOwn"])
+    db.run("INSERT INTO open_turns VALUES (?, ?, ?)", reply["id"], login.key, login.run_id)
+    return Opened(reply["id"], reply["key"], reply["token"], reply["operatorsOwn"], reply["membershipId"])
+
+
+def _close(login: Login, turn_id: str) -> Json:
+    db.run("UPDATE open_turns SET run = '' WHERE id = ?", turn_id)
+    reply = login.call("DELETE", f"/api/turns/{turn_id}")
+    db.run("DELETE FROM open_turns WHERE id = ?", turn_id)
+    return reply
+
+
+def close_leftovers(login: Login) -> None:
+    """Those of a daemon that was killed, or that ended while the Console was away."""
+    for row in db.run("SELECT id FROM open_turns WHERE login = ? AND run != ?", login.key, login.run_id):
+        _close(login, row["id"])
 
 
 @contextmanager
 def opened(
-    login: Login, agent: Agent, request: Request, seconds: int, deliver: Callable[[Json], None]
+    login: Login,
+    agent: Agent,
+    request: Request,
+    session_id: int,
+    seconds: int,
+    deliver: Callable[[Json], None],
 ) -> Iterator[Opened]:
-    turn = _open(login, agent, request, seconds)
+    turn = _open(login, request, _facts(agent, request, session_id, seconds))
     if not turn.id:
         yield turn
         return
@@ -98,18 +120,6 @@ def opened(
         closed.set()
         watcher.join()
         try:
-            turn.last_messages = new_in(login.call("DELETE", path))
+            turn.last_messages = new_in(_close(login, turn.id))
         except CliError as error:
             log.warning("Turn %s is not closed yet: %s", turn.id, error.message)
-            threading.Thread(target=_keep_closing, args=[login, path], daemon=True).start()
-
-
-def _keep_closing(login: Login, path: str) -> None:
-    """The agent could have printed its token, so it should not be left to expire."""
-    for pause in (1, 2, 4, 8, *[15] * 240):
-        login.ended.wait(pause)
-        with suppress(CliError):
-            login.call("DELETE", path)
-            return
-        if login.ended.is_set():
-            return

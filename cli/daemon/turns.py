@@ -3,20 +3,23 @@
 import json
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from cli.daemon import process, prompt, tokens
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.request import OPERATOR, Request, Result
 from cli.errors import CliError, Json, unexpected
-from cli.machine import agents, db, folders, routes, sessions
+from cli.machine import agents, contacts, db, folders, routes, sessions
 from cli.machine.agents import Agent
 from cli.sandbox.job import ConsoleAccess, Job
 
 log = logging.getLogger(__name__)
 
 _FAILED = "I couldn't finish that. Whoever runs me can see why in the daemon's log."
+_ASIDE = "aside"
 # Longer than an approval can be open after the longest turn.
 _RESUMABLE_FOR = 2 * 86_400
 
@@ -39,8 +42,11 @@ def _keep_for_resuming(key: str, session_id: int, request: Request) -> None:
 
 
 class Turn:
-    def __init__(self, login: Login, request: Request, post: Post) -> None:
+    def __init__(
+        self, login: Login, request: Request, post: Post, tell: Callable[[str], None] | None = None
+    ) -> None:
         self.login, self.request, self.post, self.result = login, request, post, Result()
+        self._tell, self._where = tell, f"{request.agent_id} in {request.session}"
 
     def run(self) -> Result:
         request, result, started = self.request, self.result, time.monotonic()
@@ -51,62 +57,76 @@ class Turn:
         except Exception as error:
             log.exception("A turn failed")
             result.error = unexpected(error)
-        if request.chat and request.post:
-            # A routine that fails is its owner's business, not the chat's.
-            failure = _FAILED if request.speaker == "contact" else ""
-            if (text := failure if result.error else result.answer) and (
-                undelivered := self.post.send(self.login, request.chat, text)
-            ):
+        if request.chat and request.post and agents.find(request.agent_id):
+            # A routine that fails is its owner's business, not the chat's. A wake-up that never began comes again.
+            failure = (
+                _FAILED if request.speaker == "contact" and (result.began or not request.resumes) else ""
+            )
+            if text := failure if result.error else result.answer:
+                undelivered = self.post.send(self.login, request.chat, text)
                 result.error = result.error or undelivered
-        ending = "answered"
-        if error_ := result.error:
-            ending = f"failed: {error_.message} {error_.details.get('output', '')[-300:]}"
-        where, seconds = f"{request.agent_id} in {request.session}", time.monotonic() - started
-        log.info("%s, for %s, after %.2f s %s", where, request.principal, seconds, ending)
-        for note in result.notes:
-            log.warning("%s: %s", where, note)
+        ending = f"failed: {result.error.message} {result.stderr[-300:]}" if result.error else "answered"
+        log.info(
+            "%s, for %s, after %.2f s %s", self._where, request.principal, time.monotonic() - started, ending
+        )
         return result
+
+    def _note(self, text: str) -> None:
+        self.result.notes.append(text)
+        log.warning("%s: %s", self._where, text)
+        if self._tell:
+            self._tell(text)
 
     def _run(self, agent: Agent) -> None:
         login, request = self.login, self.request
         if login.ended.is_set():
+            self.result.began = False
             raise CliError("TURN_STOPPED", "The daemon stopped, or the login changed, before the turn began.")
+        if request.contact and contacts.verdict(request.contact) is False:
+            raise CliError("PERMISSION_DENIED", f"{request.contact.id} is blocked.")
         if request.chat and routes.is_shared(agent.id, request.session, request.chat):
             self.request = request = replace(request, shared=True)
         session_id = sessions.enter(
             login.key, agent.id, request.session, request.chat if request.contact else None
         )
         seconds = agent.seconds
-        with tokens.opened(login, agent, request, seconds, self._deliver) as turn:
-            self.result.turn_id = turn.id
+        with tokens.opened(login, agent, request, session_id, seconds, self._deliver) as turn:
             if turn.key:
                 _keep_for_resuming(turn.key, session_id, request)
-            self._run_agent(agent, session_id, turn, seconds)
+            circles = request.circles(turn.member)
+            earlier = sessions.transcript(session_id, last=prompt.TRANSCRIPT_ENTRIES, circles=circles)
+            # What the operator asks about someone's chat, without posting, is not for them to draw out.
+            circle = circles[-1] if request.post or turn.operators_own else _ASIDE
+            folder = folders.for_turn(
+                session_id, circle, OPERATOR if turn.operators_own else request.principal
+            )
+            sessions.note(session_id, circle, request.author, request.text)
+            self._run_agent(agent, turn, earlier, folder, seconds)
         if not self.result.error and self.result.answer == prompt.SILENT:
             self.result.answer = ""
         if said := f"(No answer. {self.result.error.message})" if self.result.error else self.result.answer:
-            sessions.note(session_id, request.circle, f"{agent.id} (you)", said)
+            sessions.note(session_id, circle, f"{agent.id} (you)", said)
         for message in turn.last_messages:
             self._deliver(message)
 
-    def _run_agent(self, agent: Agent, session_id: int, turn: tokens.Opened, seconds: int) -> None:
+    def _run_agent(
+        self, agent: Agent, turn: tokens.Opened, earlier: list[sessions.Entry], folder: Path, seconds: int
+    ) -> None:
         request, tools = self.request, agent.profile != "chat-only"
         if tools and turn.trouble:
-            self.result.notes.append(f"This turn had no Gmail or Calendar. {turn.trouble}")
+            self._note(f"This turn has no Gmail or Calendar. {turn.trouble}")
         launch, instructions = process.launch_of(agent, tools=tools), agent.read(agents.INSTRUCTIONS)
         text = prompt.build(
             agent,
             request,
             instructions=instructions,
-            earlier=sessions.transcript(session_id, last=prompt.TRANSCRIPT_ENTRIES, circle=request.circle),
+            earlier=earlier,
             no_tools=turn.trouble if tools else "You answer in text only.",
         )
-        sessions.note(session_id, request.circle, request.author, request.text)
         console = ConsoleAccess(self.login.url, turn.token) if tools and turn.token else None
-        owner = OPERATOR if turn.operators_own else request.principal
         job = Job(
             launch.command,
-            folders.for_turn(session_id, request.circle, owner),
+            folder,
             seconds,
             stdin=text.encode(errors="replace"),
             env={**launch.env, "RAVI_AGENT_ID": agent.id, "RAVI_SESSION_NAME": request.session},
@@ -125,14 +145,15 @@ class Turn:
             secrets=[turn.token, *launch.secrets],
             operators_own=turn.operators_own,
             stop=self.login.ended,
+            note=self._note,
         )
 
     def _deliver(self, message: Json) -> None:
         """A link for one person. Whoever runs `ravi sessions send` is shown their own."""
         request, text = self.request, message["text"]
         if message.get("forOperator") and (request.speaker == "operator" or not message["contactId"]):
-            self.result.notes.append(text)
-            if not request.resumes:
+            self._note(text)
+            if self._tell:
                 return
         if message["contactId"]:
             here = request.chat.contact if request.chat and request.post else None

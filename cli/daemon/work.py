@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from cli.daemon import tokens
 from cli.daemon.login import Login
 from cli.errors import CliError, Json, unexpected
 from cli.machine import db, deletions
@@ -46,6 +47,7 @@ class Worker:
             self._report(row["work"], json.loads(row["outcome"]))
         if not self._offered:
             deletions.tell(login.key, login.call)
+            tokens.close_leftovers(login)
             poll = {
                 "daemon": login.run_id,
                 "kinds": list(self._handlers),

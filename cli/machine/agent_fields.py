@@ -14,26 +14,24 @@ from cli.machine import preferences
 from cli.machine.agents import PROFILES, Agent
 from cli.sandbox import hosts, paths
 
+_WORD = re.compile(r"""(?:[^\s'"\\;|&<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""")
+
 
 def _command(text: str) -> str:
     """A turn starts in a folder of its own, so a file named from here is stored by its full path."""
     try:
-        words = shlex.split(text)
+        shlex.split(text)
     except ValueError as error:
         raise usage_error(f"The command cannot be read: {str(error).lower()}.") from None
 
-    def in_full(word: str) -> str:
+    def in_full(found: re.Match[str]) -> str:
+        word = "".join(shlex.split(found[0]))
         path = Path(word).expanduser() if word.startswith("~/") else Path(word)
+        is_written = text[: found.start()].rstrip().endswith(">")
         is_file = re.search("[./]", word) and len(word) < 250 and path.is_file()
-        return str(path.absolute()) if is_file else word
+        return shlex.quote(str(path.absolute())) if is_file and not is_written else found[0]
 
-    whole = [in_full(word) for word in words]
-    if whole == words:
-        return text.strip()
-    if re.search(r"[|&;<>$`*?()\n]", text):
-        named = next(word for word, full in zip(words, whole, strict=True) if word != full)
-        raise usage_error(f"A turn does not start in this folder. Write {named} as {in_full(named)}.")
-    return shlex.join(whole)
+    return _WORD.sub(in_full, text).strip()
 
 
 def _variable(text: str) -> str:

@@ -125,5 +125,6 @@ def delete(agent: Agent) -> None:
         db.run("DELETE FROM agents WHERE id = ?", agent.id)
         db.run("DELETE FROM deleted_agents WHERE id = ?", agent.id)
         db.run("INSERT INTO deleted_agents VALUES (?)", agent.id)
+    db.erase_traces()
     for folder in (agent.folder, *(folders.of_session(row["id"]) for row in sessions)):
         folders.remove(folder)

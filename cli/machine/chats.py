@@ -4,14 +4,23 @@ import json
 import time
 from dataclasses import asdict, replace
 
-from cli.channels.base import Chat
+from cli.channels.base import Chat, Contact, Incoming
 from cli.machine import db
 
 
-def remember(chat: Chat) -> None:
-    data = json.dumps(asdict(replace(chat, thread="")))
-    contact_id = chat.contact.id if chat.contact else ""
-    db.run("REPLACE INTO chats VALUES (?, ?, ?, ?)", chat.address, contact_id, data, time.time())
+def remember(message: Incoming) -> None:
+    """Also its author's private chat, where what is for them alone goes."""
+    here, now = replace(message.chat, thread=""), time.time()
+    for chat in dict.fromkeys([here, here.with_only(message.author)]):
+        db.run(
+            """INSERT INTO chats VALUES (?, ?, ?, ?, ?) ON CONFLICT (address) DO UPDATE SET contact = excluded.contact,
+            data = excluded.data, at = excluded.at, heard_here_at = coalesce(excluded.heard_here_at, heard_here_at)""",
+            chat.address,
+            chat.contact.id if chat.contact else "",
+            json.dumps(asdict(chat)),
+            now,
+            now if chat == here else None,
+        )
 
 
 def from_json(data: str | None) -> Chat | None:
@@ -19,10 +28,23 @@ def from_json(data: str | None) -> Chat | None:
 
 
 def at(address: str) -> Chat | None:
-    return from_json(db.value("SELECT data FROM chats WHERE address = ? COLLATE NOCASE", address))
+    return from_json(db.value("SELECT data FROM chats WHERE address = ?", address))
 
 
 def private_with(contact_id: str) -> Chat | None:
     return from_json(
         db.value("SELECT data FROM chats WHERE contact = ? ORDER BY at DESC LIMIT 1", contact_id)
     )
+
+
+def last_heard(address: str) -> float | None:
+    heard: float | None = db.value("SELECT heard_here_at FROM chats WHERE address = ?", address)
+    return heard
+
+
+def contacts() -> list[tuple[Contact, float]]:
+    """With when each last wrote, the latest first."""
+    rows = db.run(
+        "SELECT data, max(at) AS last FROM chats WHERE contact != '' GROUP BY contact ORDER BY last DESC"
+    )
+    return [(Contact(**json.loads(row["data"])["contact"]), row["last"]) for row in rows]

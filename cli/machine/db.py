@@ -26,7 +26,9 @@ _STEPS = [
     CREATE TABLE attachments (
         address TEXT, agent TEXT REFERENCES agents ON DELETE CASCADE, session TEXT NOT NULL,
         PRIMARY KEY (address, agent));
-    CREATE TABLE chats (address TEXT PRIMARY KEY, contact TEXT NOT NULL, data TEXT NOT NULL, at REAL NOT NULL);
+    CREATE TABLE chats (
+        address TEXT PRIMARY KEY COLLATE NOCASE, contact TEXT NOT NULL, data TEXT NOT NULL, at REAL NOT NULL,
+        heard_here_at REAL);
     CREATE INDEX chats_by_contact ON chats (contact, at);
     CREATE TABLE sessions (
         id INTEGER PRIMARY KEY AUTOINCREMENT, login TEXT NOT NULL,
@@ -35,12 +37,23 @@ _STEPS = [
     CREATE TABLE entries (
         id INTEGER PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
         circle TEXT NOT NULL, author TEXT NOT NULL, text TEXT NOT NULL, at REAL NOT NULL);
-    CREATE INDEX entries_by_session ON entries (session, circle, id);
+    CREATE INDEX entries_by_session ON entries (session, id);
     CREATE TABLE past_turns (
         key TEXT PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
         request TEXT NOT NULL, at REAL NOT NULL);
     CREATE INDEX past_turns_by_age ON past_turns (at);
+    CREATE TABLE open_turns (id TEXT PRIMARY KEY, login TEXT NOT NULL, run TEXT NOT NULL);
     CREATE TABLE outcomes (work TEXT PRIMARY KEY, login TEXT NOT NULL, outcome TEXT NOT NULL);
+    CREATE TABLE instances (name TEXT PRIMARY KEY, channel TEXT NOT NULL, config TEXT NOT NULL, secrets TEXT NOT NULL);
+    CREATE TABLE received (
+        instance TEXT REFERENCES instances ON DELETE CASCADE, id TEXT, unanswered TEXT, at REAL NOT NULL,
+        PRIMARY KEY (instance, id));
+    CREATE INDEX received_by_age ON received (at);
+    CREATE TABLE admissions (pattern TEXT PRIMARY KEY, allowed INTEGER NOT NULL);
+    CREATE TABLE links (login TEXT, contact TEXT, user TEXT NOT NULL, PRIMARY KEY (login, contact));
+    CREATE TABLE held (
+        id INTEGER PRIMARY KEY, login TEXT NOT NULL, address TEXT NOT NULL, text TEXT NOT NULL, at REAL NOT NULL);
+    CREATE TABLE undelivered (address TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL);
     CREATE TABLE local_messages (id INTEGER PRIMARY KEY, address TEXT NOT NULL, text TEXT NOT NULL);
     """,
 ]
@@ -83,6 +96,11 @@ def value(sql: str, *values: Any) -> Any:
     """The first column of the first row, or None."""
     rows = run(sql, *values)
     return rows[0][0] if rows else None
+
+
+def erase_traces() -> None:
+    """Deleted rows are overwritten in the file, but stay in its write-ahead log until this."""
+    run("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def _count(text: str) -> str:
 SETTINGS = {
     "defaultDmScope": Setting("per-peer", "Which private chats share a session", dm_scope),
     "turnTimeout": Setting("10m", "How long a turn may run", turn_timeout),
-    "turnsAtOnce": Setting("8", "How many turns run together. Read when the daemon starts", _count),
+    "turnsAtOnce": Setting("8", "How many of your turns run together, and as many of others'", _count),
     "requireSandbox": Setting(
         "false",
         "Without a sandbox, refuse even your own turns",

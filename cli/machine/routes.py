@@ -22,8 +22,8 @@ class Route(NamedTuple):
 
 def clean_address(text: str, *, pattern: bool = False) -> str:
     address = text.strip().lower()
-    whole = re.fullmatch(r"[a-z0-9_-]{1,32}:(dm|group):[\w.@+-]{1,64}", address)
-    if not (whole or (pattern and re.fullmatch(r"(?=.*\*)[\w.@+:*-]{1,110}", address))):
+    whole = re.fullmatch(r"[a-z0-9_-]{1,32}:(dm|group):[^\s:*?\[\]]{1,64}", address)
+    if not (whole or (pattern and re.fullmatch(r"(?=.*\*)[^\s?\[\]]{1,110}", address))):
         more = ", or a pattern such as local:group:*" if pattern else ""
         raise usage_error(f"{text!r} is not a chat's address.", f"Write it like local:dm:ana{more}")
     return address
@@ -31,7 +31,7 @@ def clean_address(text: str, *, pattern: bool = False) -> str:
 
 def clean_session(text: str, agent: Agent) -> str:
     name = text.strip().removeprefix(f"agent:{agent.id}:")
-    if not re.fullmatch(r"[\w.@+:-]{1,120}", name):
+    if not (re.fullmatch(r"\S{1,120}", name) and name.isprintable()):
         raise usage_error(f"{text!r} cannot be a session's name.", "`ravi sessions list` shows the names.")
     return name
 

@@ -6,6 +6,7 @@ entries only, so sharing a session later reveals nothing that was said while it 
 
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -54,6 +55,11 @@ def get(login: str, agent_id: str, name: str) -> Session:
     raise CliError("SESSION_NOT_FOUND", message, "`ravi sessions list` shows those it has.")
 
 
+def find_or_new(login: str, agent_id: str, name: str) -> Session | None:
+    """None for a name that the operator may begin. One with a colon is a chat's, so it must be there already."""
+    return (get if ":" in name else find)(login, agent_id, name)
+
+
 def enter(login: str, agent_id: str, name: str, chat: Chat | None) -> int:
     """The session's id. `chat` is given when someone there is speaking."""
     return int(
@@ -82,12 +88,12 @@ def note(session_id: int, circle: str, author: str, text: str) -> None:
     )
 
 
-def transcript(session_id: int, *, last: int, circle: str | None = None) -> list[Entry]:
-    only, values = ("AND circle = ?", [circle]) if circle else ("", [])
+def transcript(session_id: int, *, last: int, circles: Sequence[str] = ()) -> list[Entry]:
+    only = f"AND circle IN ({', '.join('?' * len(circles))})" if circles else ""
     rows = db.run(
         f"SELECT author, text, at FROM entries WHERE session = ? {only} ORDER BY id DESC LIMIT ?",
         session_id,
-        *values,
+        *circles,
         last,
     )
     return [Entry(*row) for row in reversed(rows)]
@@ -95,4 +101,5 @@ def transcript(session_id: int, *, last: int, circle: str | None = None) -> list
 
 def erase(session_id: int) -> None:
     db.run("DELETE FROM sessions WHERE id = ?", session_id)
+    db.erase_traces()
     folders.remove(folders.of_session(session_id))

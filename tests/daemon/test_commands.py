@@ -8,7 +8,14 @@ from tests.sandbox.marks import needs_sandbox
 def test_an_agent_is_made_changed_and_listed(bare):
     (bare.folder / "rules.md").write_bytes("\ufeffBe brief.\r\nBe kind.\r\n".encode())
     (bare.folder / "my bot.sh").write_text("cat")
-    bare.agent(" Desk ", "sh 'my bot.sh'", "--instructions", "rules.md", "--host", "HTTPS://Api.Example.com/")
+    bare.agent(
+        " Desk ",
+        "A='b c' sh 'my bot.sh' | cat",
+        "--instructions",
+        "rules.md",
+        "--host",
+        "HTTPS://Api.Example.com/",
+    )
     assert bare("agents", "create", "desk", "--command", "cat", "--json").refusal == (
         1,
         "AGENT_ALREADY_EXISTS",

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.daemon.conftest import SECRET
+from tests.daemon.machines import OBEDIENT
 from tests.journeys.terminal import eventually
 from tests.sandbox.marks import needs_sandbox
 
@@ -115,3 +116,28 @@ def test_a_failure_is_explained_to_the_operator_and_not_to_the_chat(bare):
     assert "exit code 7" in outcome.err and "no key" in outcome.err
     log = bare.ok("daemon", "logs").out
     assert "no key" in log and "hello" not in log and "\033" not in log + bare.daemon.said
+
+
+def test_unlinking_hides_what_was_read_and_asking_about_a_chat_leaves_it_nothing(box, mia):
+    box.agent("desk", OBEDIENT).run_daemon().link_chat("O'Brien", mia, words="ravi link")
+    box.chat("O'Brien", "ravi gmail list | tee kept")
+    assert SECRET in box.chat("O'Brien", "cat; ravi unlink")
+    box.ok("sessions", "ask", "desk", "echo floor price", "--session", "dm:local:o'brien")
+    seen = box.chat("O'Brien", "cat - kept")
+    assert "ravi link" in seen and SECRET not in seen and "floor" not in seen
+
+
+def test_mail_reaches_no_log_and_is_gone_after_a_reset(box):
+    box.agent("desk", "ravi gmail list; grep -q fine $RAVI_TURN_DIR/turn.json").run_daemon()
+    assert SECRET in box.send("fine") and SECRET in box("sessions", "send", "desk", "fail").err
+    box.ok("sessions", "reset", "desk", "--execute")
+    assert not [
+        path for path in box.state.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()
+    ]
+
+
+def test_other_peoples_turns_never_hold_up_the_operators(bare):
+    bare.agent("desk", OBEDIENT).ok("settings", "set", "turnsAtOnce", "1")
+    bare.run_daemon().start("chat", "desk", "touch begun; sleep 100", "--as", "eve")
+    eventually(lambda: list(bare.state.rglob("begun")))
+    assert bare.send("echo here") == "here"

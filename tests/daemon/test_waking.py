@@ -1,5 +1,7 @@
 """A decided approval wakes the session that asked."""
 
+import pytest
+
 from tests.daemon.machines import LINK, OBEDIENT
 from tests.journeys.terminal import eventually
 from tests.people import ALWAYS, Answer
@@ -63,3 +65,49 @@ def test_an_agent_that_waits_gets_its_link_delivered_and_is_not_woken(box, mia):
     eventually(lambda: not mia.machine.post("/api/work/poll", json=poll).json()["work"])
     assert box.chat("mia", "echo last") == "last"
     assert not any("[System]" in text for text in box.transcript("dm:local:mia"))
+
+
+@pytest.mark.parametrize("how", ["terminate", "kill"])
+def test_a_wake_up_that_was_still_waiting_outlives_the_daemon(box, mia, how):
+    box.agent("desk", OBEDIENT).run_daemon()
+    asked = box.send(SEND)
+    box.start("sessions", "send", "desk", f"[ -e begun ] && {SEND} || {{ {SEND}; touch begun; sleep 60; }}")
+    eventually(lambda: list(box.state.rglob("begun")))
+    decide(mia, asked)
+    getattr(box.daemon.process, how)()
+    box.daemon.finish()
+    assert mia.mailbox.sent == []
+    box.run_daemon()
+    eventually(lambda: mia.mailbox.sent)
+
+
+def test_a_denial_holds_for_a_turn_that_was_queued_before_the_wake_up(box, mia):
+    box.agent("desk", OBEDIENT).run_daemon()
+    asked = box.send(SEND)
+
+    def queue(script, turns):
+        command = box.start("sessions", "send", "desk", script)
+        eventually(lambda: box.ok("daemon", "status", "--json").json["turns"] == turns)
+        return command
+
+    queue("touch begun; until [ -e go ]; do sleep 0.02; done", 1)
+    queued = queue(SEND, 2)
+    decide(mia, asked, "deny")
+    eventually(lambda: box.ok("daemon", "status", "--json").json["turns"] == 3)
+    next(box.state.rglob("begun")).with_name("go").touch()
+    assert "CONNECTOR_APPROVAL_DENIED" in queued.finish().out
+
+
+def test_the_terminal_is_shown_the_link_that_its_turn_waits_for(box, mia):
+    command = (
+        box.agent("desk", OBEDIENT).run_daemon().start("sessions", "send", "desk", f"{SEND} --wait 2>&-")
+    )
+    decide(mia, command.link())
+    assert "Sent message" in command.finish().out
+
+
+def test_what_a_script_has_read_counts_in_the_turns_that_it_starts(box, mia):
+    mia.set_tools(ALWAYS)
+    box.agent("desk", OBEDIENT).run_daemon().link_chat("mia", mia, words="ravi link")
+    box.ok("gmail", "list")
+    assert "APPROVAL_REQUIRED" in box.chat("mia", SEND) and "APPROVAL_REQUIRED" in box.send(SEND)

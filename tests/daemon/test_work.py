@@ -40,8 +40,9 @@ def test_work_waits_for_its_turn_to_end_and_is_started_by_one_daemon(mia, turn):
     assert (payload["turnKey"], payload["approved"]) == (turn.opened["key"], True)
     assert start(mia.machine, work).json()["payload"] == payload, "So may this one."
     assert start(mia.machine, work, "second").status_code == 404
-    assert poll(mia.machine) == poll(mia.machine, "second") == []
-    assert start(mia.machine, work).status_code == 404
+    assert poll(mia.machine) == []
+    assert mia.machine.post(f"/api/work/{work['id']}/finish", json={"ok": True}).ok
+    assert start(mia.machine, work).status_code == 404 and poll(mia.machine, "second") == []
 
 
 def test_a_lease_lasts_while_its_daemon_polls(console, mia, turn):
@@ -54,10 +55,10 @@ def test_a_lease_lasts_while_its_daemon_polls(console, mia, turn):
             clock.shift(120)
             console.sweep()
             poll(mia.machine)
-        assert start(mia.machine, work).ok
+        assert start(mia.machine, work, "second").status_code == 404
         clock.shift(200)
         console.sweep()
-        assert start(mia.machine, work).status_code == 404 and poll(mia.machine) == []
+        assert start(mia.machine, work, "second").ok
 
 
 def test_waiting_polls_hold_no_thread_and_end_when_there_is_work(mia, turn):

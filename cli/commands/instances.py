@@ -1,0 +1,66 @@
+"""`ravi instances`."""
+
+import click
+
+from cli.command import Group
+from cli.commands.instance_setup import as_json
+from cli.daemon import control
+from cli.errors import Json
+from cli.layout import show_table
+from cli.machine import instances as stored
+from cli.machine import routes
+from cli.output import say, show, show_result
+
+
+@click.group(
+    cls=Group,
+    default="list",
+    lazy={"manifest": "cli.commands.slack:manifest"},
+    example="ravi instances add slack work --agent desk\nravi instances list",
+)
+def instances() -> None:
+    """The Slack apps and WhatsApp numbers through which people reach your agents."""
+
+
+@instances.group(
+    cls=Group,
+    lazy={"slack": "cli.commands.slack:add", "whatsapp": "cli.commands.whatsapp:add"},
+    example="ravi instances add slack work --agent desk",
+)
+def add() -> None:
+    """Set one up, and route its chats to an agent. Doing it again replaces its secrets."""
+
+
+@instances.command("list", example="ravi instances list")
+def list_instances() -> None:
+    """Show each instance, its agents, and whether it is connected."""
+    status = control.status()
+    troubles = status["instances"] if status else {}
+
+    def described(instance: stored.Instance) -> Json:
+        trouble = troubles.get(instance.name, "Connecting." if status else "The daemon is not running.")
+        its_routes = (route for route in routes.every() if route.pattern.startswith(f"{instance.name}:"))
+        agents = sorted({route.agent for route in its_routes})
+        return as_json(instance) | {"agents": agents, "connected": trouble is None, "trouble": trouble}
+
+    found = [described(instance) for instance in stored.every()]
+    rows = [
+        (i["name"], i["channel"], i["title"], ", ".join(i["agents"]), i["trouble"] or "connected")
+        for i in found
+    ]
+    show_result(
+        {"instances": found},
+        lambda _: (
+            show_table(["NAME", "CHANNEL", "ACCOUNT", "AGENTS", "STATE"], rows)
+            if rows
+            else say("No instances yet. See `ravi instances add --help`.")
+        ),
+    )
+
+
+@instances.command(example="ravi instances remove work")
+@click.argument("name")
+def remove(name: str) -> None:
+    """Disconnect an instance, and forget its secrets and routes. Its sessions stay."""
+    stored.remove(name := stored.get(name).name)
+    show_result({"removed": True, "name": name}, lambda _: show(f"Removed {name}."))

@@ -1,0 +1,34 @@
+"""One real turn in a throwaway session, and what went wrong in it."""
+
+import os
+import time
+
+from cli.daemon.login import Login
+from cli.daemon.post import Post
+from cli.daemon.request import Request
+from cli.daemon.turns import Turn
+from cli.errors import CliError, Json
+from cli.machine import sessions
+from cli.machine.agents import Agent
+from cli.sandbox import probe
+
+
+def check(login: Login, agent: Agent) -> Json:
+    request = Request(agent.id, f"check-{os.urandom(4).hex()}", "This is a check. Answer with the word OK.")
+    started = time.monotonic()
+    try:
+        result = Turn(login, request, Post()).run()
+    finally:
+        if session := sessions.find(login.key, agent.id, request.session):
+            sessions.erase(session.id)
+    if not result.error and (problem := probe.problem()):
+        message = f"The agent ran, but only your own turns can: there is no sandbox. {problem.message}"
+        result.error, result.notes = CliError("SANDBOX_UNAVAILABLE", message, problem.hint), []
+    if not (result.error or result.answer):
+        hint = "An agent reads the prompt on stdin, and prints its answer on stdout."
+        result.error = CliError("TURN_FAILED", "The command ended well, but printed no answer.", hint)
+    for name in agent.env:
+        if name not in os.environ:
+            result.notes.append(f"{name} is not set. Put it in ~/.ravi/.env, and restart the daemon.")
+    seconds = round(time.monotonic() - started, 2)
+    return {"agent": agent.id, "ok": True, "sandbox": True, "seconds": seconds, **result.as_json()}
