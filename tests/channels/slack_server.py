@@ -33,7 +33,7 @@ def as_seen(markup):
 def as_typed(text):
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(
-        r"(https?://\S+)|[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
+        r"(https?://\S+)|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
         lambda found: f"<{found[0]}>" if found[1] else f"<mailto:{found[0]}|{found[0]}>",
         text,
     )
