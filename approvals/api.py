@@ -1,11 +1,35 @@
+import re
+from urllib.parse import quote
+
 from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns.api import MachineEndpoint
+from approvals.errors import ApprovalInvalid
+from approvals.lasting import Asked
 from approvals.models import Approval, State
-from ravi_console.core.api import Shape, replies
+from ravi_console.core.api import Shape, json_body, replies
+from ravi_console.core.urls import ID_PATTERN
+
+
+def checked_approval_id(text: str) -> str:
+    if text and not re.fullmatch(ID_PATTERN, text):
+        raise ApprovalInvalid("That is not an approval id.")
+    return text
+
+
+class ChangingEndpoint(MachineEndpoint):
+    """One whose action may need approval."""
+
+    @property
+    def approval_id(self) -> str:
+        return checked_approval_id(self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.turn, quote(self.request.path), json_body(self.request), self.approval_id)
 
 
 class ApprovalStatus(Shape):

@@ -39,8 +39,6 @@ def _start(work: Work) -> dict[str, Any] | None:
         "approvalId": approval.pk,
         "title": approval.title,
         "approved": not denied,
-        # Whether `ravi approvals run` can do it. If not, the agent repeats its command.
-        "stored": "call" in (approval.content() or {}),
     }
 
 

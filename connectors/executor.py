@@ -1,13 +1,12 @@
 """The one path for every action: whose account, allow or ask or block, approval, task, audit."""
 
-import re
 from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents_directory.turns import notices
+from agents_directory.turns import notices, tokens
 from agents_directory.turns.turn import Turn
 from approvals.errors import ApprovalInvalid
 from approvals.models import Approval, State
@@ -23,8 +22,7 @@ from connectors.tools import registry
 from connectors.tools.base import MailParameters
 from organizations.models import Event
 from ravi_console.core.api import parse
-from ravi_console.core.errors import ConsoleError
-from ravi_console.core.urls import ID_PATTERN
+from ravi_console.core.errors import ConsoleError, NotFound, PayloadInvalid
 
 LAST_USED_PRECISION = timedelta(minutes=1)
 
@@ -56,14 +54,15 @@ def execute(request: Call) -> dict[str, Any]:
             holder = turn.person if account == Account.ASKERS else turn.membership
             assert holder, "nobody is given a link before they have linked their chat"
             notices.add(turn, holder, told.describe()["chatLine"])
+        if not isinstance(told, NotFound | PayloadInvalid):
+            tokens.note_refusal(
+                turn, f"{tool.title}: {told.public_message}", told.details.get("approvalId", "")
+            )
         raise told from None
+    waited_for = turn.opened and turn.opened.refused_approval
+    if waited_for and Approval.objects.filter(pk=waited_for, state=State.CONSUMED).exists():
+        tokens.forget_refusal(turn)
     return {"result": answer["result"], "capability": tool.id, "refreshed": answer["refreshed"]}
-
-
-def checked_approval_id(text: str) -> str:
-    if text and not re.fullmatch(ID_PATTERN, text):
-        raise ApprovalInvalid("That is not an approval id.")
-    return text
 
 
 def _asked_from(turn: Turn, approval_id: str) -> QuerySet[Approval]:
@@ -72,6 +71,12 @@ def _asked_from(turn: Turn, approval_id: str) -> QuerySet[Approval]:
 
 def is_undecided(turn: Turn, approval_id: str) -> bool:
     return _asked_from(turn, approval_id).filter(state=State.PENDING, expires_at__gt=timezone.now()).exists()
+
+
+def call_to_repeat(turn: Turn, approval_id: str) -> dict[str, Any] | None:
+    """For an approval that is about some other change than a tool's."""
+    approval = _asked_from(turn, approval_id).first()
+    return ((approval and approval.content()) or {}).get("repeat")
 
 
 def resume(turn: Turn, approval_id: str) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def answer(turn: dict[str, Any]) -> str:
             return "That was declined, so I did not send it."
         ravi("approvals", "run", approval["id"])
         return "That was approved, and I have sent it."
-    words = turn["message"].split()
+    words = turn.get("job", turn)["message"].split()
     account = [word for word in words if word == "--shared"]
     match [word for word in words if word != "--shared"]:
         case ["read", message_id]:

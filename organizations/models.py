@@ -178,6 +178,7 @@ class Event(models.TextChoices):
     CONSENT_WITHDRAWN = "consent.withdrawn", "Agent removed"
     MODE_CHANGED = "agent.mode", "Mode changed"
     AGENT_DELETED = "agent.deleted", "Agent deleted"
+    CRON_CHANGED = "cron.changed", "Cron job"
     SHARING_CHANGED = "sharing.changed", "Shared account changed"
     TOOLS_CHANGED = "tools.changed", "Tool settings changed"
     RULES_CHANGED = "rules.changed", "Label or recipient rules changed"

@@ -7,6 +7,7 @@ from connectors import connections
 from connectors.mcp import grants
 from connectors.models import LIVE, Connection, Consent, Grant, Share
 from connectors.others import consents, sharing
+from crons.models import Job
 from organizations.models import Membership
 
 _ACTOR = "The Console, as the membership ended"
@@ -24,6 +25,7 @@ def clear() -> None:
             consents.withdraw(consent, actor=_ACTOR)
         for share in Share.objects.filter(agent__membership=member):
             sharing.unshare(member, share.connection, share.agent_id, actor=_ACTOR)
+        Job.objects.filter(machine__membership=member).delete()
         Membership.objects.filter(pk=member.pk).update(needs_clearing=False)
     # Looked for every time, as someone may be on their way back from Google when they are removed.
     # Another sweep revokes them there, so that a slow Google holds nobody up here.

@@ -92,6 +92,7 @@ INSTALLED_APPS = [
     "agents_directory",
     "approvals",
     "connectors",
+    "crons",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -17,6 +17,7 @@ from approvals import lifecycle
 from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
 from connectors.others import consents
+from crons import runs
 from organizations import invitation_mail, invitations
 from ravi_console import leavers
 from ravi_console.core.tasks import task
@@ -39,7 +40,7 @@ def _flush_write_ahead_log() -> None:
 
 class Group(NamedTuple):
     seconds: int
-    sweeps: list[Callable[[], None]]
+    sweeps: list[Callable[[], object]]
 
 
 # Each group runs apart, so that a slow Google delays only the groups that wait for it.
@@ -48,6 +49,7 @@ GROUPS = {
     "unknown sends": Group(2, [tasks.look_for_unknown_sends]),
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
+    "cron": Group(1, [runs.fire_due]),
     "overdue work": Group(10, [queue.end_overdue]),
     "revoking": Group(10, [connections.finish_revoking]),
     "expiry": Group(

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
+from tests.crons.jobs import add_job
 from tests.people import Machine, hidden_field
 from tests.url_table import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, ROUTES, SIGN_IN
 
@@ -80,6 +81,7 @@ def things_with_others(mia, console):
     waiting.close()
     [work] = mia.machine.post("/api/work/poll", json={"daemon": "d", "kinds": ["approval"]}).json()["work"]
     return {
+        "job_id": add_job(mia.machine, name=PRIVATE, message=PRIVATE)["id"],
         "work_id": work["id"],
         "agent": "desk",
         "turn_id": ChatTurn(mia, "operator", "none").opened["id"],

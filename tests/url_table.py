@@ -107,6 +107,7 @@ _AUTHORIZE = _CLIENT | {
 }
 _AUTHORIZE |= {"code_challenge": "c" * 43, "code_challenge_method": "S256", "resource": "{resource}"}
 _TURN = {"agentId": "desk", "speaker": "operator", "conversation": "none", "sessionShared": False}
+_JOB = {"name": "New", "message": "Hello", "every": 3600, "agent": "another"}
 _IN_A_CHAT = api(others=400, mia=400, turn=OK, strangers=OK)
 _AGENT_EXEC = {"provider": "google", "capability": "gmail.message.list", "mode": "person_asking"}
 _LAYERS = ["connectors/<id:connection_id>", "connectors/<id:connection_id>/agents/<id:agent_id>"]
@@ -240,6 +241,25 @@ ROUTES = {
     "shared/<id:connection_id>": Route(
         post=HOLDER | {"admin": OK}, form={"action": "pause"}, path={"connection_id": "{shared_id}"}
     ),
+    # Cron jobs
+    "api/crons": endpoint(
+        get=api(others=OK, strangers=OK), post=api(others=OK, turn=ASKS, strangers=403), json=_JOB
+    ),
+    "api/crons/<id:job_id>": endpoint(
+        get=api(others=404, strangers=OK),
+        post=api(others=404, strangers=OK),
+        json={"description": "Anyone may change this."},
+        delete=api(others=404),
+    ),
+    **{
+        f"api/crons/<id:job_id>/{verb}": endpoint(post=api(others=404))
+        for verb in ("enable", "disable", "run")
+    },
+    "api/heartbeats": endpoint(get=api(others=OK)),
+    "api/heartbeats/<str:agent>": endpoint(get=api(others=OK), post=api(others=OK), json={"enabled": False}),
+    "api/heartbeats/<str:agent>/trigger": endpoint(post=api(others=OK)),
+    "crons": Route(SIGNED_IN),
+    "crons/<id:job_id>": holder_form(action="pause"),
     # Connections
     "connectors": Route(SIGNED_IN),
     "connectors/add": Route(

@@ -262,6 +262,8 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(db_index=True, max_length=32)),
                 ("token_hash", models.CharField(max_length=64, unique=True)),
                 ("facts", models.JSONField()),
+                ("refusal", models.CharField(blank=True, max_length=400)),
+                ("refused_approval", models.CharField(blank=True, max_length=32)),
                 ("expires_at", models.DateTimeField(db_index=True)),
                 (
                     "agent",

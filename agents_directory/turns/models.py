@@ -24,6 +24,9 @@ class OpenTurn(models.Model):
     login = models.ForeignKey(Login, models.CASCADE, related_name="turns")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     facts = models.JSONField()
+    # The first tool call that did not go through, and the approval that it waits for, if that is why.
+    refusal = models.CharField(max_length=400, blank=True)
+    refused_approval = models.CharField(max_length=32, blank=True)
     expires_at = models.DateTimeField(db_index=True)
 
 

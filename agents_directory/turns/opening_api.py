@@ -35,6 +35,7 @@ class PrivateMessage(Shape):
 
 class TurnState(Shape):
     private_messages: list[PrivateMessage]
+    refusal: Annotated[str | None, Field(description="On closing: a tool call that did not go through")]
 
 
 class OpenView(MachineEndpoint):
@@ -55,8 +56,10 @@ class OpenView(MachineEndpoint):
 
 
 class TurnView(MachineEndpoint):
-    def _state(self, turn_id: str) -> Response:
-        return Response({"privateMessages": notices.to_deliver(self.login.machine, turn_id)})
+    def _state(self, turn_id: str, refusal: str = "") -> Response:
+        return Response(
+            {"privateMessages": notices.to_deliver(self.login.machine, turn_id), "refusal": refusal or None}
+        )
 
     @extend_schema(
         summary="What the machine must deliver in private for a turn", responses=replies(TurnState)
@@ -68,5 +71,4 @@ class TurnView(MachineEndpoint):
 
     @extend_schema(summary="Close a turn, which ends its token. Safe to repeat", responses=replies(TurnState))
     def delete(self, request: Request, turn_id: str) -> Response:
-        tokens.close_turn(self.login, turn_id)
-        return self._state(turn_id)
+        return self._state(turn_id, tokens.close_turn(self.login, turn_id))

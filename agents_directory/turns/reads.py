@@ -20,7 +20,9 @@ def _scopes(turn: Turn) -> dict[str, timedelta]:
     scopes = {turn.key: TURN_MEMORY} if turn.key else {turn.source_id: SHORT_MEMORY}
     # What was read stays in the session's transcript, where it can steer the next turn too.
     if turn.opened and (session := turn.opened.facts.get("session")):
-        scopes[digest("session", turn.opened.agent_id, session)] = SHORT_MEMORY
+        scopes[digest("session", turn.opened.agent_id, session, turn.opened.facts.get("sessionId"))] = (
+            SHORT_MEMORY
+        )
     return scopes
 
 

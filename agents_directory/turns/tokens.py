@@ -58,6 +58,12 @@ class TurnFacts(Shape):
         None
     )
     session: Annotated[LocalId | None, Field(description="After a read, its writes ask for an hour")] = None
+    session_id: Annotated[
+        LocalId | None, Field(description="Tells apart sessions that have had one name")
+    ] = None
+    chat: Annotated[LocalId | None, Field(description="The machine's address for where the answer goes")] = (
+        None
+    )
     session_shared: Annotated[
         bool, Field(strict=True, description="Whether other people's chats share the session")
     ]
@@ -139,13 +145,27 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
     return turn, token
 
 
-def close_turn(login: Login, turn_id: str) -> None:
+def note_refusal(turn: Turn, reason: str, approval_id: str) -> None:
+    """One that no approval could settle replaces one that an approval could."""
+    if turn.opened and (not turn.opened.refusal or (turn.opened.refused_approval and not approval_id)):
+        OpenTurn.objects.filter(pk=turn.opened.pk).update(refusal=reason[:400], refused_approval=approval_id)
+
+
+def forget_refusal(turn: Turn) -> None:
+    assert turn.opened
+    settled = OpenTurn.objects.filter(pk=turn.opened.pk, refused_approval=turn.opened.refused_approval)
+    settled.update(refusal="", refused_approval="")
+
+
+def close_turn(login: Login, turn_id: str) -> str:
+    """Returns what was refused in it, if anything."""
     rows = OpenTurn.objects.filter(pk=turn_id, login=login)
-    keys = list(rows.values_list("key", flat=True))
+    key, refusal = rows.values_list("key", "refusal").first() or (None, "")
     rows.delete()
     # Looked for afterwards, so that work which is added in between is not missed.
-    if Work.objects.filter(machine=login.machine, after_turn__in=keys).exists():
+    if key and Work.objects.filter(machine=login.machine, after_turn=key).exists():
         wakeups.wake(login.machine_id)
+    return refusal
 
 
 def turn_of(token: str) -> Turn:

@@ -14,6 +14,7 @@ class Outcome(Shape):
     ok: StrictBool
     error: Annotated[str, AfterValidator(lambda text: label(text, 500))] = ""
     exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
+    skipped: Annotated[StrictBool, Field(description="There was nothing to do")] = False
     again: Annotated[StrictBool, Field(description="It never began, so it may be offered again")] = False
 
 

@@ -19,7 +19,12 @@ def approvals() -> None:
 @click.argument("approval_id", metavar="ID", type=APPROVAL_ID)
 def run(approval_id: str) -> None:
     """Do exactly what was approved. Repeating this does not do it twice."""
-    reply = open_console().call("POST", f"/api/approvals/{approval_id}/run")
+    console = open_console()
+    reply = console.call("POST", f"/api/approvals/{approval_id}/run")
+    if repeat := reply.get("repeat"):
+        headers = {"X-Ravi-Approval": approval_id}
+        show_result(console.call("POST", repeat["path"], body=repeat["body"], headers=headers), show_json)
+        return
     result = required(reply, "result", dict)
     show_result(
         reply, lambda _: (show_outcome if {"messageId", "draftId"} & set(result) else show_json)(result)

@@ -12,6 +12,7 @@ from cli.daemon.lanes import Lanes
 from cli.daemon.login import Login
 from cli.daemon.post import Post, recent_failures
 from cli.daemon.request import LONGEST_MESSAGE, OPERATOR, Request, Result
+from cli.daemon.routines import Routines
 from cli.daemon.switchboard import Switchboard
 from cli.daemon.turns import Turn
 from cli.daemon.work import Worker
@@ -32,7 +33,7 @@ class Daemon:
         self.switchboard = Switchboard(self.post, self.login, self.submit)
 
     def _begin(self, login: Login) -> Worker:
-        worker = Worker(login, {"approval": self._wake})
+        worker = Worker(login, {"approval": self._wake, "cron": Routines(self.post, self.submit).run})
         if login.key:
             threading.Thread(target=worker.run, daemon=True).start()
         else:

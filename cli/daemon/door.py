@@ -6,11 +6,12 @@ import time
 from collections import Counter
 from urllib.parse import urlencode
 
-from cli.channels.base import Incoming
+from cli.channels import local
+from cli.channels.base import Chat, Contact, Incoming
 from cli.daemon import post, tokens
 from cli.daemon.login import Login
 from cli.errors import CliError
-from cli.machine import contacts
+from cli.machine import chats, contacts
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Door:
         author, verdict = message.author, contacts.verdict(message.author)
         if verdict is False:
             return False
-        if self._is_member(login, message) or verdict:
+        if _is_member(login, message.chat, author) or verdict:
             return True
         # Each offer cancels the one before, so a few quick messages get one.
         if self.count("offers", author.id) == 1:
@@ -49,23 +50,31 @@ class Door:
                 self._post.send(login, message.chat, _offer(login, message))
         return False
 
-    def _is_member(self, login: Login, message: Incoming) -> bool:
-        """Asked each time, so that unlinking, or removing a member, holds from their next message."""
-        author = message.author
-        try:
-            link = login.call("GET", f"/api/cli/link?{urlencode({'contactId': author.id})}", timeout=5)[
-                "binding"
-            ]
-        except CliError as error:
-            # Their turn then has no token, or the Console decides for itself what it may do.
-            return error.retryable and bool(contacts.linked_user(login.key, author.id))
-        if contacts.note_link(login.key, author.id, link and link["consoleUserId"]):
-            post.drop_held(login, message.chat.with_only(author))
-        return bool(link)
+
+def _is_member(login: Login, chat: Chat, person: Contact) -> bool:
+    """Asked each time, so that unlinking, or removing a member, holds from their next message."""
+    try:
+        link = login.call("GET", f"/api/cli/link?{urlencode({'contactId': person.id})}", timeout=5)["binding"]
+    except CliError as error:
+        # Their turn then has no token, or the Console decides for itself what it may do.
+        return error.retryable and bool(contacts.linked_user(login.key, person.id))
+    if contacts.note_link(login.key, person.id, link and link["consoleUserId"]):
+        post.drop_held(login, chat.with_only(person))
+    return bool(link)
+
+
+def is_still_let_in(login: Login, contact_id: str) -> bool:
+    if not ((chat := chats.private_with(contact_id)) and chat.contact):
+        return False
+    verdict = contacts.verdict(chat.contact)
+    return verdict is not False and bool(
+        verdict or chat.channel == local.NAME or _is_member(login, chat, chat.contact)
+    )
 
 
 def _offer(login: Login, message: Incoming) -> str:
-    if not (message.author.email or message.author.phone):
+    email = "" if message.author.email.endswith(".invalid") else message.author.email
+    if not (email or message.author.phone):
         return _CANNOT_OFFER  # Nothing would stop a stranger from passing the link to a member.
     known = tokens.described(message.author, message.chat)
     asked = {

@@ -2,27 +2,41 @@
 
 import json
 import os
+import shlex
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from cli import durations, presets
-from cli.daemon.request import Request, Result
+from cli.daemon.request import OPERATOR, Request, Result
 from cli.errors import CliError, Json
-from cli.machine import preferences
+from cli.machine import preferences, vouched
 from cli.machine.agents import Agent
 from cli.presets.launch import Launch
 from cli.sandbox import probe, running
 from cli.sandbox.job import Job, Outcome
 
 
-def launch_of(agent: Agent, *, tools: bool) -> Launch:
-    base = (
-        presets.launch(agent.preset, model=agent.model, tools=tools, sandboxed=not probe.problem())
-        if agent.preset
-        else Launch(agent.command)
-    )
+def _shell(request: Request) -> Launch:
+    if request.resumes:  # The daemon's own command.
+        return Launch(request.command)
+    command, env_file = request.command, request.env_file
+    as_typed, with_its_file = vouched.check(request.routine_id or "", command, env_file)
+    if request.principal != OPERATOR:
+        as_typed = with_its_file = False
+    # `ravi` reads the file, inside the sandbox.
+    whole = shlex.join(["ravi", "cron", "with-env", "--", env_file, command]) if env_file else command
+    return Launch(whole, vouched=command if as_typed else "", paths=[Path(env_file)] if with_its_file else [])
+
+
+def launch_of(agent: Agent, request: Request, *, tools: bool) -> Launch:
+    base = Launch(agent.command)
+    if request.command:
+        base = _shell(request)
+    elif agent.preset:
+        model = request.model or agent.model
+        base = presets.launch(agent.preset, model=model, tools=tools, sandboxed=not probe.problem())
     passed = {name: os.environ[name] for name in agent.env if name in os.environ}
     return replace(
         base,
@@ -53,7 +67,7 @@ def _failure(outcome: Outcome, job: Job) -> CliError | None:
         )
     if outcome.timed_out:
         message = f"The turn was ended at its time limit of {durations.in_words(int(job.seconds))}."
-        return CliError("TURN_TIMED_OUT", message, "Raise it with `ravi agents set ID timeout 30m`.")
+        return CliError("TURN_TIMED_OUT", message, "Raise the agent's or the job's timeout.")
     if outcome.cut or outcome.exit_code == 0:
         return None
     hint = "A turn sees only the system and its program. List more with `ravi agents set ID paths …`."

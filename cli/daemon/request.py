@@ -34,6 +34,12 @@ class Request:
     routine_id: str | None = None
     started_by: str | None = None
     resumes: str | None = None
+    # A shell job runs this in place of the agent's program.
+    command: str = ""
+    env_file: str = ""
+    # In place of the agent's own.
+    seconds: int | None = None
+    model: str = ""
     # More for a scripted agent's turn.json.
     details: Json = field(default_factory=dict)
 
@@ -81,6 +87,8 @@ class Result:
     notes: list[str] = field(default_factory=list)
     exit_code: int | None = None
     stderr: str = ""
+    # Why Gmail or Calendar was not there for it, though the turn itself may have ended well.
+    refusal: str | None = None
     # False if the daemon stopped, or the login changed, while it waited.
     began: bool = True
 

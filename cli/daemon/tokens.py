@@ -29,6 +29,8 @@ class Opened:
     member: str | None = None
     # Why there is no token.
     trouble: str = ""
+    # A tool call that did not go through.
+    refusal: str | None = None
     # Those that were not handed over while the turn ran.
     last_messages: list[Json] = field(default_factory=list)
 
@@ -47,8 +49,9 @@ def _facts(agent: Agent, request: Request, session_id: int, seconds: int) -> Jso
         speaker=request.speaker,
         conversation=request.conversation,
         contact=described(contact, request.chat) if contact and request.chat else None,
-        # With its row, so that a session that was reset has read nothing.
-        session=f"{session_id} {request.session}"[:120],
+        session=request.session,
+        sessionId=str(session_id),
+        chat=request.chat.address if request.chat and request.post else None,
         sessionShared=request.shared,
         routineId=request.routine_id,
         startedBy=request.started_by,
@@ -120,6 +123,8 @@ def opened(
         closed.set()
         watcher.join()
         try:
-            turn.last_messages = new_in(_close(login, turn.id))
+            state = _close(login, turn.id)
+            turn.last_messages, turn.refusal = new_in(state), state["refusal"]
         except CliError as error:
+            turn.refusal = f"It is not known whether Gmail worked. {error.message}"
             log.warning("Turn %s is not closed yet: %s", turn.id, error.message)

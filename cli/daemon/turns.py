@@ -51,7 +51,7 @@ class Turn:
     def run(self) -> Result:
         request, result, started = self.request, self.result, time.monotonic()
         try:
-            self._run(agents.get(request.agent_id))
+            self._run(agents.to_run(request.agent_id))
         except CliError as error:
             result.error = error
         except Exception as error:
@@ -89,7 +89,7 @@ class Turn:
         session_id = sessions.enter(
             login.key, agent.id, request.session, request.chat if request.contact else None
         )
-        seconds = agent.seconds
+        seconds = request.seconds or agent.seconds
         with tokens.opened(login, agent, request, session_id, seconds, self._deliver) as turn:
             if turn.key:
                 _keep_for_resuming(turn.key, session_id, request)
@@ -102,7 +102,8 @@ class Turn:
             )
             sessions.note(session_id, circle, request.author, request.text)
             self._run_agent(agent, turn, earlier, folder, seconds)
-        if not self.result.error and self.result.answer == prompt.SILENT:
+        self.result.refusal = self.result.refusal or turn.refusal
+        if not self.result.error and prompt.says_nothing(request, self.result.answer):
             self.result.answer = ""
         if said := f"(No answer. {self.result.error.message})" if self.result.error else self.result.answer:
             sessions.note(session_id, circle, f"{agent.id} (you)", said)
@@ -114,8 +115,9 @@ class Turn:
     ) -> None:
         request, tools = self.request, agent.profile != "chat-only"
         if tools and turn.trouble:
+            self.result.refusal = turn.trouble
             self._note(f"This turn has no Gmail or Calendar. {turn.trouble}")
-        launch, instructions = process.launch_of(agent, tools=tools), agent.read(agents.INSTRUCTIONS)
+        launch, instructions = process.launch_of(agent, request, tools=tools), agent.read(agents.INSTRUCTIONS)
         text = prompt.build(
             agent,
             request,
@@ -128,7 +130,8 @@ class Turn:
             launch.command,
             folder,
             seconds,
-            stdin=text.encode(errors="replace"),
+            vouched=launch.vouched,
+            stdin=b"" if request.command else text.encode(errors="replace"),
             env={**launch.env, "RAVI_AGENT_ID": agent.id, "RAVI_SESSION_NAME": request.session},
             files={
                 **launch.files,
@@ -143,7 +146,8 @@ class Turn:
             job,
             self.result,
             secrets=[turn.token, *launch.secrets],
-            operators_own=turn.operators_own,
+            # Outside a sandbox, a command from the Console or from an agent could do anything.
+            operators_own=turn.operators_own and launch.vouched != "",
             stop=self.login.ended,
             note=self._note,
         )

@@ -1,5 +1,6 @@
 """The turn that follows a decided approval: the same speaker, place, reads and denials as the one that asked."""
 
+import shlex
 from dataclasses import replace
 
 from cli.daemon import turns
@@ -14,10 +15,13 @@ def request_for(decision: Json) -> Request | None:
     approval_id = decision["approvalId"]
     if not decision["approved"]:
         step = "was denied. Do not try it again. Say that you did not do it."
-    elif decision["stored"]:
-        step = f"was approved. Do it now with `ravi approvals run {approval_id}`, then finish what was asked."
     else:
-        step = f"was approved. Repeat the command now with `--approval {approval_id}`, then finish what was asked."
+        step = f"was approved. Do it now with `ravi approvals run {approval_id}`, then finish what was asked."
+    if earlier.command:
+        # Running the whole command again would repeat whatever else it does.
+        if not decision["approved"]:
+            return None
+        earlier = replace(earlier, command=f"ravi approvals run {shlex.quote(approval_id)}", env_file="")
     approval = {"id": approval_id, "approved": decision["approved"], "request": earlier.text}
     return replace(
         earlier,

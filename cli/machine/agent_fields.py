@@ -17,12 +17,8 @@ from cli.sandbox import hosts, paths
 _WORD = re.compile(r"""(?:[^\s'"\\;|&<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""")
 
 
-def _command(text: str) -> str:
+def clean_command(text: str) -> str:
     """A turn starts in a folder of its own, so a file named from here is stored by its full path."""
-    try:
-        shlex.split(text)
-    except ValueError as error:
-        raise usage_error(f"The command cannot be read: {str(error).lower()}.") from None
 
     def in_full(found: re.Match[str]) -> str:
         word = "".join(shlex.split(found[0]))
@@ -32,6 +28,14 @@ def _command(text: str) -> str:
         return shlex.quote(str(path.absolute())) if is_file and not is_written else found[0]
 
     return _WORD.sub(in_full, text).strip()
+
+
+def _program(text: str) -> str:
+    try:
+        shlex.split(text, comments=True)
+    except ValueError as error:
+        raise usage_error(f"The command cannot be read: {str(error).lower()}.") from None
+    return clean_command(text)
 
 
 def _variable(text: str) -> str:
@@ -52,7 +56,7 @@ def _each(clean: Callable[[str], object]) -> Callable[[str], list[str]]:
 FIELDS: dict[str, Callable[[str], Any]] = {
     "name": lambda text: typed.line(text, 120, "A name"),
     "description": lambda text: typed.line(text, 300, "A description"),
-    "command": _command,
+    "command": _program,
     "preset": lambda text: typed.one_of(text, presets.NAMES, "a preset"),
     "model": lambda text: typed.line(text, 120, "A model"),
     "profile": lambda text: typed.one_of(text, PROFILES, "a profile"),

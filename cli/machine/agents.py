@@ -11,7 +11,7 @@ from cli.errors import CliError, Json, usage_error
 from cli.machine import db, folders, preferences
 
 PROFILES = ("full-access", "chat-only")
-INSTRUCTIONS = "AGENTS.md"
+INSTRUCTIONS, HEARTBEAT = "AGENTS.md", "HEARTBEAT.md"
 LONGEST_INSTRUCTIONS = 256 * 1024
 
 
@@ -57,6 +57,10 @@ class Agent:
         return {key: None if value == "" else value for key, value in fields.items()}
 
 
+# No id that an operator can give begins with this.
+SHELL = Agent("@shell", name="Shell jobs", command="false")
+
+
 def read_instructions(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -80,7 +84,10 @@ def clean_id(text: str) -> str:
 
 
 def every() -> list[Agent]:
-    return [Agent(**json.loads(row["data"])) for row in db.run("SELECT data FROM agents ORDER BY id")]
+    return [
+        Agent(**json.loads(row["data"]))
+        for row in db.run("SELECT data FROM agents WHERE id != ? ORDER BY id", SHELL.id)
+    ]
 
 
 def find(agent_id: str) -> Agent | None:
@@ -100,6 +107,13 @@ def get(agent_id: str) -> Agent:
     if agent := find(agent_id):
         return agent
     raise not_found(agent_id)
+
+
+def to_run(agent_id: str) -> Agent:
+    """Shell jobs that name no agent share one that has no hosts, paths or variables."""
+    if agent_id == SHELL.id:
+        db.run("INSERT OR IGNORE INTO agents VALUES (?, ?)", SHELL.id, json.dumps(asdict(SHELL)))
+    return get(agent_id)
 
 
 def add(agent: Agent, instructions: str) -> None:

@@ -25,6 +25,15 @@ def turn_timeout(text: str) -> str:
     return durations.in_words(durations.parse(text, most=LONGEST_TURN))
 
 
+def _zone(text: str) -> str:
+    from zoneinfo import available_timezones
+
+    for name in available_timezones():
+        if name.lower() == text.strip().lower().replace(" ", "_"):
+            return name
+    raise usage_error(f"{text!r} is not a time zone.", "Write it like Europe/Lisbon or UTC.")
+
+
 def _count(text: str) -> str:
     if not (text.strip().isdecimal() and len(text) < 9 and 1 <= int(text) <= 64):
         raise usage_error(f"{text!r} is not a number from 1 to 64.")
@@ -33,6 +42,10 @@ def _count(text: str) -> str:
 
 SETTINGS = {
     "defaultDmScope": Setting("per-peer", "Which private chats share a session", dm_scope),
+    "defaultAgent": Setting(
+        "", "The agent of a new cron job, when there are several", lambda text: text.strip().lower()
+    ),
+    "defaultTimezone": Setting("", "The time zone of a new cron job, if not the machine's", _zone),
     "turnTimeout": Setting("10m", "How long a turn may run", turn_timeout),
     "turnsAtOnce": Setting("8", "How many of your turns run together, and as many of others'", _count),
     "requireSandbox": Setting(

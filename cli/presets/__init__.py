@@ -1,5 +1,7 @@
 """Ready-made agents: other makers' programs, set up to run one turn in the sandbox."""
 
+import re
+
 from cli.errors import usage_error
 
 # Not deferred: the first import of this module binds `launch` here, and must not replace the function.
@@ -17,7 +19,8 @@ def launch(name: str, *, model: str, tools: bool, sandboxed: bool = True) -> Lau
 
     if name not in NAMES:
         raise usage_error(f"There is no preset named {name!r}.", f"Choose {' or '.join(NAMES)}.")
-    if not model.isprintable():
+    # The sandbox shows a turn the files that its command names.
+    if not model.isprintable() or re.search(r"(^|[\s='\"])[/~]", model):
         raise usage_error(f"{model!r} is not a model's name.", "Leave it out to use the program's default.")
     preset = claude_code if name == "claude-code" else codex
     made: Launch = preset.launch(model=model, tools=tools, shell=tools and sandboxed)

@@ -16,6 +16,7 @@ class Launch:
     """The fields are those of a sandbox's Job."""
 
     command: str
+    vouched: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     paths: Sequence[Path] = ()

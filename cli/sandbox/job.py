@@ -21,6 +21,8 @@ class Job:
     # Kept between runs. Its `home` and `work` are all that the job can write, apart from a private /tmp.
     folder: Path
     seconds: float
+    # A command whose program and named files are made readable, in place of `command`. Empty for none.
+    vouched: str | None = None
     stdin: bytes = b""
     env: Mapping[str, str] = field(default_factory=dict)
     # Read-only, by their names under $RAVI_TURN_DIR.

@@ -51,7 +51,9 @@ class View:
         self._writable = [self._folder / "home", self._folder / "work"]
         self._mounts = {TURN / name: self._mounted(path) for name, path in job.mounts.items()}
         listed = [self._given(path) for path in job.paths]
-        wanted = paths.wanted_by(job.command, [*hidden.folders, *self._writable])
+        wanted = paths.wanted_by(
+            job.command if job.vouched is None else job.vouched, [*hidden.folders, *self._writable]
+        )
         needed = paths.showable([*own_program.parts(), *wanted], hidden)
         trails = [*_system(), *listed, *needed.values()]
 

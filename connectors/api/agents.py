@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from agents_directory.agents.models import LocalId
 from agents_directory.turns.api import MachineEndpoint
-from connectors import executor
+from approvals.api import ChangingEndpoint
 from connectors.others import modes
 from connectors.policy.accounts import MODE_TITLES, Mode
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -53,7 +53,7 @@ def _state(local_id: str, mode: Mode, before: Mode, *, known: bool = True) -> Re
     )
 
 
-class ModeView(MachineEndpoint):
+class ModeView(ChangingEndpoint):
     @extend_schema(summary="An agent's mode", responses=replies(ModeState))
     def get(self, request: Request, agent: str) -> Response:
         modes.require_operator(self.turn)
@@ -64,10 +64,7 @@ class ModeView(MachineEndpoint):
     @extend_schema(summary="Change an agent's mode", request=SetMode, responses=replies(ModeState))
     def post(self, request: Request, agent: str) -> Response:
         local_id, body = parse(_Named, {"agent": agent}).agent, parse(SetMode, json_body(request))
-        approval_id = executor.checked_approval_id(request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
-        before = modes.change(
-            self.turn, self.machine, local_id, body.mode, execute=body.execute, approval_id=approval_id
-        )
+        before = modes.change(self.asked, self.machine, local_id, body.mode, execute=body.execute)
         return _state(local_id, body.mode, before)
 
 

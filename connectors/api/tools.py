@@ -13,6 +13,7 @@ from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.context_header import ContextInvalid
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
+from approvals.api import ChangingEndpoint
 from approvals.models import Approval
 from connectors import executor
 from connectors.actions.base import Call
@@ -49,15 +50,14 @@ class Choice(Shape):
     shared: bool = False
 
 
-class _Executing(MachineEndpoint):
+class _Executing(ChangingEndpoint):
     def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> Response:
-        approval_id = executor.checked_approval_id(self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:
             raise PayloadInvalid("An Idempotency-Key has at most 255 characters.")
         return Response(
             executor.execute(
-                Call(turn, tool_id, parameters, approval_id=approval_id, idempotency_key=key, **choice)
+                Call(turn, tool_id, parameters, approval_id=self.approval_id, idempotency_key=key, **choice)
             )
         )
 
@@ -125,9 +125,15 @@ class ToolView(_Executing):
 
 
 class ResumeView(MachineEndpoint):
-    @extend_schema(summary="Run the action that was approved", request=None, responses=replies(Executed))
+    @extend_schema(
+        summary="Run the action that was approved",
+        description="If it is not a tool's, the answer is the call to `repeat`.",
+        request=None,
+        responses=replies(dict),
+    )
     def post(self, request: Request, approval_id: str) -> Response:
-        return Response(executor.resume(self.turn, approval_id))
+        repeat = executor.call_to_repeat(self.turn, approval_id)
+        return Response({"repeat": repeat} if repeat else executor.resume(self.turn, approval_id))
 
 
 def _route(tool: Tool) -> URLPattern:

@@ -24,6 +24,7 @@ from mcp_types import (
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from agents_directory.turns.turn import Turn
+from approvals.api import checked_approval_id
 from approvals.errors import ApprovalRequired
 from connectors import executor
 from connectors.actions.base import Call
@@ -108,7 +109,7 @@ class Handlers:
             wait = parse(catalog.Wait, arguments)
             await self._until_decided(turn, wait)
             return await self._run(executor.resume, turn, wait.approval_id)
-        approval_id = executor.checked_approval_id(params.request_state or "")
+        approval_id = checked_approval_id(params.request_state or "")
         if approval_id and any(
             getattr(answer, "action", "") == "accept" for answer in (params.input_responses or {}).values()
         ):

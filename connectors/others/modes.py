@@ -6,17 +6,14 @@ from django.db.models import Q
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
-from agents_directory.turns import reads
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
-from approvals import lifecycle
+from approvals import lasting, lifecycle
 from connectors.models import AgentMode, AgentRules
 from connectors.others.errors import OnlyInPrivate, OnlyTheOperator, OnlyTheUnnamedOperator
 from connectors.policy.accounts import MODE_TITLES, Mode
-from connectors.policy.permission import Reason
 from organizations import audit
 from organizations.models import Event
-from ravi_console.core.crypto import digest
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.prepared import Select, Slot
@@ -51,34 +48,16 @@ def require_operator(turn: Turn) -> None:
         raise OnlyInPrivate
 
 
-def _approval(turn: Turn, agent: Agent, mode: Mode, approval_id: str) -> ConsoleError | None:
-    """What a turn has read could have talked it into this, and the change would outlive it."""
-    action = digest("mode", agent.pk, mode, turn.asker)
-    if not (reads.has_read(turn) or approval_id or lifecycle.unfinished(action)):
-        return None
-    reason = Reason.WRITE_AFTER_READ
-    asked = lifecycle.Request(
-        holder=turn.membership,
-        digest=action,
-        tool="agent.mode",
-        target_id=agent.pk,
-        account=str(agent),
-        title=f"Switch an agent to {MODE_TITLES[mode]}",
-        turn=turn,
-        reason=reason.code,
-        explanations=[reason.sentence],
-        template="connectors/previews/mode.html",
-        content={"preview": {"agent": str(agent), "mode": MODE_TITLES[mode], "affects": AFFECTS[mode]}},
+def _in_words(agent: Agent, mode: Mode) -> lasting.Change:
+    facts = {"Agent": str(agent), "New mode": MODE_TITLES[mode], "Effect": AFFECTS[mode]}
+    return lasting.Change(
+        "agent.mode", f"Switch an agent to {MODE_TITLES[mode]}", agent.pk, str(agent), facts
     )
-    spent = lifecycle.spend(asked, approval_id)
-    return spent if isinstance(spent, ConsoleError) else None
 
 
-def change(
-    turn: Turn, machine: Machine, local_id: str, mode: Mode, *, execute: bool, approval_id: str
-) -> Mode:
+def change(asked: lasting.Asked, machine: Machine, local_id: str, mode: Mode, *, execute: bool) -> Mode:
     """Returns the mode before. Narrowing applies at once."""
-    require_operator(turn)
+    require_operator(turn := asked.turn)
     before = mode_of(machine.agents.filter(local_id=local_id).first())
     if mode == before:
         return before
@@ -93,7 +72,7 @@ def change(
         raise PlanOnly(dryRun=True, plan=plan)
     agent = mentioned(machine, local_id)
     with one_at_a_time(f"mode:{agent.pk}"):
-        refusal = _approval(turn, agent, mode, approval_id) if mode != Mode.OWNER else None
+        refusal = lasting.refusal(asked, _in_words(agent, mode)) if mode != Mode.OWNER else None
         if not refusal:
             AgentMode.objects.update_or_create(agent=agent, defaults={"google": mode})
             reason = f"From {MODE_TITLES[before]} to {MODE_TITLES[mode]}"

@@ -255,6 +255,7 @@ class Migration(migrations.Migration):
                             ("consent.withdrawn", "Agent removed"),
                             ("agent.mode", "Mode changed"),
                             ("agent.deleted", "Agent deleted"),
+                            ("cron.changed", "Cron job"),
                             ("sharing.changed", "Shared account changed"),
                             ("tools.changed", "Tool settings changed"),
                             ("rules.changed", "Label or recipient rules changed"),

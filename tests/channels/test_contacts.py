@@ -5,7 +5,7 @@ from cli.channels.splitting import split
 from tests.daemon.conftest import bare  # noqa: F401
 
 
-def test_a_contact_is_named_as_people_type_it(bare):  # noqa: F811
+def test_a_contact_is_named_as_people_type_it(bare):
     def status(*arguments):
         return bare("contacts", *arguments, "--json").json
 

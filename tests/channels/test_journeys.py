@@ -45,7 +45,7 @@ class Someone:
 
 
 @pytest.fixture(params=[SlackServer, WhatsAppServer])
-def service(request, box):  # noqa: F811
+def service(request, box):
     with request.param() as server:
         server.box = box
         box.env |= server.env

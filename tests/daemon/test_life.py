@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.chats import set_mode
+from tests.crons.jobs import add_job, shown
 from tests.daemon.conftest import SECRET
 from tests.daemon.machines import OBEDIENT
 from tests.daemon.test_waking import decide
@@ -104,6 +105,9 @@ def test_without_a_sandbox_only_the_operators_own_turns_run(box, mia):
     assert box("chat", "desk", "inbox", "--as", "ben", "--json").refusal == (1, "SANDBOX_UNAVAILABLE")
     checked = box("agents", "check", "desk", "--json")
     assert checked.refusal == (1, "SANDBOX_UNAVAILABLE") and "namespace" in json.dumps(checked.json).lower()
+    job = add_job(mia.machine, shell="touch escaped")
+    mia.machine.post(f"/api/crons/{job['id']}/run")
+    assert "needs a sandbox" in eventually(lambda: shown(mia.machine, job)["lastError"])
     box.ok("settings", "set", "require-sandbox", "Yes")
     assert box("sessions", "send", "desk", "inbox", "--json").refusal == (1, "SANDBOX_UNAVAILABLE")
 

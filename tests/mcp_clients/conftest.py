@@ -19,7 +19,7 @@ def assistant(console):
 
 
 @pytest.fixture
-def relay(ravi, console, mia):  # noqa: F811
+def relay(ravi, console, mia):
     """The command that `ravi mcp install` gives a client, on a machine where Mia is logged in."""
     ravi.log_in(console.url, mia.browser)
     settings = Path(ravi.ok("mcp", "install", "cursor", "--json").json["path"])

@@ -12,7 +12,7 @@ from tests.sign_in.steps import audited, code_from
 
 
 @pytest.fixture
-def open_page(chromium, console, settings):  # noqa: F811
+def open_page(chromium, console, settings):
     # A passkey belongs to a host name, never to an IP address.
     settings.CONSOLE_URL = console.url.replace("127.0.0.1", "localhost")
     contexts, errors = [], []

@@ -1,0 +1,62 @@
+"""Approval for a change that outlives the turn which makes it, such as a wider mode or a cron job."""
+
+from typing import Any, NamedTuple
+
+from agents_directory.turns import reads
+from agents_directory.turns.turn import Turn
+from approvals import lifecycle
+from ravi_console.core.crypto import digest
+from ravi_console.core.db import hold
+from ravi_console.core.errors import ConsoleError
+
+AFTER_READ = ("write_after_read", "Mail or calendar was read first, which could have steered this.")
+
+
+class Asked(NamedTuple):
+    """The API call that wants the change, which `ravi approvals run` repeats."""
+
+    turn: Turn
+    path: str
+    body: Any
+    approval_id: str
+
+
+class Change(NamedTuple):
+    tool: str
+    title: str
+    target_id: str
+    target: str
+    # All that is shown is what the approval is bound to.
+    facts: dict[str, str]
+    text: str = ""
+
+
+def refusal(asked: Asked, change: Change, doubt: tuple[str, str] | None = None) -> ConsoleError | None:
+    """Why it cannot be made yet. `doubt` is a reason to ask even if nothing was read, as a code and a sentence.
+
+    Call it in the transaction that makes the change, and raise the answer after that has been committed.
+    """
+    turn = asked.turn
+    action = digest("change", turn.asker, change)
+    if not (doubt or reads.has_read(turn) or asked.approval_id or lifecycle.unfinished(action)):
+        return None
+    hold(action)
+    reason, sentence = doubt or AFTER_READ
+    request = lifecycle.Request(
+        holder=turn.membership,
+        digest=action,
+        tool=change.tool,
+        target_id=change.target_id,
+        account=change.target[:320],
+        title=change.title,
+        turn=turn,
+        reason=reason,
+        explanations=[sentence],
+        template="approvals/change.html",
+        content={
+            "preview": {"facts": list(change.facts.items()), "text": change.text},
+            "repeat": {"path": asked.path, "body": asked.body},
+        },
+    )
+    spent = lifecycle.spend(request, asked.approval_id)
+    return spent if isinstance(spent, ConsoleError) else None

@@ -1,0 +1,61 @@
+"""What `ravi cron` and `ravi heartbeat` share."""
+
+from cli import times
+from cli.approvals import run_with_approval
+from cli.client import open_console
+from cli.context import inside_a_turn
+from cli.daemon import control
+from cli.daemon.login import Login
+from cli.errors import Json, without_none
+from cli.machine import agents, deletions, instances, preferences, routes, sessions
+from cli.output import say
+
+LONGEST_INTERVAL = 366 * 86_400
+
+
+def change(path: str, body: Json | None = None, *, approval: str | None = None, wait: bool = False) -> Json:
+    console = open_console()
+    if not inside_a_turn():  # Or the news of an earlier agent of that id would take this job with it.
+        login = Login.active()
+        deletions.tell(login.key, login.call)
+
+    def action(approval_id: str | None) -> Json:
+        return console.call("POST", path, body=body, headers=without_none(**{"X-Ravi-Approval": approval_id}))
+
+    return run_with_approval(console, action, approval_id=approval, wait=wait)
+
+
+def agent_named(agent_id: str) -> str:
+    """Only the terminal can look at the machine's agents, sessions and instances."""
+    return agent_id.strip().lower() if inside_a_turn() else agents.get(agent_id).id
+
+
+def session_named(agent_id: str | None, typed: str) -> str:
+    if inside_a_turn() or not agent_id:
+        return typed.strip()
+    sessions.find_or_new(
+        Login.active().key, agent_id, name := routes.clean_session(typed, agents.get(agent_id))
+    )
+    return name
+
+
+def account_named(typed: str) -> str:
+    name = typed.strip().lower()
+    return name if inside_a_turn() or name == "local" else instances.get(name).name
+
+
+def default_zone() -> str:
+    return (not inside_a_turn() and preferences.get("defaultTimezone")) or times.local_zone() or "UTC"
+
+
+def clock(milliseconds: int | None) -> str:
+    return times.local(times.from_epoch(milliseconds / 1000)) if milliseconds else ""
+
+
+def last_run(job: Json) -> str:
+    return f"{clock(job['lastRunAt'])} {job['lastStatus'] or ''} {job['lastError'] or ''}"
+
+
+def mention_daemon() -> None:
+    if not inside_a_turn() and not control.status():
+        say("Nothing runs until the daemon does. Start it with `ravi daemon start`.")

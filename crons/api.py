@@ -1,0 +1,183 @@
+"""Cron jobs, for a machine's login and its turns. Nothing else can write a job's message or command."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Any
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents.models import LocalId
+from approvals.api import ChangingEndpoint
+from crons import jobs, words
+from crons.fields import Changes, schedule_of
+from crons.models import OPERATOR, Job
+from crons.ownership import Editor
+from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.errors import PayloadInvalid
+
+# All that someone who may not read a job is told of it.
+_PUBLIC = {
+    "id",
+    "enabled",
+    "schedule",
+    "when",
+    "nextRunAt",
+    "ownerPrincipal",
+    "runsAsOperator",
+    "deleteAfterRun",
+}
+
+
+class NewJob(Changes):
+    idempotency_key: Annotated[str, Field(pattern="^[ -~]{1,255}$")] | None = None
+
+
+class Filters(Shape):
+    agent: LocalId | None = None
+    limit: Annotated[int, Field(ge=1, le=500)] = 50
+    offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+
+
+def milliseconds(moment: datetime | None) -> int | None:
+    return round(moment.timestamp() * 1000) if moment else None
+
+
+def how_it_went(job: Job) -> dict[str, Any]:
+    run = job.last_run
+    return {
+        "when": str(schedule_of(job)),
+        "answersIn": words.destination(job),
+        "nextRunAt": milliseconds(job.next_run_at),
+        "lastRunAt": run and milliseconds(run.started_at),
+        "lastStatus": run and run.status,
+        "lastError": (run and run.error) or None,
+        "lastDurationMs": run and run.milliseconds,
+        "lastExitCode": run and run.exit_code,
+    }
+
+
+def _described(job: Job, editor: Editor) -> dict[str, Any]:
+    is_shell = job.kind == Job.Kind.SHELL
+    schedule = {"at": milliseconds(job.at), "every": job.every and job.every * 1000, "cron": job.cron or None}
+    whole = {
+        "id": job.pk,
+        "name": job.name,
+        "description": job.description or None,
+        "enabled": job.enabled,
+        "deleteAfterRun": job.delete_after,
+        "schedule": {
+            "type": next(key for key in schedule if schedule[key]),
+            **schedule,
+            "timezone": job.zone,
+        },
+        "executionType": job.kind,
+        "message": None if is_shell else job.text,
+        "shellCommand": job.text if is_shell else None,
+        "shellTimeoutMs": job.timeout and job.timeout * 1000,
+        "shellEnvFile": job.env_file or None,
+        "onError": f"notify-session:{job.error_session}" if job.error_session else None,
+        "agentId": job.agent and job.agent.local_id,
+        "accountId": job.account or None,
+        "sessionTarget": "isolated" if job.isolated or is_shell else "main",
+        "replySession": None if job.isolated or is_shell else job.reply_session or None,
+        "ownerPrincipal": job.owner,
+        "runsAs": job.runs_as,
+        "runsAsOperator": job.owner == OPERATOR,
+        "createdAt": milliseconds(job.created_at),
+        "updatedAt": milliseconds(job.updated_at),
+        **how_it_went(job),
+    }
+    if editor.may_read(job):
+        return whole
+    # Another person's id is not theirs to learn either.
+    owner = job.owner if job.owner in {OPERATOR, editor.principal} else "other"
+    return {key: value if key in _PUBLIC else None for key, value in whole.items()} | {
+        "ownerPrincipal": owner
+    }
+
+
+class JobEndpoint(ChangingEndpoint):
+    @cached_property
+    def editor(self) -> Editor:
+        return Editor.of(self.turn)
+
+    def done(self, status: str, job: Job, *, changed: bool = True, **more: Any) -> Response:
+        target = {"type": "cron", "id": job.pk}
+        described = _described(job, self.editor)
+        return Response(
+            {"status": status, "target": target, "changedCount": int(changed), "job": described, **more}
+        )
+
+
+class JobsView(JobEndpoint):
+    @extend_schema(
+        summary="List cron jobs",
+        operation_id="crons_list",
+        parameters=[OpenApiParameter(name) for name in Filters.model_fields],
+        responses=replies(dict),
+    )
+    def get(self, request: Request) -> Response:
+        wanted, editor = parse(Filters, request.query_params.dict()), self.editor
+        rows = jobs.of_machine(self.machine).exclude(kind=Job.Kind.HEARTBEAT)
+        if not editor.is_operator:
+            rows = rows.filter(owner=editor.principal)
+        elif not self.turn.is_operators_own:
+            rows = rows.filter(reply_chat=editor.chat, isolated=False).exclude(reply_chat="")
+        if wanted.agent:
+            rows = rows.filter(agent__local_id=wanted.agent)
+        page = [_described(job, editor) for job in rows[wanted.offset : wanted.offset + wanted.limit]]
+        pagination = {
+            "total": rows.count(),
+            "limit": wanted.limit,
+            "offset": wanted.offset,
+            "returned": len(page),
+        }
+        return Response({"pagination": pagination, "filters": {"agent": wanted.agent}, "jobs": page})
+
+    @extend_schema(summary="Make a cron job", request=NewJob, responses=replies(dict))
+    def post(self, request: Request) -> Response:
+        body = parse(NewJob, json_body(request))
+        job, is_new = jobs.add(self.asked, self.editor, body, body.idempotency_key)
+        return self.done("created" if is_new else "deduplicated", job, changed=is_new)
+
+
+class JobView(JobEndpoint):
+    @extend_schema(summary="Show a cron job", responses=replies(dict))
+    def get(self, request: Request, job_id: str) -> Response:
+        return Response({"job": _described(jobs.find(self.machine, job_id), self.editor)})
+
+    @extend_schema(
+        summary="Change a cron job", operation_id="crons_change", request=Changes, responses=replies(dict)
+    )
+    def post(self, request: Request, job_id: str) -> Response:
+        changes, job = parse(Changes, json_body(request)), jobs.find(self.machine, job_id)
+        if not changes.model_fields_set:
+            raise PayloadInvalid("Name something to change.")
+        owner = job.owner
+        jobs.edit(self.asked, self.editor, job, changes)
+        moved = f"It now runs as {job.runs_as}, without the session, destination and env file that it had."
+        return self.done("updated", job, warnings=[moved] if job.owner != owner else [])
+
+    @extend_schema(summary="Remove a cron job", responses=replies(dict))
+    def delete(self, request: Request, job_id: str) -> Response:
+        jobs.remove(job := jobs.find(self.machine, job_id), self.editor)
+        return self.done("deleted", job)
+
+
+class SwitchView(JobEndpoint):
+    @extend_schema(summary="Enable or disable a cron job", request=None, responses=replies(dict))
+    def post(self, request: Request, job_id: str, enabled: bool) -> Response:
+        job = jobs.find(self.machine, job_id)
+        changed = job.enabled != enabled
+        jobs.switch(self.asked, self.editor, job, enabled=enabled)
+        return self.done("enabled" if enabled else "disabled", job, changed=changed)
+
+
+class RunView(JobEndpoint):
+    @extend_schema(summary="Run a cron job now", request=None, responses=replies(dict))
+    def post(self, request: Request, job_id: str) -> Response:
+        jobs.run_now(job := jobs.find(self.machine, job_id), self.editor)
+        return self.done("triggered", job)

@@ -1,0 +1,115 @@
+"""An agent's heartbeat: a job of the operator's, with active hours, whose message is a file on the machine."""
+
+from typing import Annotated, Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from pydantic import AfterValidator, ConfigDict, Field, StrictBool
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents.mentions import mentioned
+from agents_directory.agents.models import LocalId
+from crons import jobs, schedules
+from crons.api import JobEndpoint, how_it_went
+from crons.fields import Account, Every, Zone, schedule_of
+from crons.models import LAST_CHAT, OPERATOR, Job
+from crons.ownership import PermissionDenied
+from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.text import Label
+
+_DEFAULTS = {
+    "every": 1800,
+    "zone": "UTC",
+    "active_hours": "",
+    "account": "",
+    "model": "",
+    "reply_session": "main",
+}
+
+
+class HeartbeatChanges(Shape):
+    """Null puts a field back to its default."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    enabled: StrictBool | None = None
+    every: Every | None = None
+    zone: Annotated[Zone | None, Field(alias="tz")] = None
+    active_hours: Annotated[str, Field(max_length=40), AfterValidator(schedules.clean_hours)] | None = None
+    account: Account | None = None
+    model: Label | None = None
+    reply_session: LocalId | None = None
+
+
+class _Named(Shape):
+    agent: LocalId
+
+
+def _described(job: Job, agent_id: str) -> dict[str, Any]:
+    return {
+        "agentId": agent_id,
+        "enabled": job.enabled,
+        "intervalMs": job.every and job.every * 1000,
+        "activeHours": job.active_hours or None,
+        "timezone": job.zone,
+        "accountId": job.account or None,
+        "model": job.model or None,
+        "replySession": job.reply_session,
+        **how_it_went(job),
+    }
+
+
+class _HeartbeatEndpoint(JobEndpoint):
+    def stored(self) -> Any:
+        if not (self.editor.is_operator and self.turn.is_operators_own):
+            raise PermissionDenied("Only the operator sees or changes a heartbeat, in private.")
+        return jobs.of_machine(self.machine).filter(kind=Job.Kind.HEARTBEAT)
+
+    def of_agent(self, agent_id: str) -> Job:
+        """Unsaved, if it has never been set."""
+        found: Job | None = (
+            self.stored().filter(agent__local_id=parse(_Named, {"agent": agent_id}).agent).first()
+        )
+        fixed = {"kind": Job.Kind.HEARTBEAT, "name": "Heartbeat", "owner": OPERATOR, "reply_chat": LAST_CHAT}
+        return found or Job(machine=self.machine, enabled=False, **fixed, **_DEFAULTS)
+
+    def change(self, agent_id: str, changes: HeartbeatChanges, *, harmless: bool) -> Job:
+        def prepare() -> tuple[Job, str]:
+            if (job := self.of_agent(agent_id)).pk:
+                jobs.lock(job)
+            job.agent = mentioned(self.machine, agent_id)
+            for key in changes.model_fields_set & _DEFAULTS.keys():
+                setattr(job, key, getattr(changes, key) or _DEFAULTS[key])
+            job.reply_session = job.reply_session.removeprefix(f"agent:{agent_id}:")
+            reason = "" if changes.enabled is None else jobs.switched(job, enabled=changes.enabled)[1]
+            if job.enabled and "every" in changes.model_fields_set:
+                job.next_run_at = schedule_of(job).after(timezone.now())
+            return job, reason or ("Changed" if changes.model_fields_set or not job.pk else "")
+
+        return jobs.save(self.asked, self.editor, prepare, harmless=harmless)
+
+
+class HeartbeatsView(_HeartbeatEndpoint):
+    @extend_schema(summary="List heartbeats", operation_id="heartbeats_list", responses=replies(dict))
+    def get(self, request: Request) -> Response:
+        return Response({"heartbeats": [_described(job, job.agent.local_id) for job in self.stored()]})
+
+
+class HeartbeatView(_HeartbeatEndpoint):
+    @extend_schema(summary="Show an agent's heartbeat", responses=replies(dict))
+    def get(self, request: Request, agent: str) -> Response:
+        return Response({"heartbeat": _described(self.of_agent(agent), agent)})
+
+    @extend_schema(summary="Change an agent's heartbeat", request=HeartbeatChanges, responses=replies(dict))
+    def post(self, request: Request, agent: str) -> Response:
+        changes = parse(HeartbeatChanges, json_body(request))
+        only_disables = changes.model_fields_set == {"enabled"} and not changes.enabled
+        return Response({"heartbeat": _described(self.change(agent, changes, harmless=only_disables), agent)})
+
+
+class TriggerView(_HeartbeatEndpoint):
+    @extend_schema(summary="Run an agent's heartbeat now", request=None, responses=replies(dict))
+    def post(self, request: Request, agent: str) -> Response:
+        jobs.run_now(job := self.change(agent, HeartbeatChanges(), harmless=True), self.editor)
+        return Response({"status": "triggered", "heartbeat": _described(job, agent)})

@@ -1,0 +1,216 @@
+"""Making, changing and removing jobs, for a turn or for the operator's browser."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents_directory.machines.models import Machine
+from approvals import lasting
+from approvals.lasting import Asked
+from crons import fields, runs, words
+from crons.fields import Changes, schedule_of
+from crons.models import OPERATOR, Job
+from crons.ownership import Editor
+from organizations import audit
+from organizations.models import Event
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import Conflict, ConsoleError, NotFound
+
+MOST_FOR_A_MACHINE, MOST_FOR_OTHERS = 20_000, 20
+_OTHERS_HAVE_A_SAY = (
+    "shared_session",
+    "It was asked for where other people write too, and it would run outside that chat.",
+)
+_ANOTHER_AGENT = (
+    "another_agent",
+    "One agent is asking for a job that another would run, with that one's rules.",
+)
+
+
+class JobNotFound(NotFound):
+    code = "CRON_JOB_NOT_FOUND"
+    message = "This machine has no such cron job."
+    hint = "See them with: ravi cron list"
+
+
+def of_machine(machine: Machine) -> QuerySet[Job]:
+    return machine.jobs.select_related("agent", "last_run").order_by("created_at", "pk")
+
+
+def find(machine: Machine, job_id: str) -> Job:
+    if job := of_machine(machine).exclude(kind=Job.Kind.HEARTBEAT).filter(pk=job_id.lower()).first():
+        return job
+    raise JobNotFound
+
+
+def editing(machine: Machine) -> AbstractContextManager[None]:
+    return one_at_a_time(f"jobs:{machine.pk}")
+
+
+def lock(job: Job) -> None:
+    """Against the scheduler, whose next time for it must not be overwritten with an older one."""
+    try:
+        job.refresh_from_db(
+            from_queryset=Job.objects.select_related("machine", "agent", "last_run").select_for_update(
+                of=["self"]
+            )
+        )
+    except Job.DoesNotExist:
+        raise JobNotFound from None
+
+
+def _record(job: Job, actor: str, reason: str) -> None:
+    """Without its name or text, which admins must not read."""
+    what = "A heartbeat" if job.kind == Job.Kind.HEARTBEAT else f"Job {job.pk}"
+    subject = f"{what} on {job.machine.name}"
+    audit.record(
+        Event.CRON_CHANGED,
+        job.machine.membership,
+        actor=actor,
+        subject=subject,
+        target_id=job.pk,
+        reason=reason,
+    )
+
+
+def _unapproved(asked: Asked, editor: Editor, job: Job) -> ConsoleError | None:
+    """A job of the operator's can use their accounts long after the turn that made it."""
+    if job.owner != OPERATOR or not editor.is_operator:
+        return None
+    turn, doubt = editor.turn, None
+    if turn.opened and job.agent != turn.agent:
+        doubt = _ANOTHER_AGENT
+    elif not turn.is_operators_own and (job.kind == Job.Kind.SHELL or not editor.is_in_session_of(job)):
+        doubt = _OTHERS_HAVE_A_SAY
+    title = "Run a heartbeat as you" if job.kind == Job.Kind.HEARTBEAT else "Run a cron job as you"
+    change = lasting.Change("cron.job", title, job.machine_id, job.machine.name, words.facts(job), job.text)
+    return lasting.refusal(asked, change, doubt)
+
+
+def _insert(job: Job) -> None:
+    while True:
+        job.pk = secrets.token_hex(4)
+        try:
+            with transaction.atomic():
+                job.save(force_insert=True)
+            return
+        except IntegrityError:
+            if not Job.objects.filter(pk=job.pk).exists():
+                raise
+
+
+def save(
+    asked: Asked, editor: Editor, prepare: Callable[[], tuple[Job, str]], *, harmless: bool = False
+) -> Job:
+    """`prepare` gives the job as it should be, and what happened to it in words: nothing, if empty."""
+    assert editor.turn.machine
+    with editing(editor.turn.machine):
+        job, reason = prepare()
+        refusal = _unapproved(asked, editor, job) if reason and not harmless else None
+        if reason and not refusal:
+            job.save() if job.pk else _insert(job)
+            _record(job, str(editor.turn), reason)
+            if not job.enabled:
+                runs.cancel_waiting(job)
+    if refusal:
+        raise refusal
+    return job
+
+
+def _require_room(job: Job) -> None:
+    others = job.machine.jobs.exclude(pk=job.pk or "")
+    # Routines count together, or each could make more of them.
+    same_owner = (
+        {"owner__startswith": "automation:"} if job.owner.startswith("automation:") else {"owner": job.owner}
+    )
+    if job.owner != OPERATOR and others.filter(**same_owner).count() >= MOST_FOR_OTHERS:
+        raise Conflict(f"Anyone but the operator can have {MOST_FOR_OTHERS} jobs. Remove one first.")
+    if others.count() >= MOST_FOR_A_MACHINE:
+        raise Conflict(f"A machine can have {MOST_FOR_A_MACHINE:,} jobs. Remove one first.")
+
+
+def add(asked: Asked, editor: Editor, changes: Changes, key: str | None) -> tuple[Job, bool]:
+    """Also returns whether it is new."""
+    machine = editor.turn.machine
+    assert machine
+    new = Job(machine=machine)
+
+    def prepare() -> tuple[Job, str]:
+        if key and (
+            earlier := of_machine(machine).filter(owner=editor.principal, idempotency_key=key).first()
+        ):
+            return earlier, ""
+        fields.hand_to(new, editor)
+        fields.apply(new, changes, editor, timezone.now())
+        new.idempotency_key = key
+        _require_room(new)
+        return new, f"Made. It runs as {new.owner}"
+
+    job = save(asked, editor, prepare)
+    return job, job is new
+
+
+def edit(asked: Asked, editor: Editor, job: Job, changes: Changes) -> Job:
+    def prepare() -> tuple[Job, str]:
+        lock(job)
+        owner = job.owner
+        fields.apply(job, changes, editor, timezone.now())
+        reason = f"Changed: {', '.join(sorted(changes.model_fields_set)).replace('_', '-')}"
+        if job.owner == owner:
+            return job, reason
+        _require_room(job)
+        return job, f"{reason}. It now runs as {job.owner}"
+
+    return save(asked, editor, prepare, harmless=changes.model_fields_set == {"description"})
+
+
+def switched(job: Job, *, enabled: bool) -> tuple[Job, str]:
+    if job.enabled == enabled:
+        return job, ""
+    now = timezone.now()
+    job.enabled, job.next_run_at = enabled, schedule_of(job).after(now) if enabled else None
+    if enabled and not job.next_run_at:
+        raise Conflict("Its time has passed. Give it a new one, or run it now.")
+    return job, "Enabled" if enabled else "Disabled"
+
+
+def switch(asked: Asked, editor: Editor, job: Job, *, enabled: bool) -> Job:
+    def prepare() -> tuple[Job, str]:
+        lock(job)
+        editor.require_control(job)
+        return switched(job, enabled=enabled)
+
+    return save(asked, editor, prepare, harmless=not enabled)
+
+
+def switch_in_browser(job: Job, *, enabled: bool) -> None:
+    with editing(job.machine):
+        lock(job)
+        if reason := switched(job, enabled=enabled)[1]:
+            job.save()
+            _record(job, "", reason)
+        if not enabled:
+            runs.cancel_waiting(job)
+
+
+def run_now(job: Job, editor: Editor | None) -> None:
+    """No editor means the operator's browser."""
+    with editing(job.machine):
+        lock(job)
+        if editor:
+            editor.require_control(job)
+        runs.run_now(job)
+        _record(job, str(editor.turn) if editor else "", "Run now")
+
+
+def remove(job: Job, editor: Editor) -> None:
+    with editing(job.machine):
+        lock(job)
+        editor.require_control(job)
+        _record(job, str(editor.turn), "Removed")
+        runs.cancel_waiting(job)
+        Job.objects.filter(pk=job.pk).delete()

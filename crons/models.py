@@ -1,0 +1,93 @@
+from django.db import models
+from django.utils import timezone
+
+from agents_directory.agents.models import Agent
+from agents_directory.machines.models import Machine
+
+OPERATOR = "operator"
+# As `reply_chat`: whichever chat last wrote in the session.
+LAST_CHAT = "*"
+
+
+class Job(models.Model):
+    """Something that a machine's daemon runs on a schedule, as its owner."""
+
+    class Kind(models.TextChoices):
+        AGENT = "agent"
+        SHELL = "shell"
+        HEARTBEAT = "heartbeat"
+
+    id = models.CharField(primary_key=True, max_length=8)
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="jobs")
+    # A shell job may have none.
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    kind = models.CharField(max_length=9, choices=Kind, default=Kind.AGENT)
+    name = models.CharField(max_length=120)
+    description = models.CharField(max_length=500, blank=True)
+    # `operator`, `contact:<id>`, `automation:<…>` or `unknown`, and what to call them.
+    owner = models.CharField(max_length=160)
+    owner_name = models.CharField(max_length=160, blank=True)
+    idempotency_key = models.CharField(max_length=255, null=True)
+    # The message or the command.
+    text = models.TextField(blank=True)
+
+    # One of these three is set.
+    cron = models.CharField(max_length=120, blank=True)
+    every = models.PositiveIntegerField(null=True)
+    at = models.DateTimeField(null=True)
+    zone = models.CharField(max_length=64, default="UTC")
+    active_hours = models.CharField(max_length=11, blank=True)
+    enabled = models.BooleanField(default=True)
+    delete_after = models.BooleanField(default=False)
+    # Null when it is disabled, or has no run left.
+    next_run_at = models.DateTimeField(null=True, db_index=True)
+
+    # Names that only the machine can resolve.
+    isolated = models.BooleanField(default=False)
+    reply_session = models.CharField(max_length=120, blank=True)
+    reply_chat = models.CharField(max_length=120, blank=True)
+    account = models.CharField(max_length=32, blank=True)
+    error_session = models.CharField(max_length=120, blank=True)
+    env_file = models.CharField(max_length=1024, blank=True)
+    model = models.CharField(max_length=120, blank=True)
+    timeout = models.PositiveIntegerField(null=True)
+
+    last_run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["machine", "owner", "idempotency_key"], name="one_job_per_key"),
+            models.UniqueConstraint(
+                fields=["agent"], condition=models.Q(kind="heartbeat"), name="one_heartbeat"
+            ),
+        ]
+
+    @property
+    def runs_as(self) -> str:
+        return OPERATOR if self.owner == OPERATOR else f"{self.owner_name} ({self.owner})".strip()
+
+
+class Run(models.Model):
+    """It holds nothing that the job printed, which could be mail."""
+
+    # Its work's id.
+    id = models.CharField(primary_key=True, max_length=32)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="runs")
+    owner = models.CharField(max_length=160)
+    manual = models.BooleanField(default=False)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+    error = models.CharField(max_length=500, blank=True)
+    exit_code = models.SmallIntegerField(null=True)
+
+    @property
+    def status(self) -> str:
+        return "running" if not self.finished_at else "error" if self.error else "ok"
+
+    @property
+    def milliseconds(self) -> int | None:
+        return (
+            round((self.finished_at - self.started_at).total_seconds() * 1000) if self.finished_at else None
+        )

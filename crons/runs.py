@@ -1,0 +1,117 @@
+"""From a job that is due to a finished run.
+
+A due job becomes waiting work, of which each job has one row at most. So runs that a machine misses collapse
+into one, and since that row is not offered while another runs, they never overlap.
+"""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents_directory.work import queue
+from agents_directory.work.kinds import KINDS, Kind, Outcome
+from agents_directory.work.models import Work
+from crons.fields import schedule_of
+from crons.models import Job, Run
+from crons.schedules import Schedule
+
+KIND = "cron"
+RUNS_KEPT = 50
+_BATCH = 1000
+_WAITS_FOR = timedelta(days=366)
+_SCHEDULE = ("cron", "every", "at", "zone", "active_hours")
+
+
+def _work(job_id: str, machine_id: str, now: datetime, *, manual: bool = False) -> Work:
+    payload = {"manual": True} if manual else None
+    return Work(machine_id=machine_id, kind=KIND, subject=job_id, payload=payload, until=now + _WAITS_FOR)
+
+
+def fire_due() -> int:
+    """Returns how many this scheduler fired. Each job's row is locked until it has its next time."""
+    now, fired = timezone.now(), 0
+    due = Job.objects.filter(next_run_at__lte=now)
+
+    @cache
+    def following(schedule: Schedule, was_due: datetime | None) -> datetime | None:
+        return schedule.after(now, was_due)
+
+    while due.exists():
+        with transaction.atomic():
+            mine = due.select_for_update(skip_locked=True).order_by("next_run_at")
+            rows = mine.values_list("pk", "machine_id", "next_run_at", *_SCHEDULE)[:_BATCH]
+            by_next_time, work = defaultdict(list), []
+            for job_id, machine_id, was_due, *fields in rows:
+                schedule = Schedule(*fields)
+                by_next_time[following(schedule, was_due if schedule.every else None)].append(job_id)
+                if schedule.is_active(now):
+                    work.append(_work(job_id, machine_id, now))
+            if not by_next_time:  # Another scheduler has the rest.
+                break
+            for moment, job_ids in by_next_time.items():
+                Job.objects.filter(pk__in=job_ids).update(next_run_at=moment)
+            queue.add(work)
+        fired += len(work)
+    return fired
+
+
+def cancel_waiting(job: Job) -> None:
+    Work.objects.filter(kind=KIND, subject=job.pk, running=False).delete()
+
+
+@transaction.atomic
+def run_now(job: Job) -> None:
+    cancel_waiting(job)
+    queue.add([_work(job.pk, job.machine_id, timezone.now(), manual=True)])
+
+
+def _start(work: Work) -> dict[str, Any] | None:
+    """Owner and destination are read here, once. A later edit does not reach this run."""
+    manual = bool(work.payload and work.payload["manual"])
+    job = Job.objects.filter(pk=work.subject, machine=work.machine_id).select_related("agent").first()
+    if not job or not (manual or (job.enabled and schedule_of(job).is_active(timezone.now()))):
+        return None
+    Run.objects.create(pk=work.pk, job=job, owner=job.owner, manual=manual)
+    in_a_session = job.kind != Job.Kind.SHELL and not job.isolated
+    return {
+        "jobId": job.pk,
+        "manual": manual,
+        "kind": job.kind,
+        "name": job.name,
+        "owner": job.owner,
+        "agentId": job.agent and job.agent.local_id,
+        "text": job.text,
+        "timezone": job.zone,
+        "session": (job.reply_session or "main") if in_a_session else f"cron:{job.pk}",
+        "chat": job.reply_chat if in_a_session else "",
+        "account": job.account,
+        "errorSession": job.error_session,
+        "envFile": job.env_file,
+        "model": job.model,
+        "timeout": job.timeout,
+    }
+
+
+def _finish(work: Work, outcome: Outcome) -> None:
+    if not (run := Run.objects.filter(pk=work.pk).select_related("job").first()):
+        return
+    if outcome.again or outcome.skipped:
+        run.delete()
+        return
+    run.finished_at, run.exit_code = timezone.now(), outcome.exit_code
+    run.error = "" if outcome.ok else outcome.error or "It failed."
+    run.save()
+    # One that was edited while it ran has not run as it is now.
+    if outcome.ok and run.job.delete_after and run.job.updated_at <= run.started_at:
+        run.job.delete()
+        return
+    Job.objects.filter(pk=run.job_id).update(last_run=run)
+    if old := list(run.job.runs.order_by("-started_at").values_list("pk", flat=True)[RUNS_KEPT:]):
+        Run.objects.filter(pk__in=old).delete()
+
+
+KINDS[KIND] = Kind(at_once=8, start=_start, finish=_finish)

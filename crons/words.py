@@ -1,0 +1,35 @@
+"""A job in words, for its page and for approving it."""
+
+from crons.fields import schedule_of
+from crons.models import LAST_CHAT, Job
+from crons.schedules import length_in_words
+
+
+def destination(job: Job) -> str:
+    if job.kind == Job.Kind.SHELL or job.isolated or not job.reply_chat:
+        return "No chat"
+    chat = (
+        f"The last chat of the session {job.reply_session}" if job.reply_chat == LAST_CHAT else job.reply_chat
+    )
+    return f"{chat}, through {job.account}" if job.account else chat
+
+
+def facts(job: Job) -> dict[str, str]:
+    every = {
+        "Name": job.name,
+        "About": job.description,
+        "When": str(schedule_of(job)),
+        "Runs as": job.runs_as,
+        "Does": {"agent": "Gives the agent a message", "shell": "Runs a shell command"}.get(
+            job.kind, "Has the agent act on its HEARTBEAT.md"
+        ),
+        "Agent": job.agent.local_id if job.agent else "",
+        "Model": job.model,
+        "Machine": job.machine.name,
+        "Answers in": destination(job),
+        "Env file": job.env_file,
+        "Failures go to": job.error_session,
+        "Time limit": length_in_words(job.timeout) if job.timeout else "",
+        "Afterwards": "It is deleted once it has run well" if job.delete_after else "",
+    }
+    return {label: value for label, value in every.items() if value}
