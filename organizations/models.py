@@ -26,6 +26,7 @@ class Organization(models.Model):
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=120)
     require_second_factor = models.BooleanField(default=False)
+    approve_new_machines = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -48,6 +49,8 @@ class Membership(models.Model):
     ended_at = models.DateTimeField(null=True)
     # From its end until a sweep has erased what hung on it.
     needs_clearing = models.BooleanField(default=False)
+    # A machine of theirs was removed, so their new ones wait for an admin.
+    machines_held = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
@@ -163,6 +166,10 @@ class Event(models.TextChoices):
     PROJECT_DELETED = "project.deleted", "Project deleted"
     MACHINE_LINKED = "machine.linked", "Machine logged in"
     MACHINE_REFUSED = "machine.refused", "Machine login denied"
+    MACHINE_CHANGED = "machine.changed", "Machine changed"
+    MACHINE_REMOVED = "machine.removed", "Machine removed"
+    INSTALL_CODE_CHANGED = "install_code.changed", "Install code"
+    AGENT_ASKED = "agent.asked", "Asked another machine's agent"
     LOGIN_ENDED = "login.ended", "Machine logged out"
     GOOGLE_CLIENT_SET = "google_client.set", "Google client set"
     CONNECTION_ADDED = "connection.added", "Account connected"

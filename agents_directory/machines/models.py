@@ -1,24 +1,68 @@
 from django.db import models
 from django.utils import timezone
 
-from organizations.models import Membership
+from organizations.models import Membership, Role
 from ravi_console.core.db import id_field
 
 
 class Machine(models.Model):
     """An installation of `ravi`, as one member's. The same computer is another Machine for another member."""
 
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        ACTIVE = "active"
+        # For good: the same computer can only come back as another Machine.
+        REMOVED = "removed"
+
     id = id_field("i")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="machines")
-    key_hash = models.CharField(max_length=64)
+    key_hash = models.CharField(max_length=64, db_index=True)
+    state = models.CharField(max_length=7, choices=State, default=State.ACTIVE)
+    # The admin who named its operator, by install code or hand-over. Null if the operator logged it in.
+    assigned_by = models.ForeignKey(Membership, models.PROTECT, null=True, related_name="+")
     name = models.CharField(max_length=120)
     hostname = models.CharField(max_length=120, blank=True)
     platform = models.CharField(max_length=120, blank=True)
     ravi_version = models.CharField(max_length=120, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+    # When its daemon was last heard, and until when that counts. A sweep clears the second: null is offline.
+    last_seen_at = models.DateTimeField(null=True)
+    online_until = models.DateTimeField(null=True)
+    reported_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["membership", "key_hash"], name="one_machine_per_key")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["membership", "key_hash"],
+                condition=~models.Q(state="removed"),
+                name="one_machine_per_key",
+            )
+        ]
+
+    @property
+    def is_personal(self) -> bool:
+        """Only a machine that its operator approved in a browser has their accounts and their role."""
+        return self.assigned_by_id is None
+
+    def limit_authority(self) -> None:
+        """For the rest of this request, and in memory only, so that no check of a role can forget to ask."""
+        if not self.is_personal:
+            self.membership.role = Role.VIEWER
+
+
+class InstallCode(models.Model):
+    """Logs machines in without a browser. Only its hash is stored."""
+
+    id = id_field("ic")
+    code_hash = models.CharField(max_length=64, unique=True)
+    name = models.CharField(max_length=120)
+    operator = models.ForeignKey(Membership, models.PROTECT, related_name="+")
+    made_by = models.ForeignKey(Membership, models.PROTECT, related_name="+")
+    uses = models.PositiveIntegerField(default=0)
+    most_uses = models.PositiveIntegerField()
+    revoked = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
 
 
 class Login(models.Model):
