@@ -88,7 +88,16 @@ class LoggedInConsole(Console):
             if not renewed_meanwhile or _has_expired(stored):
                 self.login = login_from_grant(self._request_grant(), stored)
                 self._store.save(self.login)
+                self._follow_hand_over()
         self._headers["Authorization"] = f"Bearer {self.login['accessToken']}"
+
+    def _follow_hand_over(self) -> None:
+        """Logins are stored by user, and an admin may have given this one's machine to another."""
+        before, self.user = self.user["id"], self.login["user"]
+        if before != self.user["id"]:
+            if self._store.active_user_id() == before:
+                self._store.activate(self.user["id"])
+            self._store.remove(before)
 
     def _request_grant(self) -> Json:
         try:
@@ -102,7 +111,8 @@ class LoggedInConsole(Console):
             self._store.remove(self.user["id"])
             code = error.code if error.code in _LOGIN_ENDED else "CREDENTIALS_INVALID"
             message = f"Your login could not be renewed. {error.message}"
-            raise CliError(code, message, "Run `ravi login`.", status=error.status) from error
+            hint = error.hint if code == "INSTALLATION_REVOKED" else None
+            raise CliError(code, message, hint or "Run `ravi login`.", status=error.status) from error
 
 
 def _has_expired(login: Json) -> bool:

@@ -26,6 +26,13 @@ class SpeakerNotOwner(Refusal):
     chat_line_pt = "Não posso usar o Gmail de quem me opera para o seu pedido."
 
 
+class NotTheOperatorsOwnMachine(SpeakerNotOwner):
+    message = "An admin named this machine's operator, so it cannot use the operator's own accounts."
+    hint = "Use a shared account (--shared, in a chat), or have the operator run `ravi login` here."
+    chat_line = "I can't use your own Gmail from this machine."
+    chat_line_pt = "Não posso usar o seu próprio Gmail a partir desta máquina."
+
+
 class DisabledByOrganization(Refusal):
     code = "CONNECTOR_DISABLED_BY_ORG"
     message = "The organization has turned Google off."

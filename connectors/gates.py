@@ -51,6 +51,8 @@ def unless_refused(account: Account) -> Account:
 def operator_of(turn: Turn) -> Membership:
     """For what only the operator's own private turns may do, whatever the agent's mode."""
     unless_refused(whose_account(situation(turn)))
+    if turn.machine and not turn.machine.is_personal:
+        raise errors.NotTheOperatorsOwnMachine(reason="assigned_machine")
     return turn.membership
 
 

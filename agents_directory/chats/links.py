@@ -18,6 +18,9 @@ _LINK = Select(
 def member_behind(machine: Machine, contact_id: str) -> Membership | None:
     """Also one whose membership has ended, who is told so."""
     link = _LINK.first(machine=machine.pk, contact=contact_id)
+    if link and not machine.is_personal and link.membership_id == machine.membership_id:
+        # With no more authority than the machine has of theirs.
+        return machine.membership
     return link.membership if link else None
 
 

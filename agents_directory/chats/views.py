@@ -33,7 +33,7 @@ def link_chat(request: HttpRequest, token: str) -> HttpResponse:
         # A chat's name is often its number, which the page must not give away.
         "name": "" if any(character.isdecimal() for character in asked.contact_name) else asked.contact_name,
         "operator": operator,
-        "is_operator": member == operator,
+        "is_operator": member == operator and asked.machine.is_personal,
         "needs_number": needs_number,
         "unchecked": not (asked.email_hash or asked.phone_hash),
         "wrong": wrong,

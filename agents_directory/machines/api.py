@@ -8,7 +8,7 @@ from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.machines import device_codes, logins
+from agents_directory.machines import device_codes, install_codes, logins
 from agents_directory.machines.logins import MachineDetails
 from agents_directory.turns.api import MachineEndpoint, bearer_token
 from ravi_console.core import rates
@@ -21,6 +21,11 @@ Secret = Annotated[str, Field(min_length=1, max_length=512)]
 
 class Exchange(Shape):
     device_code: Secret
+    installation: MachineDetails = MachineDetails()
+
+
+class Install(Shape):
+    install_code: Secret
     installation: MachineDetails = MachineDetails()
 
 
@@ -40,11 +45,13 @@ class Identity(Shape):
     scopes: list[str]
     access_token_expires_at: str
     refresh_token_expires_at: str
+    own_accounts: Annotated[bool, Field(description="Whether it may use its operator's accounts")]
 
 
 class Tokens(Identity):
     access_token: str
     refresh_token: str
+    awaits_admin: Annotated[str | None, Field(description="Why the tokens do not work yet")] = None
 
 
 class ConfigView(Endpoint):
@@ -84,6 +91,14 @@ class ExchangeView(Endpoint):
     def post(self, request: Request) -> Response:
         body = parse(Exchange, json_body(request))
         return Response(device_codes.exchange(body.device_code, body.installation))
+
+
+class InstallView(Endpoint):
+    @extend_schema(summary="Log in with an install code", request=Install, responses=replies(Tokens))
+    def post(self, request: Request) -> Response:
+        rates.limit_address(request, "install codes tried", 60)
+        body = parse(Install, json_body(request))
+        return Response(install_codes.redeem(body.install_code, body.installation))
 
 
 class RefreshView(Endpoint):

@@ -28,3 +28,22 @@ class AuthPending(ConsoleError):
     status = 409
     retryable = True
     message = "The login is waiting for approval in the browser."
+
+
+class MachineRemoved(InstallationRevoked):
+    message = "This machine was removed from the organization."
+    hint = "Ask an admin. A new `ravi login` waits for their approval."
+
+
+class AwaitsAdmin(ConsoleError):
+    code = "INSTALLATION_PENDING"
+    status = 403
+    message = "This machine waits for an admin's approval."
+    hint = "Ask an admin to approve it under Machines in the Console. Its login then works."
+
+
+class InstallCodeInvalid(ConsoleError):
+    code = "INSTALL_CODE_INVALID"
+    status = 403
+    message = "This install code is wrong, used up, revoked or expired."
+    hint = "Ask an admin for a new one."

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from agents_directory.machines import fleet
+from agents_directory.machines import admission, fleet
 from agents_directory.machines.access import machine_seen_by
 from agents_directory.machines.fleet import Health
 from organizations.access import current_membership, membership_in, work_in
@@ -61,4 +61,7 @@ def detail(request: HttpRequest, machine_id: str) -> HttpResponse:
     if "HX-Request" in request.headers:
         return render(request, "machines/condition.html", context)
     work_in(request, member)
-    return render(request, "machines/machine.html", context)
+    was_removed = row.health == Health.WAITING and admission.was_removed(
+        member.organization_id, machine.key_hash
+    )
+    return render(request, "machines/machine.html", {**context, "was_removed": was_removed})

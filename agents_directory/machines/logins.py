@@ -8,8 +8,15 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import ConfigDict, Field
 
-from agents_directory.machines.errors import AuthExpired, AuthRequired, InstallationRevoked
-from agents_directory.machines.models import Login, Machine
+from agents_directory.machines import admission
+from agents_directory.machines.errors import (
+    AuthExpired,
+    AuthRequired,
+    AwaitsAdmin,
+    InstallationRevoked,
+    MachineRemoved,
+)
+from agents_directory.machines.models import InstallCode, Login, Machine
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.api import Shape
@@ -53,6 +60,7 @@ def describe(login: Login) -> dict[str, Any]:
         "localInstallation": {"id": machine.pk, "name": machine.name},
         "installation": {"id": machine.pk},
         "scopes": SCOPES,
+        "ownAccounts": machine.is_personal,
         "accessTokenExpiresAt": iso(login.access_expires_at),
         "refreshTokenExpiresAt": iso(login.refresh_expires_at),
     }
@@ -68,32 +76,61 @@ def _store(login: Login, access: str, refresh: str) -> None:
 
 
 def _reply(login: Login, access: str, refresh: str) -> dict[str, Any]:
-    return {"accessToken": access, "refreshToken": refresh, **describe(login)}
+    reply = {"accessToken": access, "refreshToken": refresh, **describe(login)}
+    if login.machine.state == Machine.State.WAITING:
+        reply["awaitsAdmin"] = (
+            admission.why_new_machines_wait(login.machine.membership) or AwaitsAdmin.message
+        )
+    return reply
 
 
-@transaction.atomic
-def log_in(membership: Membership, details: MachineDetails) -> dict[str, Any]:
+def _machine_for(operator: Membership, key_hash: str, code: InstallCode | None) -> Machine:
+    machine = admission.known(operator, key_hash)
+    if machine and code and machine.is_personal:
+        # What was given to the operator's own machine must not pass to whoever holds a code.
+        for login in machine.logins.all():
+            end(login, reason="The computer logged in with an install code")
+        admission.forget_key(machine)
+        machine = None
+    return machine or admission.new_machine(operator, key_hash)
+
+
+def log_in(operator: Membership, details: MachineDetails, code: InstallCode | None = None) -> dict[str, Any]:
     """A machine that shows a key we know stays the same Machine, and this login replaces its last."""
-    machine, _ = Machine.objects.update_or_create(
-        membership=membership,
-        key_hash=secret_hash(details.machine_fingerprint or new_secret()),
-        defaults={
-            "name": details.name or details.hostname or "Unnamed machine",
-            "hostname": details.hostname,
-            "platform": details.platform,
-            "ravi_version": details.ravi_version or "",
-        },
-    )
-    machine.logins.all().delete()
-    login, pair = Login(machine=machine), (new_secret(ACCESS_PREFIX), new_secret(REFRESH_PREFIX))
-    _store(login, *pair)
-    audit.record(Event.MACHINE_LINKED, membership, subject=machine.name, target_id=machine.pk)
+    with admission.alone(operator.organization_id):
+        machine = _machine_for(operator, secret_hash(details.machine_fingerprint or new_secret()), code)
+        machine.name = details.name or details.hostname or "Unnamed machine"
+        machine.hostname, machine.platform = details.hostname, details.platform
+        machine.ravi_version = details.ravi_version or ""
+        machine.assigned_by_id = code.made_by_id if code else None
+        machine.save()
+        machine.logins.all().delete()
+        login, pair = Login(machine=machine), (new_secret(ACCESS_PREFIX), new_secret(REFRESH_PREFIX))
+        _store(login, *pair)
+        audit.record(
+            Event.MACHINE_LINKED,
+            operator,
+            actor=f"The install code “{code.name}” of {code.made_by.user.email}" if code else "",
+            subject=machine.name,
+            target_id=machine.pk,
+            reason="It waits for an admin" if machine.state == Machine.State.WAITING else "",
+        )
     return _reply(login, *pair)
 
 
-def _require_member(login: Login) -> None:
-    if login.machine.membership.ended_at:
+def _require_not_revoked(machine: Machine) -> None:
+    if machine.membership.ended_at:
         raise InstallationRevoked
+    if machine.state == Machine.State.REMOVED:
+        raise MachineRemoved
+
+
+def let_in(machine: Machine) -> None:
+    """Every token of a machine passes here."""
+    _require_not_revoked(machine)
+    if machine.state != Machine.State.ACTIVE:
+        raise AwaitsAdmin
+    machine.limit_authority()
 
 
 def authenticate(access_token: str) -> Login:
@@ -101,7 +138,7 @@ def authenticate(access_token: str) -> Login:
     if not (login := _BY_ACCESS_HASH.first(hash=hashed)):
         replaced = Login.objects.filter(previous_access_hash=hashed).exists()
         raise AuthExpired if replaced else AuthRequired
-    _require_member(login)
+    let_in(login.machine)
     if login.access_expires_at <= now:
         raise AuthExpired
     if not login.confirmed_at:
@@ -128,7 +165,7 @@ def refresh(refresh_token: str) -> dict[str, Any]:
         login = _holding(refresh_token)
         if not login:
             raise AuthRequired
-        _require_member(login)
+        _require_not_revoked(login.machine)
         if login.refresh_expires_at <= now:
             raise AuthExpired
         if login.refresh_hash == hashed:

@@ -5,9 +5,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from agents_directory.machines import device_codes, logins
-from agents_directory.machines.models import Login
-from organizations.access import held_by, posted_membership, work_in
+from agents_directory.machines import admission, device_codes, logins
+from agents_directory.machines.models import Login, Machine
+from organizations.access import held_by, memberships, posted_membership, work_in
 from ravi_console.core import rates
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import notice, posted_choice
@@ -23,7 +23,10 @@ def authorize(request: HttpRequest) -> HttpResponse:
     if not code:
         return render(request, "machines/enter_code.html", {"wrong": typed[:40]}, status=404)
     if request.method == "GET":
-        return render(request, "machines/authorize.html", {"code": code})
+        waits = {
+            reason: None for one in memberships(request) if (reason := admission.why_new_machines_wait(one))
+        }
+        return render(request, "machines/authorize.html", {"code": code, "waits": waits})
 
     membership = posted_membership(request)
     approve = posted_choice(request, "decision", {"approve", "deny"}) == "approve"
@@ -31,6 +34,9 @@ def authorize(request: HttpRequest) -> HttpResponse:
     if not approve:
         return notice(request, "Login denied", "The machine got no access.")
     work_in(request, membership)
+    if reason := admission.why_new_machines_wait(membership):
+        text = f"{reason} Return to your terminal, which says whether this one has to wait."
+        return notice(request, "Approved by you", text)
     return notice(
         request,
         "Machine approved",
@@ -41,7 +47,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
 def _own_logins(request: HttpRequest) -> QuerySet[Login]:
     mine = Login.objects.filter(
         held_by(request, "machine__membership"), refresh_expires_at__gt=timezone.now()
-    )
+    ).exclude(machine__state=Machine.State.REMOVED)
     return mine.select_related("machine__membership__organization").order_by("-created_at")
 
 

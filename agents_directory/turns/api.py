@@ -38,6 +38,8 @@ def machine_login(token: str) -> Login:
 
 def turn_with_token(token: str) -> Turn:
     turn = tokens.turn_of(token)
+    assert turn.machine
+    logins.let_in(turn.machine)
     rates.limit(turn.key, settings.RATE_LIMIT_PER_MINUTE, what="calls in this turn")
     return turn
 

@@ -1,9 +1,11 @@
-"""`ravi login`: shows a code, and waits for the person to approve this machine in the browser."""
+"""`ravi login`: the person approves this machine in a browser, or it shows an admin's install code."""
 
 import os
 import platform
 import sys
 import uuid
+from collections.abc import Callable
+from functools import partial
 from itertools import repeat
 from urllib.parse import urlencode
 
@@ -11,6 +13,7 @@ import click
 
 from cli import settings, transport
 from cli.browser import open_link
+from cli.client import LoggedInConsole
 from cli.command import Command
 from cli.commands.session import describe, operator_store, session_of
 from cli.errors import CliError, Json, usage_error, without_none
@@ -28,12 +31,22 @@ _SECONDS = click.FloatRange(0, 86400, min_open=True)
 
 @click.command(cls=Command, example="ravi login --console https://console.example.com")
 @click.option("--console", "url", metavar="URL", help="Default: RAVI_CONSOLE_URL, else the one in use.")
+@click.option(
+    "--install-code",
+    metavar="CODE",
+    help="An admin's code, in place of a browser. With -, read from stdin. Default: RAVI_INSTALL_CODE.",
+)
 @click.option("--no-open", is_flag=True, help="Print the link without opening a browser.")
 @click.option("--no-poll", is_flag=True, help="Check once instead of waiting.")
 @click.option("--timeout-seconds", type=_SECONDS, default=300, metavar="N", help="Default: 300.")
 @click.option("--interval-seconds", type=_SECONDS, metavar="N", help="Default: what the Console asks for.")
 def login(
-    url: str | None, no_open: bool, no_poll: bool, timeout_seconds: float, interval_seconds: float | None
+    url: str | None,
+    install_code: str | None,
+    no_open: bool,
+    no_poll: bool,
+    timeout_seconds: float,
+    interval_seconds: float | None,
 ) -> None:
     """Log this machine in to a Console.
 
@@ -44,25 +57,29 @@ def login(
     with store.locked():  # Before anyone is asked to approve, in case the folder cannot be written.
         machine_key = store.machine_key()
     machine = _describe_machine()
-    device = _request_code(url, machine)
-    auth = _instructions(device)
-    link = auth["authorizationUrl"]
-    say(f"Open {one_line(link)}\nand check that the page shows the code {one_line(auth['userCode'])}.")
-    if not no_open:
-        open_link(link)
-
     installation_id = store.installation_id_for(url) or str(uuid.uuid4())
     exchange = {
         "installationId": installation_id,
-        "deviceCode": required(device, "device_code"),
         "installation": {**machine, "raviVersion": _version(), "machineFingerprint": machine_key},
     }
-    grant = _await_grant(
-        url,
-        exchange,
-        seconds=0 if no_poll else timeout_seconds,
-        interval=interval_seconds or auth["interval"],
-    )
+    seconds, auth = 0 if no_poll else timeout_seconds, None
+    grant: Json | None
+    if code := _install_code(install_code):
+        grant = transport.request("POST", url, "/api/cli/auth/install", body=exchange | {"installCode": code})
+    else:
+        device = _request_code(url, machine)
+        auth = _instructions(device)
+        link = auth["authorizationUrl"]
+        say(f"Open {one_line(link)}\nand check that the page shows the code {one_line(auth['userCode'])}.")
+        if not no_open:
+            open_link(link)
+        exchange["deviceCode"] = required(device, "device_code")
+        grant = _while_pending(
+            partial(transport.request, "POST", url, "/api/cli/auth/exchange", body=exchange),
+            "AUTH_PENDING",
+            seconds=seconds,
+            interval=interval_seconds or auth["interval"],
+        )
     if grant is None:
         raise CliError("AUTH_PENDING", "The login was not approved in time.", "Run `ravi login` again.")
 
@@ -70,11 +87,40 @@ def login(
     with store.locked():
         store.save(record)
         store.activate(record["user"]["id"])
+    if reason := grant.get("awaitsAdmin"):
+        record = _await_admin(store, record, reason, seconds, interval_seconds or _DEFAULT_INTERVAL)
     adopt_sole_project(record)
     session = session_of(url, record)
     show_result(
         {"success": True, "session": session, "auth": auth}, lambda _: show(f"Logged in {describe(session)}.")
     )
+    if grant.get("ownAccounts") is False:
+        say("An install code gives this machine none of its operator's own accounts.")
+
+
+def _install_code(given: str | None) -> str:
+    if given is None:
+        return os.environ.get("RAVI_INSTALL_CODE", "").strip()
+    if given == "-" and sys.stdin.isatty():
+        given = click.prompt("Install code", hide_input=True, err=True)
+    elif given == "-":
+        given = sys.stdin.buffer.readline(512).decode(errors="replace")
+    if not (code := (given or "").strip()):
+        raise usage_error("The install code is empty.", "An admin makes one under Machines in the Console.")
+    return code
+
+
+def _await_admin(store: LoginStore, record: Json, reason: str, seconds: float, interval: float) -> Json:
+    console = LoggedInConsole(store, record)
+    page = f"{console.url}/machines/{record['installationId']}"
+    say(f"{one_line(reason)}\nAsk an admin to approve this machine at {one_line(page)}")
+    me = partial(console.call, "GET", "/api/cli/me")
+    if _while_pending(me, "INSTALLATION_PENDING", seconds=seconds, interval=interval) is None:
+        hint = "The login is saved, and works as soon as they have. Check with `ravi whoami`."
+        raise CliError(
+            "INSTALLATION_PENDING", "No admin has approved this machine yet.", hint, retryable=True
+        )
+    return console.login
 
 
 def _choose_console(url: str | None, store: LoginStore) -> str:
@@ -135,12 +181,12 @@ def _instructions(device: Json) -> Json:
     }
 
 
-def _await_grant(url: str, exchange: Json, *, seconds: float, interval: float) -> Json | None:
+def _while_pending(ask: Callable[[], Json], pending: str, *, seconds: float, interval: float) -> Json | None:
     def check() -> Json | None:
         try:
-            return transport.request("POST", url, "/api/cli/auth/exchange", body=exchange)
+            return ask()
         except CliError as error:
-            if error.code == "AUTH_PENDING":
+            if error.code == pending:
                 return None
             raise
 

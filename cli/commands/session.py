@@ -60,6 +60,9 @@ def whoami(url: str | None) -> None:
         "Machine": _name_of(session["installation"]),
         "Console": console.url,
     }
+    if me.get("ownAccounts") is False:
+        session["ownAccounts"] = False
+        fields["Accounts"] = "Not the operator's own, because an admin named the operator"
     show_result({"success": True, "authenticated": True, "session": session}, lambda _: show_fields(fields))
 
 
@@ -79,7 +82,7 @@ def logout(url: str | None) -> None:
 
     outcome = _revoke(store, user_id, url)
     with store.locked():
-        store.remove(user_id)
+        store.remove(outcome.pop("userId", user_id))
         successor = next(iter(store.user_ids()), None)
         if successor and store.active_user_id() is None:
             store.activate(successor)
@@ -97,12 +100,14 @@ def _revoke(store: LoginStore, user_id: str, expected_url: str | None) -> Json:
     except CliError as error:
         return {"consoleUrl": None, "revoked": False, "revokeError": error.as_json()}
     require_same_console(console.url, expected_url)
+    outcome: Json = {"consoleUrl": console.url, "revoked": True}
     try:
         console.refresh_if_expired()
         console.call("POST", "/api/cli/auth/logout", body=console.refresh_proof())
     except CliError as error:
-        return {"consoleUrl": console.url, "revoked": False, "revokeError": error.as_json()}
-    return {"consoleUrl": console.url, "revoked": True}
+        outcome |= {"revoked": False, "revokeError": error.as_json()}
+    # After a hand-over, the refresh has stored it under the new operator.
+    return outcome | {"userId": console.user["id"]}
 
 
 def _show_logout(outcome: Json) -> None:

@@ -58,6 +58,8 @@ def share(
     places = [name for name, chosen in {"private chats": private_chats, "groups": groups}.items() if chosen]
     if not places:
         raise PayloadInvalid("Choose private chats, groups or both.")
+    if agent.machine and agent.machine.state != agent.machine.State.ACTIVE:
+        raise Conflict("That machine has been removed, or waits for approval.")
     with one_at_a_time(connection.lock_name):
         terms = {"connection": connection, "private_chats": private_chats, "groups": groups}
         Share.objects.update_or_create(agent=agent, defaults=terms)

@@ -1,0 +1,87 @@
+"""Which Machine a login is for, and whether it must wait for an admin."""
+
+from contextlib import AbstractContextManager
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agents_directory.machines.models import Machine
+from organizations import audit
+from organizations.access import require_admin
+from organizations.models import Event, Membership, Organization
+from ravi_console.core.crypto import new_secret, secret_hash
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import Conflict
+
+State = Machine.State
+
+
+def alone(organization_id: str) -> AbstractContextManager[None]:
+    """For every change to an organization's machines, so that no login slips past a removal."""
+    return one_at_a_time(f"machines:{organization_id}")
+
+
+def _holds_on(member: Membership) -> QuerySet[Membership]:
+    """Ended memberships count, or leaving and joining again would lift a hold."""
+    held = Membership.objects.filter(organization=member.organization_id, machines_held=True)
+    return held.filter(user=member.user_id)
+
+
+def why_new_machines_wait(member: Membership) -> str:
+    if _holds_on(member).exists():
+        return f"A machine of {member.user.email} was removed, so their new machines wait for an admin."
+    if member.organization.approve_new_machines:
+        return f"The admins of {member.organization.name} approve each new machine."
+    return ""
+
+
+def was_removed(organization_id: str, key_hash: str) -> bool:
+    removed = Machine.objects.filter(key_hash=key_hash, state=State.REMOVED)
+    return removed.filter(membership__organization=organization_id).exists()
+
+
+def known(operator: Membership, key_hash: str) -> Machine | None:
+    return operator.machines.filter(key_hash=key_hash).exclude(state=State.REMOVED).first()
+
+
+def forget_key(machine: Machine) -> None:
+    """Another Machine takes its place on that computer."""
+    Machine.objects.filter(pk=machine.pk).update(key_hash=secret_hash(new_secret()))
+    machine.listings.all().delete()
+
+
+def new_machine(operator: Membership, key_hash: str) -> Machine:
+    waits = why_new_machines_wait(operator) or was_removed(operator.organization_id, key_hash)
+    return Machine(membership=operator, key_hash=key_hash, state=State.WAITING if waits else State.ACTIVE)
+
+
+def approve(admin: Membership, machine: Machine) -> None:
+    with alone(require_admin(admin).organization_id):
+        if not Machine.objects.filter(pk=machine.pk, state=State.WAITING).update(state=State.ACTIVE):
+            raise Conflict("This machine is not waiting for approval.")
+        audit.record(
+            Event.MACHINE_CHANGED,
+            machine.membership,
+            actor=admin.user.email,
+            subject=machine.name,
+            target_id=machine.pk,
+            reason="Approved",
+        )
+
+
+@transaction.atomic
+def lift_hold(admin: Membership, member: Membership) -> None:
+    require_admin(admin)
+    if _holds_on(member).update(machines_held=False):
+        reason = "Their new machines no longer wait because of a removal"
+        audit.record(
+            Event.MACHINE_CHANGED, member, actor=admin.user.email, subject=member.user.email, reason=reason
+        )
+
+
+@transaction.atomic
+def require_approval(admin: Membership, *, required: bool) -> None:
+    organization = Organization.objects.filter(pk=require_admin(admin).organization_id)
+    if organization.exclude(approve_new_machines=required).update(approve_new_machines=required):
+        reason = "Admins approve new machines" if required else "New machines need no admin's approval"
+        audit.record(Event.ORGANIZATION_CHANGED, admin, subject=admin.organization.name, reason=reason)

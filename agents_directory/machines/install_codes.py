@@ -1,0 +1,85 @@
+"""Install codes: an admin's way to log in servers that have no browser."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from agents_directory.machines import admission, logins
+from agents_directory.machines.errors import InstallCodeInvalid
+from agents_directory.machines.models import InstallCode
+from organizations import audit
+from organizations.access import require_admin
+from organizations.models import Event, Membership, Role
+from organizations.roles import grantable_by
+from ravi_console.core import rates
+from ravi_console.core.crypto import new_secret, secret_hash
+from ravi_console.core.errors import AccessDenied
+
+PREFIX = "ravi_ic_"
+MOST_USES = 1000
+
+
+def possible_operators(admin: Membership) -> QuerySet[Membership]:
+    """People trust a machine by its operator's name, so only an owner can put an owner's on one."""
+    members = Membership.objects.filter(organization=admin.organization_id, ended_at=None)
+    return members.filter(role__in=grantable_by(admin)).select_related("user").order_by("user__email")
+
+
+def require_can_name(admin: Membership, operator: Membership) -> None:
+    if not possible_operators(require_admin(admin)).filter(pk=operator.pk).exists():
+        raise AccessDenied("The operator must be a member, and only an owner can name an owner.")
+
+
+def usable() -> QuerySet[InstallCode]:
+    """A code works only while its maker could still make it."""
+    return InstallCode.objects.filter(
+        Q(made_by__role=Role.OWNER) | (Q(made_by__role=Role.ADMIN) & ~Q(operator__role=Role.OWNER)),
+        made_by__ended_at=None,
+        operator__ended_at=None,
+        revoked=False,
+        uses__lt=F("most_uses"),
+        expires_at__gt=timezone.now(),
+    )
+
+
+def _record(admin: Membership, code: InstallCode, what: str) -> None:
+    audit.record(Event.INSTALL_CODE_CHANGED, admin, subject=code.name, target_id=code.pk, reason=what)
+
+
+@transaction.atomic
+def make(admin: Membership, operator: Membership, *, name: str, uses: int, lifetime: timedelta) -> str:
+    require_can_name(admin, operator)
+    rates.limit(f"install-codes:{admin.pk}", 20, what="install codes made")
+    secret = new_secret(PREFIX)
+    code = InstallCode.objects.create(
+        code_hash=secret_hash(secret),
+        name=name,
+        operator=operator,
+        made_by=admin,
+        most_uses=uses,
+        expires_at=timezone.now() + lifetime,
+    )
+    terms = f"Uses: {uses}. Expires {code.expires_at:%Y-%m-%d %H:%M} UTC"
+    _record(admin, code, f"Made, with {operator.user.email} as operator. {terms}")
+    return secret
+
+
+@transaction.atomic
+def revoke(admin: Membership, code: InstallCode) -> None:
+    require_admin(admin)
+    if InstallCode.objects.filter(pk=code.pk, revoked=False).update(revoked=True):
+        _record(admin, code, "Revoked")
+
+
+def redeem(secret: str, details: logins.MachineDetails) -> dict[str, Any]:
+    if not (code := usable().filter(code_hash=secret_hash(secret)).select_related("operator").first()):
+        raise InstallCodeInvalid
+    with admission.alone(code.operator.organization_id):
+        # No join here: PostgreSQL rechecks only the updated row's own conditions after a wait.
+        unspent = InstallCode.objects.filter(pk=code.pk, revoked=False, uses__lt=F("most_uses"))
+        if not unspent.update(uses=F("uses") + 1):
+            raise InstallCodeInvalid
+        return logins.log_in(code.operator, details, code)

@@ -1,0 +1,1 @@
+"""Removing a machine and handing it over, which reach into every layer."""

@@ -1,0 +1,9 @@
+from django.urls import path
+
+import ravi_console.core.urls  # noqa: F401
+from ravi_console.machines import views
+
+urlpatterns = [
+    path("machines/<id:machine_id>/remove", views.remove, name="remove_machine"),
+    path("machines/<id:machine_id>/hand-over", views.hand_over, name="hand_over_machine"),
+]
