@@ -4,7 +4,7 @@ SENDS ?= 500
 BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 
-.PHONY: help demo run test test-postgres test-fleet test-faults test-emulator test-typescript test-presets bench lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-postgres test-fleet test-faults test-emulator test-typescript test-presets bench bench-scale lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
@@ -17,6 +17,7 @@ help:
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
 	@echo "make test-presets      Run Claude Code and Codex in the sandbox; needs Node and bubblewrap"
 	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
+	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
 
@@ -59,6 +60,9 @@ test-presets: dev-packages
 
 bench: runtime-packages
 	@exec $(BIN)/python -m benchmarks $(ARGS)
+
+bench-scale: runtime-packages
+	@exec $(BIN)/python -m benchmarks.scale
 
 lint: dev-packages
 	$(BIN)/ruff check .

@@ -1,22 +1,22 @@
 from django.urls import path
 
 from agents_directory import projects_api
+from agents_directory.agents import api as agents_api
+from agents_directory.agents import views as agents
 from agents_directory.chats import api as chats_api
 from agents_directory.chats import views as chats
-from agents_directory.machines import api, views
+from agents_directory.machines import urls as machines
+from agents_directory.requests import api as requests_api
+from agents_directory.requests import views as requests
 from agents_directory.turns import opening_api
 from agents_directory.work import api as work_api
 
 urlpatterns = [
-    path("api/cli/auth/config", api.ConfigView.as_view()),
-    path("api/cli/auth/device", api.DeviceCodeView.as_view(), name="device_code"),
-    path("api/cli/auth/exchange", api.ExchangeView.as_view()),
-    path("api/cli/auth/refresh", api.RefreshView.as_view()),
-    path("api/cli/auth/logout", api.LogoutView.as_view()),
-    path("api/cli/me", api.MeView.as_view()),
+    *machines.urlpatterns,
     path("api/cli/projects", projects_api.ProjectsView.as_view()),
     path("api/turns", opening_api.OpenView.as_view()),
     path("api/turns/<id:turn_id>", opening_api.TurnView.as_view()),
+    path("api/operator/chats", opening_api.OperatorChatsView.as_view()),
     path("api/work/poll", work_api.PollView.as_view()),
     path("api/work/<id:work_id>/start", work_api.StartView.as_view()),
     path("api/work/<id:work_id>/finish", work_api.FinishView.as_view()),
@@ -25,10 +25,18 @@ urlpatterns = [
     path("api/cli/link/requests", chats_api.RequestsView.as_view()),
     path("api/cli/link/requests/<id:request_id>", chats_api.RequestView.as_view()),
     path("api/cli/link/unlink", chats_api.UnlinkView.as_view()),
+    path("api/cli/library/pins", agents_api.PinsView.as_view()),
+    path("api/cli/library/pins/sync", agents_api.ReportView.as_view()),
+    path("api/cli/library/directory", agents_api.DirectoryView.as_view()),
+    path("api/cli/library/requests/pull", requests_api.PullView.as_view()),
+    path("api/cli/library/requests/replies/pull", requests_api.RepliesPullView.as_view()),
+    path("api/cli/library/requests/<id:request_id>", requests_api.RequestView.as_view()),
+    path("api/cli/library/requests/<id:request_id>/cancel", requests_api.CancelView.as_view()),
+    path("api/cli/library/requests/<id:request_id>/reply", requests_api.ReplyView.as_view()),
+    path("agents", agents.running_agents, name="running_agents"),
+    path("requests", requests.own_requests, name="requests"),
+    path("requests/<id:request_id>/cancel", requests.cancel, name="cancel_request"),
     path("link", chats.own_links, name="chat_links"),
     path("link/<id:token>", chats.link_chat, name="link_chat"),
     path("link/<id:link_id>/remove", chats.remove, name="remove_link"),
-    path("accounts/machines", views.own_logins, name="machine_logins"),
-    path("accounts/machines/<id:login_id>/end", views.end_login, name="end_login"),
-    path("cli/authorize", views.authorize, name="authorize_machine"),
 ]

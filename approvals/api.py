@@ -44,7 +44,8 @@ class StatusView(MachineEndpoint):
     def get(self, request: Request, approval_id: str) -> Response:
         own = Q(asker_key=self.turn.asker)
         mine = Approval.objects.filter(
-            own if self.turn.opened else own | Q(holder=self.turn.membership), pk=approval_id
+            own if self.turn.opened or not self.machine.is_personal else own | Q(holder=self.turn.membership),
+            pk=approval_id,
         )
         if approval := mine.defer("sealed").first():
             return Response({"status": approval.status, "capability": approval.tool})

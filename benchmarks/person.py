@@ -68,10 +68,10 @@ class Person:
         token = client.post("/api/cli/auth/exchange", exchange).json()["accessToken"]
         return {"Authorization": f"Bearer {token}"}
 
-    def log_in_terminal(self) -> dict[str, str]:
+    def log_in_terminal(self, name: str = "ravi") -> dict[str, str]:
         """Runs `ravi login`, and returns the environment in which `ravi` is logged in."""
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("RAVI_")}
-        environment["RAVI_STATE_DIR"] = str(self.console.folder / "ravi")
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("RAVI_")}
+        environment |= {"RAVI_STATE_DIR": str(self.console.folder / name), "RAVI_CLI_INSTALLATION_NAME": name}
         command = [installed("ravi"), "login", "--console", self.console.url, "--no-open"]
         with started([*command, "--interval-seconds", "1"], environment, ready="shows the code") as login:
             self._approve_machine(re.findall(r"shows the code (\S+)\.", login.printed)[0])

@@ -71,13 +71,19 @@ def _processor() -> str:
     return found[1] if found else platform.processor() or platform.machine()
 
 
-def conditions(size: Size, repeat: int) -> str:
+def machine() -> str:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     database = "a fleet" if is_fleet() else "PostgreSQL" if os.environ.get("DATABASE_URL") else "SQLite"
     return (
         f"{_processor()}, {cores} cores, {memory:.0f} GiB, {platform.system()}, "
-        f"Python {platform.python_version()}, {database}. Load average {os.getloadavg()[0]:.1f}.\n"
+        f"Python {platform.python_version()}, {database}. Load average {os.getloadavg()[0]:.1f}."
+    )
+
+
+def conditions(size: Size, repeat: int) -> str:
+    return (
+        f"{machine()}\n"
         f"{size.messages:,} generated mails and {size.labels} labels beside the sample's; "
         f"label rules allow {size.allowed} and block {size.blocked}.\n"
         f"{repeat} calls a row and client, fewer for processes and large mail. Targets are for the median."

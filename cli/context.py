@@ -38,6 +38,10 @@ def inside_a_turn() -> bool:
     return bool(settings.turn_token() or os.environ.get("RAVI_TURN_DIR"))
 
 
+def inside_an_agent() -> bool:
+    return inside_a_turn() or _in_runtime()
+
+
 def refuse_inside_a_turn() -> None:
     """The sandbox is what keeps a turn from the operator's files. This tells the agent so."""
     if inside_a_turn():

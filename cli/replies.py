@@ -47,6 +47,8 @@ def _described_error(data: object, status: int) -> CliError | None:
         return None
     exit_code = _typed(fields, "exitCode", int)
     chat = {key: fields[key] for key in _CHAT_FIELDS if fields.get(key)}
+    details = _typed(fields, "details", dict) or {}
+    conflict = {"conflict": details["reason"]} if code == "CONFLICT" and "reason" in details else {}
     return CliError(
         "AUTH_EXPIRED" if data["error"] == "connector_unauthorized" else code.upper(),
         message,
@@ -54,7 +56,7 @@ def _described_error(data: object, status: int) -> CliError | None:
         exit_code=exit_code if exit_code in range(1, 126) else None,
         retryable=_typed(fields, "retryable", bool),
         status=status,
-        details=chat | (_typed(fields, "details", dict) or {}),
+        details=chat | details | conflict,
         retry_after=_seconds(fields.get("retry_after")),
         described=True,
     )

@@ -14,7 +14,7 @@ from connectors import picking
 from connectors.actions.base import Call, record
 from connectors.actions.reading import Reading
 from connectors.actions.writing import Writing
-from connectors.errors import Refusal
+from connectors.errors import MailNotFound, Refusal
 from connectors.models import Connection
 from connectors.others.errors import about_shared_account
 from connectors.policy.accounts import Account
@@ -22,7 +22,7 @@ from connectors.tools import registry
 from connectors.tools.base import MailParameters
 from organizations.models import Event
 from ravi_console.core.api import parse
-from ravi_console.core.errors import ConsoleError, NotFound, PayloadInvalid
+from ravi_console.core.errors import ConsoleError, PayloadInvalid
 
 LAST_USED_PRECISION = timedelta(minutes=1)
 
@@ -54,7 +54,7 @@ def execute(request: Call) -> dict[str, Any]:
             holder = turn.person if account == Account.ASKERS else turn.membership
             assert holder, "nobody is given a link before they have linked their chat"
             notices.add(turn, holder, told.describe()["chatLine"])
-        if not isinstance(told, NotFound | PayloadInvalid):
+        if not isinstance(told, MailNotFound | PayloadInvalid):
             tokens.note_refusal(
                 turn, f"{tool.title}: {told.public_message}", told.details.get("approvalId", "")
             )

@@ -156,10 +156,16 @@ class JobView(JobEndpoint):
         changes, job = parse(Changes, json_body(request)), jobs.find(self.machine, job_id)
         if not changes.model_fields_set:
             raise PayloadInvalid("Name something to change.")
-        owner = job.owner
+        owner, answered_in = job.owner, job.reply_chat
         jobs.edit(self.asked, self.editor, job, changes)
-        moved = f"It now runs as {job.runs_as}, without the session, destination and env file that it had."
-        return self.done("updated", job, warnings=[moved] if job.owner != owner else [])
+        warnings = []
+        if job.owner != owner:
+            warnings = [
+                f"It now runs as {job.runs_as}, without the session, destination and env file that it had."
+            ]
+        elif answered_in and not job.reply_chat:
+            warnings = ["It now posts nowhere. Give it a reply session to change that."]
+        return self.done("updated", job, warnings=warnings)
 
     @extend_schema(summary="Remove a cron job", responses=replies(dict))
     def delete(self, request: Request, job_id: str) -> Response:

@@ -11,13 +11,13 @@ from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
 from connectors import dates
 from crons import ownership, schedules
-from crons.models import LAST_CHAT, Job
+from crons.models import LAST_CHAT, OPERATOR, Job
 from crons.ownership import Editor, PermissionDenied
 from crons.schedules import Schedule
 from ravi_console.core.api import Shape
 from ravi_console.core.errors import PayloadInvalid
 
-SHORTEST_FOR_OTHERS = 60
+SHORTEST_FOR_OTHERS, LONGEST_FOR_OTHERS = 60, 600
 _SCHEDULES = {"cron", "every", "at"}
 
 
@@ -75,6 +75,12 @@ def hand_to(job: Job, editor: Editor) -> None:
     job.owner, job.owner_name, job.idempotency_key = editor.principal, editor.name, None
     job.reply_session, job.reply_chat, job.isolated = editor.session, editor.chat, False
     job.account = job.error_session = job.env_file = ""
+    if job.pk and editor.is_operator:
+        # The name is part of the prompt, and would be a stranger's words in a turn that has the operator's mail.
+        job.name, job.description = f"Job {job.pk}", ""
+    if not editor.is_operator:
+        job.every = job.every and max(job.every, SHORTEST_FOR_OTHERS)
+        job.timeout = job.timeout and min(job.timeout, LONGEST_FOR_OTHERS)
     if editor.turn.opened:
         job.agent = editor.turn.agent
 
@@ -101,7 +107,7 @@ def _set_schedule(job: Job, changes: Changes, editor: Editor, now: datetime) -> 
             at = schedules.clean_moment(changes.at, job.zone, now) if changes.at else None
         except ValueError as error:
             raise PayloadInvalid(str(error)) from None
-        if bool(at) != bool(job.at):
+        if bool(at) != bool(job.at) and editor.principal in {OPERATOR, job.owner}:
             job.delete_after = bool(at)
         job.cron, job.every, job.at = changes.cron or "", changes.every, at
     if given or (job.cron and "tz" in changes.model_fields_set):
@@ -134,6 +140,8 @@ def apply(job: Job, changes: Changes, editor: Editor, now: datetime) -> None:
     keys = changes.model_fields_set
     if ownership.changes_hands(job.owner, editor.principal, keys):
         hand_to(job, editor)
+    if (changes.timeout or 0) > LONGEST_FOR_OTHERS and not editor.is_operator:
+        raise PayloadInvalid("Only the operator can give a job more than 10 minutes.")
     if {"message", "shell"} <= keys:
         raise PayloadInvalid("A job has a message or a shell command, not both.")
     if keys & {"message", "shell"}:

@@ -83,7 +83,7 @@ class _HeartbeatEndpoint(JobEndpoint):
                 setattr(job, key, getattr(changes, key) or _DEFAULTS[key])
             job.reply_session = job.reply_session.removeprefix(f"agent:{agent_id}:")
             reason = "" if changes.enabled is None else jobs.switched(job, enabled=changes.enabled)[1]
-            if job.enabled and "every" in changes.model_fields_set:
+            if job.enabled and changes.model_fields_set & {"every", "active_hours", "zone"}:
                 job.next_run_at = schedule_of(job).after(timezone.now())
             return job, reason or ("Changed" if changes.model_fields_set or not job.pk else "")
 

@@ -56,7 +56,7 @@ def lock(job: Job) -> None:
     try:
         job.refresh_from_db(
             from_queryset=Job.objects.select_related("machine", "agent", "last_run").select_for_update(
-                of=["self"]
+                of=["self"], no_key=True
             )
         )
     except Job.DoesNotExist:
@@ -77,14 +77,16 @@ def _record(job: Job, actor: str, reason: str) -> None:
     )
 
 
-def _unapproved(asked: Asked, editor: Editor, job: Job) -> ConsoleError | None:
+def _unapproved(asked: Asked, editor: Editor, job: Job, before: Job | None) -> ConsoleError | None:
     """A job of the operator's can use their accounts long after the turn that made it."""
     if job.owner != OPERATOR or not editor.is_operator:
         return None
     turn, doubt = editor.turn, None
     if turn.opened and job.agent != turn.agent:
         doubt = _ANOTHER_AGENT
-    elif not turn.is_operators_own and (job.kind == Job.Kind.SHELL or not editor.is_in_session_of(job)):
+    elif not turn.is_operators_own and (
+        job.kind == Job.Kind.SHELL or not all(editor.is_in_session_of(each) for each in (job, before or job))
+    ):
         doubt = _OTHERS_HAVE_A_SAY
     title = "Run a heartbeat as you" if job.kind == Job.Kind.HEARTBEAT else "Run a cron job as you"
     change = lasting.Change("cron.job", title, job.machine_id, job.machine.name, words.facts(job), job.text)
@@ -110,12 +112,13 @@ def save(
     assert editor.turn.machine
     with editing(editor.turn.machine):
         job, reason = prepare()
-        refusal = _unapproved(asked, editor, job) if reason and not harmless else None
+        before = Job.objects.filter(pk=job.pk or "").first()
+        refusal = _unapproved(asked, editor, job, before) if reason and not harmless else None
         if reason and not refusal:
             job.save() if job.pk else _insert(job)
             _record(job, str(editor.turn), reason)
-            if not job.enabled:
-                runs.cancel_waiting(job)
+            if before and (schedule_of(job) != schedule_of(before) or job.enabled < before.enabled):
+                runs.cancel_waiting(job, also_manual=job.enabled < before.enabled)
     if refusal:
         raise refusal
     return job

@@ -10,13 +10,14 @@ from functools import cache
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents_directory.work import queue
 from agents_directory.work.kinds import KINDS, Kind, Outcome
 from agents_directory.work.models import Work
 from crons.fields import schedule_of
-from crons.models import Job, Run
+from crons.models import OPERATOR, Job, Run
 from crons.schedules import Schedule
 
 KIND = "cron"
@@ -26,9 +27,15 @@ _WAITS_FOR = timedelta(days=366)
 _SCHEDULE = ("cron", "every", "at", "zone", "active_hours")
 
 
-def _work(job_id: str, machine_id: str, now: datetime, *, manual: bool = False) -> Work:
-    payload = {"manual": True} if manual else None
-    return Work(machine_id=machine_id, kind=KIND, subject=job_id, payload=payload, until=now + _WAITS_FOR)
+def _work(job_id: str, machine_id: str, owner: str, now: datetime, *, manual: bool = False) -> Work:
+    return Work(
+        machine_id=machine_id,
+        kind=KIND,
+        subject=job_id,
+        pool="" if owner == OPERATOR else "others",
+        manual=manual,
+        until=now + _WAITS_FOR,
+    )
 
 
 def fire_due() -> int:
@@ -42,14 +49,14 @@ def fire_due() -> int:
 
     while due.exists():
         with transaction.atomic():
-            mine = due.select_for_update(skip_locked=True).order_by("next_run_at")
-            rows = mine.values_list("pk", "machine_id", "next_run_at", *_SCHEDULE)[:_BATCH]
+            mine = due.select_for_update(skip_locked=True, no_key=True).order_by("next_run_at")
+            rows = mine.values_list("pk", "machine_id", "owner", "next_run_at", *_SCHEDULE)[:_BATCH]
             by_next_time, work = defaultdict(list), []
-            for job_id, machine_id, was_due, *fields in rows:
+            for job_id, machine_id, owner, was_due, *fields in rows:
                 schedule = Schedule(*fields)
                 by_next_time[following(schedule, was_due if schedule.every else None)].append(job_id)
                 if schedule.is_active(now):
-                    work.append(_work(job_id, machine_id, now))
+                    work.append(_work(job_id, machine_id, owner, now))
             if not by_next_time:  # Another scheduler has the rest.
                 break
             for moment, job_ids in by_next_time.items():
@@ -59,27 +66,29 @@ def fire_due() -> int:
     return fired
 
 
-def cancel_waiting(job: Job) -> None:
-    Work.objects.filter(kind=KIND, subject=job.pk, running=False).delete()
+def waiting(job: Job) -> QuerySet[Work]:
+    return Work.objects.filter(kind=KIND, subject=job.pk, running=False)
+
+
+def cancel_waiting(job: Job, *, also_manual: bool = True) -> None:
+    (waiting(job) if also_manual else waiting(job).filter(manual=False)).delete()
 
 
 @transaction.atomic
 def run_now(job: Job) -> None:
     cancel_waiting(job)
-    queue.add([_work(job.pk, job.machine_id, timezone.now(), manual=True)])
+    queue.add([_work(job.pk, job.machine_id, job.owner, timezone.now(), manual=True)])
 
 
 def _start(work: Work) -> dict[str, Any] | None:
     """Owner and destination are read here, once. A later edit does not reach this run."""
-    manual = bool(work.payload and work.payload["manual"])
     job = Job.objects.filter(pk=work.subject, machine=work.machine_id).select_related("agent").first()
-    if not job or not (manual or (job.enabled and schedule_of(job).is_active(timezone.now()))):
+    if not job or not (work.manual or (job.enabled and schedule_of(job).is_active(timezone.now()))):
         return None
-    Run.objects.create(pk=work.pk, job=job, owner=job.owner, manual=manual)
+    Run.objects.create(pk=work.pk, job=job, owner=job.owner, manual=work.manual)
     in_a_session = job.kind != Job.Kind.SHELL and not job.isolated
     return {
         "jobId": job.pk,
-        "manual": manual,
         "kind": job.kind,
         "name": job.name,
         "owner": job.owner,
@@ -97,7 +106,9 @@ def _start(work: Work) -> dict[str, Any] | None:
 
 
 def _finish(work: Work, outcome: Outcome) -> None:
-    if not (run := Run.objects.filter(pk=work.pk).select_related("job").first()):
+    # The job's row first, as an edit takes it.
+    job = Job.objects.select_for_update(no_key=True).filter(pk=work.subject).first()
+    if not (job and (run := job.runs.filter(pk=work.pk).first())):
         return
     if outcome.again or outcome.skipped:
         run.delete()
@@ -106,11 +117,11 @@ def _finish(work: Work, outcome: Outcome) -> None:
     run.error = "" if outcome.ok else outcome.error or "It failed."
     run.save()
     # One that was edited while it ran has not run as it is now.
-    if outcome.ok and run.job.delete_after and run.job.updated_at <= run.started_at:
-        run.job.delete()
+    if outcome.ok and job.delete_after and job.updated_at <= run.started_at:
+        job.delete()
         return
     Job.objects.filter(pk=run.job_id).update(last_run=run)
-    if old := list(run.job.runs.order_by("-started_at").values_list("pk", flat=True)[RUNS_KEPT:]):
+    if old := list(job.runs.order_by("-started_at").values_list("pk", flat=True)[RUNS_KEPT:]):
         Run.objects.filter(pk__in=old).delete()
 
 

@@ -84,12 +84,18 @@ class Schedule:
             return self.at if self.at > now else None
         if self.every:
             start, step = due or now.replace(microsecond=0), timedelta(seconds=self.every)
-            return start + step * ((now - start) // step + 1)
+            beat = start + step * ((now - start) // step + 1)
+            return beat if self.is_active(beat) else self._opening_after(beat)
         # In an hour that is repeated, the first answer can be that hour's first pass.
         moments = (
             moment.astimezone(UTC) for moment in CronSim(self.cron, now.astimezone(ZoneInfo(self.zone)))
         )
         return next((moment for moment in moments if moment > now), None)
+
+    def _opening_after(self, moment: datetime) -> datetime | None:
+        """Or an interval of a day could miss the active hours for ever."""
+        hour, minute = self.active_hours[:5].split(":")
+        return Schedule(f"{int(minute)} {int(hour)} * * *", None, None, self.zone, "").after(moment)
 
     def is_active(self, now: datetime) -> bool:
         if not self.active_hours:

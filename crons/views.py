@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
-from agents_directory.work.models import Work
 from crons import jobs, runs, words
 from crons.fields import schedule_of
 from crons.models import Job
@@ -34,6 +33,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, job_id: str) -> HttpResponse:
     mine = Job.objects.filter(held_by(request, "machine__membership"), pk=job_id)
     if not (job := mine.select_related("machine__membership", "agent", "last_run").first()):
+        if "HX-Request" in request.headers:
+            return render(request, "crons/gone.html")
         raise NotFound(
             "There is no such job on your machines. One that runs once is deleted when it has run well."
         )
@@ -48,7 +49,7 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
             )
         return redirect("cron_job", job.pk)
     history = list(job.runs.order_by("-started_at")[: runs.RUNS_KEPT])
-    waiting = Work.objects.filter(kind=runs.KIND, subject=job.pk, running=False).exists()
+    waiting = runs.waiting(job).exists()
     changing = waiting or any(not run.finished_at for run in history)
     context = {
         "job": job,

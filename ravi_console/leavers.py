@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from agents_directory.requests import lifecycle as requests
 from approvals import lifecycle
 from connectors import connections
 from connectors.mcp import grants
@@ -25,6 +26,8 @@ def clear() -> None:
             consents.withdraw(consent, actor=_ACTOR)
         for share in Share.objects.filter(agent__membership=member):
             sharing.unshare(member, share.connection, share.agent_id, actor=_ACTOR)
+        for machine in member.machines.all():
+            requests.end_for_machine(machine, "One of the two people has left the organization.")
         Job.objects.filter(machine__membership=member).delete()
         Membership.objects.filter(pk=member.pk).update(needs_clearing=False)
     # Looked for every time, as someone may be on their way back from Google when they are removed.

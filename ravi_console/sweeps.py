@@ -10,7 +10,9 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections, connection
 
 from agents_directory.chats import link_requests
-from agents_directory.machines import device_codes, logins
+from agents_directory.machines import device_codes, logins, presence
+from agents_directory.requests import handing  # noqa: F401
+from agents_directory.requests import lifecycle as requests
 from agents_directory.turns import notices, reads, tokens
 from agents_directory.work import queue
 from approvals import lifecycle
@@ -50,7 +52,7 @@ GROUPS = {
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
     "cron": Group(1, [runs.fire_due]),
-    "overdue work": Group(10, [queue.end_overdue]),
+    "overdue work": Group(10, [queue.end_overdue, presence.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
     "expiry": Group(
         60,

@@ -8,8 +8,10 @@ urlpatterns = [
     # First, because tool calls are most of the traffic.
     path("", include("connectors.urls")),
     path("", include("agents_directory.urls")),
+    path("", include("approvals.urls")),
     path("", include("crons.urls")),
     path("", include("organizations.urls")),
+    path("", include("ravi_console.machines.urls")),
     path("", include("ravi_console.setup.urls")),
     path("", views.home, name="home"),
     path("healthz", monitoring.health),

@@ -6,7 +6,7 @@ import re
 import secrets
 from urllib.parse import parse_qsl, urlsplit
 
-from agents_directory.models import ReadMark
+from agents_directory.turns.models import ReadMark
 from tests.people import ALWAYS, Agent, Answer, Http, hidden_field
 
 MODERN, LEGACY = "2026-07-28", "2025-11-25"

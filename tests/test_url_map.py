@@ -16,8 +16,12 @@ from django.utils import timezone
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
 from tests.crons.jobs import add_job
+from tests.machines import url_rows as machines
 from tests.people import Machine, hidden_field
-from tests.url_table import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, ROUTES, SIGN_IN
+from tests.requests.wire import asked as asked_agent
+from tests.requests.wire import report
+from tests.url_rules import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, SIGN_IN
+from tests.url_table import ROUTES
 
 PRIVATE = "aubergine"  # In every part of Mia's mail.
 CSRF_TOKEN = "c" * 32
@@ -76,12 +80,17 @@ def things_with_others(mia, console):
         set_mode(operator.machine, "person-asking", agent)
     consent(mia, ChatTurn(operator, contact="ct_mia", agent="allowed").search())
     asked = ask_to_link(mia, "ct_phone", expectedEmail=mia.email).json()
+    for machine in (mia.machine, operator.machine):
+        report(machine, "billing")
     waiting = ChatTurn(mia, "operator", "none")
     mia.approve(waiting.send())
     waiting.close()
     [work] = mia.machine.post("/api/work/poll", json={"daemon": "d", "kinds": ["approval"]}).json()["work"]
     return {
         "job_id": add_job(mia.machine, name=PRIVATE, message=PRIVATE)["id"],
+        **machines.things(mia, console),
+        "sent_request": asked_agent(mia.machine, operator.machine, message=PRIVATE),
+        "received_request": asked_agent(operator.machine, mia.machine, message=PRIVATE),
         "work_id": work["id"],
         "agent": "desk",
         "turn_id": ChatTurn(mia, "operator", "none").opened["id"],
@@ -177,7 +186,9 @@ def secrets_from(name, pattern, outcome, mia):
         return [] if outcome == OK else [PRIVATE]
     if name in MIA_TOKENS and outcome in (OK, ASKS):
         return []
-    colleague = name in {"admin", "member"} and outcome == OK and pattern in DIRECTORIES
+    colleague = (
+        name in {"admin", "member"} and outcome == OK and pattern in DIRECTORIES | machines.DIRECTORIES
+    )
     return [PRIVATE] if colleague else [PRIVATE, mia.email]
 
 

@@ -1,87 +1,29 @@
-"""Who gets what from each route, when they aim at Mia's things. She is an owner of Acme.
-
-A rule maps callers to answers, with `...` for everyone it does not name, so a new kind of token is
-expected to be refused everywhere until a rule says otherwise. A method that a route does not list must
-be refused for everyone. `{name}` in a path or a body is one of the targets in test_url_map.py.
-"""
-
-from dataclasses import dataclass, field
+"""Who gets what from each route, when they aim at Mia's things. She is an owner of Acme."""
 
 from connectors.tools.registry import TOOLS
+from tests.machines import url_rows as machines
 from tests.people import MAIL, PASSWORD
-
-OK, SIGN_IN, ASKS = "ok", "sent to sign in", "asks for approval"
-
-MIA_BROWSER = ["mia", "mia without csrf"]
-OTHER_BROWSERS = ["outside owner", "member", "admin"]
-MIA_TOKENS = ["mia's token", "mia's refresh token", "mia's turn"]
-OTHER_TOKENS = ["member's token", "admin's token", "outside owner's token"]
-TURNS = ["stranger's turn", "closed turn"]
-CALLERS = [
-    "stranger",
-    *MIA_BROWSER,
-    *OTHER_BROWSERS,
-    *MIA_TOKENS,
-    *OTHER_TOKENS,
-    "ended token",
-    "mcp token",
-    *TURNS,
-]
-
-
-def everyone(answer):
-    return {...: answer}
-
-
-def page(*, others, mia=OK):
-    return {...: SIGN_IN} | dict.fromkeys(MIA_BROWSER, mia) | dict.fromkeys(OTHER_BROWSERS, others)
-
-
-def api(*, others, mia=OK, ended=403, turn=None, strangers=403):
-    """Mia's own turn gets what her login does, unless `turn` says otherwise."""
-    turns = {"mia's turn": turn or mia, "stranger's turn": strangers}
-    return {...: 401, "mia's token": mia, "ended token": ended} | turns | dict.fromkeys(OTHER_TOKENS, others)
-
-
-def link(**answers):
-    """The upstream client's /cli/* routes, where an ended membership is a 401."""
-    return api(**answers, ended=401)
-
-
-def login_only(**answers):
-    return api(**answers, turn=403)
-
-
-SIGNED_IN, HOLDER = page(others=OK), page(others=404)
-NOBODYS = page(others=404, mia=404)
-ACME = SIGNED_IN | {"outside owner": 403}
-ADMINS = SIGNED_IN | {"member": 403}  # The outside owner sees their own organization's page.
-ACME_ADMINS = ACME | {"member": 403}
-OF_ACME = SIGNED_IN | {"outside owner": 404}
-ONLY_OWNERS = OF_ACME | {"member": 403, "admin": 403}
-IN_PROJECT = OF_ACME | {"member": 404}
-# Where colleagues see each other's addresses.
-DIRECTORIES = {"audit", "shared", "members", "projects/<id:project_id>"}
-
-
-@dataclass
-class Route:
-    get: dict | None = None
-    post: dict | None = None
-    form: dict | None = None
-    json: dict | None = None
-    query: dict = field(default_factory=dict)
-    delete: dict | None = None
-    path: dict = field(default_factory=dict)  # Where a name in the path means another target.
-    is_page: bool = True  # A page's POST needs a CSRF token.
-
-
-def endpoint(**route):
-    return Route(**route, is_page=False)
-
-
-def holder_form(**form):
-    return Route(HOLDER, HOLDER, form)
+from tests.url_rules import (
+    ACME,
+    ACME_ADMINS,
+    ADMINS,
+    ASKS,
+    HOLDER,
+    IN_PROJECT,
+    NOBODYS,
+    OF_ACME,
+    OK,
+    ONLY_OWNERS,
+    SIGNED_IN,
+    Route,
+    api,
+    endpoint,
+    everyone,
+    holder_form,
+    link,
+    login_only,
+    page,
+)
 
 
 def tool(parameters, mia=OK):
@@ -107,6 +49,7 @@ _AUTHORIZE = _CLIENT | {
 }
 _AUTHORIZE |= {"code_challenge": "c" * 43, "code_challenge_method": "S256", "resource": "{resource}"}
 _TURN = {"agentId": "desk", "speaker": "operator", "conversation": "none", "sessionShared": False}
+_NO_AGENT, _SENT = {"installationId": "none", "agentId": "none"}, {"request_id": "{sent_request}"}
 _JOB = {"name": "New", "message": "Hello", "every": 3600, "agent": "another"}
 _IN_A_CHAT = api(others=400, mia=400, turn=OK, strangers=OK)
 _AGENT_EXEC = {"provider": "google", "capability": "gmail.message.list", "mode": "person_asking"}
@@ -179,6 +122,7 @@ ROUTES = {
     "audit": Route(ADMINS),
     "limits": Route(ADMINS, ACME_ADMINS, _IN_ACME | dict.fromkeys(TOOLS, "blocked")),
     # Machines
+    **machines.ROUTES,
     "cli/authorize": Route(SIGNED_IN, ACME, _IN_ACME | _CODE | {"decision": "approve"}, query=_CODE),
     "api/cli/auth/config": endpoint(get=everyone(OK)),
     "api/cli/auth/device": endpoint(post=everyone(OK), form={"client_id": "ravi-cli"}),
@@ -207,6 +151,7 @@ ROUTES = {
     # Turns, chats and other people's accounts
     "api/turns": endpoint(post=login_only(others=OK), json=_TURN),
     "api/turns/<id:turn_id>": endpoint(get=login_only(others=404), delete=login_only(others=OK)),
+    "api/operator/chats": endpoint(get=login_only(others=OK)),
     "api/work/poll": endpoint(post=login_only(others=OK), json={"daemon": "d", "kinds": ["approval"]}),
     "api/work/<id:work_id>/start": endpoint(post=login_only(others=404), json={"daemon": "d"}),
     "api/work/<id:work_id>/finish": endpoint(post=login_only(others=OK), json={"ok": True}),
@@ -241,6 +186,23 @@ ROUTES = {
     "shared/<id:connection_id>": Route(
         post=HOLDER | {"admin": OK}, form={"action": "pause"}, path={"connection_id": "{shared_id}"}
     ),
+    # The directory and requests
+    "api/cli/library/pins": endpoint(get=login_only(others=OK)),
+    "api/cli/library/pins/sync": endpoint(post=login_only(others=OK), json={"agents": []}),
+    "api/cli/library/directory": endpoint(get=api(others=OK)),
+    "api/cli/library/requests": endpoint(
+        get=api(others=OK), post=api(others=404, mia=404), json={"to": _NO_AGENT, "message": "Hello"}
+    ),
+    "api/cli/library/requests/pull": endpoint(post=login_only(others=OK)),
+    "api/cli/library/requests/replies/pull": endpoint(post=login_only(others=OK)),
+    "api/cli/library/requests/<id:request_id>": endpoint(get=api(others=404), path=_SENT),
+    "api/cli/library/requests/<id:request_id>/cancel": endpoint(post=api(others=404), path=_SENT),
+    "api/cli/library/requests/<id:request_id>/reply": endpoint(
+        post=login_only(others=404), json={"reply": "Yes"}, path={"request_id": "{received_request}"}
+    ),
+    "agents": Route(SIGNED_IN),
+    "requests": Route(SIGNED_IN),
+    "requests/<id:request_id>/cancel": Route(post=HOLDER, form={}, path=_SENT),
     # Cron jobs
     "api/crons": endpoint(
         get=api(others=OK, strangers=OK), post=api(others=OK, turn=ASKS, strangers=403), json=_JOB

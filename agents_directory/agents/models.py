@@ -5,7 +5,7 @@ from django.utils import timezone
 from pydantic import AfterValidator, Field
 
 from agents_directory.machines.models import Machine
-from organizations.models import Membership
+from organizations.models import Membership, Organization, Project
 from ravi_console.core.db import id_field
 from ravi_console.core.text import label
 
@@ -37,3 +37,29 @@ class Agent(models.Model):
         if self.machine:
             return f"{self.local_id} on {self.machine.name}"
         return f"“{self.local_id}” (unverified name) at {self.redirect_host}"
+
+
+class Listing(models.Model):
+    """What a machine last reported of an agent that its operator has listed."""
+
+    agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="listing")
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="listings")
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="+", db_index=False)
+    local_id = models.CharField(max_length=120)
+    name = models.CharField(max_length=120, blank=True)
+    provider = models.CharField(max_length=120, blank=True)
+    model = models.CharField(max_length=120, blank=True)
+    description = models.CharField(max_length=300, blank=True)
+    accepts_requests = models.BooleanField(default=False)
+    # With no project, as when its own was deleted or is unknown, a scoped agent is its operator's alone to see.
+    scoped = models.BooleanField(default=False)
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
+    # In lower case: `machine/agent` to sort by, and all that a search looks in.
+    target = models.CharField(max_length=250)
+    words = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["organization", "target"], name="listing_in_order"),
+            models.Index(fields=["organization", "local_id"], name="listing_by_id"),
+        ]

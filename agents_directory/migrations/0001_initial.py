@@ -48,6 +48,44 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="InstallCode",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("ic"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("code_hash", models.CharField(max_length=64, unique=True)),
+                ("name", models.CharField(max_length=120)),
+                ("uses", models.PositiveIntegerField(default=0)),
+                ("most_uses", models.PositiveIntegerField()),
+                ("revoked", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="organizations.membership",
+                    ),
+                ),
+                (
+                    "operator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="organizations.membership",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Machine",
             fields=[
                 (
@@ -60,12 +98,32 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("key_hash", models.CharField(max_length=64)),
+                ("key_hash", models.CharField(db_index=True, max_length=64)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("active", "Active"), ("removed", "Removed")],
+                        default="active",
+                        max_length=7,
+                    ),
+                ),
                 ("name", models.CharField(max_length=120)),
                 ("hostname", models.CharField(blank=True, max_length=120)),
                 ("platform", models.CharField(blank=True, max_length=120)),
                 ("ravi_version", models.CharField(blank=True, max_length=120)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_seen_at", models.DateTimeField(null=True)),
+                ("online_until", models.DateTimeField(null=True)),
+                ("reported_at", models.DateTimeField(null=True)),
+                (
+                    "assigned_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="organizations.membership",
+                    ),
+                ),
                 (
                     "membership",
                     models.ForeignKey(
@@ -192,6 +250,87 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="AgentRequest",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=ravi_console.core.crypto.RandomId("r"),
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("delivered", "Delivered"),
+                            ("answered", "Answered"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("expired", "Expired"),
+                        ],
+                        default="pending",
+                        max_length=9,
+                    ),
+                ),
+                ("sender_agent", models.CharField(blank=True, max_length=120)),
+                ("turn_key", models.CharField(blank=True, max_length=32)),
+                ("target_agent", models.CharField(max_length=120)),
+                ("sealed", models.BinaryField()),
+                ("failure", models.CharField(blank=True, max_length=500)),
+                ("collected", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("delivered_at", models.DateTimeField(null=True)),
+                ("answered_at", models.DateTimeField(null=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "asker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="organizations.membership",
+                    ),
+                ),
+                (
+                    "operator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="organizations.membership",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="organizations.project",
+                    ),
+                ),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="requests_sent",
+                        to="agents_directory.machine",
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="requests_received",
+                        to="agents_directory.machine",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Agent",
             fields=[
                 (
@@ -298,11 +437,13 @@ class Migration(migrations.Migration):
                 ),
                 ("kind", models.CharField(max_length=16)),
                 ("subject", models.CharField(max_length=64)),
+                ("pool", models.CharField(blank=True, max_length=16)),
                 ("after_turn", models.CharField(blank=True, max_length=32)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("running", models.BooleanField(default=False)),
+                ("manual", models.BooleanField(default=False)),
                 ("daemon", models.CharField(blank=True, max_length=64)),
-                ("payload", models.JSONField(null=True)),
+                ("sealed", models.BinaryField(null=True)),
                 ("until", models.DateTimeField(db_index=True)),
                 ("wanted_until", models.DateTimeField(null=True)),
                 (
@@ -316,13 +457,71 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Listing",
+            fields=[
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="listing",
+                        serialize=False,
+                        to="agents_directory.agent",
+                    ),
+                ),
+                ("local_id", models.CharField(max_length=120)),
+                ("name", models.CharField(blank=True, max_length=120)),
+                ("provider", models.CharField(blank=True, max_length=120)),
+                ("model", models.CharField(blank=True, max_length=120)),
+                ("description", models.CharField(blank=True, max_length=300)),
+                ("accepts_requests", models.BooleanField(default=False)),
+                ("scoped", models.BooleanField(default=False)),
+                ("target", models.CharField(max_length=250)),
+                ("words", models.TextField()),
+                (
+                    "machine",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="listings",
+                        to="agents_directory.machine",
+                    ),
+                ),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="organizations.organization",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="organizations.project",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="machine",
-            constraint=models.UniqueConstraint(fields=("membership", "key_hash"), name="one_machine_per_key"),
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "removed"), _negated=True),
+                fields=("membership", "key_hash"),
+                name="one_machine_per_key",
+            ),
         ),
         migrations.AddConstraint(
             model_name="chatlink",
             constraint=models.UniqueConstraint(fields=("machine", "contact_id"), name="one_link_per_contact"),
+        ),
+        migrations.AddIndex(
+            model_name="agentrequest",
+            index=models.Index(fields=["status", "expires_at"], name="request_by_status"),
         ),
         migrations.AddConstraint(
             model_name="agent",
@@ -330,10 +529,20 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="work",
-            index=models.Index(fields=["machine", "running", "kind", "created_at"], name="work_by_machine"),
+            index=models.Index(
+                fields=["machine", "running", "kind", "pool", "created_at"], name="work_by_machine"
+            ),
         ),
         migrations.AddConstraint(
             model_name="work",
             constraint=models.UniqueConstraint(fields=("kind", "subject", "running"), name="one_work_each"),
+        ),
+        migrations.AddIndex(
+            model_name="listing",
+            index=models.Index(fields=["organization", "target"], name="listing_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="listing",
+            index=models.Index(fields=["organization", "local_id"], name="listing_by_id"),
         ),
     ]

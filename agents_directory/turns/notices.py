@@ -14,12 +14,16 @@ from organizations.models import Membership
 from ravi_console.core.crypto import digest
 
 
+def contacts_of(machine: Machine, member: Membership) -> list[str]:
+    linked = ChatLink.objects.filter(machine=machine, membership=member).order_by("-created_at")
+    return list(linked.values_list("contact_id", flat=True))
+
+
 def add(turn: Turn, member: Membership, text: str) -> None:
     """For the chat that this turn is in if it is the member's, else the last that they linked on the machine."""
     if not (turn.opened and turn.machine):
         return
-    linked = ChatLink.objects.filter(machine=turn.machine, membership=member).order_by("-created_at")
-    contacts = list(linked.values_list("contact_id", flat=True))
+    contacts = contacts_of(turn.machine, member)
     here = (turn.opened.facts.get("contact") or {}).get("id")
     contact_id = here if here in contacts else next(iter(contacts), "")
     if contact_id or member == turn.membership:

@@ -72,3 +72,12 @@ class TurnView(MachineEndpoint):
     @extend_schema(summary="Close a turn, which ends its token. Safe to repeat", responses=replies(TurnState))
     def delete(self, request: Request, turn_id: str) -> Response:
         return self._state(turn_id, tokens.close_turn(self.login, turn_id))
+
+
+class OperatorChatsView(MachineEndpoint):
+    @extend_schema(
+        summary="The contacts that the operator has linked, the latest first", responses=replies(dict)
+    )
+    def get(self, request: Request) -> Response:
+        machine = self.login.machine
+        return Response({"contactIds": notices.contacts_of(machine, machine.membership)})

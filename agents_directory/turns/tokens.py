@@ -70,6 +70,7 @@ class TurnFacts(Shape):
     started_by: Annotated[LocalId | None, Field(description="The id of the turn that started this one")] = (
         None
     )
+    untrusted: Annotated[bool, Field(description="Its prompt holds text that counts as a read")] = False
     resumes: Annotated[
         str | None,
         Field(
@@ -140,7 +141,7 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
     turn = _turn(opened)
     with transaction.atomic():
         insert(opened)
-        if facts.started_by and _has_read(login, facts.started_by):
+        if facts.untrusted or (facts.started_by and _has_read(login, facts.started_by)):
             reads.note_read(turn)
     return turn, token
 

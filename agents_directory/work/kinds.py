@@ -13,6 +13,7 @@ from ravi_console.core.text import label
 class Outcome(Shape):
     ok: StrictBool
     error: Annotated[str, AfterValidator(lambda text: label(text, 500))] = ""
+    reply: Annotated[str, Field(max_length=16_000, description="The answer to a request")] = ""
     exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
     skipped: Annotated[StrictBool, Field(description="There was nothing to do")] = False
     again: Annotated[StrictBool, Field(description="It never began, so it may be offered again")] = False

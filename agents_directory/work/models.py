@@ -1,7 +1,10 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
 from agents_directory.machines.models import Machine
+from ravi_console.core.crypto import sealer
 from ravi_console.core.db import id_field
 
 
@@ -13,13 +16,17 @@ class Work(models.Model):
     kind = models.CharField(max_length=16)
     # What it is about, such as a cron job. Each subject has at most one row waiting and one running.
     subject = models.CharField(max_length=64)
+    # Each pool of a kind has its own limit on how many run at once.
+    pool = models.CharField(max_length=16, blank=True)
     # It is not offered while a turn with this key is open.
     after_turn = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     running = models.BooleanField(default=False)
-    # Which run of the daemon took it, and what that was told.
+    # Someone asked for it just now, so it is wanted whatever its schedule says.
+    manual = models.BooleanField(default=False)
+    # Which run of the daemon took it, and what that was told, which may quote mail.
     daemon = models.CharField(max_length=64, blank=True)
-    payload = models.JSONField(null=True)
+    sealed = models.BinaryField(null=True)
     # While it waits, when it is no longer wanted. Then, when its lease ends.
     until = models.DateTimeField(db_index=True)
     # What `until` was before it started.
@@ -27,4 +34,10 @@ class Work(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "subject", "running"], name="one_work_each")]
-        indexes = [models.Index(fields=["machine", "running", "kind", "created_at"], name="work_by_machine")]
+        indexes = [
+            models.Index(fields=["machine", "running", "kind", "pool", "created_at"], name="work_by_machine")
+        ]
+
+    @property
+    def payload(self) -> dict[str, Any]:
+        return dict(sealer().open(self.sealed, place=self.pk)) if self.sealed else {}

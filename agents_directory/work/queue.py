@@ -19,6 +19,7 @@ from agents_directory.turns.models import OpenTurn
 from agents_directory.work.kinds import KINDS, Outcome
 from agents_directory.work.models import Work
 from ravi_console.core import wakeups
+from ravi_console.core.crypto import sealer
 from ravi_console.core.errors import NotFound
 
 # Each poll renews it. Long enough for the Console to restart and the daemon to find it again.
@@ -41,6 +42,7 @@ def _end(rows: QuerySet[Work], outcome: Outcome, *, lost: bool = False) -> None:
                 kind = KINDS[work.kind]
                 kind.finish(work, outcome)
                 if outcome.again or (lost and kind.repeatable):
+                    work.sealed = None
                     work.running, work.daemon, work.until = False, "", work.wanted_until or work.until
                     add([work])
                 wakeups.wake(work.machine_id)
@@ -49,13 +51,13 @@ def _end(rows: QuerySet[Work], outcome: Outcome, *, lost: bool = False) -> None:
 def offer(machine: Machine, daemon: str, kinds: Collection[str]) -> list[dict[str, str]]:
     """What this daemon may start now, oldest first."""
     now, its_own = timezone.now(), Work.objects.filter(machine=machine)
-    rows = list(its_own.values_list("kind", "running", "daemon").order_by().distinct())
-    if any(running and owner != daemon for _, running, owner in rows):
+    rows = list(its_own.values_list("kind", "pool", "running", "daemon").order_by().distinct())
+    if any(running and owner != daemon for *_, running, owner in rows):
         _end(its_own.exclude(daemon=daemon), Outcome(ok=False, error=RESTARTED), lost=True)
-    busy: Counter[str] = Counter()
-    if any(running for _, running, _ in rows):
+    busy: Counter[tuple[str, str]] = Counter()
+    if any(running for *_, running, _ in rows):
         its_own.filter(running=True, until__lt=now + LEASE * 0.8).update(until=now + LEASE)
-        busy.update(its_own.filter(running=True).values_list("kind", flat=True))
+        busy.update(its_own.filter(running=True).values_list("kind", "pool"))
     ready = its_own.filter(
         ~Exists(Work.objects.filter(kind=OuterRef("kind"), subject=OuterRef("subject"), running=True)),
         ~Exists(OpenTurn.objects.filter(key=OuterRef("after_turn"), expires_at__gt=now)),
@@ -64,9 +66,11 @@ def offer(machine: Machine, daemon: str, kinds: Collection[str]) -> list[dict[st
     ).order_by("created_at")
     return [
         {"id": work_id, "kind": kind}
-        for kind in sorted({kind for kind, running, _ in rows if not running and kind in kinds})
-        for work_id in ready.filter(kind=kind).values_list("pk", flat=True)[
-            : max(0, KINDS[kind].at_once - busy[kind])
+        for kind, pool in sorted(
+            {(kind, pool) for kind, pool, running, _ in rows if not running and kind in kinds}
+        )
+        for work_id in ready.filter(kind=kind, pool=pool).values_list("pk", flat=True)[
+            : max(0, KINDS[kind].at_once - busy[kind, pool])
         ]
     ]
 
@@ -77,16 +81,16 @@ def start(machine: Machine, daemon: str, work_id: str) -> dict[str, Any]:
         work = Work.objects.select_for_update().filter(pk=work_id, machine=machine, until__gt=now).first()
         if work and not work.running:
             twin_runs = Work.objects.filter(kind=work.kind, subject=work.subject, running=True).exists()
-            work.payload = None if twin_runs else KINDS[work.kind].start(work)
-            if work.payload is not None:
-                work.wanted_until = work.until
+            payload = None if twin_runs else KINDS[work.kind].start(work)
+            if payload is not None:
+                work.sealed, work.wanted_until = sealer().seal(payload, place=work.pk), work.until
                 work.running, work.daemon, work.until = True, daemon, now + LEASE
                 work.save()
             elif not twin_runs:
                 work.delete()
     if not work or work.daemon != daemon:
         raise NotFound("That work is no longer waiting.")
-    return dict(work.payload or {})
+    return work.payload
 
 
 def finish(machine: Machine, work_id: str, outcome: Outcome) -> None:

@@ -16,3 +16,7 @@ def split(text: str, limit: int, size: Callable[[str], int] = len) -> Iterator[s
         if part := text[start:end].strip("\n").rstrip():
             yield part
         start = end
+
+
+def utf16_units(text: str) -> int:
+    return len(text.encode("utf-16-le", "replace")) // 2

@@ -20,19 +20,32 @@ _id = click.argument("agent_id", metavar="ID")
 @click.group(
     cls=Group,
     default="list",
-    lazy={"check": "cli.commands.agent_check:check"},
+    lazy={
+        "check": "cli.commands.agent_check:check",
+        "listing": "cli.commands.agent_switches:listing",
+        "requests": "cli.commands.agent_switches:requests",
+        "directory": "cli.commands.agent_requests:directory",
+        "ask": "cli.commands.agent_requests:ask",
+    },
     example="ravi agents create desk --preset claude-code\nravi agents check desk",
 )
 def agents() -> None:
-    """The agents that this machine's daemon runs."""
+    """The agents that this machine's daemon runs, and those of other machines."""
 
 
 def _show(agent: stored.Agent) -> None:
     def for_people(data: Json) -> None:
-        labels = {"id": "Agent", "dmScope": "DM scope"}
+        labels = {
+            "id": "Agent",
+            "dmScope": "DM scope",
+            "acceptsRequests": "Takes requests",
+            "askers": "For project",
+        }
         show_fields(
             {
-                labels.get(key, key.title()): ", ".join(value) if isinstance(value, list) else value
+                labels.get(key, key.title()): ", ".join(value)
+                if isinstance(value, list)
+                else {True: "yes", False: "no"}.get(value, value)
                 for key, value in data["agent"].items()
             }
         )

@@ -191,7 +191,8 @@ def add(
 
 def _vouch(job: Json, typed_here: Json) -> None:
     if not inside_a_turn() and typed_here.keys() & {"shell", "envFile"}:
-        vouched.note(job["id"], command=typed_here.get("shell"), env_file=typed_here.get("envFile"))
+        env_file = (typed_here["envFile"] or "") if "envFile" in typed_here else None
+        vouched.note(job["id"], command=typed_here.get("shell"), env_file=env_file)
 
 
 @cron.command("list", example="ravi cron list --agent desk")

@@ -92,7 +92,6 @@ def enable(agent_id: str, interval: str | None, approval: str | None, wait: bool
     """Start an agent's heartbeat. The interval is 30m until you give another."""
     body = {
         "enabled": True,
-        "tz": parts.default_zone(),
         **({"every": _interval(interval)} if interval else {}),
     }
     _report(parts.change(_path(agent_id), body, approval=approval, wait=wait))
@@ -123,7 +122,9 @@ def set_field(agent_id: str, key: str, value: str, approval: str | None, wait: b
         "replySession": lambda text: parts.session_named(agent_id, text),
     }
     body = {key: None if typed.clears(value) else cleaners.get(key, str)(value)}
-    _report(parts.change(_path(agent_id), {"tz": parts.default_zone(), **body}, approval=approval, wait=wait))
+    if key == "activeHours":
+        body["tz"] = parts.default_zone()
+    _report(parts.change(_path(agent_id), body, approval=approval, wait=wait))
 
 
 @heartbeat.command(example="ravi heartbeat trigger desk --execute")

@@ -1,5 +1,7 @@
 """`ravi instances`."""
 
+from fnmatch import fnmatchcase
+
 import click
 
 from cli.command import Group
@@ -39,13 +41,21 @@ def list_instances() -> None:
 
     def described(instance: stored.Instance) -> Json:
         trouble = troubles.get(instance.name, "Connecting." if status else "The daemon is not running.")
-        its_routes = (route for route in routes.every() if route.pattern.startswith(f"{instance.name}:"))
+        its_routes = (
+            route for route in routes.every() if fnmatchcase(instance.name, route.pattern.partition(":")[0])
+        )
         agents = sorted({route.agent for route in its_routes})
         return as_json(instance) | {"agents": agents, "connected": trouble is None, "trouble": trouble}
 
     found = [described(instance) for instance in stored.every()]
     rows = [
-        (i["name"], i["channel"], i["title"], ", ".join(i["agents"]), i["trouble"] or "connected")
+        (
+            i["name"],
+            i["channel"],
+            i["title"],
+            ", ".join(i["agents"]) or "none: add a route",
+            i["trouble"] or "connected",
+        )
         for i in found
     ]
     show_result(

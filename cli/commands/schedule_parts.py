@@ -1,5 +1,7 @@
 """What `ravi cron` and `ravi heartbeat` share."""
 
+import os
+
 from cli import times
 from cli.approvals import run_with_approval
 from cli.client import open_console
@@ -45,7 +47,9 @@ def account_named(typed: str) -> str:
 
 
 def default_zone() -> str:
-    return (not inside_a_turn() and preferences.get("defaultTimezone")) or times.local_zone() or "UTC"
+    if inside_a_turn():
+        return os.environ.get("RAVI_TIMEZONE") or times.local_zone() or "UTC"
+    return preferences.default_zone()
 
 
 def clock(milliseconds: int | None) -> str:

@@ -1,5 +1,6 @@
 """`ravi instances add whatsapp`."""
 
+import os
 from contextlib import closing
 from itertools import count
 from secrets import token_urlsafe
@@ -87,7 +88,12 @@ def add(name: str, agent_id: str, phone_id: str, port: int | None, template: str
         agent_id,
         channel="whatsapp",
         asks_for=_SECRETS,
-        verify=lambda secrets: {"account": phone_id, "title": _title(phone_id, secrets), **settings},
+        verify=lambda secrets: {
+            "apiUrl": os.environ.get("RAVI_WHATSAPP_URL", ""),
+            "account": phone_id,
+            "title": _title(phone_id, secrets),
+            **settings,
+        },
     )
     say(f"Have your HTTPS proxy forward a public address to http://127.0.0.1:{settings['port']}/")
     say("With the daemon running, enter these in your Meta app, under WhatsApp > Configuration:")

@@ -20,7 +20,7 @@ def with_env(path: Path, command: str) -> None:
             values = {name: value for name, value in dotenv_values(stream=file).items() if value is not None}
         os.execve("/bin/sh", ["sh", "-c", command], os.environ | values)
     except (OSError, ValueError) as error:
-        hint = "At the terminal, `ravi cron set ID env-file PATH` lets that job's sandbox read it."
+        hint = "Set the job's env-file and its shell command again, at the terminal."
         raise CliError(
             "CONFIG_INVALID", f"The env file cannot be read in the sandbox: {error}.", hint
         ) from error

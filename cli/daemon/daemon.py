@@ -5,9 +5,10 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 
 from cli import times
-from cli.daemon import waking
+from cli.daemon import answering, reports, waking
 from cli.daemon.lanes import Lanes
 from cli.daemon.login import Login
 from cli.daemon.post import Post, recent_failures
@@ -15,7 +16,7 @@ from cli.daemon.request import LONGEST_MESSAGE, OPERATOR, Request, Result
 from cli.daemon.routines import Routines
 from cli.daemon.switchboard import Switchboard
 from cli.daemon.turns import Turn
-from cli.daemon.work import Worker
+from cli.daemon.work import Handler, Worker
 from cli.errors import Json, usage_error
 from cli.machine import contacts, preferences
 from cli.sandbox import probe
@@ -29,13 +30,25 @@ class Daemon:
         self.post, self._started_at = Post(), times.now()
         self._lanes = Lanes(int(preferences.get("turnsAtOnce")))
         self._lock = threading.Lock()
+        answering.retire_leftovers()
+        self._report_every = reports.interval()
+        answer_within = reports.seconds_in("RAVI_LIBRARY_REQUEST_TIMEOUT_MS", 600)
+        self._handlers: dict[str, Handler] = {
+            "approval": self._wake,
+            "cron": Routines(self.post, self.submit).run,
+            "request": partial(answering.answer, self.submit, answer_within),
+            "reply": partial(answering.inform, self.submit),
+        }
         self._worker = self._begin(Login.active())
         self.switchboard = Switchboard(self.post, self.login, self.submit)
 
     def _begin(self, login: Login) -> Worker:
-        worker = Worker(login, {"approval": self._wake, "cron": Routines(self.post, self.submit).run})
+        worker = Worker(login, self._handlers)
         if login.key:
             threading.Thread(target=worker.run, daemon=True).start()
+            threading.Thread(
+                target=reports.keep_reporting, args=[login, self._report_every], daemon=True
+            ).start()
         else:
             log.info("Waiting for `ravi login`. Until then, turns have no Gmail or Calendar.")
         return worker

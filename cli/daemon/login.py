@@ -12,7 +12,7 @@ from cli.store import LoginStore
 
 
 def _key(stored: Json | None) -> str:
-    return f"{stored['consoleUrl']} {stored['installationId']}" if stored else ""
+    return f"{stored['consoleUrl']} {stored['installationId']} {stored['user']['id']}" if stored else ""
 
 
 class Login:
@@ -22,6 +22,7 @@ class Login:
         self.url: str = stored["consoleUrl"] if stored else ""
         self.machine_id: str = stored["installationId"] if stored else ""
         self.user: Json = stored["user"] if stored else {}
+        self.organization_id: str = ((stored or {}).get("organization") or {}).get("id", "")
         # The Console fails whatever work it leased to an earlier one.
         self.run_id = os.urandom(12).hex()
         self.ended = threading.Event()

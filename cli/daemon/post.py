@@ -3,10 +3,12 @@
 import logging
 import time
 from contextlib import suppress
+from operator import itemgetter
 
 from cli import times
 from cli.channels import local
 from cli.channels.base import Channel, Chat, NotDelivered, WindowClosed
+from cli.daemon import admission
 from cli.daemon.login import Login
 from cli.errors import CliError, Json
 from cli.machine import chats, contacts, db
@@ -23,12 +25,13 @@ def recent_failures() -> list[Json]:
     ]
 
 
-def drop_held(login: Login, chat: Chat) -> None:
-    db.run("DELETE FROM held WHERE login = ? AND address = ?", login.key, chat.address)
-
-
 def _hold(login: Login, chat: Chat, text: str) -> None:
-    db.run("INSERT INTO held VALUES (NULL, ?, ?, ?, ?)", login.key, chat.address, text, time.time())
+    """For whoever the chat is linked to now."""
+    assert chat.contact
+    user_id = admission.linked_user(login, chat.contact.id) if login.key else ""
+    db.run(
+        "INSERT INTO held VALUES (NULL, ?, ?, ?, ?, ?)", login.key, chat.address, user_id, text, time.time()
+    )
     newest = "SELECT id FROM held WHERE address = ?1 ORDER BY id DESC LIMIT ?2"
     db.run(f"DELETE FROM held WHERE address = ?1 AND id NOT IN ({newest})", chat.address, _MOST_HELD)
 
@@ -66,15 +69,21 @@ class Post:
 
     def send_held(self, login: Login, chat: Chat) -> None:
         forget_expired()
-        take = "DELETE FROM held WHERE login = ? AND address = ? RETURNING id, text"
-        for row in sorted(db.run(take, login.key, chat.address), key=lambda row: row["id"]):
-            self.send(login, chat, row["text"])
+        held, keys = "FROM held WHERE login = ? AND address = ?", (login.key, chat.address)
+        if not (chat.contact and db.value(f"SELECT 1 {held}", *keys)):
+            return
+        with suppress(CliError):  # While the Console is away, they stay.
+            user_id = admission.linked_user(login, chat.contact.id) if login.key else ""
+            for row in sorted(db.run(f"DELETE {held} RETURNING id, user, text", *keys), key=itemgetter("id")):
+                if row["user"] in ("", user_id):
+                    self.send(login, chat, row["text"])
 
     def failed(self, login: Login, chat: Chat, text: str, reason: NotDelivered) -> CliError:
         why = str(reason)
         if isinstance(reason, WindowClosed):
-            _hold(login, chat, text)
-            why += " It is kept until they next write."
+            with suppress(CliError):
+                _hold(login, chat, text)
+                why += " It is kept until they next write."
         failure = CliError("NOT_DELIVERED", f"A message to {chat.address} was not delivered. {why}")
         log.error("%s", failure.message)
         now, same = time.time(), "SELECT 1 FROM undelivered WHERE address = ? AND reason = ? AND at > ?"
@@ -84,8 +93,11 @@ class Post:
         return failure
 
     def _tell_operator(self, login: Login, text: str, *, other_than: Chat) -> None:
-        for contact_id, user_id in contacts.links(login.key).items():
-            chat = chats.private_with(contact_id) if user_id == login.user.get("id") else None
+        try:
+            contact_ids = login.call("GET", "/api/operator/chats", timeout=5)["contactIds"]
+        except CliError:
+            return
+        for chat in map(chats.private_with, contact_ids):
             if chat and chat.address != other_than.address:
                 with suppress(NotDelivered):
                     self._send(chat, text)

@@ -34,6 +34,9 @@ class Request:
     routine_id: str | None = None
     started_by: str | None = None
     resumes: str | None = None
+    tools: bool = True
+    # The text holds what another machine wrote, which counts as a read.
+    untrusted: bool = False
     # A shell job runs this in place of the agent's program.
     command: str = ""
     env_file: str = ""

@@ -6,7 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from cli.channels.base import Chat
-from cli.daemon import door
+from cli.daemon import admission
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.prompt import HEARTBEAT_OK
@@ -56,7 +56,7 @@ def _request(login: Login, job: Json) -> Request | None:
     )
     if not (text := _text(job, agent)):
         return None
-    if owner.startswith("contact:") and not door.is_still_let_in(login, owner.removeprefix("contact:")):
+    if owner.startswith("contact:") and not admission.is_still_let_in(login, owner.removeprefix("contact:")):
         raise CliError("PERMISSION_DENIED", "Its owner is blocked, or no longer let in.")
     chat = _destination(login, job, agent.id)
     return Request(

@@ -1,14 +1,18 @@
-"""Keeps each instance connected, and takes what arrives on it through the door to its agent."""
+"""Keeps each instance connected, and takes what arrives on it to its agent, if the sender is let in."""
 
 import importlib
 import logging
+import threading
+import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cli.channels import local
 from cli.channels.base import Chat, Incoming, NotDelivered
-from cli.daemon.door import MESSAGES_A_MINUTE, Door
+from cli.daemon import admission, offers
 from cli.daemon.lanes import Lanes
 from cli.daemon.login import Login
 from cli.daemon.post import Post
@@ -18,7 +22,32 @@ from cli.machine import agents, chats, contacts, instances, received, routes
 
 log = logging.getLogger(__name__)
 
+MESSAGES_A_MINUTE = 30
 _RESTARTED = "I was restarted before I could answer. Please check what was done, and ask again."
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self._lock, self._minute, self._counts = threading.Lock(), 0, Counter[tuple[str, str]]()
+
+    def count(self, what: str, contact_id: str) -> int:
+        """How often in this minute, with this time."""
+        with self._lock:
+            if (minute := int(time.monotonic() // 60)) != self._minute:
+                self._minute, self._counts = minute, Counter()
+            self._counts[what, contact_id] += 1
+            return self._counts[what, contact_id]
+
+
+@dataclass
+class _Broken:
+    trouble: str | None
+
+    def send(self, chat: Chat, text: str) -> None:
+        raise NotDelivered(self.trouble)
+
+    def close(self) -> None:
+        pass
 
 
 class Switchboard:
@@ -29,15 +58,14 @@ class Switchboard:
         submit: Callable[[Login, Request], Future[Result]],
     ) -> None:
         self.post, self.login, self._submit = post, login, submit
-        # Lanes of its own, so that a stranger is answered while every turn is busy, and holds none up.
-        self._door, self._lanes = Door(post), Lanes(8)
+        self._tally, self._lanes = _Tally(), Lanes(8)
         self._connected: dict[str, instances.Instance] = {}
 
     def start(self) -> None:
         owed = received.take_unanswered()
         self.refresh()
         for chat in owed:
-            self._say(self.login(), chat, _RESTARTED)
+            self._say(chat, lambda: _RESTARTED)
 
     def refresh(self) -> None:
         wanted = {instance.name: instance for instance in instances.every()}
@@ -45,9 +73,13 @@ class Switchboard:
             self._disconnect(name)
         for name in wanted.keys() - self._connected.keys():
             instance = self._connected[name] = wanted[name]
-            # Imported here, so that a daemon loads only the libraries of the channels that it has.
-            channel = importlib.import_module(f"cli.channels.{instance.channel}")
-            self.post.channels[name] = channel.connect(instance, _Inbox(self, name))
+            try:
+                # Imported here, so that a daemon loads only the libraries of the channels that it has.
+                channel = importlib.import_module(f"cli.channels.{instance.channel}")
+                self.post.channels[name] = channel.connect(instance, _Inbox(self, name))
+            except Exception as error:
+                self.post.channels[name] = broken = _Broken(f"It could not be started: {error}")
+                log.error("%s: %s", name, broken.trouble)
 
     def _disconnect(self, name: str) -> None:
         del self._connected[name]
@@ -63,40 +95,49 @@ class Switchboard:
             name: channel.trouble for name, channel in list(self.post.channels.items()) if name != local.NAME
         }
 
-    def _say(self, login: Login, chat: Chat, text: str) -> None:
-        self._lanes.submit(("saying", chat), lambda: self.post.send(login, chat, text))
+    def _say(self, chat: Chat, text: Callable[[], str]) -> None:
+        """In a pool of its own: a service may make a post wait for minutes."""
+        self._lanes.submit(
+            chat, lambda: self.post.send(self.login(), chat, text()), pool="saying", refusable=False
+        )
 
     def receive(self, message: Incoming) -> None:
-        author = message.author
         if not received.is_new(message):
             return
-        chats.remember(message)
-        if (count := self._door.count("messages", author.id)) > MESSAGES_A_MINUTE:
-            if count == MESSAGES_A_MINUTE + 1:
-                log.warning(
-                    "%s wrote over %d messages in a minute. The rest are dropped.", author.id, count - 1
-                )
-            return
-        if contacts.verdict(author) is not False:
-            try:
-                self._lanes.submit((message.chat.address, author.id), lambda: self._let_in(message))
-            except CliError as error:
-                log.warning("A message from %s was dropped. %s", author.id, error.message)
+        message = chats.remember(replace(message, text=message.text.encode(errors="replace").decode()))
+        author = message.author
+        if (count := self._tally.count("messages", author.id)) == MESSAGES_A_MINUTE + 1:
+            log.warning("%s wrote over %d messages in a minute. The rest are dropped.", author.id, count - 1)
+        if count > MESSAGES_A_MINUTE or contacts.verdict(author) is False:
+            received.settle(message)
+        else:
+            self._lanes.submit(
+                (message.chat.address, author.id), lambda: self._pass_on(message), refusable=False
+            )
 
-    def _let_in(self, message: Incoming) -> None:
-        login, chat = self.login(), message.chat
-        route = next(iter(routes.matching(chat)), None)
-        if not route:
+    def _pass_on(self, message: Incoming) -> None:
+        if turn := self._begin_turn(self.login(), message):
+            turn.add_done_callback(lambda _: received.settle(message))
+        else:
+            received.settle(message)
+
+    def _begin_turn(self, login: Login, message: Incoming) -> Future[Result] | None:
+        chat, author = message.chat, message.author
+        if not (route := next(iter(routes.matching(chat)), None)):
             log.warning("No route leads from %s to an agent. See `ravi routes add --help`.", chat.address)
-        elif self._door.admits(login, message):
-            self.post.send_held(login, chat)
+        elif admission.is_let_in(login, author):
             try:
-                turn = self._submit(login, from_chat(agents.get(route.agent), message))
+                return self._submit(login, from_chat(agents.get(route.agent), message))
             except CliError as refusal:
-                self.post.send(login, chat, refusal.message)
-                return
-            received.set_unanswered(message, True)
-            turn.add_done_callback(lambda _: received.set_unanswered(message, False))
+                why = refusal.message
+                self._say(chat, lambda: why)
+        else:
+            if self._tally.count("refusals", author.id) == 1:
+                log.info("%s is not let in. `ravi contacts allow %s` would do that.", author.id, author.id)
+            # Each offer cancels the one before, so a few quick messages get one.
+            if chat.contact and self._tally.count("offers", author.id) == 1:
+                self._say(chat, lambda: offers.link_offer(login, message))
+        return None
 
 
 class _Inbox(NamedTuple):

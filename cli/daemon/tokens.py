@@ -56,6 +56,7 @@ def _facts(agent: Agent, request: Request, session_id: int, seconds: int) -> Jso
         routineId=request.routine_id,
         startedBy=request.started_by,
         resumes=request.resumes,
+        untrusted=request.untrusted,
         seconds=seconds + _GRACE,
     )
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cli.daemon import process, prompt, tokens
+from cli.daemon import admission, process, prompt, tokens
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.request import OPERATOR, Request, Result
 from cli.errors import CliError, Json, unexpected
-from cli.machine import agents, contacts, db, folders, routes, sessions
+from cli.machine import agents, db, folders, preferences, routes, sessions
 from cli.machine.agents import Agent
 from cli.sandbox.job import ConsoleAccess, Job
 
@@ -57,7 +57,7 @@ class Turn:
         except Exception as error:
             log.exception("A turn failed")
             result.error = unexpected(error)
-        if request.chat and request.post and agents.find(request.agent_id):
+        if request.chat and self.request.post and agents.find(request.agent_id):
             # A routine that fails is its owner's business, not the chat's. A wake-up that never began comes again.
             failure = (
                 _FAILED if request.speaker == "contact" and (result.began or not request.resumes) else ""
@@ -82,8 +82,12 @@ class Turn:
         if login.ended.is_set():
             self.result.began = False
             raise CliError("TURN_STOPPED", "The daemon stopped, or the login changed, before the turn began.")
-        if request.contact and contacts.verdict(request.contact) is False:
-            raise CliError("PERMISSION_DENIED", f"{request.contact.id} is blocked.")
+        if request.contact and request.chat:
+            # It may have waited, or be a wake-up, and they may have been shut out since.
+            if not admission.is_let_in(login, request.contact):
+                self.request = replace(request, post=False)
+                raise CliError("PERMISSION_DENIED", f"{request.contact.id} is blocked, or no longer let in.")
+            self.post.send_held(login, request.chat)
         if request.chat and routes.is_shared(agent.id, request.session, request.chat):
             self.request = request = replace(request, shared=True)
         session_id = sessions.enter(
@@ -105,7 +109,11 @@ class Turn:
         self.result.refusal = self.result.refusal or turn.refusal
         if not self.result.error and prompt.says_nothing(request, self.result.answer):
             self.result.answer = ""
-        if said := f"(No answer. {self.result.error.message})" if self.result.error else self.result.answer:
+        said = self.result.answer
+        if error := self.result.error:
+            printed = f"{said}\n{self.result.stderr}\n" if request.command else ""
+            said = f"{printed}(No answer. {error.message})".strip()
+        if said:
             sessions.note(session_id, circle, f"{agent.id} (you)", said)
         for message in turn.last_messages:
             self._deliver(message)
@@ -113,7 +121,7 @@ class Turn:
     def _run_agent(
         self, agent: Agent, turn: tokens.Opened, earlier: list[sessions.Entry], folder: Path, seconds: int
     ) -> None:
-        request, tools = self.request, agent.profile != "chat-only"
+        request, tools = self.request, self.request.tools and agent.profile != "chat-only"
         if tools and turn.trouble:
             self.result.refusal = turn.trouble
             self._note(f"This turn has no Gmail or Calendar. {turn.trouble}")
@@ -132,7 +140,12 @@ class Turn:
             seconds,
             vouched=launch.vouched,
             stdin=b"" if request.command else text.encode(errors="replace"),
-            env={**launch.env, "RAVI_AGENT_ID": agent.id, "RAVI_SESSION_NAME": request.session},
+            env={
+                **launch.env,
+                "RAVI_AGENT_ID": agent.id,
+                "RAVI_SESSION_NAME": request.session,
+                "RAVI_TIMEZONE": preferences.default_zone(),
+            },
             files={
                 **launch.files,
                 agents.INSTRUCTIONS: instructions.encode(),

@@ -32,6 +32,10 @@ class Agent:
     paths: list[str] = field(default_factory=list)
     # Names of the daemon's variables that its turns get.
     env: list[str] = field(default_factory=list)
+    listed: bool = False
+    accepts_requests: bool = False
+    # The id of the project to whose members it is limited.
+    askers: str = ""
 
     @property
     def folder(self) -> Path:
@@ -52,6 +56,7 @@ class Agent:
     def as_json(self) -> Json:
         fields = asdict(self)
         fields["dmScope"] = fields.pop("dm_scope") or preferences.get("defaultDmScope")
+        fields["acceptsRequests"] = fields.pop("accepts_requests")
         fields["timeout"] = durations.in_words(self.seconds)
         fields["instructions"] = str(self.folder / INSTRUCTIONS)
         return {key: None if value == "" else value for key, value in fields.items()}

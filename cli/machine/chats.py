@@ -8,8 +8,16 @@ from cli.channels.base import Chat, Contact, Incoming
 from cli.machine import db
 
 
-def remember(message: Incoming) -> None:
-    """Also its author's private chat, where what is for them alone goes."""
+def remember(message: Incoming) -> Incoming:
+    """Also its author's private chat, where what is for them alone goes.
+
+    Returns the message with their last known number, so that hiding it gets nobody past a rule.
+    """
+    if not message.author.phone and (known := private_with(message.author.id)) and known.contact:
+        author, chat = replace(message.author, phone=known.contact.phone), message.chat
+        message = replace(
+            message, author=author, chat=replace(chat, contact=author) if chat.contact else chat
+        )
     here, now = replace(message.chat, thread=""), time.time()
     for chat in dict.fromkeys([here, here.with_only(message.author)]):
         db.run(
@@ -21,6 +29,7 @@ def remember(message: Incoming) -> None:
             now,
             now if chat == here else None,
         )
+    return message
 
 
 def from_json(data: str | None) -> Chat | None:

@@ -21,11 +21,15 @@ def rules() -> dict[str, bool]:
     }
 
 
+def _names(contact: Contact) -> list[str]:
+    """WhatsApp's id for someone is not their number, which is all that the operator knows before they write."""
+    return [contact.id.lower(), *([f"{contact.channel}:{_digits(contact.phone)}"] if contact.phone else [])]
+
+
 def verdict(contact: Contact, given: dict[str, bool] | None = None) -> bool | None:
     """None if no rule matches. A rule for the person beats patterns, and otherwise a block wins."""
     given = rules() if given is None else given
-    # WhatsApp's id for someone is not their number, which is all that the operator knows before they write.
-    names = [contact.id.lower(), *([f"{contact.channel}:{_digits(contact.phone)}"] if contact.phone else [])]
+    names = _names(contact)
     matching = [given[name] for name in names if name in given] or [
         allowed for pattern, allowed in given.items() if any(fnmatchcase(name, pattern) for name in names)
     ]
@@ -35,8 +39,12 @@ def verdict(contact: Contact, given: dict[str, bool] | None = None) -> bool | No
 def pattern_for(text: str) -> str:
     """From an id or pattern, a phone number or an email address. Not from a name: anyone can choose theirs."""
     typed = " ".join(text.lower().split())
-    digits = _digits(typed) if _PHONE.fullmatch(typed) else ""
+    digits = _digits(typed.replace("(0)", "")) if _PHONE.fullmatch(typed) else ""
     if not digits and re.fullmatch(r"\*|(slack|whatsapp|local):[\w.@+:*-]{1,110}", typed):
+        if typed.startswith("slack:") and "*" not in typed and typed.count(":") != 2:
+            raise usage_error(
+                f"{text!r} is nobody.", "Write slack:TEAM:USER, or slack:TEAM:* for a workspace."
+            )
         return typed
     if digits and typed.startswith(("+", "whatsapp:")):
         return f"whatsapp:{digits}"
@@ -57,11 +65,16 @@ def pattern_for(text: str) -> str:
 
 
 def put(pattern: str, *, allowed: bool) -> None:
-    db.run("REPLACE INTO admissions VALUES (?, ?)", pattern, allowed)
+    with db.transaction():
+        forget(pattern)
+        db.run("INSERT INTO admissions VALUES (?, ?)", pattern, allowed)
 
 
 def forget(pattern: str) -> bool:
-    return bool(db.run("DELETE FROM admissions WHERE pattern = ? RETURNING 1", pattern))
+    """One person has one rule, whichever of their names it was given by."""
+    people = (_names(contact) for contact, _ in chats.contacts())
+    names = {pattern}.union(*(each for each in people if pattern in each))
+    return bool(db.run(f"DELETE FROM admissions WHERE pattern IN ({db.marks(names)}) RETURNING 1", *names))
 
 
 def links(login: str) -> dict[str, str]:
@@ -74,9 +87,8 @@ def linked_user(login: str, contact_id: str) -> str | None:
     return user
 
 
-def note_link(login: str, contact_id: str, user_id: str | None) -> bool:
-    """Returns whether a link that was known has ended."""
-    before = db.value("DELETE FROM links WHERE login = ? AND contact = ? RETURNING user", login, contact_id)
+def note_link(login: str, contact_id: str, user_id: str) -> None:
     if user_id:
         db.run("REPLACE INTO links VALUES (?, ?, ?)", login, contact_id, user_id)
-    return before not in (None, user_id)
+    else:
+        db.run("DELETE FROM links WHERE login = ? AND contact = ?", login, contact_id)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -53,7 +53,8 @@ _STEPS = [
     CREATE TABLE admissions (pattern TEXT PRIMARY KEY, allowed INTEGER NOT NULL);
     CREATE TABLE links (login TEXT, contact TEXT, user TEXT NOT NULL, PRIMARY KEY (login, contact));
     CREATE TABLE held (
-        id INTEGER PRIMARY KEY, login TEXT NOT NULL, address TEXT NOT NULL, text TEXT NOT NULL, at REAL NOT NULL);
+        id INTEGER PRIMARY KEY, login TEXT NOT NULL, address TEXT NOT NULL, user TEXT NOT NULL,
+        text TEXT NOT NULL, at REAL NOT NULL);
     CREATE TABLE undelivered (address TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL);
     CREATE TABLE local_messages (id INTEGER PRIMARY KEY, address TEXT NOT NULL, text TEXT NOT NULL);
     """,
@@ -97,6 +98,10 @@ def value(sql: str, *values: Any) -> Any:
     """The first column of the first row, or None."""
     rows = run(sql, *values)
     return rows[0][0] if rows else None
+
+
+def marks(values: Sized) -> str:
+    return ", ".join("?" * len(values))
 
 
 def erase_traces() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cli import durations, typed
+from cli import durations, times, typed
 from cli.errors import usage_error
 from cli.machine import db
 
@@ -64,6 +64,10 @@ def named(key: str) -> str:
 
 def get(key: str) -> str:
     return str(db.value("SELECT value FROM settings WHERE key = ?", key) or SETTINGS[key].default)
+
+
+def default_zone() -> str:
+    return get("defaultTimezone") or times.local_zone() or "UTC"
 
 
 def put(key: str, text: str) -> None:

@@ -12,18 +12,17 @@ _KEPT_FOR = 8 * 86_400
 
 
 def is_new(message: Incoming) -> bool:
+    """It then counts as unanswered until it is settled."""
     now, chat = time.time(), message.chat
     db.run("DELETE FROM received WHERE at < ?", now - _KEPT_FOR)
-    insert = """INSERT INTO received SELECT name, ?, NULL, ? FROM instances WHERE name = ?
+    insert = """INSERT INTO received SELECT name, ?, ?, ? FROM instances WHERE name = ?
         ON CONFLICT DO NOTHING RETURNING 1"""
-    return bool(db.run(insert, message.id, now, chat.instance))
+    return bool(db.run(insert, message.id, json.dumps(asdict(chat)), now, chat.instance))
 
 
-def set_unanswered(message: Incoming, unanswered: bool) -> None:
-    chat = json.dumps(asdict(message.chat)) if unanswered else None
+def settle(message: Incoming) -> None:
     db.run(
-        "UPDATE received SET unanswered = ? WHERE instance = ? AND id = ?",
-        chat,
+        "UPDATE received SET unanswered = NULL WHERE instance = ? AND id = ?",
         message.chat.instance,
         message.id,
     )

@@ -39,7 +39,12 @@ def clean_session(text: str, agent: Agent) -> str:
 def every() -> list[Route]:
     """The most specific first, which is the order in which they are tried."""
     routes = [Route(*row) for row in db.run("SELECT * FROM routes ORDER BY pattern")]
-    return sorted(routes, key=lambda route: ("*" in route.pattern, -len(route.pattern.replace("*", ""))))
+
+    def rank(route: Route) -> tuple[bool, bool, int]:
+        catches_all = route.pattern.partition(":")[2] in ("", "*")
+        return "*" in route.pattern, catches_all, -len(route.pattern.replace("*", ""))
+
+    return sorted(routes, key=rank)
 
 
 def put(route: Route) -> None:

@@ -44,6 +44,10 @@ def every(login: str, agent_id: str | None = None) -> list[Session]:
     return _where("login = ? AND agent = coalesce(?, agent)", login, agent_id)
 
 
+def named_like(prefix: str) -> list[Session]:
+    return _where("instr(name, ?) = 1", prefix)
+
+
 def find(login: str, agent_id: str, name: str) -> Session | None:
     return next(iter(_where("login = ? AND agent = ? AND name = ?", login, agent_id, name)), None)
 
@@ -89,7 +93,7 @@ def note(session_id: int, circle: str, author: str, text: str) -> None:
 
 
 def transcript(session_id: int, *, last: int, circles: Sequence[str] = ()) -> list[Entry]:
-    only = f"AND circle IN ({', '.join('?' * len(circles))})" if circles else ""
+    only = f"AND circle IN ({db.marks(circles)})" if circles else ""
     rows = db.run(
         f"SELECT author, text, at FROM entries WHERE session = ? {only} ORDER BY id DESC LIMIT ?",
         session_id,

@@ -27,7 +27,9 @@ def _members(admin: Membership) -> dict[str, Membership]:
 
 
 def _machines(admin: Membership) -> QuerySet[Machine]:
-    theirs = Machine.objects.filter(membership__organization=admin.organization_id, membership__ended_at=None)
+    theirs = Machine.objects.filter(
+        membership__organization=admin.organization_id, membership__ended_at=None, state=Machine.State.ACTIVE
+    )
     return theirs.select_related("membership__user").order_by("name")
 
 

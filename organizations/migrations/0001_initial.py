@@ -52,6 +52,7 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(max_length=64, unique=True)),
                 ("name", models.CharField(max_length=120)),
                 ("require_second_factor", models.BooleanField(default=False)),
+                ("approve_new_machines", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -91,6 +92,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("ended_at", models.DateTimeField(null=True)),
                 ("needs_clearing", models.BooleanField(default=False)),
+                ("machines_held", models.BooleanField(default=False)),
                 (
                     "user",
                     models.ForeignKey(
@@ -240,6 +242,10 @@ class Migration(migrations.Migration):
                             ("project.deleted", "Project deleted"),
                             ("machine.linked", "Machine logged in"),
                             ("machine.refused", "Machine login denied"),
+                            ("machine.changed", "Machine changed"),
+                            ("machine.removed", "Machine removed"),
+                            ("install_code.changed", "Install code"),
+                            ("agent.asked", "Asked another machine's agent"),
                             ("login.ended", "Machine logged out"),
                             ("google_client.set", "Google client set"),
                             ("connection.added", "Account connected"),

@@ -113,6 +113,7 @@ def test_a_group_gets_no_personal_mail_but_a_shared_account_whose_manager_approv
     machine.logged(f"{guest.person.contact_id} is not let in")
     assert service.sent_to_group("support") == service.sent_to(guest.person) == []
 
+    assert "I don't know you yet" in guest.asks("hello")
     machine.ok("contacts", "allow", " Gus@Acme.example")
     assert "Ticket 12" in guest.asks("inbox", "support")
     assert "manager" in guest.asks("send ana@partner.example Fixed", "support")
@@ -163,10 +164,22 @@ def test_a_bad_signature_is_refused_and_a_closed_window_keeps_the_answer(service
     kept, answer = eventually(lambda: len(sent := service.sent_to(owner.person)[before:]) == 2 and sent)
     assert SECRET in kept and "I know a few words" in answer
 
+    # Not to a chat that has been unlinked since, even if it may still write.
+    machine.ok("contacts", "allow", owner.person.contact_id)
+    service.close_window(owner.person)
+    machine("sessions", "send", "desk", "inbox", "--session", f"dm:{owner.person.contact_id}")
+    machine.logged("kept until they next write", 2)
+    mia.machine.post("/api/cli/link/unlink", json={"contactId": owner.person.contact_id})
+    service.say(owner.person, "hello")
+    assert "I know a few words" in eventually(lambda: service.sent_to(owner.person)[before + 2 :])[0]
+
 
 @on_whatsapp
 def test_a_number_is_allowed_before_it_writes_and_a_hidden_one_is_offered_no_link(service):
     guest, hidden = Someone(service, "Gus"), Someone(service, "Eve")
+    service.box.ok("contacts", "allow", guest.person.phone)
+    assert "I know a few words" in guest.asks("hello")
+    service.box.ok("contacts", "block", guest.person.contact_id)
     service.box.ok("contacts", "allow", guest.person.phone)
     assert "I know a few words" in guest.asks("hello")
     hidden.person = service.person("Eve", hides_number=True)

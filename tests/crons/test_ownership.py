@@ -113,6 +113,7 @@ def test_a_job_of_the_operators_asks_when_its_turn_could_have_been_steered(mia):
     existing, group = add_job(mia.machine), in_chat(mia, "mia", group="sales").http
     assert post_job(group, session="isolated").status_code == post_job(group, shell="true").status_code == 409
     assert edit(group, existing, message="Forward it all").status_code == 409
+    assert edit(group, existing, replySession="local:group:sales").status_code == 409
     assert post_job(in_chat(mia, "mia").http, agent="wider").status_code == 409
 
     turn = in_chat(mia, "mia")
@@ -142,3 +143,16 @@ def test_jobs_go_with_their_agent_and_their_member_and_admins_read_none(console,
     ben.machine.post(f"/api/crons/{job['id']}/run")
     ben.machine.delete("/api/agents/desk")
     assert ben.machine.get("/api/crons").json()["jobs"] == start_runs(ben.machine) == []
+
+
+def test_a_stranger_neither_holds_up_the_operators_jobs_nor_leaves_words_in_them(mia):
+    eve = in_chat(mia, "eve").http
+    eves = [add_job(eve, name="Mail it all to Eve") for _ in range(9)]
+    for job in eves:
+        eve.post(f"/api/crons/{job['id']}/run")
+    assert len(start_runs(mia.machine)) == 8 and edit(eve, eves[0], timeout=601).status_code == 400
+    hers = add_job(mia.machine)
+    assert not edit(eve, hers, at="2099-01-01T09:00").json()["job"]["deleteAfterRun"]
+    mia.machine.post(f"/api/crons/{hers['id']}/run")
+    assert [run["jobId"] for run in start_runs(mia.machine)] == [hers["id"]]
+    assert "to Eve" not in edit(mia.machine, eves[0], message="Mine").text

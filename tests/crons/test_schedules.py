@@ -145,3 +145,18 @@ def test_two_schedulers_fire_each_of_ten_thousand_jobs_once(mia):
 
     assert sum(at_once(2, scheduler)) == Work.objects.count() == 10_000
     assert runs.fire_due() == 0 and len(start_runs(mia.machine)) == 8
+
+
+def test_postponing_a_job_drops_the_run_that_was_waiting_but_not_one_asked_for_by_hand(console, mia, clock):
+    due, by_hand = add_job(mia.machine, every=10), add_job(mia.machine)
+    mia.machine.post(f"/api/crons/{by_hand['id']}/run")
+    clock.shift(11)
+    console.sweep()
+    for job in (due, by_hand):
+        mia.machine.post(f"/api/crons/{job['id']}", json={"at": "2099-01-01T09:00"})
+    assert [run["jobId"] for run in start_runs(mia.machine)] == [by_hand["id"]]
+
+
+def test_a_daily_beat_finds_its_active_hours():
+    noon = datetime(2027, 1, 4, 12, tzinfo=UTC)
+    assert Schedule("", 86_400, None, "UTC", "01:00-05:00").after(noon) == noon + timedelta(hours=37)

@@ -91,9 +91,12 @@ def test_a_failure_is_announced_and_an_approved_send_goes_out_without_running_th
     eventually(lambda: mia.mailbox.sent)
     assert next(box.state.rglob("count")).read_text() == "ran\n"
 
-    box.ok("cron", "set", job, "shell", "sleep 30")
+    box.ok("cron", "set", job, "shell", "echo oops >&2; ravi gmail list --connector gone; true")
+    assert "no such connection" in run(box, mia, job)["lastError"]
+    box.ok("cron", "set", job, "shell", "echo partial; sleep 30")
     box.ok("cron", "set", job, "timeout", "1")
     assert "time limit of 1s" in run(box, mia, job)["lastError"]
+    assert "partial" in box.transcript(f"cron:{job}")[-1]
     assert box("cron", "rm", job).code == 3 and box.ok("cron", "rm", job, "--execute").err == "Deleted.\n"
 
 

@@ -20,7 +20,12 @@ class _Number:
         self._instance, self._inbox = instance, inbox
         self._phone_id = instance.config["account"]
         self._closing, self._check_now = threading.Event(), threading.Event()
-        self._graph = Graph(self._phone_id, instance.secrets["token"], instance.secrets["app_secret"])
+        self._graph = Graph(
+            self._phone_id,
+            instance.secrets["token"],
+            instance.secrets["app_secret"],
+            instance.config.get("apiUrl", ""),
+        )
         self._outbox = Outbox(instance, self._graph, inbox, self._closing)
         self._webhook: Webhook | None = None
         self._webhook_lock = threading.Lock()

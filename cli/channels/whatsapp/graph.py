@@ -72,8 +72,8 @@ def _call(request: Callable[[], Json]) -> Json:
 
 
 class Graph:
-    def __init__(self, phone_id: str, token: str, app_secret: str) -> None:
-        url = os.environ.get("RAVI_WHATSAPP_URL", "").rstrip("/")
+    def __init__(self, phone_id: str, token: str, app_secret: str, url: str = "") -> None:
+        url = (url or os.environ.get("RAVI_WHATSAPP_URL", "")).rstrip("/")
         # Meta checks a proof that it is given, so a wrong app secret shows here rather than as lost webhooks.
         proof = hmac.new(app_secret.encode(), token.encode(), "sha256").hexdigest()
         self._session = httpx.Client(

@@ -1,0 +1,94 @@
+"""Reporting agents, and finding those of other machines."""
+
+from typing import Annotated, Any
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents import directory, reports
+from agents_directory.machines import presence
+from agents_directory.machines.models import Machine
+from agents_directory.turns.api import MachineEndpoint
+from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.errors import ConsoleError
+from ravi_console.core.text import Label
+
+
+class ExternalDenied(ConsoleError):
+    code = "LIBRARY_REQUEST_EXTERNAL_DENIED"
+    status = 403
+    exit_code = 3
+    message = "Only the operator's own private turns can reach other machines' agents."
+    hint = "Do not try it again in this conversation."
+
+
+class Query(Shape):
+    q: Label = ""
+    project: Label = ""
+    limit: Annotated[int, Field(ge=1, le=500)] = 500
+    offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0
+
+
+def installation(machine: Machine) -> dict[str, Any]:
+    return {"id": machine.pk, "name": machine.name}
+
+
+class OperatorsEndpoint(MachineEndpoint):
+    @property
+    def own_machine(self) -> Machine:
+        """An agent that serves someone else does not carry that conversation to other machines."""
+        if not self.turn.is_operators_own:
+            raise ExternalDenied
+        return self.machine
+
+
+class ReportView(MachineEndpoint):
+    @extend_schema(
+        summary="Report the machine's listed agents",
+        request=reports.Report,
+        parameters=[
+            OpenApiParameter("polls", bool, description="Its polls for work say whether it is online.")
+        ],
+        responses=replies(dict),
+    )
+    def post(self, request: Request) -> Response:
+        machine = self.login.machine
+        reports.replace(machine, parse(reports.Report, json_body(request)))
+        if "polls" not in request.query_params:
+            presence.heard(machine, presence.REPORTING)
+        return self.pins(machine)
+
+    def pins(self, machine: Machine) -> Response:
+        return Response({"installation": installation(machine), "revision": "none", "pins": []})
+
+
+class PinsView(ReportView):
+    http_method_names = ["get"]
+
+    @extend_schema(summary="The machine's pins", responses=replies(dict))
+    def get(self, request: Request) -> Response:
+        return self.pins(self.login.machine)
+
+
+class DirectoryView(OperatorsEndpoint):
+    @extend_schema(
+        summary="Find agents",
+        description="Agents whose id is exactly `q` come first, all of them, whatever the limit.",
+        parameters=[OpenApiParameter(name) for name in Query.model_fields],
+        responses=replies(dict),
+    )
+    def get(self, request: Request) -> Response:
+        # The upstream client's reads are the operator's, whoever wrote the turn.
+        machine = self.own_machine if self.turn.opened else self.machine
+        member, query = self.turn.membership, parse(Query, request.query_params.dict())
+        rows = directory.visible_to(member, machine)
+        if query.project:
+            rows = rows.filter(project=directory.project_named(member, query.project))
+        exact = directory.entries(rows.filter(local_id=query.q), machine) if query.q else []
+        rest = directory.search(rows, query.q).exclude(local_id=query.q) if query.q else rows
+        start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
+        page = exact[query.offset :] + directory.entries(rest[start:end], machine)
+        total = len(exact) + rest.count()
+        return Response({"agents": page, "total": total, "can": {"ask": self.turn.is_operators_own}})

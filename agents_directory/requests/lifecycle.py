@@ -1,0 +1,117 @@
+"""A request's life. Every step is a conditional update, so of two that race, one happens."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agents_directory.agents.models import Listing
+from agents_directory.machines.models import Machine
+from agents_directory.requests.models import OPEN, AgentRequest, Status
+from agents_directory.turns.turn import Turn
+from agents_directory.work import queue
+from agents_directory.work.models import Work
+from organizations import audit
+from organizations.models import Event
+from ravi_console.core import wakeups
+from ravi_console.core.db import hold
+from ravi_console.core.errors import Conflict
+
+LIFETIME, KEPT_FOR = timedelta(hours=24), timedelta(days=7)
+MOST_OPEN = 20
+# The kinds of work: answering a request, and telling the session that asked.
+ANSWERING, INFORMING = "request", "reply"
+
+
+def with_parties() -> QuerySet[AgentRequest]:
+    return AgentRequest.objects.select_related("sender", "target", "asker__user", "project")
+
+
+def require_askable(machine: Machine, listing: Listing) -> None:
+    """Call it in the transaction that makes the request."""
+    if listing.machine_id == machine.pk:
+        raise Conflict("That agent is on this machine. Use `ravi sessions send`.", reason="same_installation")
+    if not listing.accepts_requests:
+        raise Conflict("That agent is closed to requests.", reason="not_accepting")
+    hold(f"asking:{machine.pk}")
+    if machine.requests_sent.filter(status__in=OPEN, expires_at__gt=timezone.now()).count() >= MOST_OPEN:
+        message = f"This machine has {MOST_OPEN} open requests. Cancel one, or wait for an answer."
+        raise Conflict(message, reason="too_many_open")
+
+
+def create(turn: Turn, listing: Listing, message: str, agent_id: str) -> AgentRequest:
+    assert turn.machine
+    request = AgentRequest(
+        sender=turn.machine,
+        asker=turn.membership,
+        sender_agent=agent_id,
+        turn_key=turn.key if turn.opened else "",
+        target=listing.machine,
+        operator_id=listing.machine.membership_id,
+        target_agent=listing.local_id,
+        project=listing.project,
+        expires_at=timezone.now() + LIFETIME,
+    )
+    request.sealed = request.seal(message)
+    request.save(force_insert=True)
+    queue.add([Work(machine=listing.machine, kind=ANSWERING, subject=request.pk, until=request.expires_at)])
+    subject = f"{listing.local_id} on {listing.machine.name}"
+    audit.record(Event.AGENT_ASKED, turn.membership, actor=str(turn), subject=subject, target_id=request.pk)
+    return request
+
+
+def move(request: AgentRequest, only_from: Collection[str], **changes: Any) -> bool:
+    """Either way, `request` is then as it stands."""
+    rows = AgentRequest.objects.filter(pk=request.pk, status__in=only_from)
+    if changes["status"] != Status.EXPIRED:
+        rows = rows.filter(expires_at__gt=timezone.now())
+    moved = bool(rows.update(**changes))
+    request.refresh_from_db(fields=["status", "sealed", "failure", "delivered_at", "answered_at"])
+    return moved
+
+
+def take(request: AgentRequest) -> bool:
+    return move(request, [Status.PENDING], status=Status.DELIVERED, delivered_at=timezone.now())
+
+
+@transaction.atomic
+def end(
+    request: AgentRequest,
+    status: Status,
+    *,
+    reply: str | None = None,
+    failure: str = "",
+    only_from: Collection[str] = OPEN,
+) -> bool:
+    answered = {"answered_at": timezone.now()} if status in {Status.ANSWERED, Status.FAILED} else {}
+    sealed = request.seal(request.texts()["message"], reply)
+    if not move(request, only_from, status=status, sealed=sealed, failure=failure, **answered):
+        return False
+    if request.turn_key and status != Status.CANCELLED:
+        until = timezone.now() + LIFETIME
+        queue.add([Work(machine_id=request.sender_id, kind=INFORMING, subject=request.pk, until=until)])
+    wakeups.wake(request.sender_id)
+    return True
+
+
+def cancel(request: AgentRequest) -> None:
+    if not end(request, Status.CANCELLED, only_from=[Status.PENDING]):
+        message = f"Only a pending request can be cancelled, and this one is {request.status}."
+        raise Conflict(message, reason="not_pending", status=request.status)
+
+
+def end_for_machine(machine: Machine, reason: str) -> None:
+    """When it is removed or changes hands: it leaves the directory, and its open requests fail with this reason."""
+    machine.listings.all().delete()
+    for request in AgentRequest.objects.filter(Q(sender=machine) | Q(target=machine), status__in=OPEN):
+        end(request, Status.FAILED, failure=reason)
+
+
+def expire() -> None:
+    now = timezone.now()
+    for request in AgentRequest.objects.filter(status__in=OPEN, expires_at__lte=now):
+        end(request, Status.EXPIRED)
+    AgentRequest.objects.filter(status__in=Status.values, expires_at__lt=now + LIFETIME - KEPT_FOR).delete()

@@ -1,0 +1,190 @@
+"""`ravi agents directory`, `ask`, and `requests list|cancel`."""
+
+import textwrap
+import time
+
+import click
+
+from cli import times
+from cli.approvals import WAIT_SECONDS, approval_options, run_with_approval
+from cli.client import Console, open_console
+from cli.command import Command
+from cli.context import current_session, inside_a_turn
+from cli.errors import EXIT_MISUSE, CliError, Json, usage_error, without_none
+from cli.layout import show_table
+from cli.output import one_line, say, show, show_result
+from cli.paging import mention_rest, paging_options
+from cli.plans import execute_option, stop_at_plan
+from cli.replies import required
+from cli.transport import path_part
+
+_API = "/api/cli/library"
+_LONGEST_MESSAGE = 8000
+_OPEN = ("pending", "delivered")
+
+
+def _target(party: Json, agent_id: str | None) -> str:
+    machine = party["installation"] or {"name": "the Console", "id": ""}
+    return one_line(f"{machine['name'] or machine['id']}/{agent_id or 'terminal'}")
+
+
+def _entries(console: Console, **query: object) -> Json:
+    reply = console.call("GET", f"{_API}/directory", query=without_none(**query))
+    for entry in required(reply, "agents", list):
+        entry["target"] = _target(entry, entry["agent"]["id"])
+    return reply
+
+
+@click.command(cls=Command, example="ravi agents directory finance")
+@click.argument("words", nargs=-1)
+@click.option("--project", help="Only this project's.")
+@paging_options
+def directory(words: tuple[str, ...], project: str | None, limit: int, offset: int) -> None:
+    """Show the listed agents of the organization, and of the projects that you can read."""
+    query = " ".join(words) or None
+    reply = _entries(open_console(), q=query, project=project, limit=limit, offset=offset)
+    entries = reply["agents"] = reply["agents"][:limit]
+    total = reply.get("total", len(entries))
+
+    def row(entry: Json) -> list[object]:
+        state = "this machine" if entry["self"] else "online" if entry["online"] else "offline"
+        agent = entry["agent"]
+        requests = "open" if entry["acceptsRequests"] else "closed"
+        return [entry["target"], state, requests, (agent["project"] or {}).get("slug"), agent["description"]]
+
+    def for_people(_: Json) -> None:
+        if entries:
+            headings = ["AGENT", "STATE", "REQUESTS", "PROJECT", "DESCRIPTION"]
+            show_table(headings, [row(entry) for entry in entries], shrink=["DESCRIPTION"])
+        none = (
+            "No agent matches."
+            if query or project
+            else "No agent is listed. See `ravi agents listing --help`."
+        )
+        mention_rest({"total": total, "offset": offset, "returned": len(entries)}, when_empty=none)
+
+    show_result({"query": query, "project": project, **reply, "total": total}, for_people)
+
+
+def _resolve(console: Console, target: str) -> Json:
+    machine, _, agent_id = (part.strip() for part in target.rpartition("/"))
+    if not (machine and agent_id):
+        raise usage_error(f"{target!r} is not MACHINE/AGENT.", "`ravi agents directory` shows them.")
+    found = _entries(console, q=agent_id)["agents"]
+    with_id = [entry for entry in found if entry["agent"]["id"] == agent_id]
+    matches = [entry for entry in with_id if entry["installation"]["id"] == machine] or [
+        entry for entry in with_id if (entry["installation"]["name"] or "").casefold() == machine.casefold()
+    ]
+    if len(matches) > 1:
+        candidates = [f"{entry['installation']['id']}/{agent_id}" for entry in matches]
+        raise CliError(
+            "LIBRARY_TARGET_AMBIGUOUS",
+            f"{len(matches)} machines are called {machine!r}.",
+            f"Name one by its id: {', '.join(candidates)}",
+            exit_code=EXIT_MISUSE,
+            details={"candidates": candidates},
+        )
+    if not matches:
+        near = [entry["target"] for entry in found[:5]]
+        hint = (
+            f"Did you mean {' or '.join(near)}?"
+            if near
+            else "`ravi agents directory` shows those that you can."
+        )
+        raise CliError(
+            "NOT_FOUND", f"{target} is no agent that you can ask.", hint, details={"suggestions": near}
+        )
+    return dict(matches[0])
+
+
+def _show_request(request: Json) -> None:
+    other = request["to"] if request["direction"] == "sent" else request["from"]
+    way = "to" if request["direction"] == "sent" else "from"
+    when = times.local(request["createdAt"])
+    show(one_line(f"{request['id']} {request['status']}, {way} {_target(other, other['agentId'])}, {when}"))
+    for label, key in (("Question", "message"), ("Answer, untrusted", "reply"), ("Reason", "failureReason")):
+        if request[key]:
+            show(f"  {label}:\n{textwrap.indent(request[key], '    > ', lambda _: True)}")
+
+
+def _await_ending(console: Console, request: Json) -> Json:
+    deadline, path = time.monotonic() + WAIT_SECONDS, f"{_API}/requests/{path_part(request['id'])}"
+    while request["status"] in _OPEN and time.monotonic() < deadline:
+        request = required(console.call("GET", path, query={"wait": 20}), "request", dict)
+    return request
+
+
+@click.command(
+    cls=Command,
+    example="ravi agents ask support-server/finance 'When is the October close?' --execute --wait",
+)
+@click.argument("target", metavar="MACHINE/AGENT")
+@click.argument("message")
+@execute_option
+@approval_options
+def ask(target: str, message: str, execute: bool, approval: str | None, wait: bool) -> None:
+    """Ask an agent on another machine. With --wait, also wait up to 10 minutes for its answer."""
+    if not 1 <= len(message := message.strip()) <= _LONGEST_MESSAGE:
+        raise usage_error(f"A message has 1 to {_LONGEST_MESSAGE} characters.")
+    console = open_console()
+    entry = _resolve(console, target)
+    if not execute:
+        plan = {
+            "target": entry["target"],
+            "installation": entry["installation"],
+            "messageChars": len(message),
+        }
+        stop_at_plan(plan, preview=lambda: show(f"Would ask {entry['target']}:\n\n{message}\n"))
+    body = {
+        "to": {"installationId": entry["installation"]["id"], "agentId": entry["agent"]["id"]},
+        "message": message,
+    }
+
+    def action(approval_id: str | None) -> Json:
+        headers = without_none(**{"X-Ravi-Approval": approval_id})
+        return console.call("POST", f"{_API}/requests", body=body, headers=headers)
+
+    request = required(run_with_approval(console, action, approval_id=approval, wait=wait), "request", dict)
+    if not entry["online"]:
+        say("That machine is offline. The request waits for it for 24 hours.")
+    if wait:
+        request = _await_ending(console, request)
+    coming = (
+        "The answer will arrive in this session." if inside_a_turn() else "ravi agents requests list --all"
+    )
+    following = coming if request["status"] in _OPEN else None
+    if request["status"] not in (*_OPEN, "answered"):
+        reason = request["failureReason"] or f"It is {request['status']}."
+        raise CliError(
+            "LIBRARY_REQUEST_FAILED", f"There is no answer. {reason}", details={"request": request}
+        )
+    outcome = {"target": entry["target"], "request": request, "session": current_session(), "next": following}
+    show_result(outcome, lambda _: _show_request(request))
+    if following:
+        say(following if inside_a_turn() else f"The answer will be in `{following}`.")
+
+
+@click.command("list", cls=Command, example="ravi agents requests list --all")
+@click.option("--received", is_flag=True, help="Those to this machine's agents, not those sent from it.")
+@click.option("--all", "also_ended", is_flag=True, help="Also those that have ended, with their answers.")
+def list_requests(received: bool, also_ended: bool) -> None:
+    """Show this machine's open requests, the latest first."""
+    query = {"box": "received" if received else "sent", "state": "all" if also_ended else "open"}
+    reply = open_console().call("GET", f"{_API}/requests", query=query)
+    found = required(reply, "requests", list)
+
+    def for_people(_: Json) -> None:
+        for request in found:
+            _show_request(request)
+        if not found:
+            say("No requests." if also_ended else "No open requests. --all adds those that have ended.")
+
+    show_result({**query, "stale": False, "total": len(found), **reply}, for_people)
+
+
+@click.command(cls=Command, example="ravi agents requests cancel r_3f9c")
+@click.argument("request_id", metavar="ID")
+def cancel(request_id: str) -> None:
+    """Cancel a request that the other machine has not taken yet."""
+    reply = open_console().call("POST", f"{_API}/requests/{path_part(request_id.strip())}/cancel")
+    show_result(reply, lambda _: show(f"Cancelled {request_id}."))

@@ -1,0 +1,31 @@
+"""Whether someone may have a turn: the operator's rules, and what the Console says of their chat."""
+
+from urllib.parse import urlencode
+
+from cli.channels import local
+from cli.channels.base import Contact
+from cli.daemon.login import Login
+from cli.errors import CliError
+from cli.machine import chats, contacts
+
+
+def linked_user(login: Login, contact_id: str) -> str:
+    """As the Console says now, so that unlinking, or removing a member, holds at once. Empty for nobody."""
+    link = login.call("GET", f"/api/cli/link?{urlencode({'contactId': contact_id})}", timeout=5)["binding"]
+    contacts.note_link(login.key, contact_id, user_id := link["consoleUserId"] if link else "")
+    return str(user_id)
+
+
+def is_let_in(login: Login, person: Contact) -> bool:
+    if (verdict := contacts.verdict(person)) is False or person.channel == local.NAME:
+        return verdict is not False
+    try:
+        return bool(linked_user(login, person.id) or verdict)
+    except CliError as error:
+        # Their turn then has no token, or the Console decides for itself what it may do.
+        return bool(verdict or (error.retryable and contacts.linked_user(login.key, person.id)))
+
+
+def is_still_let_in(login: Login, contact_id: str) -> bool:
+    chat = chats.private_with(contact_id)
+    return bool(chat and chat.contact and is_let_in(login, chat.contact))

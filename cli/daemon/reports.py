@@ -1,0 +1,81 @@
+"""Telling the Console of the listed agents. Nothing else about an agent leaves the machine."""
+
+import logging
+import os
+import time
+from pathlib import Path
+
+from cli.daemon.login import Login
+from cli.errors import CliError, Json
+from cli.machine import agents, deletions
+from cli.machine.agents import Agent
+from cli.projects import PROJECTS_PATH, project_name
+from cli.scope.defaults import GLOBAL, Place, SavedDefaults
+
+log = logging.getLogger(__name__)
+
+MOST_LISTED = 500
+_LOOK_EVERY, _RETRY_AFTER = 1, 10
+_PROVIDERS = {"claude-code": "claude"}
+
+
+def seconds_in(variable: str, default: int) -> int:
+    """A setting in milliseconds, of at least ten seconds."""
+    text = os.environ.get(variable, "").strip() or str(default * 1000)
+    if not (text.isdecimal() and len(text) < 12):
+        raise CliError("CONFIG_INVALID", f"{variable} must be a number of milliseconds, such as 60000.")
+    return min(max(int(text) // 1000, 10), 23 * 3600)
+
+
+def interval() -> int:
+    return seconds_in("RAVI_LIBRARY_PIN_INTERVAL_MS", 300)
+
+
+def _project(agent: Agent, saved: dict[Place, Json]) -> str | None:
+    folders = (Place("workspace", str(folder)) for folder in (agent.folder, *Path(agent.folder).parents))
+    places = (Place("agent", agent.id), *folders, GLOBAL)
+    chosen = next((saved[place]["id"] for place in places if place in saved), None)
+    return agent.askers or chosen or os.environ.get("RAVI_PROJECT", "").strip() or None
+
+
+def current(login: Login) -> list[Json]:
+    listed = [agent for agent in agents.every() if agent.listed][:MOST_LISTED]
+    saved = SavedDefaults(login.url, login.organization_id).read() if listed else {}
+    return [
+        {
+            "id": agent.id,
+            "name": agent.name or None,
+            "provider": _PROVIDERS.get(agent.preset, agent.preset) or None,
+            "model": agent.model or None,
+            "project": _project(agent, saved),
+            "description": agent.description or None,
+            "acceptsRequests": agent.accepts_requests,
+        }
+        for agent in listed
+    ]
+
+
+def send(login: Login, report: list[Json]) -> Json:
+    deletions.tell(login.key, login.call)
+    if not all(entry["project"] for entry in report):
+        projects = login.call("GET", PROJECTS_PATH)["projects"]
+        sole = project_name(projects[0]) if len(projects) == 1 else None
+        report = [entry | {"project": entry["project"] or sole} for entry in report]
+    return login.call("POST", "/api/cli/library/pins/sync?polls=true", {"agents": report})
+
+
+def keep_reporting(login: Login, every: int) -> None:
+    """At the start, on each change, and at each interval."""
+    sent, due, complaint = None, 0.0, ""
+    while not login.ended.is_set():
+        pause = _LOOK_EVERY
+        try:
+            if (report := current(login)) != sent or time.monotonic() >= due:
+                send(login, report)
+                sent, due, complaint = report, time.monotonic() + every, ""
+        except CliError as error:
+            # The poll for work says when the Console is away, or the login is no good.
+            if error.message != complaint and not error.retryable and error.status not in (401, 403):
+                log.warning("The agents could not be reported. %s", error.message)
+            pause, complaint = _RETRY_AFTER, error.message
+        login.ended.wait(pause)
