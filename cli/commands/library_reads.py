@@ -1,0 +1,110 @@
+"""`search` and `show`, for every kind of Library item."""
+
+import sys
+
+import click
+
+from cli.client import open_console
+from cli.command import Command, with_options
+from cli.errors import CliError, Json, without_none
+from cli.layout import show_table
+from cli.library import reading, refs, showing
+from cli.library.kinds import AGENT, SKILL, Kind
+from cli.library.showing import visible
+from cli.output import say, show, show_result
+from cli.replies import required
+
+project_option = click.option("--project", help="Look in this project, beside the organization.")
+
+
+def search_command(kind: Kind) -> click.Command:
+    @click.command(
+        cls=Command,
+        example=f"ravi {kind.plural} search {kind.example}",
+        help=f"Find the Library's {kind.plural}: the organization's, and the current project's.",
+    )
+    @click.argument("words", nargs=-1)
+    @project_option
+    @click.option("--limit", type=click.IntRange(1, 50), default=10, help="At most this many (10).")
+    def search(words: tuple[str, ...], project: str | None, limit: int) -> None:
+        console, query = open_console(), " ".join(words)
+        project = reading.current_project(console, project)
+        asked = without_none(q=query, project=project, limit=limit)
+        items = required(console.call("GET", f"{refs.API}/{kind.plural}", query=asked), "items", list)
+        outcome = {"query": query, "project": project, "total": len(items), "items": items}
+        if not kind.compiled:
+            outcome |= {"stale": False, "library": {"status": "ok"}}
+        show_result(outcome, lambda _: _show_items(kind, items, query, limit))
+
+    return search
+
+
+def _show_items(kind: Kind, items: list[Json], query: str, limit: int) -> None:
+    if not items:
+        none = f"The Library has no {kind.plural} here yet. See `ravi {kind.plural} publish --help`."
+        say(f"No {kind.name} matches." if query else none)
+        return
+    rows = [(it["ref"], it["version"], visible(it["name"]), visible(it["description"])) for it in items]
+    show_table(["REF", "VERSION", "NAME", "DESCRIPTION"], rows, shrink=["NAME", "DESCRIPTION"])
+    if len(items) == limit:
+        say("There may be more. Add a word, or raise --limit.")
+
+
+def show_command(kind: Kind) -> click.Command:
+    @click.command(
+        "show",
+        cls=Command,
+        example=f"ravi {kind.plural} show org/{kind.example}",
+        help=f"Show a {kind.name} of the Library, with invisible characters spelled out.",
+    )
+    @click.argument("ref")
+    @with_options(
+        project_option,
+        click.option("--version", type=click.IntRange(1, 2**31 - 1), help="Not the latest, but this one."),
+        click.option("--file", metavar="PATH", help=f"Show this file, not {kind.main_file}."),
+        click.option("--raw", is_flag=True, help="Only the file's text."),
+    )
+    def show_one(ref: str, project: str | None, version: int | None, file: str | None, raw: bool) -> None:
+        show_item(kind, ref, project=project, version=version, file=file, raw=raw)
+
+    return show_one
+
+
+def show_item(
+    kind: Kind,
+    ref: str,
+    *,
+    project: str | None = None,
+    version: int | None = None,
+    file: str | None = None,
+    raw: bool = False,
+) -> None:
+    parsed = refs.parse(ref)
+    found = reading.get(open_console(), kind, parsed, project=project, version=version)
+    path = (file or kind.main_file).removeprefix("./")
+    if path not in found.files:
+        raise CliError("NOT_FOUND", f"{found.ref} has no file {path}.", f"It has {', '.join(found.files)}.")
+
+    def for_people(_: Json) -> None:
+        if raw:
+            text = found.files[path].removesuffix("\n")
+            show(visible(text) if sys.stdout and sys.stdout.isatty() else text)
+            return
+        item, is_latest = found.item, found.number == found.item["version"]
+        showing.show_labelled(
+            {
+                kind.name.title(): f"{found.ref} (archived)" if item["archived"] else found.ref,
+                "Name": item["name"],
+                "Description": item["description"],
+                "Version": found.number if is_latest else f"{found.number}, of {item['version']}",
+                "Published": showing.who_published(item) if is_latest else None,
+                "Note": found.version.get("note"),
+                "Loads in": showing.audience(item["externalAllowed"]) if kind is SKILL else None,
+                "Files": ", ".join(found.files),
+            }
+        )
+        for each in found.files if kind is AGENT else [path]:
+            showing.show_file(each, found.files[each])
+
+    chosen = {"file": path, "content": found.files[path]}
+    show_result({"ref": str(found.ref), "item": found.item, "version": found.version, **chosen}, for_people)

@@ -1,0 +1,206 @@
+"""What is about to be published or proposed: checked, compared with the Library, shown, and sent."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cli.approvals import run_with_approval
+from cli.client import Console
+from cli.context import inside_an_agent
+from cli.errors import EXIT_HELD, EXIT_MISUSE, CliError, Json, usage_error, without_none
+from cli.library import packing, reading, refs, showing
+from cli.library.kinds import SKILL, Kind
+from cli.library.reading import Published
+from cli.library.refs import API, ORG, Ref
+from cli.output import say, show
+from cli.replies import required
+
+_LONGEST = {"name": 120, "description": 1024, "note": 500}
+
+
+@dataclass(frozen=True)
+class Offer:
+    kind: Kind
+    ref: Ref
+    files: dict[str, str]
+    name: str
+    description: str
+    note: str = ""
+    external: bool = False
+
+    def __post_init__(self) -> None:
+        self.kind.refuse_reserved(self.ref.slug)
+        for field, limit in _LONGEST.items():
+            if (length := len(getattr(self, field))) > limit:
+                raise packing.invalid(f"The {field} has {length} characters, and may have {limit}.")
+
+    def content(self) -> Json:
+        return {
+            "description": self.description,
+            "externalAllowed": self.external,
+            "files": packing.listed(self.files),
+        } | without_none(name=self.name or None, note=self.note or None)
+
+    def body(self, base: int) -> Json:
+        place = {"scope": ORG} if self.ref.scope == ORG else {"scope": "project", "project": self.ref.scope}
+        return {**place, "slug": self.ref.slug, **self.content(), "baseVersion": base}
+
+
+def refuse_inside_an_agent(code: str, message: str, hint: str) -> None:
+    if inside_an_agent():
+        raise CliError(code, message, hint, exit_code=EXIT_HELD)
+
+
+def scope_named(console: Console, kind: Kind, flag: str | None) -> str:
+    flag = (flag or "").strip()
+    if flag.lower() == ORG:
+        return ORG
+    if (flag or kind.compiled) and (project := reading.current_project(console, flag or None)):
+        return project
+    raise usage_error(f"Say whose {kind.name} it is.", "Give --scope org, or --scope PROJECT.")
+
+
+def from_folder(
+    console: Console,
+    kind: Kind,
+    folder: Path,
+    *,
+    scope: str | None,
+    slug: str | None,
+    name: str | None,
+    note: str | None,
+    external: bool = False,
+) -> Offer:
+    files = packing.pack(folder)
+    if kind.compiled:
+        _compile(console, kind, files)
+    if kind.main_file not in files:
+        near = next((path for path in files if path.lower().startswith(kind.main_file.lower())), None)
+        raise packing.invalid(f"{folder} has no {kind.main_file}.", near and f"Rename {near}.")
+    about = kind.about(files[kind.main_file])
+    if not about.description:
+        raise packing.invalid(f"{kind.main_file} has no description.", "Say in it what this is for.")
+    own_name = about.name if kind is SKILL else ""
+    folder_name = folder.resolve().name
+    slug = refs.clean_slug(slug or refs.slug_from(own_name) or refs.slug_from(folder_name) or folder_name)
+    ref = Ref(scope_named(console, kind, scope), slug)
+    name = " ".join((name or about.name).split())
+    return Offer(kind, ref, files, name, about.description, (note or "").strip(), external)
+
+
+def _compile(console: Console, kind: Kind, files: dict[str, str]) -> None:
+    reply = console.call("POST", f"{API}/{kind.plural}/check", body={"files": packing.listed(files)})
+    diagnostics = required(reply, "diagnostics", list)
+    lines = showing.diagnostic_lines(diagnostics)
+    if not reply.get("ok"):
+        raise CliError(
+            f"{kind.name.upper()}_INVALID",
+            f"The {kind.name} has errors.",
+            f"Fix them. `ravi {kind.plural} check` checks it again.",
+            exit_code=EXIT_MISUSE,
+            details={"diagnostics": diagnostics, "output": "\n".join(lines)},
+        )
+    for line in lines:
+        say(line)
+
+
+def base_of(offer: Offer, current: Published | None, edited_from: int | None) -> int:
+    """The version just read. If the files are known to come from another, that is a conflict."""
+    number = current.number if current else 0
+    if edited_from not in (None, number):
+        latest = f"version {number} ({showing.who_published(current.item)})" if current else "no version"
+        raise CliError(
+            "CONFLICT",
+            f"Your copy is based on version {edited_from}, and {offer.ref} now has {latest}.",
+            f"Take in what changed (`ravi {offer.kind.plural} show {offer.ref}`), then give --base {number}.",
+            details={"conflict": "stale_base", "currentVersion": number, "baseVersion": edited_from},
+        )
+    return number
+
+
+def plan(action: str, offer: Offer, current: Published | None, base: int) -> Json:
+    return {
+        "action": action,
+        "ref": str(offer.ref),
+        "name": offer.name or offer.ref.slug,
+        "description": offer.description,
+        "externalAllowed": offer.external,
+        "baseVersion": base,
+        "contentHash": packing.content_hash(offer.files),
+        "files": list(offer.files),
+        "changes": showing.changes(current.files if current else {}, offer.files),
+    }
+
+
+def preview(action: str, offer: Offer, current: Published | None) -> None:
+    show(f"Would {action} the {offer.kind.name} {offer.ref}.\n")
+    loads = showing.audience(offer.external)
+    if current and current.item.get("externalAllowed", False) != offer.external:
+        loads += f" (until now: {showing.audience(not offer.external)})"
+    showing.show_labelled(
+        {
+            "Name": offer.name,
+            "Description": offer.description,
+            "Loads in": loads if offer.kind is SKILL else None,
+            "Files": ", ".join(offer.files),
+            "Note": offer.note,
+            "Replaces": current and f"version {current.number} ({showing.who_published(current.item)})",
+        }
+    )
+    if not current:
+        show()
+    elif changed := showing.diff(current.files, offer.files, f"version {current.number}", "yours"):
+        show(f"\n{changed}\n")
+        say(
+            f"Lines marked - would be lost. If you did not remove them, your copy is older than version "
+            f"{current.number}. Add --base {current.number} to stop if another version comes first."
+        )
+    else:
+        show(f"\nThe files are those of version {current.number}.\n")
+
+
+def publish(console: Console, offer: Offer, base: int) -> Json:
+    reply = console.call("POST", f"{API}/{offer.kind.plural}", body=offer.body(base))
+    version = required(reply, "version", dict)
+    if version.get("contentHash") != packing.content_hash(offer.files):
+        raise reading.hash_mismatch(f"The Console stored other files as {offer.ref} than were sent.")
+    return {
+        "ref": str(offer.ref),
+        "version": version["number"],
+        "contentHash": version["contentHash"],
+        "unchanged": bool(reply.get("unchanged")),
+        "item": reply.get("item"),
+    }
+
+
+def show_published(outcome: Json, offer: Offer, before: Published | None) -> None:
+    if outcome["unchanged"]:
+        show(f"{offer.ref} has this already, as version {outcome['version']}. Nothing was published.")
+        return
+    show(f"Published {offer.ref}, version {outcome['version']}.")
+    if before:
+        changes = showing.changes(before.files, offer.files)
+        touched = "; ".join(f"{how} {', '.join(paths)}" for how, paths in changes.items() if paths)
+        say(
+            f"It replaces version {before.number} ({showing.who_published(before.item)}): "
+            f"{touched or 'the same files'}. If your copy was older than that, revert it in the Console."
+        )
+
+
+def propose(console: Console, path: str, body: Json, *, approval: str | None, wait: bool) -> Json:
+    def action(approval_id: str | None) -> Json:
+        return console.call("POST", path, body=body, headers=without_none(**{"X-Ravi-Approval": approval_id}))
+
+    reply = run_with_approval(console, action, approval_id=approval, wait=wait)
+    return with_review_url(console, required(reply, "proposal", dict))
+
+
+def with_review_url(console: Console, proposal: Json) -> Json:
+    path = str(proposal.get("reviewPath"))
+    is_local = path.startswith("/") and not path.startswith("//")
+    return proposal | {"reviewUrl": console.url + path if is_local else None}
+
+
+def show_proposed(proposal: Json) -> None:
+    state = f"{proposal['status']}, round {proposal['round']}"
+    show(f"Proposal {proposal['number']} for {proposal['ref']}: {state}.")
+    showing.show_labelled({"Review": proposal["reviewUrl"]})
