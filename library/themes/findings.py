@@ -1,0 +1,65 @@
+"""What the check of a theme or a widget finds, and the reading of their JSON files."""
+
+import re
+from typing import Any, Literal, TypeVar
+
+import pydantic_core
+from pydantic import TypeAdapter, ValidationError
+
+from library.kinds.base import Diagnostic, Files
+from ravi_console.core.errors import PayloadInvalid
+
+MOST = 50
+T = TypeVar("T")
+Place = tuple[int, int] | tuple[None, None]
+
+
+def quoted(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 80 else f"{text[:79]}…"
+
+
+def place(text: str, offset: int) -> Place:
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.errors: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self.errors + self.warnings
+
+    def add(
+        self,
+        code: str,
+        file: str,
+        message: str,
+        at: Place = (None, None),
+        severity: Literal["error", "warning"] = "error",
+    ) -> None:
+        found = self.errors if severity == "error" else self.warnings
+        if len(found) < MOST:
+            found.append(
+                Diagnostic(severity=severity, code=code, message=message, file=file, line=at[0], column=at[1])
+            )
+
+    def warn(self, code: str, file: str, message: str, at: Place = (None, None)) -> None:
+        self.add(code, file, message, at, "warning")
+
+    def json(self, code: str, files: Files, file: str, shape: TypeAdapter[T]) -> T | None:
+        """None if the file is absent, or has an error, which is added."""
+        if file not in files:
+            return None
+        try:
+            data: Any = pydantic_core.from_json(files[file].removeprefix("\ufeff"), allow_inf_nan=False)
+            return shape.validate_python(data)
+        except ValidationError as error:
+            self.add(code, file, PayloadInvalid.from_validation(error).message)
+        except ValueError as error:
+            where = re.search(r"line (\d+) column (\d+)$", str(error))
+            at = (int(where[1]), int(where[2])) if where else (None, None)
+            self.add(code, file, f"This is not valid JSON: {error}.", at)
+        return None
