@@ -1,0 +1,70 @@
+"""From a page's address to its item or proposal. What is hidden answers as what is missing."""
+
+import re
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest
+
+from library import access
+from library.models import Item, Proposal, Version
+from organizations.access import current_membership, memberships, posted_membership, work_in
+from organizations.models import Membership
+from ravi_console.core.errors import NotFound, PayloadInvalid
+
+
+def item_path(item: Item) -> str:
+    return f"/library/{item.kind}s/{item.ref}"
+
+
+def proposals_seen_by(member: Membership, among: QuerySet[Item] | None = None) -> QuerySet[Proposal]:
+    """`among` narrows `access.items_for`. A draft that was withdrawn stays as private as it was."""
+    items = access.items_for(member) if among is None else among
+    # Asked of each proposal, since listing every item first is slow in a large Library.
+    rows = Proposal.objects.filter(Exists(items.filter(pk=OuterRef("item"))))
+    rows = rows.select_related("item", "author__user")
+    if member.is_admin:
+        return rows
+    managed = member.project_roles.filter(is_admin=True).values("project")
+    return rows.filter(Q(proposed_at__isnull=False) | Q(author=member) | Q(item__project__in=managed))
+
+
+def _seen(member: Membership, kind: str, scope: str, slug: str) -> Item | None:
+    try:
+        item = access.find(member, kind[:-1] if kind.endswith("s") else "", scope, slug)
+    except access.NoSuchItem:
+        return None
+    return item if item.number or proposals_seen_by(member).filter(item=item).exists() else None
+
+
+def item_of(request: HttpRequest, kind: str, scope: str, slug: str) -> tuple[Membership, Item]:
+    """An address names no organization, so a link is also tried in the person's other ones."""
+    if request.method == "POST":
+        candidates = [posted_membership(request)]
+    else:
+        current = current_membership(request)
+        candidates = sorted(memberships(request), key=lambda member: member != current)
+    for member in candidates:
+        if item := _seen(member, kind, scope, slug):
+            if member != candidates[0]:
+                work_in(request, member)
+            return member, item
+    raise access.NoSuchItem
+
+
+def proposal_of(member: Membership, item: Item, number: int) -> Proposal:
+    rows = proposals_seen_by(member).select_related("decided_by__user", "item__project")
+    if proposal := rows.filter(item=item, number=number).first():
+        return proposal
+    raise access.NoSuchItem
+
+
+def number_in(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise PayloadInvalid("A version or a line is given by its number.")
+    return int(text)
+
+
+def version_of(item: Item, number: int) -> Version:
+    if version := item.versions.select_related("published_by__user").filter(number=number).first():
+        return version
+    raise NotFound(f"{item.ref} has no version {number}.")

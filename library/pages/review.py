@@ -1,0 +1,112 @@
+"""A proposal's page."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_http_methods
+
+from library import access, comments, proposals
+from library.models import Proposal
+from library.pages import changes, files
+from library.pages.gates import item_of, item_path, number_in, proposal_of
+from organizations.models import Membership
+from ravi_console.core.errors import Conflict, PayloadInvalid
+from ravi_console.core.pages import posted_choice
+
+LONGEST_REASON, LONGEST_QUOTE = 500, 300
+_TALK, _DECISIONS = {"comment", "resolve", "reopen"}, {"submit", "publish", "reject", "withdraw"}
+
+
+def _decide(request: HttpRequest, member: Membership, proposal: Proposal, action: str) -> str:
+    if action == "publish":
+        proposals.publish(member, proposal, shown=request.POST.get("fingerprint", ""))
+        return f"Published as version {proposal.published_version}."
+    if action == "reject":
+        access.require_publisher(member, proposal.item.project)
+        if not 1 <= len(reason := request.POST.get("reason", "").strip()) <= LONGEST_REASON:
+            raise PayloadInvalid(f"Tell its author why, in at most {LONGEST_REASON} characters.")
+        proposals.reject(member, proposal, reason)
+        return "Rejected."
+    if action == "submit":
+        proposals.submit(member, proposal)
+        return "Submitted for review."
+    proposals.withdraw(member, proposal)
+    return "Withdrawn."
+
+
+def _talk(request: HttpRequest, member: Membership, proposal: Proposal, action: str) -> str:
+    """Where to go on."""
+    form = request.POST
+    shown, thread = form.get("fingerprint", ""), form.get("thread", "")
+    if action == "comment":
+        line = number_in(typed) if (typed := form.get("line", "")) else None
+        body, path = form.get("body", ""), form.get("path", "")
+        comment = comments.add(member, proposal, body, shown=shown, path=path, line=line, parent_id=thread)
+    else:
+        comment = comments.set_resolved(member, proposal, thread, resolved=action == "resolve")
+    return f"{proposal.review_path}?{urlencode({'read': shown})}#{comment.parent_id or comment.pk}"
+
+
+def _threads(member: Membership, proposal: Proposal, *, reviews: bool) -> list[dict[str, Any]]:
+    rows = list(proposal.comments.select_related("author__user", "resolved_by__user").order_by("created_at"))
+    lines = {path: files.lines_of(proposal.files.get(path, "")) for path in {row.path for row in rows}}
+    threads: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        if row.parent_id is None:
+            outdated = row.round < proposal.round
+            quoted = lines[row.path][row.line - 1 : row.line] if row.line and not outdated else []
+            threads[row.pk] = {
+                "first": row,
+                "comments": [],
+                "outdated": outdated,
+                "quote": "".join(quoted)[:LONGEST_QUOTE],
+                "can_resolve": comments.can_resolve(member, proposal, row, reviews=reviews),
+            }
+    for row in rows:
+        threads[row.parent_id or row.pk]["comments"].append(row)
+    return list(threads.values())
+
+
+def _page(request: HttpRequest, member: Membership, proposal: Proposal, *, status: int = 200) -> HttpResponse:
+    item, fingerprint = proposal.item, proposals.fingerprint(proposal)
+    reviews, can_comment = access.can_publish(member, item.project), comments.can_comment(member, proposal)
+    base = item.versions.filter(number=proposal.base_version).first()
+    # Commenting loads the page again, far below the files, which may have changed since they were read.
+    read = request.POST.get("fingerprint") or request.GET.get("read") or fingerprint
+    context = {
+        "member": member,
+        "item": item,
+        "path": item_path(item),
+        "proposal": proposal,
+        "fingerprint": fingerprint,
+        "changed_since_read": read != fingerprint,
+        "read": read[:100],
+        "can": access.abilities(member, proposal, reviews=reviews),
+        "can_comment": can_comment,
+        "threads": _threads(member, proposal, reviews=reviews),
+        "typed": request.POST or request.GET,
+    }
+    query = urlencode({"read": read[:100]}) if can_comment else ""
+    context |= changes.between(base, proposal, comment_query=query)
+    return render(request, "library/proposal.html", context, status=status)
+
+
+@require_http_methods(["GET", "POST"])
+def proposal_page(request: HttpRequest, kind: str, scope: str, slug: str, number: int) -> HttpResponse:
+    member, item = item_of(request, kind, scope, slug)
+    proposal = proposal_of(member, item, number)
+    if request.method == "GET":
+        return _page(request, member, proposal)
+    action = posted_choice(request, "action", _TALK | _DECISIONS)
+    try:
+        if action in _TALK:
+            return redirect(_talk(request, member, proposal, action))
+        messages.success(request, _decide(request, member, proposal, action))
+    except (Conflict, PayloadInvalid) as error:
+        # On the page itself, so that what was typed is not lost.
+        messages.warning(request, error.message)
+        return _page(request, member, proposal_of(member, item, number), status=error.status)
+    return redirect(proposal.review_path)
