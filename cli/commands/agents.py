@@ -26,11 +26,15 @@ _id = click.argument("agent_id", metavar="ID")
         "requests": "cli.commands.agent_switches:requests",
         "directory": "cli.commands.agent_requests:directory",
         "ask": "cli.commands.agent_requests:ask",
+        "search": "cli.commands.agent_publishing:search",
+        "publish": "cli.commands.agent_publishing:publish",
+        "install": "cli.commands.agent_installing:install",
+        "update": "cli.commands.agent_installing:update",
     },
     example="ravi agents create desk --preset claude-code\nravi agents check desk",
 )
 def agents() -> None:
-    """The agents that this machine's daemon runs, and those of other machines."""
+    """The agents that this machine's daemon runs, those of other machines, and the Library's."""
 
 
 def _show(agent: stored.Agent) -> None:
@@ -40,13 +44,15 @@ def _show(agent: stored.Agent) -> None:
             "dmScope": "DM scope",
             "acceptsRequests": "Takes requests",
             "askers": "For project",
+            "origin": "Installed from",
         }
+        origin = agent.origin and f"{agent.origin['ref']}, version {agent.origin['version']}"
         show_fields(
             {
                 labels.get(key, key.title()): ", ".join(value)
                 if isinstance(value, list)
                 else {True: "yes", False: "no"}.get(value, value)
-                for key, value in data["agent"].items()
+                for key, value in (data["agent"] | {"origin": origin or None}).items()
             }
         )
 
@@ -79,7 +85,7 @@ def create(agent_id: str, instructions: Path | None, **options: str | tuple[str,
     }
     agent = agent_fields.with_values(stored.Agent(stored.clean_id(agent_id)), given)
     stored.add(agent, stored.read_instructions(instructions) if instructions else "")
-    _tell_console()
+    tell_console()
     _show(agent)
     say(f"Try it with `ravi agents check {agent.id}`.")
 
@@ -99,11 +105,17 @@ def list_agents() -> None:
     )
 
 
-@agents.command("show", example="ravi agents show desk")
+@agents.command("show", example="ravi agents show desk\nravi agents show org/desk")
 @_id
 def show_agent(agent_id: str) -> None:
-    """Show an agent, and where its instructions are."""
-    _show(stored.get(agent_id))
+    """Show an agent, and where its instructions are. A ref, with its slash, shows a Library definition."""
+    if "/" not in agent_id:
+        _show(stored.get(agent_id))
+        return
+    from cli.commands.library_reads import show_item
+    from cli.library.kinds import AGENT
+
+    show_item(AGENT, agent_id)
 
 
 @agents.command(
@@ -120,7 +132,7 @@ def set_field(agent_id: str, key: str, value: str) -> None:
     _show(stored.change(agent_id, lambda agent: agent_fields.with_values(agent, given)))
 
 
-def _tell_console() -> bool:
+def tell_console() -> bool:
     login = Login.active()
     try:
         deletions.tell(login.key, login.call)
@@ -139,7 +151,7 @@ def delete(agent_id: str, execute: bool) -> None:
         plan = f"Would delete {agent.id} with its instructions, sessions, routes, mode, consents and shares."
         stop_at_plan({"agent": agent.id}, preview=lambda: show(plan), needs_login=False)
     stored.delete(agent)
-    outcome = {"deleted": True, "agent": agent.id, "reported": _tell_console()}
+    outcome = {"deleted": True, "agent": agent.id, "reported": tell_console()}
     show_result(outcome, lambda _: show(f"Deleted {agent.id}."))
     if not outcome["reported"]:
         say("The Console will be told when this machine next reaches it, before any turn runs.")

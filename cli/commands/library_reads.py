@@ -10,11 +10,17 @@ from cli.errors import CliError, Json, without_none
 from cli.layout import show_table
 from cli.library import reading, refs, showing
 from cli.library.kinds import AGENT, SKILL, Kind
+from cli.library.reading import Published
+from cli.library.refs import Ref
 from cli.library.showing import visible
 from cli.output import say, show, show_result
 from cli.replies import required
 
 project_option = click.option("--project", help="Look in this project, beside the organization.")
+_local_option = click.option("--local", is_flag=True, help="Only those that this machine's agents load.")
+_FROM_CACHE = (
+    "The Console is away. This comes from the skills that this machine's agents load, and may be old."
+)
 
 
 def search_command(kind: Kind) -> click.Command:
@@ -26,24 +32,55 @@ def search_command(kind: Kind) -> click.Command:
     @click.argument("words", nargs=-1)
     @project_option
     @click.option("--limit", type=click.IntRange(1, 50), default=10, help="At most this many (10).")
-    def search(words: tuple[str, ...], project: str | None, limit: int) -> None:
-        console, query = open_console(), " ".join(words)
-        project = reading.current_project(console, project)
-        asked = without_none(q=query, project=project, limit=limit)
-        items = required(console.call("GET", f"{refs.API}/{kind.plural}", query=asked), "items", list)
-        outcome = {"query": query, "project": project, "total": len(items), "items": items}
+    @with_options(*([_local_option] if kind is SKILL else []))
+    def search(words: tuple[str, ...], project: str | None, limit: int, local: bool = False) -> None:
+        query = " ".join(words)
+        items, status = _held(query, limit) if local else _search(kind, query, project, limit)
+        outcome: Json = {"query": query, "total": len(items), "items": items}
         if not kind.compiled:
-            outcome |= {"stale": False, "library": {"status": "ok"}}
-        show_result(outcome, lambda _: _show_items(kind, items, query, limit))
+            outcome |= {"stale": status == "stale", "library": {"status": status}}
+        none = f"The Library has no {kind.plural} here yet. See `ravi {kind.plural} publish --help`."
+        if query or status != "ok":
+            none = f"No {kind.name} matches."
+        show_result(outcome, lambda _: _show_items(items, limit) if items else say(none))
 
     return search
 
 
-def _show_items(kind: Kind, items: list[Json], query: str, limit: int) -> None:
-    if not items:
-        none = f"The Library has no {kind.plural} here yet. See `ravi {kind.plural} publish --help`."
-        say(f"No {kind.name} matches." if query else none)
-        return
+def _held(query: str, limit: int) -> tuple[list[Json], str]:
+    from cli.library import offline
+
+    return offline.search(query)[:limit], "skipped"
+
+
+def _search(kind: Kind, query: str, project: str | None, limit: int) -> tuple[list[Json], str]:
+    console = open_console()
+    try:
+        asked = without_none(q=query, project=reading.current_project(console, project), limit=limit)
+        return required(console.call("GET", f"{refs.API}/{kind.plural}", query=asked), "items", list), "ok"
+    except CliError as error:
+        from cli.library import offline
+
+        if not (kind is SKILL and offline.stands_in_after(error) and (held := offline.search(query))):
+            raise
+        say(_FROM_CACHE)
+        return held[:limit], "stale"
+
+
+def _get(kind: Kind, ref: Ref, project: str | None, version: int | None) -> tuple[Published, bool]:
+    """And whether it is this machine's copy."""
+    try:
+        return reading.get(open_console(), kind, ref, project=project, version=version), False
+    except CliError as error:
+        from cli.library import offline
+
+        if not (kind is SKILL and offline.stands_in_after(error) and (held := offline.find(ref, version))):
+            raise
+        say(_FROM_CACHE)
+        return held, True
+
+
+def _show_items(items: list[Json], limit: int) -> None:
     rows = [(it["ref"], it["version"], visible(it["name"]), visible(it["description"])) for it in items]
     show_table(["REF", "VERSION", "NAME", "DESCRIPTION"], rows, shrink=["NAME", "DESCRIPTION"])
     if len(items) == limit:
@@ -79,8 +116,7 @@ def show_item(
     file: str | None = None,
     raw: bool = False,
 ) -> None:
-    parsed = refs.parse(ref)
-    found = reading.get(open_console(), kind, parsed, project=project, version=version)
+    found, stale = _get(kind, refs.parse(ref), project, version)
     path = (file or kind.main_file).removeprefix("./")
     if path not in found.files:
         raise CliError("NOT_FOUND", f"{found.ref} has no file {path}.", f"It has {', '.join(found.files)}.")
@@ -97,7 +133,7 @@ def show_item(
                 "Name": item["name"],
                 "Description": item["description"],
                 "Version": found.number if is_latest else f"{found.number}, of {item['version']}",
-                "Published": showing.who_published(item) if is_latest else None,
+                "Published": showing.who_published(item) if is_latest and not stale else None,
                 "Note": found.version.get("note"),
                 "Loads in": showing.audience(item["externalAllowed"]) if kind is SKILL else None,
                 "Files": ", ".join(found.files),
@@ -106,5 +142,5 @@ def show_item(
         for each in found.files if kind is AGENT else [path]:
             showing.show_file(each, found.files[each])
 
-    chosen = {"file": path, "content": found.files[path]}
+    chosen = {"file": path, "content": found.files[path], "stale": stale}
     show_result({"ref": str(found.ref), "item": found.item, "version": found.version, **chosen}, for_people)

@@ -53,11 +53,11 @@ def _about_skill(text: str) -> About:
         raise invalid("SKILL.md has no front matter.", hint)
     try:
         # This loader makes only text, lists and maps, so `name: 2027` and `name: no` stay as written.
-        data = yaml.load(found[1], yaml.BaseLoader)  # noqa: S506
+        data = yaml.load(found[1], yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"SKILL.md, line {mark.line + 1}" if mark else "SKILL.md"
-        hint = "Put a value that has a colon in quotes, and indent with spaces."
+        hint = "Put a value that has a colon in quotes, and use only plain spaces: no tabs or no-break ones."
         raise invalid(f"{where}: the front matter is not YAML.", hint) from None
     return About(_text_at(data, "SKILL.md", "name"), _text_at(data, "SKILL.md", "description"))
 

@@ -103,15 +103,16 @@ def _compile(console: Console, kind: Kind, files: dict[str, str]) -> None:
         say(line)
 
 
-def base_of(offer: Offer, current: Published | None, edited_from: int | None) -> int:
+def base_of(offer: Offer, current: Published | None, edited_from: int | None, hint: str = "") -> int:
     """The version just read. If the files are known to come from another, that is a conflict."""
     number = current.number if current else 0
     if edited_from not in (None, number):
         latest = f"version {number} ({showing.who_published(current.item)})" if current else "no version"
+        show_it = f"ravi {offer.kind.plural} show {offer.ref}"
         raise CliError(
             "CONFLICT",
             f"Your copy is based on version {edited_from}, and {offer.ref} now has {latest}.",
-            f"Take in what changed (`ravi {offer.kind.plural} show {offer.ref}`), then give --base {number}.",
+            hint or f"Take in what changed (`{show_it}`), then give --base {number}.",
             details={"conflict": "stale_base", "currentVersion": number, "baseVersion": edited_from},
         )
     return number

@@ -49,8 +49,8 @@ def pack(folder: Path) -> dict[str, str]:
         raise invalid(f"Cannot read {error.filename or folder}: {error.strerror}.") from error
     if not files:
         raise invalid(f"{folder} has no files.")
-    check(files)
-    return dict(sorted(files.items()))
+    check(files := dict(sorted(files.items())))
+    return files
 
 
 def check(files: Mapping[str, str]) -> None:

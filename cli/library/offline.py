@@ -1,0 +1,60 @@
+"""The skills that this machine holds for its agents, for reading without the Console."""
+
+from cli.context import inside_an_agent
+from cli.daemon.login import Login
+from cli.errors import CliError, Json
+from cli.library import cache, loading, packing, refs
+from cli.library.reading import Published
+from cli.library.refs import Ref
+
+_AWAY = {"SERVER_UNAVAILABLE", "HOST_UNREACHABLE", "RATE_LIMITED"}
+
+
+def stands_in_after(error: CliError) -> bool:
+    """Never for an agent: only the Console knows what its turn may read."""
+    return error.code in _AWAY and not inside_an_agent()
+
+
+def _items() -> list[Json]:
+    held = (loading.Skill(**each) for each in loading.state(Login.active())["skills"].values())
+    return [
+        {
+            "ref": skill.ref,
+            "slug": refs.parse(skill.ref).slug,
+            "name": skill.name,
+            "description": skill.description,
+            "externalAllowed": skill.external_allowed,
+            "version": skill.version,
+            "contentHash": skill.content_hash,
+            "archived": False,
+        }
+        for skill in sorted(held, key=lambda skill: skill.ref)
+    ]
+
+
+def search(query: str) -> list[Json]:
+    def matches(item: Json) -> bool:
+        text = f"{item['ref']} {item['name']} {item['description']}".casefold()
+        return all(word in text for word in query.casefold().split())
+
+    return list(filter(matches, _items()))
+
+
+def find(ref: Ref, version: int | None) -> Published | None:
+    named = [item for item in _items() if str(ref) in (item["ref"], item["slug"])]
+    if (
+        len(named) != 1
+        or version not in (None, named[0]["version"])
+        or not cache.has(named[0]["contentHash"])
+    ):
+        return None
+    [item] = named
+    folder = cache.folder_of(item["contentHash"])
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {str(path.relative_to(folder)): path.read_bytes().decode() for path in paths}
+    described = {
+        "number": item["version"],
+        "contentHash": item["contentHash"],
+        "files": packing.listed(files),
+    }
+    return Published(item, described, files)
