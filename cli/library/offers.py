@@ -152,7 +152,7 @@ def preview(action: str, offer: Offer, current: Published | None) -> None:
     elif changed := showing.diff(current.files, offer.files, f"version {current.number}", "yours"):
         show(f"\n{changed}\n")
         say(
-            f"Lines marked - would be lost. If you did not remove them, your copy is older than version "
+            f"If this diff undoes something that you did not change, your copy is older than version "
             f"{current.number}. Add --base {current.number} to stop if another version comes first."
         )
     else:
