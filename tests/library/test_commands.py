@@ -8,7 +8,7 @@ import pytest
 
 from cli.errors import CliError
 from cli.library import kinds, packing, refs
-from ravi_console.core.errors import RateLimited
+from ravi_console.core.errors import ServerUnavailable
 from tests.chats import ChatTurn
 from tests.daemon.machines import Box
 from tests.library import wire
@@ -151,7 +151,7 @@ def test_skills_that_agents_load_can_be_read_while_the_console_is_away(box, owne
     manifest = '{"provider": "codex", "skills": ["org/tone"]}'
     wire.publish(owner.machine, "desk", {"AGENTS.md": "Help.", "agent.json": manifest}, kind="agents")
     box.ok("agents", "install", "org/desk", "--execute")
-    with mock.patch("library.api.items.parse", side_effect=RateLimited):
+    with mock.patch("library.api.items.parse", side_effect=ServerUnavailable):
         assert box.ok("skills", "search", "write", "--json").json["library"] == {"status": "stale"}
         assert box.ok("skills", "show", "org/tone", "--raw").out == TEXT
         assert box("skills", "show", "org/tone", RAVI_AGENT_ID="desk").code != 0
