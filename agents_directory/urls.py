@@ -25,8 +25,6 @@ urlpatterns = [
     path("api/cli/link/requests", chats_api.RequestsView.as_view()),
     path("api/cli/link/requests/<id:request_id>", chats_api.RequestView.as_view()),
     path("api/cli/link/unlink", chats_api.UnlinkView.as_view()),
-    path("api/cli/library/pins", agents_api.PinsView.as_view()),
-    path("api/cli/library/pins/sync", agents_api.ReportView.as_view()),
     path("api/cli/library/directory", agents_api.DirectoryView.as_view()),
     path("api/cli/library/requests/pull", requests_api.PullView.as_view()),
     path("api/cli/library/requests/replies/pull", requests_api.RepliesPullView.as_view()),

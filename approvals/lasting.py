@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from agents_directory.turns import reads
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
+from organizations.models import Membership
 from ravi_console.core.crypto import digest
 from ravi_console.core.db import hold
 from ravi_console.core.errors import ConsoleError
@@ -31,8 +32,12 @@ class Change(NamedTuple):
     text: str = ""
 
 
-def refusal(asked: Asked, change: Change, doubt: tuple[str, str] | None = None) -> ConsoleError | None:
+def refusal(
+    asked: Asked, change: Change, doubt: tuple[str, str] | None = None, *, holder: Membership | None = None
+) -> ConsoleError | None:
     """Why it cannot be made yet. `doubt` is a reason to ask even if nothing was read, as a code and a sentence.
+
+    The operator decides, unless another `holder` is given.
 
     Call it in the transaction that makes the change, and raise the answer after that has been committed.
     """
@@ -43,7 +48,7 @@ def refusal(asked: Asked, change: Change, doubt: tuple[str, str] | None = None) 
     hold(action)
     reason, sentence = doubt or AFTER_READ
     request = lifecycle.Request(
-        holder=turn.membership,
+        holder=holder or turn.membership,
         digest=action,
         tool=change.tool,
         target_id=change.target_id,

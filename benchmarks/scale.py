@@ -1,4 +1,4 @@
-"""A large organization on a real Console: 1,000 machines with their polls open, and 10,000 cron jobs."""
+"""A large organization on a real Console: 1,000 machines with their polls open, 10,000 cron jobs and as many skills."""
 
 import asyncio
 import json
@@ -21,9 +21,9 @@ from benchmarks.person import Person
 from benchmarks.processes import cpu_seconds, installed, run, started
 from benchmarks.web import Client, Json, expect
 
-MACHINES, AGENTS, JOBS = 1000, 20, 10_000
-# Thirty times as often as daemons report by default.
-REPORT_EVERY, POLL_FOR = 10, 25
+MACHINES, AGENTS, JOBS, ITEMS = 1000, 20, 10_000, 10_000
+# Ten times as often as daemons report by default.
+REPORT_EVERY, POLL_FOR = 30, 25
 API = "/api/cli/library"
 
 
@@ -150,6 +150,24 @@ def _cron(machine_ids: list[str]) -> None:
     )
 
 
+def _fill_library(organization_id: str) -> None:
+    from library.models import Item
+    from library.search import words_of
+
+    about = "How we write to customers about invoices, closings and renewals. " * 4
+    slugs = (f"{('tone', 'billing', 'support', 'legal')[n % 4]}-{n}" for n in range(ITEMS))
+    same = {
+        "organization_id": organization_id,
+        "scope": "org",
+        "kind": "skill",
+        "number": 1,
+        "description": about,
+    }
+    Item.objects.bulk_create(
+        Item(slug=slug, name=slug, words=words_of(slug, slug, about), **same) for slug in slugs
+    )
+
+
 def _measure(console: Console) -> None:
     person = Person(console)
     os.environ.update(console.environment, DJANGO_SETTINGS_MODULE="ravi_console.settings")
@@ -168,7 +186,7 @@ def _measure(console: Console) -> None:
         Client(console.url, person.log_in_machine()),
     )
     with crowd.running():
-        while crowd.reports < 2 * MACHINES and not crowd.failures:
+        while crowd.reports < MACHINES and not crowd.failures:
             time.sleep(0.2)
         before, cpu, start = crowd.reports, cpu_seconds(console.pids) or 0, time.perf_counter()
         time.sleep(5)
@@ -191,6 +209,10 @@ def _measure(console: Console) -> None:
         )
         _cron([login["installation"]["id"] for login in logins])
         row("page `/crons`", lambda: person.page("/crons"), 100)
+        _fill_library(member.organization_id)
+        for name, query in {"one word": "tone", "a word in all": "write", "no match": "zzz"}.items():
+            row(f"search of {ITEMS:,} skills, {name}", partial(_fetch, own, f"{API}/skills?q={query}"), 100)
+        row("page `/library?q=write`", partial(person.page, "/library?q=write"), 100)
     expect(not crowd.failures, "every poll and report to succeed", crowd.failures)
     print(f"\n{MACHINES:,} machines with {AGENTS} agents each kept a poll open.")
     print(f"With {rate:.0f} reports a second, they took {share:.0%} of a core.")

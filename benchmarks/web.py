@@ -49,8 +49,10 @@ class Client:
         self, method: str, target: str, body: str | None = None, headers: Mapping[str, str] | None = None
     ) -> Reply:
         idle = self._connection.sock
-        if idle and select.select([idle], [], [], 0)[0]:  # The server has closed it.
-            self._connection.close()
+        if idle:
+            (watch := select.poll()).register(idle, select.POLLIN)
+            if watch.poll(0):  # The server has closed it.
+                self._connection.close()
         data = None if body is None else body.encode()
         self._connection.request(
             method, target.removeprefix(self.url), data, {**self.headers, **(headers or {})}

@@ -23,6 +23,11 @@ class Console:
         self.user: Json = {}
         self._headers = {"Authorization": f"Bearer {bearer}"}
 
+    @property
+    def public_url(self) -> str:
+        """For a link that a person opens. In a sandbox, `url` is only the proxy's."""
+        return (settings.turn_token() and os.environ.get("RAVI_PUBLIC_URL")) or self.url
+
     def call(
         self,
         method: str,

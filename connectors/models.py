@@ -170,6 +170,8 @@ class Limits(models.Model):
 
     organization = models.OneToOneField(Organization, models.CASCADE, primary_key=True, related_name="+")
     google_enabled = models.BooleanField(default=True)
+    # For now, and with one button. It leaves every other setting as it is.
+    paused = models.BooleanField(default=False)
     writes_allowed = models.BooleanField(default=True)
     shared_allowed = models.BooleanField(default=False)
     # Tool id → the most permissive setting.

@@ -26,6 +26,10 @@ class Organization(models.Model):
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=120)
     require_second_factor = models.BooleanField(default=False)
+    # For approving, and for widening access.
+    require_passkey = models.BooleanField(default=False)
+    # How long the audit log, and so each member's activity, is kept. Null is for ever.
+    retention_days = models.PositiveSmallIntegerField(null=True)
     approve_new_machines = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -49,6 +53,8 @@ class Membership(models.Model):
     ended_at = models.DateTimeField(null=True)
     # From its end until a sweep has erased what hung on it.
     needs_clearing = models.BooleanField(default=False)
+    # They have stopped all use of their own accounts.
+    paused = models.BooleanField(default=False)
     # A machine of theirs was removed, so their new ones wait for an admin.
     machines_held = models.BooleanField(default=False)
 
@@ -186,6 +192,8 @@ class Event(models.TextChoices):
     MODE_CHANGED = "agent.mode", "Mode changed"
     AGENT_DELETED = "agent.deleted", "Agent deleted"
     CRON_CHANGED = "cron.changed", "Cron job"
+    LIBRARY_CHANGED = "library.changed", "Library"
+    PAUSE_CHANGED = "pause.changed", "Pause"
     SHARING_CHANGED = "sharing.changed", "Shared account changed"
     TOOLS_CHANGED = "tools.changed", "Tool settings changed"
     RULES_CHANGED = "rules.changed", "Label or recipient rules changed"

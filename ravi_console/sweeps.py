@@ -20,6 +20,7 @@ from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
 from connectors.others import consents
 from crons import runs
+from library import pins  # noqa: F401
 from organizations import invitation_mail, invitations
 from ravi_console import leavers
 from ravi_console.core.tasks import task

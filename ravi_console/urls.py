@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("agents_directory.urls")),
     path("", include("approvals.urls")),
     path("", include("crons.urls")),
+    path("", include("library.urls")),
     path("", include("organizations.urls")),
     path("", include("ravi_console.machines.urls")),
     path("", include("ravi_console.setup.urls")),

@@ -16,12 +16,13 @@ from django.utils import timezone
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
 from tests.crons.jobs import add_job
+from tests.library.wire import propose, publish
 from tests.machines import url_rows as machines
 from tests.people import Machine, hidden_field
 from tests.requests.wire import asked as asked_agent
 from tests.requests.wire import report
 from tests.url_rules import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, SIGN_IN
-from tests.url_table import ROUTES
+from tests.url_table import PARTS, ROUTES
 
 PRIVATE = "aubergine"  # In every part of Mia's mail.
 CSRF_TOKEN = "c" * 32
@@ -82,6 +83,7 @@ def things_with_others(mia, console):
     asked = ask_to_link(mia, "ct_phone", expectedEmail=mia.email).json()
     for machine in (mia.machine, operator.machine):
         report(machine, "billing")
+    assert publish(mia.machine, "ours").ok and propose(mia.machine, "ours", {"SKILL.md": "New"}, base=1).ok
     waiting = ChatTurn(mia, "operator", "none")
     mia.approve(waiting.send())
     waiting.close()
@@ -91,6 +93,8 @@ def things_with_others(mia, console):
         **machines.things(mia, console),
         "sent_request": asked_agent(mia.machine, operator.machine, message=PRIVATE),
         "received_request": asked_agent(operator.machine, mia.machine, message=PRIVATE),
+        **{name: value for rows in PARTS for name, value in rows.things(mia, console).items()},
+        **{"kind": "skills", "scope": "org", "slug": "ours", "number": "1"},
         "work_id": work["id"],
         "agent": "desk",
         "turn_id": ChatTurn(mia, "operator", "none").opened["id"],

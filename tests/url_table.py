@@ -1,6 +1,9 @@
 """Who gets what from each route, when they aim at Mia's things. She is an owner of Acme."""
 
 from connectors.tools.registry import TOOLS
+from tests.console import deciding_url_rows, logs_url_rows, notifications_url_rows, passkeys_url_rows
+from tests.library import pages_url_rows, themes_url_rows, widgets_url_rows
+from tests.library.wire import body as library_body
 from tests.machines import url_rows as machines
 from tests.people import MAIL, PASSWORD
 from tests.url_rules import (
@@ -50,6 +53,18 @@ _AUTHORIZE = _CLIENT | {
 _AUTHORIZE |= {"code_challenge": "c" * 43, "code_challenge_method": "S256", "resource": "{resource}"}
 _TURN = {"agentId": "desk", "speaker": "operator", "conversation": "none", "sessionShared": False}
 _NO_AGENT, _SENT = {"installationId": "none", "agentId": "none"}, {"request_id": "{sent_request}"}
+_ITEM, _SKILL = (f"api/cli/library/{kind}/<id:scope>/<id:slug>" for kind in ("<kind:kind>", "skills"))
+_READERS = api(others=OK, strangers=404) | {"outside owner's token": 404}
+_PUBLISHERS = login_only(others=OK) | {"member's token": 403}
+PARTS = (
+    pages_url_rows,
+    themes_url_rows,
+    widgets_url_rows,
+    deciding_url_rows,
+    notifications_url_rows,
+    logs_url_rows,
+    passkeys_url_rows,
+)
 _JOB = {"name": "New", "message": "Hello", "every": 3600, "agent": "another"}
 _IN_A_CHAT = api(others=400, mia=400, turn=OK, strangers=OK)
 _AGENT_EXEC = {"provider": "google", "capability": "gmail.message.list", "mode": "person_asking"}
@@ -203,6 +218,29 @@ ROUTES = {
     "agents": Route(SIGNED_IN),
     "requests": Route(SIGNED_IN),
     "requests/<id:request_id>/cancel": Route(post=HOLDER, form={}, path=_SENT),
+    **{route: rule for rows in PARTS for route, rule in rows.ROUTES.items()},
+    # The Library
+    "api/cli/library/<kind:kind>": endpoint(
+        get=api(others=OK, strangers=OK), post=_PUBLISHERS, json=library_body("new")
+    ),
+    "api/cli/library/<kind:kind>/proposals": endpoint(
+        get=api(others=OK), post=api(others=OK), json=library_body("new")
+    ),
+    "api/cli/library/<kind:kind>/<id:slug>": endpoint(get=_READERS),
+    _ITEM: endpoint(get=_READERS),
+    f"{_ITEM}/proposals": endpoint(get=_READERS | {"stranger's turn": 403}),
+    f"{_ITEM}/proposals/<int:number>": endpoint(get=_READERS | {"stranger's turn": 403}),
+    f"{_ITEM}/proposals/<int:number>/update": endpoint(
+        post=api(others=403) | {"outside owner's token": 404},
+        json=library_body(files={"SKILL.md": "Newer"}, base=1),
+    ),
+    f"{_SKILL}/pins": endpoint(get=login_only(others=OK) | {"outside owner's token": 404}),
+    f"{_SKILL}/pin": endpoint(
+        post=login_only(others=404) | {"member's token": 403}, json={"agentId": "billing"}
+    ),
+    f"{_SKILL}/unpin": endpoint(
+        post=login_only(others=OK) | {"outside owner's token": 404}, json={"agentId": "billing"}
+    ),
     # Cron jobs
     "api/crons": endpoint(
         get=api(others=OK, strangers=OK), post=api(others=OK, turn=ASKS, strangers=403), json=_JOB

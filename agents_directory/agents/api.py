@@ -1,4 +1,4 @@
-"""Reporting agents, and finding those of other machines."""
+"""Finding the agents of other machines."""
 
 from typing import Annotated, Any
 
@@ -7,11 +7,11 @@ from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.agents import directory, reports
-from agents_directory.machines import presence
+from agents_directory.agents import directory
 from agents_directory.machines.models import Machine
+from agents_directory.turns import reads
 from agents_directory.turns.api import MachineEndpoint
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Shape, parse, replies
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.text import Label
 
@@ -27,6 +27,9 @@ class ExternalDenied(ConsoleError):
 class Query(Shape):
     q: Label = ""
     project: Label = ""
+    ids_only: Annotated[
+        bool, Field(description="Only agents whose id is `q`, without what others wrote of them")
+    ] = False
     limit: Annotated[int, Field(ge=1, le=500)] = 500
     offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0
 
@@ -44,39 +47,11 @@ class OperatorsEndpoint(MachineEndpoint):
         return self.machine
 
 
-class ReportView(MachineEndpoint):
-    @extend_schema(
-        summary="Report the machine's listed agents",
-        request=reports.Report,
-        parameters=[
-            OpenApiParameter("polls", bool, description="Its polls for work say whether it is online.")
-        ],
-        responses=replies(dict),
-    )
-    def post(self, request: Request) -> Response:
-        machine = self.login.machine
-        reports.replace(machine, parse(reports.Report, json_body(request)))
-        if "polls" not in request.query_params:
-            presence.heard(machine, presence.REPORTING)
-        return self.pins(machine)
-
-    def pins(self, machine: Machine) -> Response:
-        return Response({"installation": installation(machine), "revision": "none", "pins": []})
-
-
-class PinsView(ReportView):
-    http_method_names = ["get"]
-
-    @extend_schema(summary="The machine's pins", responses=replies(dict))
-    def get(self, request: Request) -> Response:
-        return self.pins(self.login.machine)
-
-
 class DirectoryView(OperatorsEndpoint):
     @extend_schema(
         summary="Find agents",
         description="Agents whose id is exactly `q` come first, all of them, whatever the limit.",
-        parameters=[OpenApiParameter(name) for name in Query.model_fields],
+        parameters=[OpenApiParameter(name) for name in ("q", "project", "idsOnly", "limit", "offset")],
         responses=replies(dict),
     )
     def get(self, request: Request) -> Response:
@@ -87,8 +62,14 @@ class DirectoryView(OperatorsEndpoint):
         if query.project:
             rows = rows.filter(project=directory.project_named(member, query.project))
         exact = directory.entries(rows.filter(local_id=query.q), machine) if query.q else []
-        rest = directory.search(rows, query.q).exclude(local_id=query.q) if query.q else rows
-        start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
-        page = exact[query.offset :] + directory.entries(rest[start:end], machine)
-        total = len(exact) + rest.count()
+        page, total = exact[query.offset :], len(exact)
+        if query.ids_only:
+            for entry in exact:
+                entry["agent"] |= dict.fromkeys(("name", "description", "provider", "model"))
+        else:
+            rest = directory.search(rows, query.q).exclude(local_id=query.q) if query.q else rows
+            start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
+            page, total = page + directory.entries(rest[start:end], machine), total + rest.count()
+            if self.turn.agent and not all(entry["self"] for entry in page):
+                reads.note_read(self.turn)  # Any member can write a description.
         return Response({"agents": page, "total": total, "can": {"ask": self.turn.is_operators_own}})

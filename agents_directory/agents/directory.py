@@ -13,7 +13,7 @@ from ravi_console.core.errors import NotFound
 
 _COLUMNS = (
     *("local_id", "name", "description", "provider", "model", "accepts_requests"),
-    *("machine_id", "machine__name", "machine__online_until", "machine__reported_at"),
+    *("machine_id", "machine__name", "online", "machine__reported_at"),
     *("project_id", "project__slug", "project__name"),
 )
 
@@ -47,10 +47,10 @@ def entries(rows: QuerySet[Listing], caller: Machine) -> list[dict[str, Any]]:
                 "project": row["project_id"]
                 and {"id": row["project_id"], "slug": row["project__slug"], "name": row["project__name"]},
             },
-            "online": bool(row["machine__online_until"]),
+            "online": row["online"],
             "acceptsRequests": row["accepts_requests"],
             "reportedAt": iso(row["machine__reported_at"]),
             "self": row["machine_id"] == caller.pk,
         }
-        for row in rows.values(*_COLUMNS)
+        for row in rows.annotate(online=Q(machine__online_until__isnull=False)).values(*_COLUMNS)
     ]

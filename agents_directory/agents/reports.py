@@ -10,6 +10,7 @@ from agents_directory.machines.models import Machine
 from organizations import projects
 from ravi_console.core.api import Shape
 from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import Conflict
 from ravi_console.core.text import Label, label
 
 MOST_AGENTS = 500
@@ -60,6 +61,13 @@ def _fields(machine: Machine, agent: Reported, project_ids: dict[str, str]) -> d
     }
 
 
+def lock_unchanged(machine: Machine) -> None:
+    """Until the transaction ends, it is neither removed nor handed over."""
+    same = Machine.objects.filter(pk=machine.pk, state=Machine.State.ACTIVE, membership=machine.membership_id)
+    if not same.select_for_update(no_key=True).values_list("pk"):
+        raise Conflict("That machine has just been removed, or has changed hands.")
+
+
 def replace(machine: Machine, report: Report) -> None:
     """Writes only what differs, since most reports repeat the one before."""
     project_ids: dict[str, str] = {}
@@ -68,6 +76,7 @@ def replace(machine: Machine, report: Report) -> None:
             project_ids |= {slug: project_id, project_id: project_id}
     wanted = {agent.id: _fields(machine, agent, project_ids) for agent in report.agents}
     with one_at_a_time(f"report:{machine.pk}"):
+        lock_unchanged(machine)
         stored = {row.pop("local_id"): row for row in machine.listings.values("local_id", *_COMPARED)}
         if stale := [local_id for local_id, fields in stored.items() if wanted.get(local_id) != fields]:
             machine.listings.filter(local_id__in=stale).delete()

@@ -38,4 +38,4 @@ def _start_informing(work: Work) -> dict[str, Any] | None:
 
 
 KINDS[lifecycle.ANSWERING] = Kind(at_once=3, start=_start_answering, finish=_finish_answering)
-KINDS[lifecycle.INFORMING] = Kind(at_once=8, start=_start_informing)
+KINDS[lifecycle.INFORMING] = Kind(at_once=8, start=_start_informing, repeatable=True)

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents_directory.agents import directory, reports
 from agents_directory.agents.models import Listing
 from agents_directory.machines.models import Machine
 from agents_directory.requests.models import OPEN, AgentRequest, Status
@@ -17,7 +18,6 @@ from agents_directory.work.models import Work
 from organizations import audit
 from organizations.models import Event
 from ravi_console.core import wakeups
-from ravi_console.core.db import hold
 from ravi_console.core.errors import Conflict
 
 LIFETIME, KEPT_FOR = timedelta(hours=24), timedelta(days=7)
@@ -36,7 +36,8 @@ def require_askable(machine: Machine, listing: Listing) -> None:
         raise Conflict("That agent is on this machine. Use `ravi sessions send`.", reason="same_installation")
     if not listing.accepts_requests:
         raise Conflict("That agent is closed to requests.", reason="not_accepting")
-    hold(f"asking:{machine.pk}")
+    for each in sorted([machine, listing.machine], key=lambda row: row.pk):
+        reports.lock_unchanged(each)
     if machine.requests_sent.filter(status__in=OPEN, expires_at__gt=timezone.now()).count() >= MOST_OPEN:
         message = f"This machine has {MOST_OPEN} open requests. Cancel one, or wait for an answer."
         raise Conflict(message, reason="too_many_open")
@@ -74,6 +75,14 @@ def move(request: AgentRequest, only_from: Collection[str], **changes: Any) -> b
 
 
 def take(request: AgentRequest) -> bool:
+    """The agent may have been limited to a project since, or the asker taken out of it."""
+    request.sender.membership = request.asker
+    request.sender.limit_authority()
+    its_listing = {"machine": request.target_id, "local_id": request.target_agent}
+    hidden = not directory.visible_to(request.asker, request.sender).filter(**its_listing).exists()
+    if hidden and Listing.objects.filter(**its_listing).exists():
+        end(request, Status.FAILED, failure="The agent is no longer open to you.", only_from=[Status.PENDING])
+        return False
     return move(request, [Status.PENDING], status=Status.DELIVERED, delivered_at=timezone.now())
 
 
@@ -92,7 +101,17 @@ def end(
         return False
     if request.turn_key and status != Status.CANCELLED:
         until = timezone.now() + LIFETIME
-        queue.add([Work(machine_id=request.sender_id, kind=INFORMING, subject=request.pk, until=until)])
+        queue.add(
+            [
+                Work(
+                    machine_id=request.sender_id,
+                    kind=INFORMING,
+                    subject=request.pk,
+                    after_turn=request.turn_key,
+                    until=until,
+                )
+            ]
+        )
     wakeups.wake(request.sender_id)
     return True
 
@@ -104,10 +123,11 @@ def cancel(request: AgentRequest) -> None:
 
 
 def end_for_machine(machine: Machine, reason: str) -> None:
-    """When it is removed or changes hands: it leaves the directory, and its open requests fail with this reason."""
+    """When it is removed or changes hands: it leaves the directory, and its open requests end with this reason."""
     machine.listings.all().delete()
     for request in AgentRequest.objects.filter(Q(sender=machine) | Q(target=machine), status__in=OPEN):
-        end(request, Status.FAILED, failure=reason)
+        # What it asked is withdrawn, since that is no failure of the machine that was asked.
+        end(request, Status.CANCELLED if request.sender_id == machine.pk else Status.FAILED, failure=reason)
 
 
 def expire() -> None:

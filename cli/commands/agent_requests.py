@@ -12,13 +12,13 @@ from cli.command import Command
 from cli.context import current_session, inside_a_turn
 from cli.errors import EXIT_MISUSE, CliError, Json, usage_error, without_none
 from cli.layout import show_table
+from cli.library.refs import API
 from cli.output import one_line, say, show, show_result
 from cli.paging import mention_rest, paging_options
 from cli.plans import execute_option, stop_at_plan
 from cli.replies import required
 from cli.transport import path_part
 
-_API = "/api/cli/library"
 _LONGEST_MESSAGE = 8000
 _OPEN = ("pending", "delivered")
 
@@ -29,7 +29,7 @@ def _target(party: Json, agent_id: str | None) -> str:
 
 
 def _entries(console: Console, **query: object) -> Json:
-    reply = console.call("GET", f"{_API}/directory", query=without_none(**query))
+    reply = console.call("GET", f"{API}/directory", query=without_none(**query))
     for entry in required(reply, "agents", list):
         entry["target"] = _target(entry, entry["agent"]["id"])
     return reply
@@ -70,7 +70,7 @@ def _resolve(console: Console, target: str) -> Json:
     machine, _, agent_id = (part.strip() for part in target.rpartition("/"))
     if not (machine and agent_id):
         raise usage_error(f"{target!r} is not MACHINE/AGENT.", "`ravi agents directory` shows them.")
-    found = _entries(console, q=agent_id)["agents"]
+    found = _entries(console, q=agent_id, idsOnly="true")["agents"]
     with_id = [entry for entry in found if entry["agent"]["id"] == agent_id]
     matches = [entry for entry in with_id if entry["installation"]["id"] == machine] or [
         entry for entry in with_id if (entry["installation"]["name"] or "").casefold() == machine.casefold()
@@ -108,7 +108,7 @@ def _show_request(request: Json) -> None:
 
 
 def _await_ending(console: Console, request: Json) -> Json:
-    deadline, path = time.monotonic() + WAIT_SECONDS, f"{_API}/requests/{path_part(request['id'])}"
+    deadline, path = time.monotonic() + WAIT_SECONDS, f"{API}/requests/{path_part(request['id'])}"
     while request["status"] in _OPEN and time.monotonic() < deadline:
         request = required(console.call("GET", path, query={"wait": 20}), "request", dict)
     return request
@@ -128,6 +128,13 @@ def ask(target: str, message: str, execute: bool, approval: str | None, wait: bo
         raise usage_error(f"A message has 1 to {_LONGEST_MESSAGE} characters.")
     console = open_console()
     entry = _resolve(console, target)
+    if entry["self"] or not entry["acceptsRequests"]:
+        why, reason = (
+            ("on this machine", "same_installation")
+            if entry["self"]
+            else ("closed to requests", "not_accepting")
+        )
+        raise CliError("CONFLICT", f"{entry['target']} is {why}.", details={"conflict": reason})
     if not execute:
         plan = {
             "target": entry["target"],
@@ -142,7 +149,7 @@ def ask(target: str, message: str, execute: bool, approval: str | None, wait: bo
 
     def action(approval_id: str | None) -> Json:
         headers = without_none(**{"X-Ravi-Approval": approval_id})
-        return console.call("POST", f"{_API}/requests", body=body, headers=headers)
+        return console.call("POST", f"{API}/requests", body=body, headers=headers)
 
     request = required(run_with_approval(console, action, approval_id=approval, wait=wait), "request", dict)
     if not entry["online"]:
@@ -170,7 +177,7 @@ def ask(target: str, message: str, execute: bool, approval: str | None, wait: bo
 def list_requests(received: bool, also_ended: bool) -> None:
     """Show this machine's open requests, the latest first."""
     query = {"box": "received" if received else "sent", "state": "all" if also_ended else "open"}
-    reply = open_console().call("GET", f"{_API}/requests", query=query)
+    reply = open_console().call("GET", f"{API}/requests", query=query)
     found = required(reply, "requests", list)
 
     def for_people(_: Json) -> None:
@@ -186,5 +193,5 @@ def list_requests(received: bool, also_ended: bool) -> None:
 @click.argument("request_id", metavar="ID")
 def cancel(request_id: str) -> None:
     """Cancel a request that the other machine has not taken yet."""
-    reply = open_console().call("POST", f"{_API}/requests/{path_part(request_id.strip())}/cancel")
+    reply = open_console().call("POST", f"{API}/requests/{path_part(request_id.strip())}/cancel")
     show_result(reply, lambda _: show(f"Cancelled {request_id}."))

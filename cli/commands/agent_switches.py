@@ -11,12 +11,13 @@ from cli.context import inside_an_agent
 from cli.daemon import reports
 from cli.daemon.login import Login
 from cli.errors import EXIT_HELD, CliError, Json, usage_error, without_none
+from cli.invocation import invocation
 from cli.layout import show_fields
 from cli.machine import agents
 from cli.machine.agents import Agent
 from cli.output import say, show, show_result
 from cli.plans import execute_option, stop_at_plan
-from cli.projects import find_project, unknown_project, visible_projects
+from cli.projects import find_project, project_name, unknown_project, visible_projects
 
 _switch = with_options(
     click.argument("agent_id", metavar="ID"),
@@ -43,15 +44,26 @@ def _report() -> str | None:
     return None
 
 
+def _askers(project_ref: object) -> str:
+    if not project_ref:
+        return "every member"
+    try:
+        project = find_project(visible_projects(open_console()), str(project_ref))
+    except CliError:
+        return f"those who can read the project {project_ref}"
+    if not project:
+        return "nobody, since this login cannot see its project. Choose another with --project"
+    return f"those who can read the project {project_name(project)}"
+
+
 def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
-    after = replace(agent, **changes)
+    after, login = replace(agent, **changes), Login.active()
+    before = reports.project_of(login, agent)
     exposure = {
         "list it in the directory, with its name, description, provider, model and project": after.listed
         > agent.listed,
         "let members ask it from other machines": after.accepts_requests > agent.accepts_requests,
-        "change who may ask it": bool(agent.askers)
-        and after.askers != agent.askers
-        and after.accepts_requests,
+        "change who may ask it": before not in (None, reports.project_of(login, after)) and after.listed,
     }
     if (steps := [step for step, taken in exposure.items() if taken]) and not execute:
         plan = {"agent": agent.id, "listed": after.listed, "acceptsRequests": after.accepts_requests}
@@ -64,11 +76,11 @@ def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
     hint = _report() if changes else None
     outcome = {"agent": after.id, "listed": after.listed, "acceptsRequests": after.accepts_requests}
     outcome |= {
-        "project": after.askers or None,
+        "project": reports.project_of(login, after),
         "changed": after != agent,
         "reported": bool(changes) and not hint,
     }
-    askers = f"those who can read the project {after.askers}" if after.askers else "members who can see it"
+    askers = _askers(outcome["project"]) if after.accepts_requests and not invocation.wants_json else ""
     fields = {
         "Agent": after.id,
         "Listed": "yes" if after.listed else "no",
@@ -93,7 +105,8 @@ def listing(agent_id: str, state: str | None, execute: bool) -> None:
 class _Requests(Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`requests finance on` is short for `requests switch finance on`."""
-        names_an_agent = args and not args[0].startswith("-") and args[0] not in self.list_commands(ctx)
+        first = next((word for word in args if not word.startswith("-")), None)
+        names_an_agent = first and first not in self.list_commands(ctx)
         return super().parse_args(ctx, ["switch", *args] if names_an_agent else args)
 
 

@@ -18,6 +18,7 @@ from cli.daemon.switchboard import Switchboard
 from cli.daemon.turns import Turn
 from cli.daemon.work import Handler, Worker
 from cli.errors import Json, usage_error
+from cli.library import loading
 from cli.machine import contacts, preferences
 from cli.sandbox import probe
 
@@ -37,6 +38,7 @@ class Daemon:
             "approval": self._wake,
             "cron": Routines(self.post, self.submit).run,
             "request": partial(answering.answer, self.submit, answer_within),
+            "pins": lambda login, _: {"ok": bool(loading.refresh(login))},
             "reply": partial(answering.inform, self.submit),
         }
         self._worker = self._begin(Login.active())

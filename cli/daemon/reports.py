@@ -7,9 +7,11 @@ from pathlib import Path
 
 from cli.daemon.login import Login
 from cli.errors import CliError, Json
+from cli.library import loading
+from cli.library.refs import API
 from cli.machine import agents, deletions
 from cli.machine.agents import Agent
-from cli.projects import PROJECTS_PATH, project_name
+from cli.projects import PROJECTS_PATH
 from cli.scope.defaults import GLOBAL, Place, SavedDefaults
 
 log = logging.getLogger(__name__)
@@ -38,9 +40,17 @@ def _project(agent: Agent, saved: dict[Place, Json]) -> str | None:
     return agent.askers or chosen or os.environ.get("RAVI_PROJECT", "").strip() or None
 
 
+def _defaults(login: Login) -> SavedDefaults:
+    return SavedDefaults(login.url, login.organization_id)
+
+
+def project_of(login: Login, agent: Agent) -> str | None:
+    return _project(agent, _defaults(login).read() if login.key else {})
+
+
 def current(login: Login) -> list[Json]:
     listed = [agent for agent in agents.every() if agent.listed][:MOST_LISTED]
-    saved = SavedDefaults(login.url, login.organization_id).read() if listed else {}
+    saved = _defaults(login).read() if listed else {}
     return [
         {
             "id": agent.id,
@@ -56,12 +66,15 @@ def current(login: Login) -> list[Json]:
 
 
 def send(login: Login, report: list[Json]) -> Json:
+    """Also syncs the Library's skills, and returns their state."""
     deletions.tell(login.key, login.call)
-    if not all(entry["project"] for entry in report):
-        projects = login.call("GET", PROJECTS_PATH)["projects"]
-        sole = project_name(projects[0]) if len(projects) == 1 else None
-        report = [entry | {"project": entry["project"] or sole} for entry in report]
-    return login.call("POST", "/api/cli/library/pins/sync?polls=true", {"agents": report})
+    unscoped = [entry for entry in report if not entry["project"]]
+    if unscoped and len(projects := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
+        for entry in unscoped:
+            # Saved, or a second project would open the agent to the whole organization.
+            _defaults(login).save(Place("agent", entry["id"]), projects[0], replace=False)
+        report = current(login)
+    return loading.sync(login, lambda: login.call("POST", f"{API}/pins/sync?polls=true", {"agents": report}))
 
 
 def keep_reporting(login: Login, every: int) -> None:
@@ -70,9 +83,11 @@ def keep_reporting(login: Login, every: int) -> None:
     while not login.ended.is_set():
         pause = _LOOK_EVERY
         try:
-            if (report := current(login)) != sent or time.monotonic() >= due:
-                send(login, report)
-                sent, due, complaint = report, time.monotonic() + every, ""
+            wanted = (current(login), {ref for agent in agents.every() for ref in agent.skills})
+            if wanted != sent or time.monotonic() >= due:
+                for skill in send(login, wanted[0])["unavailable"]:
+                    log.warning("The skill %s is unavailable. %s", skill["ref"], skill["reason"])
+                sent, due, complaint = wanted, time.monotonic() + every, ""
         except CliError as error:
             # The poll for work says when the Console is away, or the login is no good.
             if error.message != complaint and not error.retryable and error.status not in (401, 403):

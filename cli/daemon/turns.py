@@ -12,6 +12,7 @@ from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.request import OPERATOR, Request, Result
 from cli.errors import CliError, Json, unexpected
+from cli.library import loading
 from cli.machine import agents, db, folders, preferences, routes, sessions
 from cli.machine.agents import Agent
 from cli.sandbox.job import ConsoleAccess, Job
@@ -126,10 +127,12 @@ class Turn:
             self.result.refusal = turn.trouble
             self._note(f"This turn has no Gmail or Calendar. {turn.trouble}")
         launch, instructions = process.launch_of(agent, request, tools=tools), agent.read(agents.INSTRUCTIONS)
+        skills = loading.for_turn(self.login, agent, operators_own=turn.operators_own)
         text = prompt.build(
             agent,
             request,
             instructions=instructions,
+            skills=skills,
             earlier=earlier,
             no_tools=turn.trouble if tools else "You answer in text only.",
         )
@@ -151,6 +154,7 @@ class Turn:
                 agents.INSTRUCTIONS: instructions.encode(),
                 "turn.json": process.turn_file(request, tools=bool(console)),
             },
+            mounts={name: skill.folder for name, skill in skills.items()},
             paths=launch.paths,
             hosts=launch.hosts,
             console=console,

@@ -36,7 +36,10 @@ class Worker:
                 error = failure if isinstance(failure, CliError) else unexpected(failure)
                 if error.message != self.trouble and not self.login.ended.is_set():
                     log.warning("%s Trying again until it works.", error.message)
-                self.trouble, pause = error.message, min(max(pause * 2, 0.5), _LONGEST_PAUSE)
+                self.trouble, pause = (
+                    error.message,
+                    min(max(pause * 2, 0.5), 5 if error.code == "INSTALLATION_PENDING" else _LONGEST_PAUSE),
+                )
                 # Spread out, so that a Console that comes back is not met by every machine at once.
                 self.login.ended.wait(max(pause * random.uniform(0.5, 1), error.retry_after))
 

@@ -36,6 +36,9 @@ class Agent:
     accepts_requests: bool = False
     # The id of the project to whose members it is limited.
     askers: str = ""
+    # The Library's skills that it is granted, such as `org/tone`, and the definition that it was installed from.
+    skills: list[str] = field(default_factory=list)
+    origin: Json = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:

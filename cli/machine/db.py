@@ -44,6 +44,7 @@ _STEPS = [
     CREATE INDEX past_turns_by_age ON past_turns (at);
     CREATE TABLE open_turns (id TEXT PRIMARY KEY, login TEXT NOT NULL, run TEXT NOT NULL);
     CREATE TABLE vouched (job TEXT PRIMARY KEY, command TEXT, env_file TEXT);
+    CREATE TABLE library (login TEXT PRIMARY KEY, state TEXT NOT NULL);
     CREATE TABLE outcomes (work TEXT PRIMARY KEY, login TEXT NOT NULL, outcome TEXT NOT NULL);
     CREATE TABLE instances (name TEXT PRIMARY KEY, channel TEXT NOT NULL, config TEXT NOT NULL, secrets TEXT NOT NULL);
     CREATE TABLE received (

@@ -77,7 +77,11 @@ def _environment(
     ravi_folder, *others = map(str, path)
     env["PATH"] = os.pathsep.join(filter(None, [ravi_folder, job.env.get("PATH"), *others]))
     if job.console:
-        env |= {"RAVI_CONSOLE_URL": console_url, "RAVI_TURN_TOKEN": job.console.token}
+        env |= {
+            "RAVI_CONSOLE_URL": console_url,
+            "RAVI_PUBLIC_URL": job.console.url,
+            "RAVI_TURN_TOKEN": job.console.token,
+        }
     return env
 
 

@@ -102,6 +102,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("google_enabled", models.BooleanField(default=True)),
+                ("paused", models.BooleanField(default=False)),
                 ("writes_allowed", models.BooleanField(default=True)),
                 ("shared_allowed", models.BooleanField(default=False)),
                 ("ceilings", models.JSONField(default=dict)),

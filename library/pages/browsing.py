@@ -8,7 +8,6 @@ from django.views.decorators.http import require_GET
 from library import access, search
 from library.kinds.registry import KINDS
 from library.models import ORG, Item, Proposal
-from library.pages.gates import proposals_seen_by
 from organizations import projects
 from organizations.access import current_membership
 
@@ -24,7 +23,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     narrowed = {"kind": KINDS[kind].name} if kind else {}
     narrowed |= {"scope": scope} if scope else {}
     items = search.search(access.items_for(member).filter(**narrowed), words)
-    waiting = proposals_seen_by(member, items).filter(status__in=Proposal.OPEN)
+    waiting = access.proposals_for(member, items).filter(status__in=Proposal.OPEN)
     waiting = waiting.defer("files").order_by("-status", "-updated_at", "pk")
     context: dict[str, object] = {
         "tabs": _TABS,

@@ -2,7 +2,6 @@
 
 import re
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from library import access
@@ -16,24 +15,12 @@ def item_path(item: Item) -> str:
     return f"/library/{item.kind}s/{item.ref}"
 
 
-def proposals_seen_by(member: Membership, among: QuerySet[Item] | None = None) -> QuerySet[Proposal]:
-    """`among` narrows `access.items_for`. A draft that was withdrawn stays as private as it was."""
-    items = access.items_for(member) if among is None else among
-    # Asked of each proposal, since listing every item first is slow in a large Library.
-    rows = Proposal.objects.filter(Exists(items.filter(pk=OuterRef("item"))))
-    rows = rows.select_related("item", "author__user")
-    if member.is_admin:
-        return rows
-    managed = member.project_roles.filter(is_admin=True).values("project")
-    return rows.filter(Q(proposed_at__isnull=False) | Q(author=member) | Q(item__project__in=managed))
-
-
 def _seen(member: Membership, kind: str, scope: str, slug: str) -> Item | None:
     try:
         item = access.find(member, kind[:-1] if kind.endswith("s") else "", scope, slug)
     except access.NoSuchItem:
         return None
-    return item if item.number or proposals_seen_by(member).filter(item=item).exists() else None
+    return item if item.number or access.proposals_for(member).filter(item=item).exists() else None
 
 
 def item_of(request: HttpRequest, kind: str, scope: str, slug: str) -> tuple[Membership, Item]:
@@ -52,7 +39,7 @@ def item_of(request: HttpRequest, kind: str, scope: str, slug: str) -> tuple[Mem
 
 
 def proposal_of(member: Membership, item: Item, number: int) -> Proposal:
-    rows = proposals_seen_by(member).select_related("decided_by__user", "item__project")
+    rows = access.proposals_for(member).select_related("decided_by__user", "item__project")
     if proposal := rows.filter(item=item, number=number).first():
         return proposal
     raise access.NoSuchItem

@@ -12,7 +12,7 @@ from agents_directory.machines.models import Machine
 from library import access, publishing
 from library.models import Item, Pin
 from library.pages import changes, files
-from library.pages.gates import item_of, item_path, number_in, proposals_seen_by, version_of
+from library.pages.gates import item_of, item_path, number_in, version_of
 from organizations.models import Membership
 from ravi_console.core.pages import posted_choice
 
@@ -47,7 +47,7 @@ def detail(request: HttpRequest, kind: str, scope: str, slug: str) -> HttpRespon
     number = number_in(request.GET["version"]) if "version" in request.GET else item.number
     version = None if number is None else version_of(item, number)
     history = item.versions.select_related("published_by__user").defer("files").order_by("-number")
-    proposals = proposals_seen_by(member).filter(item=item).defer("files").order_by("-number")
+    proposals = access.proposals_for(member).filter(item=item).defer("files").order_by("-number")
     lists = {"history": history, "proposals": proposals, "pins": _pins_seen_by(member, item)}
     context = {
         "member": member,

@@ -50,6 +50,12 @@ def test_a_report_replaces_the_last_and_projects_limit_who_sees_and_asks(console
     assert reason(ask(eve, ben.machine, agent="closed")) == (409, "not_accepting")
     assert reason(ask(ben.machine, ben.machine, agent="a")) == (409, "same_installation")
 
+    report(ben.machine, "later")
+    early = asked(eve, ben.machine, agent="later")
+    report(ben.machine, {"id": "later", "project": "shop"}, {"id": "closed"}, *scoped)
+    ben.machine.post(f"{API}/requests/pull")
+    assert "no longer open to you" in state(eve, early)["failureReason"]
+
     # Deleting a project opens its agents to nobody.
     ben.browser.submit(f"/projects/{project['id']}/delete")
     assert targets(mia.machine) == ["Ops/closed"]
@@ -149,6 +155,10 @@ def test_only_the_operators_own_turns_ask_and_an_answer_counts_as_a_read(mia, be
             turn.http.get(f"{API}/requests"),
         ):
             assert reply.json()["error"]["code"] == "LIBRARY_REQUEST_EXTERNAL_DENIED"
+
+    browsing = ChatTurn(mia, "operator", "none")
+    assert targets(browsing.http, q="billing", idsOnly=True) and browsing.send(subject="First").ok
+    assert targets(browsing.http) and not browsing.send(subject="Second").ok
 
     turn = ChatTurn(mia, "operator", "none")
     request_id = asked(turn.http, ben.machine)

@@ -45,10 +45,13 @@ def test_listing_and_opening_show_a_plan_and_the_report_holds_only_its_fields(op
     ops.ok("agents", "set", "billing", "description", "Closings")
     eventually(lambda: targets(mia.machine, q="closings"))
     ops.wire.post("/api/cli/projects", json={"slug": "shop"})
+    assert "the project shop" in ops.ok("agents", "requests", "billing", "on").out
     ops.wire.post("/api/cli/projects", json={"slug": "web"})
+    assert "the project shop" in ops.ok("agents", "requests", "billing", "on").out
+    assert ops("agents", "requests", "billing", "on", "--project", "Web").code == 3
+    ops.ok("agents", "requests", "--execute", "billing", "on", "--project", "Web")
     eve = mia.console.member("eve@acme.example").machine
-    ops.ok("agents", "requests", "billing", "on", "--project", "Shop")
-    assert targets(eve) == [] and targets(mia.machine, project="shop") == ["Ops/billing"]
+    assert targets(eve) == [] and targets(mia.machine, project="web") == ["Ops/billing"]
     assert ops("agents", "requests", "billing", "on", "--project", "-").code == 3
 
     closed = ops.ok("agents", "listing", "billing", "off", "--json").json
@@ -97,7 +100,6 @@ def test_the_answer_reaches_the_asking_session_as_untrusted_and_as_a_read(ops, b
 def test_each_failure_has_its_reason(ops, box, mia):
     ops.agent("gone", "cat").agent("shut", "cat")
     report(ops.wire, "billing", "gone", "shut")
-    ops.env["RAVI_STATE_DIR"] = str(ops.state)
     waiting = {agent: asked(mia.machine, ops.wire, agent=agent) for agent in ("gone", "shut")}
     cancelled = asked(mia.machine, ops.wire, message="touch ran")
     assert box.ok("agents", "requests", "cancel", cancelled).out.startswith("Cancelled")

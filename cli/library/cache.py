@@ -1,0 +1,70 @@
+"""Skills on this machine, each in a folder named by its content's hash. A folder is there whole or not at all."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from cli import private_files
+from cli.errors import CliError, Json
+from cli.library.packing import content_hash
+from cli.machine import db, folders
+
+# A running turn may still have an old one mounted.
+_KEPT_FOR = 86_400
+
+
+def root() -> Path:
+    return db.folder() / "library"
+
+
+def folder_of(expected: str) -> Path:
+    if not re.fullmatch("[0-9a-f]{64}", expected):
+        raise _damaged()
+    return root() / expected
+
+
+def _damaged() -> CliError:
+    return CliError(
+        "LIBRARY_PACKAGE_INVALID", "Its files do not match their hash, or have a path that is not allowed."
+    )
+
+
+def has(expected: str) -> bool:
+    folder = folder_of(expected)
+    try:
+        files = {
+            str(p.relative_to(folder)): p.read_bytes().decode() for p in folder.rglob("*") if p.is_file()
+        }
+    except (OSError, UnicodeError):
+        return False
+    return bool(files) and content_hash(files) == expected
+
+
+def store(expected: str, listed: list[Json]) -> None:
+    folder, files = folder_of(expected), {file["path"]: file["content"] for file in listed}
+    safe = all(
+        re.fullmatch(r"[\w.-]+", part, re.ASCII) and part not in (".", "..")
+        for path in files
+        for part in path.split("/")
+    )
+    if not safe or "SKILL.md" not in files or content_hash(files) != expected:
+        raise _damaged()
+    private_files.make_folder(db.folder(), root())
+    with private_files.explaining_failures(root()), tempfile.TemporaryDirectory(dir=root()) as scratch:
+        for path, text in files.items():
+            (file := Path(scratch, "new", path)).parent.mkdir(parents=True, exist_ok=True)
+            # Scripts are run from here, and the Library keeps no modes.
+            private_files.replace(file, text.encode(), 0o700 if text.startswith("#!") else 0o600)
+        folders.remove(folder)
+        Path(scratch, "new").rename(folder)
+
+
+def keep_only(hashes: Collection[str]) -> None:
+    for folder in root().glob("[!.]*"):
+        if folder.name in hashes:
+            os.utime(folder)
+        elif folder.stat().st_mtime < time.time() - _KEPT_FOR:
+            folders.remove(folder)

@@ -1,0 +1,60 @@
+"""Who reads and who writes, when a machine or one of its turns calls the Library."""
+
+from django.db.models import Q, QuerySet
+
+from agents_directory.agents import directory
+from agents_directory.agents.models import Listing
+from agents_directory.projects_api import ActorNotLinked
+from agents_directory.turns.kinds import Speaker
+from approvals.api import ChangingEndpoint
+from library import access
+from library.models import ORG, Item
+from organizations.models import Membership, Project
+from ravi_console.core.errors import AccessDenied
+from ravi_console.core.text import label
+
+
+class AgentCannotPublish(AccessDenied):
+    code = "LIBRARY_AGENT_CANNOT_PUBLISH"
+    exit_code = 3
+    message = "Agents only propose. A person publishes."
+    hint = "Use `propose` in place of `publish`."
+
+
+class LibraryEndpoint(ChangingEndpoint):
+    @property
+    def serves_someone_else(self) -> bool:
+        """With a login, reads stay the operator's: the upstream client filters them itself."""
+        return bool(self.turn.opened) and not self.turn.is_operators_own
+
+    def readable(self, kind: str) -> QuerySet[Item]:
+        """What is published. For someone else's turn, only what may go outside, in the agent's own project."""
+        items = access.items_for(self.turn.membership).filter(kind=kind, number__isnull=False)
+        if not self.serves_someone_else:
+            return items
+        own_project = Listing.objects.filter(agent=self.turn.agent).values("project")
+        return items.filter(Q(scope=ORG) | Q(project__in=own_project), external_allowed=True)
+
+    def project_named(self, ref: str | None, member: Membership | None = None) -> Project | None:
+        ref = label(ref or "")
+        return (
+            None if ref.lower() in {"", ORG} else directory.project_named(member or self.turn.membership, ref)
+        )
+
+    def author(self) -> Membership:
+        """Whom a write is credited to: the operator, or the member who linked the chat that it came from."""
+        if self.turn.speaker in {Speaker.PERSON, Speaker.OTHER}:
+            if not self.turn.person or self.turn.person.ended_at:
+                raise ActorNotLinked
+            return self.turn.person
+        if not self.machine.is_personal:
+            raise AccessDenied("A machine that its operator did not log in can only read the Library.")
+        return self.turn.membership
+
+    def person(
+        self, refusal: type[AccessDenied] = AgentCannotPublish, *, names_agent: bool = False
+    ) -> Membership:
+        """For what no agent may do."""
+        if names_agent or not self.turn.is_terminal:
+            raise refusal
+        return self.author()

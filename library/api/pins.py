@@ -1,0 +1,135 @@
+"""A machine's report and its pins, and pinning."""
+
+from django.db.models import Q
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents import directory, reports
+from agents_directory.agents.api import installation
+from agents_directory.agents.models import LocalId
+from agents_directory.machines import presence
+from agents_directory.machines.models import Machine
+from library import access, pins
+from library.api import wire
+from library.api.base import LibraryEndpoint
+from library.api.bodies import ByAgent
+from library.models import Pin
+from organizations.models import Membership
+from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.clock import iso
+from ravi_console.core.crypto import digest
+from ravi_console.core.errors import AccessDenied, NotFound
+
+
+class AgentCannotPin(AccessDenied):
+    code = "LIBRARY_AGENT_CANNOT_PIN"
+    exit_code = 3
+    message = "Agents cannot pin or unpin skills."
+
+
+class Pinning(Shape):
+    agent_id: LocalId
+    installation_id: LocalId | None = None
+    agent: ByAgent | None = None
+
+
+def _loaded(machine: Machine) -> Response:
+    rows = pins.loaded_on(machine).select_related("agent", "item__project", "item__published_by__user")
+    loaded = [
+        {"agentId": pin.agent.local_id, "ref": pin.item.ref, "item": wire.item(pin.item)} for pin in rows
+    ]
+    return Response(
+        {"installation": installation(machine), "revision": digest("pins", loaded)[:16], "pins": loaded}
+    )
+
+
+def _described(pin: Pin) -> wire.Json:
+    listing = getattr(pin.agent, "listing", None)
+    project = listing and listing.project and listing.project.slug
+    return {
+        "id": pin.pk,
+        "installation": installation(pin.machine),
+        "agent": {
+            "id": pin.agent.local_id,
+            "name": (listing and listing.name) or None,
+            "project": project,
+            "reported": bool(listing),
+        },
+        "pinnedBy": wire.person(pin.pinned_by),
+        "createdAt": iso(pin.created_at),
+    }
+
+
+class SyncView(LibraryEndpoint):
+    @extend_schema(
+        summary="Report the machine's listed agents, and get its pins",
+        request=reports.Report,
+        parameters=[
+            OpenApiParameter("polls", bool, description="Its polls for work say whether it is online.")
+        ],
+        responses=replies(dict),
+    )
+    def post(self, request: Request) -> Response:
+        machine = self.login.machine
+        reports.replace(machine, parse(reports.Report, json_body(request)))
+        if "polls" not in request.query_params:
+            presence.heard(machine, presence.REPORTING)
+        return _loaded(machine)
+
+
+class LoadedView(LibraryEndpoint):
+    @extend_schema(summary="The machine's pins", responses=replies(dict))
+    def get(self, request: Request) -> Response:
+        return _loaded(self.login.machine)
+
+
+class ItemPinsView(LibraryEndpoint):
+    @extend_schema(summary="Where a skill is pinned", responses=replies(dict))
+    def get(self, request: Request, scope: str, slug: str) -> Response:
+        machine = self.login.machine
+        item = access.find(member := machine.membership, "skill", scope, slug)
+        if not item.number:
+            raise access.NoSuchItem
+        seen = Q(machine=machine) | Q(
+            agent__in=directory.visible_to(member, machine).order_by().values("agent")
+        )
+        rows = item.pins.filter(Q() if member.is_admin else seen, machine__state=Machine.State.ACTIVE)
+        rows = rows.select_related("machine", "agent__listing__project", "pinned_by__user").order_by(
+            "created_at"
+        )
+        can = {"pin": machine.is_personal and access.can_publish(member, item.project)}
+        return Response({"pins": [_described(pin) for pin in rows], "can": can})
+
+
+class _Pinning(LibraryEndpoint):
+    def parts(self) -> tuple[Membership, Machine, str]:
+        """A skill instructs an agent, so nobody puts one on a machine that has a colleague's mailbox."""
+        body = parse(Pinning, json_body(self.request))
+        member = self.person(AgentCannotPin, names_agent=bool(body.agent))
+        within_reach = Machine.objects.filter(
+            Q(membership=member) | Q(assigned_by__isnull=False),
+            membership__organization=member.organization_id,
+            state=Machine.State.ACTIVE,
+        )
+        if not (machine := within_reach.filter(pk=body.installation_id or self.machine.pk).first()):
+            raise NotFound("You can pin on your own machines, and on those that an admin set up.")
+        return member, machine, body.agent_id
+
+
+class PinView(_Pinning):
+    @extend_schema(summary="Pin a skill to an agent", request=Pinning, responses=replies(dict) | {201: dict})
+    def post(self, request: Request, scope: str, slug: str) -> Response:
+        member, machine, agent_id = self.parts()
+        pin, is_new = pins.pin(
+            member, access.find(member, "skill", scope, slug), machine, agent_id, actor=str(self.turn)
+        )
+        return Response({"pin": _described(pin)}, 201 if is_new else 200)
+
+
+class UnpinView(_Pinning):
+    @extend_schema(summary="Unpin a skill", request=Pinning, responses=replies(dict))
+    def post(self, request: Request, scope: str, slug: str) -> Response:
+        member, machine, agent_id = self.parts()
+        item = access.find(member, "skill", scope, slug)
+        return Response({"removed": pins.unpin(member, item, machine, agent_id, actor=str(self.turn))})

@@ -1,0 +1,174 @@
+"""Writing and reading proposals. Deciding is for the browser alone."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Literal
+
+from django.db.models import Count, Q, QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.turns import reads
+from agents_directory.turns.kinds import Audience
+from approvals import lasting
+from library import access, proposals, publishing
+from library.api import wire
+from library.api.base import AgentCannotPublish, LibraryEndpoint
+from library.api.bodies import Propose, Update
+from library.api.items import in_view
+from library.models import Item, Proposal
+from organizations.models import Membership, Project
+from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.errors import AccessDenied, NotFound
+from ravi_console.core.text import Label
+
+MOST_LISTED = 200
+
+
+class Filters(Shape):
+    project: Label = ""
+    state: Literal["open", "closed", "all"] = "open"
+    mine: bool = False
+
+
+class NotHere(AccessDenied):
+    code = "LIBRARY_SKILL_EXTERNAL_DENIED"
+    exit_code = 3
+    message = "Proposals are for members, so they are not shown where others could read them."
+
+
+class ProposalEndpoint(LibraryEndpoint):
+    def reader(self) -> Membership:
+        if not self.serves_someone_else:
+            return self.turn.membership
+        if self.turn.session_shared or self.turn.audience != Audience.PRIVATE_CHAT or not self.turn.person:
+            raise NotHere
+        return self.author()
+
+    def listed(self, rows: QuerySet[Proposal], member: Membership) -> list[wire.Json]:
+        @cache
+        def reviews(project: Project | None) -> bool:
+            return access.can_publish(member, project)
+
+        unresolved = Count("comments", filter=Q(comments__resolved_at=None, comments__parent=None))
+        rows = rows.select_related("item__project", "author__user", "decided_by__user").defer("files")
+        return [
+            wire.proposal(row, member, reviews=reviews(row.item.project), open_comments=row.unresolved)
+            for row in rows.annotate(unresolved=unresolved).order_by("-created_at")[:MOST_LISTED]
+        ]
+
+    def find(self, member: Membership, kind: str, scope: str, slug: str, number: int) -> Proposal:
+        rows = access.proposals_for(member).filter(item=access.find(member, kind, scope, slug))
+        if found := rows.filter(number=min(number, 2**31 - 1)).select_related("item__project").first():
+            return found
+        raise NotFound("That item has no such proposal.")
+
+    def write(
+        self, member: Membership, body: Propose | Update, find: Callable[[], tuple[Item, Proposal | None]]
+    ) -> wire.Json:
+        turn, (item, _) = self.turn, find()
+        agent_id = turn.agent.local_id if turn.agent else body.agent.id if body.agent else ""
+        if item.kind == "agent" and (agent_id or not turn.is_terminal):
+            raise AgentCannotPublish("Agents can only search and read agent definitions.")
+        warnings = publishing.checked(item, content := body.content(item.slug))
+        with publishing.changing(member, item.kind, item.slug):
+            item, earlier = find()
+            proposal = proposals.prepare(member, item, content, earlier, body.base_version)
+            # Other members will read it, so it could carry mail out.
+            refusal = lasting.refusal(self.asked, _in_words(proposal), holder=member) if turn.opened else None
+            if not refusal:
+                proposals.save(proposal, submit=body.submit, agent_id=agent_id, actor=str(turn))
+        if refusal:
+            raise refusal
+        [told] = self.listed(Proposal.objects.filter(pk=proposal.pk), member)
+        return {"proposal": told, "diagnostics": [each.model_dump() for each in warnings]}
+
+
+def _in_words(proposal: Proposal) -> lasting.Change:
+    item = proposal.item
+    facts = {
+        "Item": item.ref,
+        "Name": proposal.name,
+        "Description": proposal.description,
+        "Note": proposal.note or "None",
+    }
+    text = "\n\n".join(f"── {path} ──\n{content}" for path, content in sorted(proposal.files.items()))
+    return lasting.Change(
+        "library.propose", f"Propose a {item.kind} to the Library", "", item.ref, facts, text
+    )
+
+
+class ProposalsView(ProposalEndpoint):
+    @extend_schema(
+        summary="List proposals",
+        operation_id="library_proposals",
+        parameters=[OpenApiParameter(name) for name in Filters.model_fields],
+        responses=replies(dict),
+    )
+    def get(self, request: Request, kind: str) -> Response:
+        wanted, member = parse(Filters, request.query_params.dict()), self.reader()
+        project = self.project_named(wanted.project, member)
+        rows = access.proposals_for(member).filter(in_view(project, "item__"), item__kind=kind)
+        if wanted.state != "all":
+            is_open = Q(status__in=Proposal.OPEN)
+            rows = rows.filter(is_open if wanted.state == "open" else ~is_open)
+        found = self.listed(rows.filter(author=member) if wanted.mine else rows, member)
+        return Response({"proposals": found, "state": wanted.state, "project": wire.project(project)})
+
+    @extend_schema(summary="Propose a version", request=Propose, responses=replies(dict) | {201: dict})
+    def post(self, request: Request, kind: str) -> Response:
+        body, member = parse(Propose, json_body(request)), self.author()
+        project = self.project_named(body.project_ref, member)
+        return Response(
+            self.write(member, body, lambda: (publishing.item_at(member, kind, project, body.slug), None)),
+            201,
+        )
+
+
+class ItemProposalsView(ProposalEndpoint):
+    @extend_schema(
+        summary="An item's proposals", operation_id="library_item_proposals", responses=replies(dict)
+    )
+    def get(self, request: Request, kind: str, scope: str, slug: str) -> Response:
+        item = access.find(member := self.reader(), kind, scope, slug)
+        found = self.listed(access.proposals_for(member).filter(item=item), member)
+        if not (found or item.number):
+            raise access.NoSuchItem
+        can = {
+            "propose": access.can_propose(member, item.project),
+            "review": access.can_publish(member, item.project),
+        }
+        return Response({"item": wire.item(item), "can": can, "proposals": found})
+
+
+class ProposalView(ProposalEndpoint):
+    @extend_schema(summary="A proposal with its files, base and comments", responses=replies(dict))
+    def get(self, request: Request, kind: str, scope: str, slug: str, number: int) -> Response:
+        found = self.find(member := self.reader(), kind, scope, slug, number)
+        base = found.item.versions.filter(number=found.base_version).first()
+        comments = found.comments.select_related("author__user", "resolved_by__user").order_by("created_at")
+        if self.turn.opened and found.author_id != member.pk:
+            reads.note_read(self.turn)  # Nobody has reviewed it.
+        reviews = access.can_publish(member, found.item.project)
+        return Response(
+            {
+                "item": wire.item(found.item),
+                "proposal": self.listed(Proposal.objects.filter(pk=found.pk), member)[0],
+                "files": wire.files(found.files),
+                "base": base and {"number": base.number, "files": wire.files(base.files)},
+                "comments": [wire.comment(row, found, member, reviews=reviews) for row in comments],
+            }
+        )
+
+
+class UpdateView(ProposalEndpoint):
+    @extend_schema(summary="Change your proposal", request=Update, responses=replies(dict))
+    def post(self, request: Request, kind: str, scope: str, slug: str, number: int) -> Response:
+        body, member = parse(Update, json_body(request)), self.author()
+
+        def find() -> tuple[Item, Proposal]:
+            found = self.find(member, kind, scope, slug, number)
+            return found.item, found
+
+        return Response(self.write(member, body, find))

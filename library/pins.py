@@ -1,0 +1,85 @@
+"""Which skills load in which agents."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents_directory.agents.models import Listing
+from agents_directory.machines.models import Machine
+from agents_directory.work import queue
+from agents_directory.work.kinds import KINDS, Kind
+from agents_directory.work.models import Work
+from library import access
+from library.models import Item, Pin
+from organizations import audit
+from organizations.models import Event, Membership
+from ravi_console.core.errors import Conflict, NotFound
+
+KIND = "pins"
+KINDS[KIND] = Kind(at_once=1, start=lambda work: {}, repeatable=True)
+
+
+def tell(machine_ids: Iterable[str]) -> None:
+    """Our daemon then syncs at once. The upstream one does at its next interval."""
+    until = timezone.now() + timedelta(hours=1)
+    queue.add([Work(machine_id=each, kind=KIND, subject=each, until=until) for each in set(machine_ids)])
+
+
+def tell_of(item: Item) -> None:
+    tell(item.pins.values_list("machine_id", flat=True))
+
+
+def loaded_on(machine: Machine) -> QuerySet[Pin]:
+    items = access.items_for(machine.membership).filter(archived=False)
+    return machine.pins.filter(item__in=items.values("pk")).order_by(
+        "agent__local_id", "item__scope", "item__slug"
+    )
+
+
+def _record(member: Membership, pin: Pin, verb: str, actor: str) -> None:
+    reason = f"{verb} for {pin.agent}"
+    audit.record(
+        Event.LIBRARY_CHANGED,
+        member,
+        actor=actor,
+        subject=f"The skill {pin.item.ref}",
+        target_id=pin.item_id,
+        reason=reason,
+    )
+
+
+@transaction.atomic
+def pin(member: Membership, item: Item, machine: Machine, agent_id: str, *, actor: str) -> tuple[Pin, bool]:
+    access.require_publisher(member, item.project)
+    if not item.number or item.archived:
+        raise Conflict(f"{item.ref} is not published.", reason="not_published")
+    if not (
+        listing := Listing.objects.filter(machine=machine, local_id=agent_id).select_related("agent").first()
+    ):
+        raise NotFound("That machine has not reported such an agent. List it first.")
+    if item.project_id and listing.project_id != item.project_id:
+        raise Conflict(
+            f"{item.ref} can be pinned only to agents of its project.", reason="agent_out_of_scope"
+        )
+    made, is_new = Pin.objects.get_or_create(
+        item=item, agent=listing.agent, defaults={"machine": machine, "pinned_by": member}
+    )
+    if is_new:
+        _record(member, made, "Pinned", actor)
+        tell([machine.pk])
+    return made, is_new
+
+
+@transaction.atomic
+def unpin(member: Membership, item: Item, machine: Machine, agent_id: str, *, actor: str) -> bool:
+    """An operator can always take a skill off their own agent."""
+    if machine.membership_id != member.pk:
+        access.require_publisher(member, item.project)
+    if found := item.pins.filter(machine=machine, agent__local_id=agent_id).first():
+        _record(member, found, "Unpinned", actor)
+        found.delete()
+        tell([machine.pk])
+    return bool(found)

@@ -1,0 +1,179 @@
+"""New versions. Every change to an item or its proposals happens inside `changing`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from django.db.models import Max
+from django.utils import timezone
+
+from library import access, packages, pins, search
+from library.kinds import definitions
+from library.kinds.base import Diagnostic
+from library.kinds.registry import KINDS, diagnose
+from library.models import ORG, Item, Proposal, Version
+from organizations import audit
+from organizations.models import Event, Membership, Project
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import AccessDenied, Conflict, PayloadInvalid
+
+SLUG = "[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?"
+
+
+class ScriptNeedsAdmin(AccessDenied):
+    code = "LIBRARY_SCRIPT_REQUIRES_ORG_ADMIN"
+    message = "Only the organization's owners and admins can publish a widget that has widget.js."
+
+
+@dataclass(frozen=True)
+class Content:
+    name: str
+    description: str
+    external_allowed: bool
+    files: dict[str, str]
+    note: str = ""
+
+    @classmethod
+    def of(cls, row: Version | Proposal, note: str | None = None) -> Self:
+        return cls(
+            row.name, row.description, row.external_allowed, row.files, row.note if note is None else note
+        )
+
+    def columns(self) -> dict[str, Any]:
+        return asdict(self) | {"content_hash": packages.content_hash(self.files)}
+
+    def is_current_in(self, item: Item) -> bool:
+        mine = (self.name, self.description, self.external_allowed, packages.content_hash(self.files))
+        return mine == (item.name, item.description, item.external_allowed, item.content_hash)
+
+
+@contextmanager
+def changing(member: Membership, kind: str, slug: str, *rows: Item | Proposal) -> Iterator[None]:
+    """Alone among changes to this slug, in any scope, and with `rows` as they are now."""
+    with one_at_a_time(f"library:{member.organization_id}:{kind}:{slug}"):
+        for row in rows:
+            row.refresh_from_db()
+        yield
+
+
+def record(member: Membership, item: Item, reason: str, *, actor: str = "") -> None:
+    subject = f"The {item.kind} {item.ref}"
+    audit.record(
+        Event.LIBRARY_CHANGED, member, actor=actor, subject=subject, target_id=item.pk, reason=reason
+    )
+
+
+def require_slug_free(item: Item) -> None:
+    """A bare slug must mean one thing in each project. Only what has been published takes one."""
+    taken = Item.objects.filter(
+        organization=item.organization_id, kind=item.kind, slug=item.slug, number__isnull=False
+    )
+    if item.scope != ORG and taken.filter(scope=ORG).exists():
+        raise Conflict(
+            f"The organization has the {item.kind} {item.slug}. Choose another slug.",
+            reason="slug_taken_in_org",
+        )
+    if item.scope == ORG and taken.filter(project__isnull=False).exists():
+        raise Conflict(
+            f"A project has the {item.kind} {item.slug}. Choose another slug.", reason="slug_taken_in_project"
+        )
+
+
+def item_at(member: Membership, kind: str, project: Project | None, slug: str) -> Item:
+    """Unsaved, if it is new."""
+    if not re.fullmatch(SLUG, slug):
+        raise PayloadInvalid("A slug has 1 to 64 letters, digits and hyphens, and no hyphen at either end.")
+    if slug in KINDS[f"{kind}s"].reserved or (kind == "skill" and slug.startswith("ravi-")):
+        raise Conflict(f"The slug {slug} is reserved.", reason="slug_reserved")
+    place = {"organization_id": member.organization_id, "kind": kind, "slug": slug, "project": project}
+    scope = project.slug if project else ORG
+    return Item.objects.filter(**place, scope=scope).first() or Item(**place, scope=scope)
+
+
+def describe(item: Item, content: Content) -> None:
+    item.name, item.description, item.external_allowed = (
+        content.name,
+        content.description,
+        content.external_allowed,
+    )
+    item.words, item.updated_at = (
+        search.words_of(item.slug, content.name, content.description),
+        timezone.now(),
+    )
+
+
+def checked(item: Item, content: Content) -> list[Diagnostic]:
+    """The warnings. An error is raised."""
+    diagnostics = diagnose(KINDS[f"{item.kind}s"], content.files)
+    if errors := [each for each in diagnostics if each.severity == "error"]:
+        message = " ".join(f"{each.file or 'The package'}: {each.message}" for each in errors[:3])
+        raise PayloadInvalid(message, diagnostics=[each.model_dump() for each in diagnostics])
+    if item.kind == "agent":
+        for ref in definitions.manifest(content.files).skills or ():
+            if "/" in ref and ref.partition("/")[0] not in {ORG, item.scope}:
+                raise PayloadInvalid(
+                    f"{item.ref} can require the organization's skills and its own project's, not {ref}."
+                )
+    return diagnostics
+
+
+def require_base(item: Item, base_version: int) -> None:
+    if base_version != (current := item.number or 0):
+        raise Conflict(
+            f"This is based on version {base_version}, and {item.ref} is now at {current}. Look at what changed first.",
+            reason="stale_base",
+            currentVersion=current,
+            baseVersion=base_version,
+        )
+
+
+def add_version(
+    member: Membership, item: Item, content: Content, base_version: int, *, actor: str = ""
+) -> Version | None:
+    """None if it is what the item has already. Call it inside `changing`."""
+    access.require_publisher(member, item.project)
+    if "widget.js" in content.files and item.kind == "widget" and not member.is_admin:
+        raise ScriptNeedsAdmin
+    require_base(item, base_version)
+    if item.archived:
+        raise Conflict(f"{item.ref} is archived. Restore it in the Console first.", reason="archived")
+    if item.number and content.is_current_in(item):
+        return None
+    require_slug_free(item)
+    namesakes = Item.objects.filter(
+        organization=item.organization_id, kind=item.kind, slug=item.slug, scope=item.scope
+    )
+    item.number = (namesakes.aggregate(last=Max("number"))["last"] or 0) + 1
+    version = Version(item=item, number=item.number, published_by=member, **content.columns())
+    describe(item, content)
+    item.content_hash, item.published_at, item.published_by = (
+        version.content_hash,
+        version.published_at,
+        member,
+    )
+    item.save()
+    version.save()
+    item.proposals.filter(status=Proposal.Status.PUBLISHED).update(status=Proposal.Status.SUPERSEDED)
+    pins.tell_of(item)
+    record(member, item, f"Published version {item.number}", actor=actor)
+    return version
+
+
+def revert(member: Membership, item: Item, version: Version, *, base_version: int) -> Version | None:
+    """Publishes an earlier version's content again, under a new number."""
+    with changing(member, item.kind, item.slug, item):
+        checked(item, content := Content.of(version, f"Back to version {version.number}"))
+        return add_version(member, item, content, base_version)
+
+
+def set_archived(member: Membership, item: Item, *, archived: bool) -> None:
+    """An archived item leaves searches and the machines that pin it. Its history and pins stay."""
+    access.require_publisher(member, item.project)
+    with changing(member, item.kind, item.slug, item):
+        if item.archived != archived:
+            item.archived, item.updated_at = archived, timezone.now()
+            item.save(update_fields=["archived", "updated_at"])
+            pins.tell_of(item)
+            record(member, item, "Archived" if archived else "Restored")

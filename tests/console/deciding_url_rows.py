@@ -1,0 +1,7 @@
+"""Who gets what from these routes."""
+
+ROUTES = {}
+
+
+def things(mia, console):
+    return {}
