@@ -50,7 +50,7 @@ def read(tree: dict[str, Any], findings: Findings) -> dict[str, str] | None:
     """The CSS value of every token, or None if one has none."""
     given = dict(_walk(tree, "", None, findings))
     tokens, values, used = TOKENS | given, {}, set[str]()
-    for path in TOKENS:
+    for path in sorted(TOKENS, key=lambda path: path not in given):
         try:
             values[path] = _resolved(path, tokens, used)
         except ValueError as error:

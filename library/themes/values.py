@@ -30,10 +30,10 @@ def color(value: Any) -> str:
 
 
 def dimension(value: Any) -> str:
-    if isinstance(value, str) and (found := re.fullmatch(r"([0-9]*\.)?[0-9]+(px|rem)", value.strip()[:20])):
-        value = (
-            {"value": float(found[0].removesuffix(found[2])), "unit": found[2]} if len(value) < 20 else None
-        )
+    if isinstance(value, str) and (
+        found := re.fullmatch(r"(\d{1,3}|\d{0,3}\.\d{1,6})(px|rem)", value.strip())
+    ):
+        value = {"value": float(found[1]), "unit": found[2]}
     match value:
         case {"value": size, "unit": "px" | "rem" as unit} if _within(size, 32 if unit == "px" else 2):
             return f"{size:g}{unit}"

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from library.widgets import api
+
+urlpatterns = [
+    path("api/cli/library/widgets/catalog", api.CatalogView.as_view()),
+    path("api/cli/library/widgets/check", api.CheckView.as_view()),
+    path("api/cli/library/widgets/preview", api.PreviewView.as_view()),
+    path("api/cli/library/widgets/scaffold", api.ScaffoldView.as_view()),
+]

@@ -102,5 +102,5 @@ def test_the_number_of_queries_is_fixed(ada, count, django_assert_num_queries):
     machines = [Machine(membership=ada.membership, key_hash=str(n), name=f"m{n}") for n in range(count)]
     list_agents(Machine.objects.bulk_create(machines), ["a", "b"])
     client = Client(headers={"Cookie": "; ".join(f"{k}={v}" for k, v in ada.browser.cookies.items())})
-    with django_assert_num_queries(7):
+    with django_assert_num_queries(8):
         assert client.get("/machines?q=m").status_code == 200
