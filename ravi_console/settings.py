@@ -127,6 +127,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "organizations.sign_in.middleware.SecondFactorMiddleware",
+    "ravi_console.passkey_routes.PasskeyMiddleware",
 ]
 
 

@@ -10,19 +10,27 @@ from django.views.decorators.http import require_http_methods, require_POST
 from organizations import audit, joining, roles
 from organizations.access import posted_membership, require_admin
 from organizations.models import Event, Membership
-from organizations.sign_in import providers
+from organizations.sign_in import passkeys, providers
 from ravi_console.core.errors import Conflict, ConsoleError, PayloadInvalid
 from ravi_console.core.pages import notice, posted_choice
 from ravi_console.core.text import label
 
 
 @transaction.atomic
-def _save(admin: Membership, *, name: str, require_second_factor: bool) -> None:
+def _save(admin: Membership, *, name: str, require_second_factor: bool, require_passkey: bool) -> None:
     organization = admin.organization
     if not name:
         raise PayloadInvalid("An organization needs a name.")
     if require_second_factor and not is_mfa_enabled(admin.user):
         raise Conflict("Set up your own second factor first, under Security.")
+    switched = require_passkey != organization.require_passkey
+    if switched and require_passkey and not passkeys.of(admin.user).exists():
+        raise Conflict("Add your own passkey first, under Security.")
+    if switched:
+        organization.require_passkey = require_passkey
+        organization.save(update_fields=["require_passkey"])
+        passkey = f"A passkey is {'required' if require_passkey else 'optional'} to approve and widen access"
+        audit.record(Event.ORGANIZATION_CHANGED, admin, subject=name, reason=passkey)
     organization.name, organization.require_second_factor = name, require_second_factor
     organization.save(update_fields=["name", "require_second_factor"])
     factor = f"A second factor is {'required' if require_second_factor else 'optional'}"
@@ -34,7 +42,12 @@ def page(request: HttpRequest) -> HttpResponse:
     me = posted_membership(request)
     if request.method == "POST":
         name = label(request.POST.get("name", ""))
-        _save(require_admin(me), name=name, require_second_factor="require_second_factor" in request.POST)
+        _save(
+            require_admin(me),
+            name=name,
+            require_second_factor="require_second_factor" in request.POST,
+            require_passkey="require_passkey" in request.POST,
+        )
         messages.success(request, "Settings saved.")
         return redirect("organization")
     try:
@@ -52,6 +65,9 @@ def page(request: HttpRequest) -> HttpResponse:
         "providers": names,
         "rules": rules,
         "roles": joining.ROLES,
+        "without_passkey": me.is_admin
+        and me.organization.require_passkey
+        and passkeys.members_without(me.organization),
     }
     return render(request, "organizations/organization.html", context)
 

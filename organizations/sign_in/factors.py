@@ -12,6 +12,7 @@ from django.http import HttpRequest
 
 from organizations.access import memberships, signed_in_user
 from organizations.models import Membership, User
+from organizations.sign_in import passkeys
 from ravi_console.core.crypto import BrokenSeal, b64decode, b64encode, sealer
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, ServerUnavailable
@@ -29,6 +30,10 @@ def required_by(request: HttpRequest) -> Membership | None:
 
 
 def check_removable(request: HttpRequest, factor: Authenticator) -> None:
+    is_passkey = factor.type == Authenticator.Type.WEBAUTHN
+    # With none left, the password would be enough to add the next.
+    if is_passkey and (member := passkeys.required_by(request)) and passkeys.of(factor.user).count() == 1:
+        raise Conflict(f"{member.organization.name} requires a passkey. Add another one first.")
     if (member := required_by(request)) and not of(signed_in_user(request)).exclude(pk=factor.pk).exists():
         raise Conflict(f"{member.organization.name} requires a second factor. Add another one first.")
 

@@ -22,9 +22,12 @@ from ravi_console.core.errors import NotFound
 
 class _ThenCodesOrSecurity:
     did_generate_recovery_codes: bool
+    request: HttpRequest
 
     def get_success_url(self) -> str:
-        return reverse("mfa_view_recovery_codes" if self.did_generate_recovery_codes else "security")
+        if self.did_generate_recovery_codes:
+            return reverse("mfa_view_recovery_codes")
+        return str(self.request.session.pop(WANTED_PAGE, reverse("security")))
 
 
 class AddApp(_ThenCodesOrSecurity, ActivateTOTPView):  # type: ignore[misc]
