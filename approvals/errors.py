@@ -43,6 +43,26 @@ class ApprovalDenied(ConsoleError):
     chat_line_pt = "Você recusou essa ação, então eu não a executei."
 
 
+class DeniedWithNote(ApprovalDenied):
+    hint = "Do not repeat it unchanged. If the note asks for changes, make them and try again."
+
+    @classmethod
+    def saying(cls, note: str, approval_id: str) -> Self:
+        return cls(f"{cls.message} Their note: “{note}”", approvalId=approval_id, note=note)
+
+
+class TooManyWaiting(ConsoleError):
+    code = "CONNECTOR_APPROVAL_LIMIT"
+    status = 429
+    exit_code = 3
+    message = "Too many requests are already waiting for approval, so this one was not put to anyone."
+    hint = "At most {limit} can wait at once. Ask again when some have been decided or have expired."
+    chat_line = "Too many of my requests are waiting for approval. I can ask again once some are decided."
+    chat_line_pt = (
+        "Há pedidos demais aguardando aprovação. Posso pedir de novo quando alguns forem decididos."
+    )
+
+
 class ApprovalInvalid(ConsoleError):
     code = "CONNECTOR_APPROVAL_INVALID"
     status = 400

@@ -1,5 +1,6 @@
 """An approval's life: asked for, decided in a browser, spent once, erased."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,20 +9,29 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from agents_directory.turns import notices
+from agents_directory.turns import notices, reads
 from agents_directory.turns.turn import Turn
-from approvals import waking
-from approvals.errors import ApprovalDenied, ApprovalInvalid, ApprovalPending, ApprovalRequired, ApprovalSpent
+from approvals import caps, waking
+from approvals.errors import (
+    ApprovalDenied,
+    ApprovalInvalid,
+    ApprovalPending,
+    ApprovalRequired,
+    ApprovalSpent,
+    DeniedWithNote,
+)
 from approvals.models import OPEN, Approval, State
 from organizations import audit
 from organizations.models import Event, Membership
 from ravi_console.core.crypto import sealer
 from ravi_console.core.errors import Conflict, ConsoleError
 from ravi_console.core.prepared import Select, Slot
+from ravi_console.core.text import label
 
 TIME_TO_DECIDE = timedelta(minutes=15)
 TIME_TO_RUN = timedelta(minutes=10)
 KEPT_AFTER_END = timedelta(days=1)
+NOTE_CHARS = 500
 _TURNS_REMEMBERED = 100
 _REMEMBERED = Select(Approval.objects.filter(digest=Slot("digest"), sealed__isnull=False).defer("sealed"))
 
@@ -43,6 +53,9 @@ class Request:
     content: dict[str, Any]
     # An approval asked for before this time was shown without something that the holder must know.
     not_before: datetime | None = None
+    is_draft: bool = False
+    # What helps the holder judge it. No part of the digest, and worked out only for a new approval.
+    hints: Callable[[], dict[str, Any]] = dict
 
 
 def _record(event: Event, approval: Approval, *, actor: str = "", reason: str = "") -> None:
@@ -65,8 +78,7 @@ def _asker(request: Request) -> str:
     )
 
 
-def _ask(request: Request) -> ApprovalRequired:
-    Approval.objects.filter(digest=request.digest, state__in=OPEN).update(state=State.EXPIRED)
+def _ask(request: Request) -> ConsoleError:
     approval = Approval(
         holder=request.holder,
         digest=request.digest,
@@ -77,13 +89,19 @@ def _ask(request: Request) -> ApprovalRequired:
         asker=_asker(request)[:400],
         asker_key=request.turn.asker,
         agent_id=request.turn.agent.pk if request.turn.agent else "",
+        source_id=request.turn.source_id,
+        for_guest=caps.is_guest(request.turn, request.holder),
+        is_draft=request.is_draft,
         reason=request.reason,
         explanations=request.explanations,
         template=request.template,
         turn_keys=[request.turn.key] if request.turn.key else [],
         expires_at=timezone.now() + TIME_TO_DECIDE,
     )
-    approval.sealed = sealer().seal(request.content, place=approval.pk)
+    if too_many := caps.refusal(approval):
+        return too_many
+    Approval.objects.filter(digest=request.digest, state__in=OPEN).update(state=State.EXPIRED)
+    approval.sealed = sealer().seal(request.content | {"hints": request.hints()}, place=approval.pk)
     approval.save(force_insert=True)
     _record(Event.APPROVAL_REQUESTED, approval, actor=approval.asker, reason=" ".join(request.explanations))
     return _tell_holder(request, ApprovalRequired.about(approval))
@@ -122,6 +140,15 @@ def _standing(request: Request) -> Approval | None:
     return found
 
 
+def _denial(approval: Approval, turn: Turn) -> ApprovalDenied:
+    if not (note := approval.note()):
+        return ApprovalDenied(approvalId=approval.pk)
+    if approval.holder_id != turn.membership.pk:
+        # Someone other than the operator wrote it, and it could steer the agent as a mail could.
+        reads.note_read(turn)
+    return DeniedWithNote.saying(note, approval.pk)
+
+
 def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
     """Use up the action's approval, or say why it cannot run yet.
 
@@ -143,7 +170,7 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
         case State.DENIED:
             _join(approval, request.turn.key)
             Approval.objects.filter(pk=approval.pk).update(denial_reported=True)
-            return ApprovalDenied(approvalId=approval.pk)
+            return _denial(approval, request.turn)
     changed_hands = approval.holder_id != request.holder.pk
     if changed_hands or (request.not_before and approval.created_at < request.not_before):
         return _ask(request)
@@ -169,7 +196,7 @@ def give_back(approval_id: str) -> None:
 
 
 @transaction.atomic
-def decide(approval: Approval, *, shown_digest: str, approve: bool) -> None:
+def decide(approval: Approval, *, shown_digest: str, approve: bool, note: str = "") -> None:
     """The caller has checked that the holder is signed in and made this choice."""
     now = timezone.now()
     # Until it runs, a person can still take back their approval.
@@ -185,6 +212,9 @@ def decide(approval: Approval, *, shown_digest: str, approve: bool) -> None:
         raise Conflict(
             "This request was already decided, has expired, or is not the one that the page showed."
         )
+    if not approve and (note := label(note, NOTE_CHARS)) and (content := approval.content()):
+        sealed = sealer().seal(content | {"note": note}, place=approval.pk)
+        Approval.objects.filter(pk=approval.pk).update(sealed=sealed)
     _record(Event.APPROVAL_APPROVED if approve else Event.APPROVAL_DENIED, approval)
     waking.after_decision(approval)
 

@@ -38,6 +38,11 @@ class Approval(models.Model):
     asker = models.CharField(max_length=400)
     asker_key = models.CharField(max_length=64)
     agent_id = models.CharField(max_length=32, db_index=True, blank=True)
+    # For the caps: the machine or MCP grant, and whether it asked for someone other than the holder or operator.
+    source_id = models.CharField(max_length=32, blank=True)
+    for_guest = models.BooleanField(default=False)
+    # A draft reaches nobody, so it may be approved together with others.
+    is_draft = models.BooleanField(default=False)
     reason = models.CharField(max_length=64)
     explanations = models.JSONField(default=list)
     # The action's content is sealed, and erased a day after the approval ends.
@@ -81,3 +86,7 @@ class Approval(models.Model):
             return sealer().open(self.sealed, place=self.pk) if self.sealed else None
         except BrokenSeal:
             return None
+
+    def note(self) -> str:
+        """What the holder wrote with a denial. It is sealed with the content, and erased with it."""
+        return str((self.content() or {}).get("note", ""))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -21,8 +22,14 @@ from ravi_console.core.pages import notice, posted_choice
 OutcomeOf = Callable[[Approval], tuple[str, str] | None]
 
 
-def _minutes_left(approval: Approval) -> int:
+def minutes_left(approval: Approval) -> int:
     return max(0, math.ceil((approval.expires_at - timezone.now()).total_seconds() / 60))
+
+
+def decide_as_shown(approval: Approval, shown_digest: str, *, approve: bool, note: str = "") -> None:
+    if approve and approval.content() is None:
+        raise Conflict("This request can no longer be shown, so it cannot be approved.")
+    lifecycle.decide(approval, shown_digest=shown_digest, approve=approve, note=note)
 
 
 @require_http_methods(["GET", "POST"])
@@ -36,10 +43,9 @@ def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -
 
     if request.method == "POST":
         approve = posted_choice(request, "decision", {"approve", "deny"}) == "approve"
+        shown, note = request.POST.get("digest", ""), request.POST.get("note", "")
         try:
-            if approve and approval.content() is None:
-                raise Conflict("This request can no longer be shown, so it cannot be approved.")
-            lifecycle.decide(approval, shown_digest=request.POST.get("digest", ""), approve=approve)
+            decide_as_shown(approval, shown, approve=approve, note=note)
         except Conflict as late:
             messages.warning(request, late.message)
         return redirect("approval", approval.pk)
@@ -48,24 +54,34 @@ def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -
     context = {
         "approval": approval,
         "status": approval.status,
-        "minutes_left": _minutes_left(approval),
+        "minutes_left": minutes_left(approval),
         "outcome": outcome,
         "changing": approval.status == State.APPROVED or (outcome and not outcome[0]),
     }
+    if polling and "clock" in request.GET:
+        if approval.status != State.PENDING:
+            return HttpResponse(headers={"HX-Refresh": "true"})
+        return render(request, "approvals/clock.html", context)
     if polling:
         return render(request, "approvals/progress.html", context)
-    return render(request, "approvals/decision.html", {**context, "content": approval.content()})
+    whole = {"content": approval.content(), "note_chars": lifecycle.NOTE_CHARS}
+    return render(request, "approvals/decision.html", context | whole)
 
 
-def waiting_context(request: HttpRequest) -> dict[str, Any]:
+def pending_for(request: HttpRequest) -> QuerySet[Approval]:
     pending = Approval.objects.filter(
         held_by(request, "holder"), state=State.PENDING, expires_at__gt=timezone.now()
     )
     # Oldest first: a new request joins the end, and moves no row under a thumb.
-    rows = pending.defer("sealed").order_by("created_at")
-    waiting = [(approval, _minutes_left(approval)) for approval in rows]
+    return pending.order_by("created_at")
+
+
+def waiting_context(request: HttpRequest) -> dict[str, Any]:
+    rows = pending_for(request).defer("sealed")
+    waiting = [(approval, minutes_left(approval)) for approval in rows]
     return {
         "waiting": waiting,
+        "waiting_drafts": sum(approval.is_draft for approval, _ in waiting),
         "waiting_version": digest("waiting", [(a.pk, left) for a, left in waiting])[:16],
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from agents_directory.agents.models import Agent
+from agents_directory.turns import reads
 from agents_directory.turns.models import TURN_ID_PREFIX
 from agents_directory.work import queue
 from agents_directory.work.kinds import KINDS, Kind, Outcome
@@ -34,11 +35,16 @@ def _start(work: Work) -> dict[str, Any] | None:
     denied = approval.state == State.DENIED and not approval.denial_reported
     if not (denied or approval.status == State.APPROVED):
         return None
+    note = approval.note() if denied else ""
+    if note and approval.holder_id != work.machine.membership_id:
+        # Someone other than the operator wrote it, and it could steer the agent as a mail could.
+        reads.note_read_in(work.after_turn)
     return {
         "turnKey": work.after_turn,
         "approvalId": approval.pk,
         "title": approval.title,
         "approved": not denied,
+        **({"note": note} if note else {}),
     }
 
 

@@ -247,3 +247,10 @@ class Send(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="send_due")]
+
+
+class Familiar(models.Model):
+    """A keyed hash of an address that the holder approved a mail to, or of a spelling near its domain."""
+
+    hash = models.CharField(max_length=64, primary_key=True)
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="+")

@@ -7,7 +7,6 @@ from connectors.mail.compose import Outgoing
 from connectors.mail.html_text import html_to_text
 from connectors.models import Connection
 from connectors.tools.base import Parameters, WriteTool
-from ravi_console.core.public_domains import is_public_domain
 
 _PARAMETER_TITLES = {
     "q": "Search",
@@ -33,25 +32,14 @@ def title_of(tool: WriteTool, mail: Outgoing, *, again: bool) -> str:
 
 def of_mail(mail: Outgoing, sender: Address, *, draft: bool) -> dict[str, Any]:
     """Everything that will be sent. The approval's digest is taken over this."""
-
-    def person(address: Address) -> dict[str, Any]:
-        inside = address.key == sender.key or (
-            address.domain == sender.domain and not is_public_domain(sender.domain)
-        )
-        international = any(part.startswith("xn--") for part in address.domain.split("."))
-        return {
-            "name": address.name,
-            "email": address.email,
-            "outside": not inside,
-            "international": international,
-        }
-
     fields = (("To", mail.to), ("Cc", mail.cc), ("Bcc", mail.bcc))
     return {
         "draft": draft,
         "sender": {"name": sender.name, "email": sender.email},
         "recipients": [
-            [title, [person(address) for address in people]] for title, people in fields if people
+            [title, [[address.name, address.email] for address in people]]
+            for title, people in fields
+            if people
         ],
         "subject": mail.subject,
         "in_reply_to": mail.in_reply_to,

@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import F
 
 from connectors import ledger
-from connectors.google.gmail import outbox, parents
+from connectors.google.gmail import messages, outbox, parents, search
 from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource, Session, WriteUnconfirmed
 from connectors.layers import Job, job_for
@@ -65,6 +65,14 @@ def read(job: Job, tool_id: str, parameters: Any) -> dict[str, Any]:
 def all_labels(job: Job) -> dict[str, str]:
     """Hidden ones too: this is for setting rules, and never goes to an agent."""
     return dict(_mailbox(job).fresh_labels())
+
+
+@task
+def glance(job: Job, ids: list[str]) -> list[Resource]:
+    """Senders and subjects, for the holder's own eyes."""
+    mailbox = _mailbox(job)
+    found = mailbox.fetch([search.metadata(message_id, messages.ROW_HEADERS) for message_id in ids])
+    return [messages.row(message) for message in found if message and mailbox.shows(message)]
 
 
 @task

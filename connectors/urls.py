@@ -4,6 +4,7 @@ import ravi_console.core.urls  # noqa: F401
 from approvals import api as approvals_api
 from approvals import views as approvals_views
 from connectors.api import agents, connections, tools
+from connectors.hints import background
 from connectors.mcp import consent, oauth
 from connectors.pages import accounts, connect, consents, limits, rules, shared
 
@@ -32,6 +33,7 @@ urlpatterns = [
         {"outcome_of": accounts.outcome_of},
         name="approval",
     ),
+    path("connectors/approvals/<id:approval_id>/background", background.page, name="approval_background"),
     path("connectors/<id:connection_id>/default", accounts.make_default, name="make_default"),
     path("connectors/<id:connection_id>/disconnect", accounts.disconnect, name="disconnect"),
     path("connectors/grants/<id:grant_id>/remove", consent.remove, name="remove_grant"),

@@ -14,6 +14,21 @@ class ReadMark(models.Model):
     until = models.DateTimeField(db_index=True)
 
 
+class ReadTrace(models.Model):
+    """One read, for the page that approves a later write. Ids only: never a search, never mail."""
+
+    # The session, if there is one. Otherwise the scope of the read's mark.
+    scope = models.CharField(max_length=128)
+    turn_key = models.CharField(max_length=128, blank=True)
+    tool = models.CharField(max_length=64)
+    connection_id = models.CharField(max_length=32)
+    message_ids = models.JSONField()
+    at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["scope", "at"], name="read_trace_by_scope")]
+
+
 class OpenTurn(models.Model):
     """A turn that a machine opened, with the facts that it fixed then. Closing it deletes the row."""
 

@@ -13,7 +13,12 @@ def request_for(decision: Json) -> Request | None:
     if not (earlier := turns.past_request(decision["turnKey"])):
         return None
     approval_id = decision["approvalId"]
-    if not decision["approved"]:
+    if note := decision.get("note"):
+        step = (
+            f"was denied, with this note: “{note}” Do not repeat it unchanged. "
+            "If the note asks for changes, make them and try again. Otherwise say that you did not do it."
+        )
+    elif not decision["approved"]:
         step = "was denied. Do not try it again. Say that you did not do it."
     else:
         step = f"was approved. Do it now with `ravi approvals run {approval_id}`, then finish what was asked."
@@ -23,6 +28,8 @@ def request_for(decision: Json) -> Request | None:
             return None
         earlier = replace(earlier, command=f"ravi approvals run {shlex.quote(approval_id)}", env_file="")
     approval = {"id": approval_id, "approved": decision["approved"], "request": earlier.text}
+    if note:
+        approval["note"] = note
     return replace(
         earlier,
         text=f"[System] Your request “{decision['title']}” {step}",

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,7 +11,7 @@ from connectors.layers import Layers
 from connectors.models import Connection
 from connectors.policy.accounts import Mode
 from connectors.policy.permission import Facts, Ruling, decide
-from connectors.tools.base import Tool
+from connectors.tools.base import Tool, WriteTool
 from organizations import audit
 from organizations.models import Event
 from ravi_console.core.crypto import digest
@@ -75,7 +76,13 @@ class Action:
         }
 
     def spend_approval(
-        self, ruling: Ruling, action_digest: str, title: str, preview: Any, not_before: datetime | None = None
+        self,
+        ruling: Ruling,
+        action_digest: str,
+        title: str,
+        preview: Any,
+        not_before: datetime | None = None,
+        hints: Callable[[], dict[str, Any]] = dict,
     ) -> Approval | ConsoleError:
         asked = lifecycle.Request(
             holder=self.connection.membership,
@@ -90,5 +97,7 @@ class Action:
             template=self.tool.template,
             content={"preview": preview, "call": self._to_repeat()},
             not_before=not_before,
+            is_draft=isinstance(self.tool, WriteTool) and self.tool.draft,
+            hints=lambda: hints() | {"shared": self.connection.is_shared, "on_behalf": self.layers.on_behalf},
         )
         return lifecycle.spend(asked, self.request.approval_id)

@@ -15,6 +15,12 @@ from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
 
 
+def _message_ids(result: dict[str, Any]) -> list[str]:
+    if "messages" in result:
+        return [message["id"] for message in result["messages"]]
+    return [result["id"]] if "threadId" in result else []
+
+
 class Reading(Action):
     def _approval(self, given: Parameters) -> Approval | None:
         ruling = decide(self.permitted(self.tool))
@@ -43,5 +49,6 @@ class Reading(Action):
         # Committed before the caller sees a word, so that no write can slip in ahead of the mark.
         with transaction.atomic():
             reads.note_read(self.turn)
+            reads.trace(self.turn, self.tool.id, self.connection.pk, _message_ids(answer["result"]))
             self.record(Event.TOOL_RAN, "Approved" if approval else "Always allowed")
         return dict(answer)

@@ -2,6 +2,7 @@ import base64
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from agents_directory.turns import reads
@@ -12,6 +13,8 @@ from connectors import ledger, previews, tasks
 from connectors.actions.base import Action, subject_of
 from connectors.errors import RecipientBlocked, Refusal
 from connectors.google.session import Resource
+from connectors.hints import familiar
+from connectors.hints.mail import gather
 from connectors.layers import CALL_SECONDS
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing, build_raw
@@ -67,7 +70,7 @@ class Writing(Action):
                 # The same key could be arriving for another account at this moment.
                 hold(send.idempotency_hash)
             earlier = self._same_key(send)
-            refusal = None if earlier else self._enter(send, facts, mail, preview, action_digest)
+            refusal = None if earlier else self._enter(send, facts, mail, preview, action_digest, parent)
         if earlier:
             return self._replay(earlier)
         if refusal:
@@ -126,7 +129,13 @@ class Writing(Action):
         )
 
     def _enter(
-        self, send: Send, facts: Facts, mail: Outgoing, preview: Any, action_digest: str
+        self,
+        send: Send,
+        facts: Facts,
+        mail: Outgoing,
+        preview: Any,
+        action_digest: str,
+        parent: Resource | None,
     ) -> ConsoleError | None:
         """Put the send in the ledger, spending its approval."""
         twin = ledger.latest_twin(send.mail_hash) if send.mail_hash else None
@@ -136,7 +145,16 @@ class Writing(Action):
             ruling = decide(replace(facts, asked_before=self._asked_before(action_digest)))
         if ruling.level == Level.ASK:
             title = previews.title_of(self.tool, mail, again=twin is not None)
-            spent = self.spend_approval(ruling, action_digest, title, preview, twin)
+            hints = partial(
+                gather,
+                self.turn,
+                self.connection,
+                mail,
+                html_text=preview["html_text"] or "",
+                mail_hash=send.mail_hash,
+                parent_id=parent["id"] if parent else "",
+            )
+            spent = self.spend_approval(ruling, action_digest, title, preview, twin, hints)
             if isinstance(spent, ApprovalSpent) and (ended := ledger.describe(self.request.approval_id)):
                 earlier, _, sentence = ended
                 details = {**spent.details, **(earlier.result or {}), "sendState": earlier.state}
@@ -144,5 +162,7 @@ class Writing(Action):
             if isinstance(spent, ConsoleError):
                 return spent
             send.approval = spent
+            if not self.tool.draft:
+                familiar.remember(self.connection, (*mail.to, *mail.cc, *mail.bcc))
         ledger.enter(send)
         return None

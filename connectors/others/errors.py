@@ -1,6 +1,6 @@
 """What an agent is told when the account is not its operator's. No link to a holder's page reaches anyone else."""
 
-from approvals.errors import ApprovalDenied, ApprovalPending, ApprovalRequired
+from approvals.errors import ApprovalDenied, ApprovalPending, ApprovalRequired, DeniedWithNote
 from connectors.errors import (
     ConnectionRequired,
     GroupBlocked,
@@ -114,6 +114,10 @@ class ManagerDenied(ApprovalDenied):
     chat_line_pt = "Quem gerencia a conta compartilhada recusou essa ação, então eu não a executei."
 
 
+class ManagerDeniedWithNote(ManagerDenied, DeniedWithNote):
+    pass
+
+
 class OnlyTheOperator(SpeakerNotOwner):
     message = "Only the machine's operator can see or change an agent's mode."
     chat_line = "Only {operator} can change that."
@@ -149,6 +153,8 @@ def about_shared_account(error: ConsoleError) -> ConsoleError:
             return (ManagerHasNotDecided if isinstance(error, ApprovalPending) else ManagerMustApprove)(
                 **details
             )
+        case DeniedWithNote():
+            return ManagerDeniedWithNote(error.message, **details)
         case ApprovalDenied():
             return ManagerDenied(**details)
     return error

@@ -1,0 +1,42 @@
+"""How many requests may wait for one person. Guests are counted apart, so they cannot crowd out the operator."""
+
+from django.utils import timezone
+
+from agents_directory.turns.kinds import Speaker
+from agents_directory.turns.turn import Turn
+from approvals.errors import TooManyWaiting
+from approvals.models import Approval, State
+from organizations.models import Membership
+from ravi_console.core.db import hold
+
+PER_GUEST = 10
+PER_AGENT = 25
+# A machine names its own agents, and could make up more.
+PER_MACHINE = 100
+
+
+def is_guest(turn: Turn, holder: Membership) -> bool:
+    own = turn.speaker in {Speaker.TERMINAL, Speaker.OPERATOR, Speaker.ROUTINE}
+    return not own and turn.person != holder
+
+
+def refusal(new: Approval) -> TooManyWaiting | None:
+    """Call it in the transaction that saves the approval."""
+    hold(f"waiting:{new.holder_id}")
+    waiting = list(
+        Approval.objects.filter(
+            holder=new.holder_id,
+            source_id=new.source_id,
+            for_guest=new.for_guest,
+            state=State.PENDING,
+            expires_at__gt=timezone.now(),
+        )
+        .exclude(digest=new.digest)
+        .values_list("agent_id", "asker_key")
+    )
+    counts = (
+        (PER_GUEST, sum(new.for_guest and asker == new.asker_key for _, asker in waiting)),
+        (PER_AGENT, sum(agent == new.agent_id for agent, _ in waiting)),
+        (PER_MACHINE, len(waiting)),
+    )
+    return next((TooManyWaiting(limit=limit) for limit, count in counts if count >= limit), None)
