@@ -84,7 +84,8 @@ ASKS = {
     "project_members": Asks("change a project's members", _unless("role", "none")),
     "join_rules": Asks("let a domain join", lambda request: "close" not in request.POST),
     "organization": Asks("turn a requirement off", _drops_a_requirement),
-    "audit_retention": Asks("change how long the log is kept"),
+    # Only a shorter period has to be confirmed.
+    "audit_retention": Asks("erase older entries", lambda request: "confirmed" in request.POST),
     "machine_joining": Asks("make an install code"),
     "machine_approval": Asks("let machines join without approval", _unless("approval", "on")),
     "approve_machine": Asks("approve a machine"),
@@ -119,6 +120,11 @@ NEVER_ASKS = {
     "delete_project",
     "leave_organization",
     # They give nobody more than they had.
+    "activity_export",
+    "audit_export",
+    "add_device",
+    "notified_device",
+    "notification_email",
     "make_default",
     "projects",
     "project",

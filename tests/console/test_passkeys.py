@@ -96,8 +96,9 @@ def test_every_route_that_takes_a_form_is_classed():
         for route, entry in routes(get_resolver())
         if not getattr(entry.callback, "csrf_exempt", False)
     }
-    forms = {name for route, name in pages.items() if route in ROUTES and ROUTES[route].post}
-    assert not forms - ASKS.keys() - NEVER_ASKS, "Class these in ravi_console/passkey_routes.py"
+    posts = {route for route, row in ROUTES.items() if row.post and set(row.post.values()) != {405}}
+    unclassed = {pages[route] for route in posts & pages.keys()} - ASKS.keys() - NEVER_ASKS
+    assert not unclassed, "Class these in ravi_console/passkey_routes.py"
     assert not ASKS.keys() & NEVER_ASKS
     assert not (ASKS.keys() | NEVER_ASKS) - set(pages.values()), "These are no page's name"
 
@@ -153,6 +154,15 @@ def test_narrowing_never_asks_and_another_organization_is_no_way_round(ada, cons
     assert ben.role == "developer"
 
 
+def test_pausing_is_free_and_resuming_or_erasing_the_log_is_not(ada):
+    for prefix in ("", "/organization"):
+        assert ASKED not in ada.browser.submit(f"{prefix}/pause").text
+        assert ASKED in ada.browser.submit(f"{prefix}/resume").text
+    question = ada.browser.submit("/audit/retention", {"days": "30"})
+    assert ASKED in ada.browser.submit(question.url, fields_of(question) | {"confirmed": "yes"}).text
+    assert Organization.objects.get().retention_days is None
+
+
 def test_an_assistant_still_gets_its_answer(mia):
     passkey, assistant = Passkey().add(mia.browser), Assistant(mia)
     Organization.objects.update(require_passkey=True)
@@ -173,7 +183,7 @@ def test_a_member_with_none_can_deny_but_not_approve(mia):
     assert Approval.objects.get().state == State.DENIED
 
 
-def test_adding_a_first_passkey_and_approving_on_a_phone(mia, open_page):  # noqa: F811
+def test_adding_a_first_passkey_and_approving_on_a_phone(mia, open_page):
     url = f"/connectors/approvals/{mia.agent().send().approval_id}"
     Organization.objects.update(require_passkey=True)
     page = open_page()
