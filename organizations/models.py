@@ -198,6 +198,8 @@ class Event(models.TextChoices):
     TOOLS_CHANGED = "tools.changed", "Tool settings changed"
     RULES_CHANGED = "rules.changed", "Label or recipient rules changed"
     LIMITS_CHANGED = "limits.changed", "Organization limits changed"
+    LOG_EXPORTED = "log.exported", "Exported"
+    RETENTION_CHANGED = "log.retention", "Retention changed"
     APPROVAL_REQUESTED = "approval.requested", "Approval requested"
     APPROVAL_APPROVED = "approval.approved", "Approved"
     APPROVAL_DENIED = "approval.denied", "Denied"
@@ -223,7 +225,8 @@ class AuditEvent(models.Model):
     reason = models.CharField(max_length=400, blank=True)
 
     class Meta:
+        # Every tool call writes to both. logs/reading.py serves each filter from these two.
         indexes = [
-            models.Index(fields=["organization", "-id"], name="audit_by_organization"),
-            models.Index(fields=["member", "-id"], name="audit_by_member"),
+            models.Index(fields=["organization", "event", "at", "id"], name="audit_by_organization"),
+            models.Index(fields=["member", "event", "at", "id"], name="audit_by_member"),
         ]

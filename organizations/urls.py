@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from organizations import views
+from organizations.logs import pages as logs
 from organizations.pages import accepting, inviting, members, organization, projects
 
 urlpatterns = [
@@ -20,6 +21,9 @@ urlpatterns = [
     path("projects/<id:project_id>/members", projects.set_member, name="project_members"),
     path("projects/<id:project_id>/delete", projects.delete, name="delete_project"),
     path("organizations/switch", views.switch, name="switch_organization"),
-    path("activity", views.activity, name="activity"),
-    path("audit", views.audit_log, name="audit"),
+    path("activity", logs.activity, name="activity"),
+    path("activity/export", logs.export_activity, name="activity_export"),
+    path("audit", logs.audit_log, name="audit"),
+    path("audit/export", logs.export_audit_log, name="audit_export"),
+    path("audit/retention", logs.set_retention, name="audit_retention"),
 ]

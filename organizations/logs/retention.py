@@ -1,0 +1,67 @@
+"""How long an organization keeps its log, and the sweep that erases the rest."""
+
+import time
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from organizations import audit
+from organizations.logs import reading
+from organizations.models import AuditEvent, Event, Membership, Organization
+
+SHORTEST = 30
+PERIODS = {
+    None: "for ever",
+    2557: "for 7 years",
+    1096: "for 3 years",
+    366: "for 1 year",
+    180: "for 180 days",
+    90: "for 90 days",
+    SHORTEST: f"for {SHORTEST} days",
+}
+BATCH = 500
+_SECONDS_PER_SWEEP = 10
+# SQLite has one writer, and tool calls wait for it.
+_PAUSE = 0.05
+
+
+def in_words(days: int | None) -> str:
+    return PERIODS.get(days, f"for {days} days")
+
+
+def cutoff(days: int) -> datetime:
+    return timezone.now() - timedelta(max(days, SHORTEST))
+
+
+def shortens(organization: Organization, days: int) -> bool:
+    return organization.retention_days is None or days < organization.retention_days
+
+
+@transaction.atomic
+def change(owner: Membership, days: int | None) -> None:
+    organization = Organization.objects.select_for_update(no_key=True).get(pk=owner.organization_id)
+    if days != organization.retention_days:
+        reason = f"Kept {in_words(days)}, and until now {in_words(organization.retention_days)}"
+        organization.retention_days = days
+        organization.save(update_fields=["retention_days"])
+        audit.record(Event.RETENTION_CHANGED, owner, subject=organization.name, reason=reason)
+
+
+def _erase_batch(organization_id: str) -> bool:
+    """Whether more may be due. The setting is read each time, so that lengthening it stops the erasing."""
+    days = Organization.objects.values_list("retention_days", flat=True).get(pk=organization_id)
+    if days is None:
+        return False
+    old = reading.Selection(organization_id, end=cutoff(days))
+    ids = list(reading.newest(old, reading.events_in(old), BATCH).values_list("id", flat=True))
+    if ids:
+        AuditEvent.objects.filter(id__in=ids).delete()
+    return len(ids) == BATCH
+
+
+def erase_old() -> None:
+    deadline = time.monotonic() + _SECONDS_PER_SWEEP
+    due = list(Organization.objects.exclude(retention_days=None).values_list("pk", flat=True))
+    while (due := [pk for pk in due if _erase_batch(pk)]) and time.monotonic() < deadline:
+        time.sleep(_PAUSE)
