@@ -1,0 +1,81 @@
+"""The notifications page, its forms, and the service worker."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from approvals.notifications import address, devices, news, push, subscriptions, vapid
+from approvals.notifications.models import Device, EmailChoice
+from organizations.access import current_membership, held_by, posted_membership
+from ravi_console.core import rates
+from ravi_console.core.errors import Conflict, NotFound
+from ravi_console.core.pages import absolute, posted_choice
+
+TESTS_PER_MINUTE = 6
+
+
+@require_GET
+def overview(request: HttpRequest) -> HttpResponse:
+    member, url = current_membership(request), absolute(reverse("notifications"))
+    context = {
+        "devices": member.devices.defer("sealed").order_by("created_at"),
+        "email": EmailChoice.objects.filter(membership=member).first(),
+        "sends_email": settings.SENDS_EMAIL,
+        "public_key": vapid.public_key(),
+        "address": url,
+        "code": address.qr_code(url),
+        "is_loopback": address.is_loopback(url),
+        "is_https": url.startswith("https:"),
+    }
+    return render(request, "notifications/overview.html", context)
+
+
+@require_POST
+def add_device(request: HttpRequest) -> HttpResponse:
+    member = posted_membership(request)
+    sent = (request.POST.get(name, "") for name in subscriptions.Subscription._fields)
+    devices.add(member, subscriptions.checked(*sent), user_agent=request.headers.get("User-Agent", ""))
+    messages.success(request, "Notifications are on for this device. Send a test to be sure.")
+    return redirect("notifications")
+
+
+@require_POST
+def device(request: HttpRequest, device_id: str) -> HttpResponse:
+    if not (row := Device.objects.filter(held_by(request), pk=device_id).first()):
+        raise NotFound("That device was already removed, or it is not yours.")
+    if posted_choice(request, "action", {"test", "remove"}) == "remove":
+        row.delete()
+        messages.success(request, f"{row.name} gets no more notifications.")
+        return redirect("notifications")
+    rates.limit(f"test-push:{request.user.pk}", TESTS_PER_MINUTE, what="test notifications")
+    if failure := push.send(row, news.of_test()):
+        messages.warning(request, f"The test did not reach {row.name}. {failure}")
+    else:
+        messages.success(request, f"A test is on its way to {row.name}.")
+    return redirect("notifications")
+
+
+@require_POST
+def email(request: HttpRequest) -> HttpResponse:
+    member = posted_membership(request)
+    if posted_choice(request, "email", {"on", "off"}) == "off":
+        EmailChoice.objects.filter(membership=member).delete()
+        messages.success(request, "Email is off.")
+    elif settings.SENDS_EMAIL:
+        EmailChoice.objects.get_or_create(membership=member)
+        messages.success(request, "Email is on.")
+    else:
+        raise Conflict("This Console sends no email. Whoever runs it can set RAVI_EMAIL_URL.")
+    return redirect("notifications")
+
+
+@login_not_required
+@require_GET
+def service_worker(request: HttpRequest) -> HttpResponse:
+    """Not a static file, because a worker's scope is its own folder. Browsers refresh it while signed out."""
+    return HttpResponse(render_to_string("notifications/service-worker.js"), content_type="text/javascript")
