@@ -46,7 +46,8 @@ def _read_first(approval: Approval, reads: list[Any]) -> dict[str, Any]:
     for tool, connection_id, ids in sorted(reads, key=lambda read: read[0] == gmail_reads.SEARCH.id):
         for message_id in ids:
             opened.setdefault((connection_id, message_id), tool != gmail_reads.SEARCH.id)
-    wanted, found, problem = list(opened)[:_MESSAGES_SHOWN], {}, ""
+    wanted, problem = list(opened)[:_MESSAGES_SHOWN], ""
+    found: dict[tuple[str, str], dict[str, Any]] = {}
     for connection_id in {connection_id for connection_id, _ in wanted}:
         if not (job := _job(approval, connection_id)):
             problem = "An account is paused or not connected."

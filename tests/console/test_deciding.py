@@ -11,6 +11,8 @@ from agents_directory.work.models import Work
 from approvals import caps
 from approvals.errors import DeniedWithNote
 from approvals.models import Approval
+from cli.daemon import waking
+from cli.daemon.request import Request
 from connectors.hints import links, spelling
 from connectors.models import Familiar
 from connectors.others.errors import about_shared_account
@@ -100,12 +102,12 @@ def test_what_was_read_and_answered_is_fetched_live(mia, console):
     assert not ReadTrace.objects.exists()
 
 
-def test_a_note_reaches_the_agent_and_is_erased(mia, agent, console):
+def test_a_note_reaches_the_agent_and_is_erased(mia, agent, console, monkeypatch):
     asked = agent.send()
     assert f"Your note {NOTE}" in text_of(deny(mia, asked, NOTE + "\r\n\x1b"))
-    assert KINDS["approval"].start(Work(subject=asked.approval_id, machine=mia.membership.machines.get()))[
-        "note"
-    ]
+    woken = KINDS["approval"].start(Work(subject=asked.approval_id, machine=mia.membership.machines.get()))
+    monkeypatch.setattr(waking.turns, "past_request", lambda key: Request("desk", "main", "Write to Ana"))
+    assert NOTE in waking.request_for(woken).text
     denied = agent.send()
     assert denied.code == "CONNECTOR_APPROVAL_DENIED" and NOTE in denied.message
     assert "figures" not in serializers.serialize("json", organizations.AuditEvent.objects.all())

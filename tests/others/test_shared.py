@@ -136,3 +136,18 @@ def test_the_upstream_client_still_needs_an_admins_grant(mia, support):
         "connector_unavailable",
         "shared_connection_unavailable",
     )
+
+
+def test_a_managers_note_reaches_the_agent_after_a_warning(manager, group):
+    page = manager.browser.get(f"/connectors/approvals/{group.send().approval_id}")
+    assert "everyone in their chat may read your note" in text_of(page)
+    form = {"digest": hidden_field(page, "digest"), "decision": "deny", "note": "Ask Bo first"}
+    manager.browser.submit(page.url, form)
+    assert group.send().details["note"] == "Ask Bo first" and "Ask Bo" not in group.chat_line
+
+
+def test_a_stranger_uses_up_only_their_own_share_of_approvals(mia, group, monkeypatch):
+    monkeypatch.setattr("approvals.caps.PER_GUEST", 1)
+    assert group.send().code == "CONNECTOR_APPROVAL_REQUIRED"
+    assert group.send(subject="More").code == "CONNECTOR_APPROVAL_LIMIT"
+    assert ChatTurn(mia, "contact", "group", {"id": "ct_y"}).send().code == "CONNECTOR_APPROVAL_REQUIRED"
