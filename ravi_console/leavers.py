@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from agents_directory.requests import lifecycle as requests
 from approvals import lifecycle
+from approvals.notifications import devices
 from connectors import connections
 from connectors.mcp import grants
 from connectors.models import LIVE, Connection, Consent, Grant, Share
@@ -29,6 +30,7 @@ def clear() -> None:
         for machine in member.machines.all():
             requests.end_for_machine(machine, "One of the two people has left the organization.")
         Job.objects.filter(machine__membership=member).delete()
+        devices.forget(member)
         Membership.objects.filter(pk=member.pk).update(needs_clearing=False)
     # Looked for every time, as someone may be on their way back from Google when they are removed.
     # Another sweep revokes them there, so that a slow Google holds nobody up here.

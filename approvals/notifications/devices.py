@@ -36,7 +36,7 @@ def add(member: Membership, subscription: Subscription, *, user_agent: str) -> N
         device.save(force_insert=True)
 
 
-def remove_all(user: User, _reason: str) -> None:
+def remove_all(user: User, *, reason: str) -> None:
     """After a password reset."""
     Device.objects.filter(membership__user=user).delete()
 

@@ -196,7 +196,7 @@ def test_subscriptions_are_checked_capped_and_ended(console, service, settings, 
     assert "no more notifications" in press(ada, "remove") and not Device.objects.exists()
 
     phone.subscribe(ada)
-    devices.remove_all(ada.membership.user, "A password reset")
+    devices.remove_all(ada.membership.user, reason="The password was reset")
     phone_of(ben, service)
     EmailChoice.objects.create(membership=ben.membership)
     Membership.objects.filter(pk=ben.membership.pk).update(ended_at=timezone.now(), needs_clearing=True)
