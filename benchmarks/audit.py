@@ -2,9 +2,10 @@
 
 import os
 import re
+import statistics
+import sys
 import time
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
@@ -14,7 +15,7 @@ import django
 from benchmarks import report
 from benchmarks.console import Console, serving
 from benchmarks.person import Person
-from benchmarks.scale import row
+from benchmarks.processes import cpu_seconds
 from benchmarks.web import expect
 
 ROWS, MEMBERS = 1_000_000, 200
@@ -68,6 +69,19 @@ def _seed() -> tuple[str, str]:
     return busy.pk, idle.pk
 
 
+def _page(console: Console, person: Person, name: str, target: str, repeat: int = 10) -> None:
+    """The web process's own time is given too, since other work on the machine hardly changes it."""
+    expect(person._visit(target).status in {200, 302}, f"{target} to open")
+    times, before = [], cpu_seconds(console.pids) or 0
+    for _ in range(repeat):
+        start = time.perf_counter()
+        person._visit(target)
+        times.append((time.perf_counter() - start) * 1000)
+    cpu, median = ((cpu_seconds(console.pids) or 0) - before) * 1000 / repeat, statistics.median(times)
+    met = "yes" if median < 100 else "**no**"
+    print(f"| {name} | {median:.0f} | {max(times):.0f} | {cpu:.0f} | {met} |", flush=True)
+
+
 def _resident_megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
@@ -96,7 +110,7 @@ def _measure(console: Console) -> None:
     start = time.perf_counter()
     busy, idle = _seed()
     print(f"{ROWS:,} rows seeded in {time.perf_counter() - start:.0f} s.\n")
-    print("| Row | Median ms | p95 ms | Target | Met |\n| --- | --: | --: | --- | --- |")
+    print("| Page | Median ms | Slowest | CPU ms | Under 100 ms |\n| --- | --: | --: | --: | --- |")
     filters = {
         "no filter": "",
         "a common kind": "kind=ran",
@@ -109,17 +123,12 @@ def _measure(console: Console) -> None:
     }
     members = {"the busy member": f"member={busy}", "a member with no rows": f"member={idle}"}
     for path in ("/", "/connectors", "/members"):
-        row(
-            f"page `{path}`",
-            partial(person._visit, path) if path == "/" else partial(person.page, path),
-            100,
-            10,
-        )
+        _page(console, person, f"`{path}`", path)
     for path, queries in (("/activity", filters), ("/audit", filters | members)):
         for name, query in queries.items():
-            row(f"`{path}`, {name}", partial(person.page, f"{path}?{query}"), 100, 10)
+            _page(console, person, f"`{path}`, {name}", f"{path}?{query}")
     print()
-    for extension in ("csv", "jsonl"):
+    for extension in () if "--no-export" in sys.argv else ("csv", "jsonl"):
         _export(console, person, extension)
     print(report.machine())
 

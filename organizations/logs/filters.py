@@ -57,8 +57,8 @@ class Filters(forms.Form):
         choices=[("", "Everything"), *((key, label) for key, (label, _) in KINDS.items())],
         error_messages={"invalid_choice": "Choose a kind from the list."},
     )
-    since = _date_field("From", "7 days ago")
-    until = _date_field("To", "today")
+    since = _date_field("From", "e.g. 3 Jan")
+    until = _date_field("To", "e.g. today")
 
     def __init__(self, data: Mapping[str, Any], reader: Membership, *, whole_organization: bool) -> None:
         super().__init__(data)
