@@ -3,15 +3,20 @@ PORT ?= 8000
 SENDS ?= 500
 BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
+# Many tests wait for other processes, so more of them run at once than there are cores.
+PYTEST := $(BIN)/pytest -n 3 --dist worksteal -m "not fleet and not pages"
+# The database makes no difference to these.
+MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
-.PHONY: help demo run test test-postgres test-fleet test-faults test-emulator test-typescript test-presets bench bench-scale lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-postgres test-fleet test-pages test-faults test-emulator test-typescript test-presets bench bench-scale lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
 	@echo "make test [ARGS=...]   Run the tests on SQLite; ARGS go to pytest"
-	@echo "make test-postgres     Run the same tests on a throwaway PostgreSQL"
+	@echo "make test-postgres     Run the server's tests on a throwaway PostgreSQL"
 	@echo "make test-fleet        Test real workers, with a throwaway PostgreSQL and Redis"
+	@echo "make test-pages        Check every page with axe; SCREENSHOTS=folder takes pictures instead"
 	@echo "make test-faults       Send mail while everything crashes; takes SENDS=500 and SEED=n"
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
@@ -28,13 +33,15 @@ run: runtime-packages
 	@exec $(BIN)/ravi-console serve --port "$(PORT)"
 
 test: dev-packages
-	@echo "Leaving out the tests that need PostgreSQL and Redis. Run those with: make test-fleet"
-	TEST_POSTGRES_URL= $(BIN)/pytest -n 2 -m "not fleet" $(ARGS)
+	@echo "Leaving out the tests of a fleet and the check of every page. Run those with: make test-fleet test-pages"
+	TEST_POSTGRES_URL= $(PYTEST) $(ARGS)
 
 test-postgres: dev-packages
-	$(BIN)/python -m tests.services $(BIN)/pytest -n 2 -m "not fleet" $(ARGS)
+	$(BIN)/python -m tests.services $(PYTEST) $(MACHINE_SIDE:%=--ignore=tests/%) $(ARGS)
 
-# These tests mostly wait for timers, so more of them run at once than there are cores.
+test-pages: dev-packages
+	TEST_POSTGRES_URL= $(BIN)/pytest -m pages tests/console $(ARGS)
+
 test-fleet: dev-packages
 	$(BIN)/pytest -n 3 --dist loadgroup -m fleet $(ARGS)
 

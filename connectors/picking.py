@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agents_directory.turns.kinds import Audience
 from agents_directory.turns.turn import Turn
-from connectors import errors, gates
+from connectors import errors, gates, pausing
 from connectors.layers import Layers
 from connectors.models import Connection
 from connectors.others import consents, modes, sharing
@@ -40,10 +40,10 @@ def _own(turn: Turn, wanted: str) -> Connection:
 def layers_for(turn: Turn, account: Account, wanted: str = "") -> Layers:
     limits = gates.limits_with_google_on(turn.membership)
     if account == Account.OWN:
-        return Layers.load(limits, _own(turn, wanted), turn.agent)
-    connection = (
-        consents.askers_connection(turn)
-        if account == Account.ASKERS
-        else sharing.shared_connection(turn, limits)
-    )
+        connection = _own(turn, wanted)
+    elif account == Account.ASKERS:
+        connection = consents.askers_connection(turn)
+    else:
+        connection = sharing.shared_connection(turn, limits)
+    pausing.require_running(limits, connection)
     return Layers.load(limits, connection, turn.agent)

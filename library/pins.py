@@ -25,7 +25,9 @@ KINDS[KIND] = Kind(at_once=1, start=lambda work: {}, repeatable=True)
 def tell(machine_ids: Iterable[str]) -> None:
     """Our daemon then syncs at once. The upstream one does at its next interval."""
     until = timezone.now() + timedelta(hours=1)
-    queue.add([Work(machine_id=each, kind=KIND, subject=each, until=until) for each in set(machine_ids)])
+    work = [Work(machine_id=each, kind=KIND, subject=each, until=until) for each in set(machine_ids)]
+    # Afterwards, or a sync that is already waiting could run first, and stand in for this one.
+    transaction.on_commit(lambda: queue.add(work))
 
 
 def tell_of(item: Item) -> None:

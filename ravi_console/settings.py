@@ -232,6 +232,7 @@ ENDED_BY_PASSWORD_RESET = [
     "agents_directory.chats.links.unlink_all",
     "connectors.mcp.grants.end_all",
     "connectors.others.consents.withdraw_all",
+    "approvals.notifications.devices.remove_all",
 ]
 
 MFA_ADAPTER = "organizations.sign_in.factors.Adapter"

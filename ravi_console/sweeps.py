@@ -16,12 +16,14 @@ from agents_directory.requests import lifecycle as requests
 from agents_directory.turns import notices, reads, tokens
 from agents_directory.work import queue
 from approvals import lifecycle
+from approvals.notifications import announcing
 from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
 from connectors.others import consents
 from crons import runs
 from library import pins  # noqa: F401
 from organizations import invitation_mail, invitations
+from organizations.logs import retention
 from ravi_console import leavers
 from ravi_console.core.tasks import task
 
@@ -53,12 +55,15 @@ GROUPS = {
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
     "cron": Group(1, [runs.fire_due]),
+    "notifications": Group(1, [announcing.announce_new]),
     "overdue work": Group(10, [queue.end_overdue, presence.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
+    "retention": Group(60, [retention.erase_old]),
     "expiry": Group(
         60,
         [
             lifecycle.expire_and_erase,
+            announcing.forget_expired,
             device_codes.forget_expired,
             logins.forget_expired,
             reads.forget_expired,

@@ -2,18 +2,11 @@ import sys
 from typing import cast
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_GET
 
 from ravi_console.core.api import as_console_error, error_response, is_api
 from ravi_console.core.errors import AccessDenied, ConsoleError, NotFound, PayloadInvalid
 from ravi_console.core.pages import error_page
-
-
-@require_GET
-def home(request: HttpRequest) -> HttpResponse:
-    return redirect("connectors")
 
 
 def _answer(request: HttpRequest, error: ConsoleError) -> HttpResponse:

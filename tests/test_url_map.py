@@ -1,10 +1,9 @@
 """Every route, by each method, as every kind of caller. The expectations are in url_table.py."""
 
 import json
-import re
 from contextlib import contextmanager
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.core.cache import cache
@@ -14,17 +13,12 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from tests.assistants import Assistant
-from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
-from tests.crons.jobs import add_job
-from tests.library.wire import propose, publish
+from tests.chats import ChatTurn, link
 from tests.machines import url_rows as machines
-from tests.people import Machine, hidden_field
-from tests.requests.wire import asked as asked_agent
-from tests.requests.wire import report
 from tests.url_rules import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, SIGN_IN
-from tests.url_table import PARTS, ROUTES
+from tests.url_table import ROUTES
+from tests.url_targets import PRIVATE, address_of, all_things, filled
 
-PRIVATE = "aubergine"  # In every part of Mia's mail.
 CSRF_TOKEN = "c" * 32
 _TURN_CONTACTS = {"mia's turn": "ct_mia", "stranger's turn": "ct_x", "closed turn": "ct_mia"}
 
@@ -73,76 +67,6 @@ def callers_around(mia, console):
     return callers | {name: Caller(token=turn.opened["token"]) for name, turn in turns.items()}
 
 
-def things_with_others(mia, console):
-    """Mia uses a colleague's agents too, and manages a shared account."""
-    operator = console.member("opal@acme.example")
-    link(operator, "ct_mia", mia)
-    for agent in ("allowed", "asking"):
-        set_mode(operator.machine, "person-asking", agent)
-    consent(mia, ChatTurn(operator, contact="ct_mia", agent="allowed").search())
-    asked = ask_to_link(mia, "ct_phone", expectedEmail=mia.email).json()
-    for machine in (mia.machine, operator.machine):
-        report(machine, "billing")
-    assert publish(mia.machine, "ours").ok and propose(mia.machine, "ours", {"SKILL.md": "New"}, base=1).ok
-    waiting = ChatTurn(mia, "operator", "none")
-    mia.approve(waiting.send())
-    waiting.close()
-    [work] = mia.machine.post("/api/work/poll", json={"daemon": "d", "kinds": ["approval"]}).json()["work"]
-    return {
-        "job_id": add_job(mia.machine, name=PRIVATE, message=PRIVATE)["id"],
-        **machines.things(mia, console),
-        "sent_request": asked_agent(mia.machine, operator.machine, message=PRIVATE),
-        "received_request": asked_agent(operator.machine, mia.machine, message=PRIVATE),
-        **{name: value for rows in PARTS for name, value in rows.things(mia, console).items()},
-        **{"kind": "skills", "scope": "org", "slug": "ours", "number": "1"},
-        "work_id": work["id"],
-        "agent": "desk",
-        "turn_id": ChatTurn(mia, "operator", "none").opened["id"],
-        "link_request": asked["request"]["id"],
-        "link_token": asked["approveUrl"].rpartition("/")[2],
-        "link_id": re.search(r"/link/(\w+)/remove", mia.browser.get("/link").text)[1],
-        "consent_id": ChatTurn(operator, contact="ct_mia", agent="asking")
-        .search()
-        .details["consentRequestId"],
-        "given_consent": re.search(r"consent/(\w+)/remove", mia.browser.get("/connectors").text)[1],
-        "shared_id": SharedAccount(mia, mia).id,
-    }
-
-
-def things_of(mia, google):
-    message = mia.mailbox.add_message(subject=PRIVATE, body=PRIVATE, labels=["INBOX", PRIVATE])
-    agent = mia.agent()
-    asked = agent.send(to=[f"{PRIVATE}@x.example"], subject=PRIVATE, body=PRIVATE)
-    assert agent.subjects(PRIVATE)
-    started = mia.machine.post("/api/cli/connectors/connect/start", json={"provider": "google"}).json()
-    consent_page = mia.browser.submit(started["connectUrl"], allow_redirects=False).headers["Location"]
-    machine = Machine(mia.console.url)
-    machine.start_login()
-    assistant = Assistant(mia).allowed()
-    invited = mia.browser.submit("/members/invite", {"addresses": "ivy@acme.example", "role": "viewer"})
-    return {
-        "invitation_id": re.search(r"invitations/(\w+)/withdraw", invited.text)[1],
-        "login_id": re.search(r"machines/(\w+)/end", mia.browser.get("/accounts/machines").text)[1],
-        "membership_id": mia.membership.pk,
-        "project_id": mia.machine.post("/api/cli/projects", json={"slug": "website"}).json()["project"]["id"],
-        "client_id": assistant.client_id,
-        "consent": hidden_field(assistant.consent_page(), "request"),
-        "resource": f"{mia.console.url}/mcp",
-        "grant_id": re.search(r"grants/(\w+)/remove", mia.browser.get("/connectors").text)[1],
-        **machine.codes,
-        **dict(parse_qsl(urlsplit(google.consent(consent_page, mia.email)).query)),
-        "organization": mia.membership.organization_id,
-        "connection_id": mia.connection_id,
-        "wanted": mia.connection_id,
-        "agent_id": agent.settings_page.rpartition("/")[2],
-        "approval_id": asked.approval_id,
-        "digest": hidden_field(mia.browser.get(asked.details["approvalUrl"]), "digest"),
-        "message": message.id,
-        "request_id": started["pendingGrantId"],
-        "token": started["connectUrl"].rpartition("/")[2],
-    }
-
-
 @contextmanager
 def undone(google):
     """Whatever a request disconnects, spends or ends is there again for the next one."""
@@ -158,15 +82,10 @@ def undone(google):
 
 def ask(client, method, pattern, caller, targets):
     route, targets = ROUTES[pattern], targets | {"own_token": caller.token or "none"}
-
-    def filled(fields):
-        return {name: v.format(**targets) if isinstance(v, str) else v for name, v in (fields or {}).items()}
-
-    path = re.sub(r"<\w+:(\w+)>", lambda match: (targets | filled(route.path))[match[1]], pattern)
-    body, kind = urlencode(filled(route.form)), "application/x-www-form-urlencoded"
+    body, kind = urlencode(filled(route.form, targets)), "application/x-www-form-urlencoded"
     if route.json is not None:
-        body, kind = json.dumps(filled(route.json)), "application/json"
-    url = f"/{path}?{urlencode(filled(route.query))}"
+        body, kind = json.dumps(filled(route.json, targets)), "application/json"
+    url = address_of(pattern, targets)
     return client.generic(method, url, body if method == "POST" else "", kind, headers=caller.headers)
 
 
@@ -201,8 +120,7 @@ def test_every_route_has_an_expectation():
 
 
 def test_every_route_answers_each_caller_as_expected(console, google, mia):
-    callers, targets = callers_around(mia, console), things_of(mia, google)
-    targets |= things_with_others(mia, console)
+    callers, targets = callers_around(mia, console), all_things(mia, console)
     assert sorted(callers) == sorted(CALLERS)
     client, faults = Client(enforce_csrf_checks=True), []
     for pattern, route in ROUTES.items():

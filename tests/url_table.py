@@ -77,6 +77,10 @@ _LAYER_FORMS = {
 
 ROUTES = {
     "": Route(SIGNED_IN),
+    **{verb: Route(post=SIGNED_IN, form={}) for verb in ("pause", "resume")},
+    **{f"organization/{verb}": Route(post=ACME_ADMINS, form=_IN_ACME) for verb in ("pause", "resume")},
+    "api/explain": endpoint(get=api(others=OK), query={"tool": "gmail.message.send"}),
+    "connectors/<id:connection_id>/why": Route(HOLDER),
     "healthz": Route(everyone(OK)),
     "metrics": Route(everyone(404), everyone(405), {}),
     "api/schema": endpoint(get=everyone(OK)),

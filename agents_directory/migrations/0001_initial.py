@@ -1,8 +1,7 @@
 import django.db.models.deletion
 import django.utils.timezone
-from django.db import migrations, models
-
 import ravi_console.core.crypto
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -421,6 +420,26 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="ReadTrace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("scope", models.CharField(max_length=128)),
+                ("turn_key", models.CharField(blank=True, max_length=128)),
+                ("tool", models.CharField(max_length=64)),
+                ("connection_id", models.CharField(max_length=32)),
+                ("message_ids", models.JSONField()),
+                ("at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["scope", "at"], name="read_trace_by_scope")],
+            },
         ),
         migrations.CreateModel(
             name="Work",

@@ -1,6 +1,7 @@
 """`ravi agents install` and `update`."""
 
 from dataclasses import replace
+from itertools import count
 
 import click
 
@@ -98,9 +99,6 @@ def install(
         hint = f"Choose another --id, or run `ravi agents update {agent_id}`."
         raise CliError("AGENT_ALREADY_EXISTS", f"This machine has an agent {agent_id!r} already.", hint)
     found = reading.get(console, AGENT, parsed, project=project)
-    if found.item["archived"]:
-        message, hint = f"{found.ref} is archived.", "An admin can restore it in the Console."
-        raise CliError("CONFLICT", message, hint, details={"conflict": "archived"})
     source = origins.source_of(console, found)
     agent = _new_agent(agent_id, found.item, source, command, preset)
     texts = {name: text for name, text in source.definition.texts.items() if text}
@@ -142,11 +140,17 @@ def install(
     say(f"Try it with `ravi agents check {agent.id}`.")
 
 
+def _spare_name(agent: Agent, name: str) -> str:
+    """An edit that an earlier update put aside stays too."""
+    names = (f"{name}.local{f'.{number}' * (number > 1)}" for number in count(1))
+    return next(each for each in names if not (agent.folder / each).exists())
+
+
 def _apply(change: Update, before: Agent, now: Agent) -> Agent:
     if now != before:
         raise CliError("CONFLICT", f"{now.id} was changed meanwhile.", "Try again.", retryable=True)
     for name, text in change.replaced.items():
-        now.write(f"{name}.local", text)
+        now.write(_spare_name(now, name), text)
     for name, text in change.written.items():
         now.write(name, text)
     return change.agent
@@ -159,7 +163,7 @@ def _show_update(verb: str, before: Agent, source: Source, change: Update) -> No
         {
             "Files": ", ".join(change.written),
             "Your edits stay in": ", ".join(change.kept),
-            "Your edits move to": ", ".join(str(after.folder / f"{name}.local") for name in change.replaced),
+            "Your edits move to": ", ".join(f"{after.folder / name}.local*" for name in change.replaced),
             "Profile": after.profile if after.profile != before.profile else None,
             "Model": (after.model or "the default") if after.model != before.model else None,
             "New skills": ", ".join(change.granted),

@@ -22,7 +22,7 @@ _id_argument = click.argument("connection_id", metavar="ID")
 @click.group(
     cls=Group,
     aliases={"add": "connect", "link": "connect"},
-    lazy={"mode": "cli.commands.mode:mode"},
+    lazy={"mode": "cli.commands.mode:mode", "explain": "cli.commands.explain:explain"},
     example="ravi connectors connect google",
 )
 def connectors() -> None:

@@ -35,13 +35,21 @@ def _published(login: Login, ref: str) -> Json:
     if not login.key:
         raise login_required()
     try:
-        return dict(login.call("GET", f"{API}/skills/{ref}")["item"])
+        item: Json = login.call("GET", f"{API}/skills/{ref}")["item"]
     except CliError as error:
         if error.code != "NOT_FOUND":
             raise
         raise CliError(
             "SKILL_NOT_FOUND", f"The Library has no skill {ref}.", "See `ravi skills search`."
         ) from None
+    if item["archived"]:
+        raise CliError("CONFLICT", f"{ref} is archived.", details={"conflict": "not_published"})
+    return item
+
+
+def _loads(agent_id: str, item: Json, *, local: bool) -> None:
+    when = "now loads {} in {}." if local else "will load {} in {} once it is fetched. See `ravi skills who`."
+    show(one_line(f"{agent_id} {when.format(item['ref'], _reach(item))}"))
 
 
 def _reach(item: Json) -> str:
@@ -83,7 +91,7 @@ def pin(ref: str, agent_id: str, execute: bool) -> None:
         "created": not was_pinned,
         "pin": made,
     }
-    show_result(outcome, lambda _: show(one_line(f"{agent.id} now loads {item['ref']} in {_reach(item)}.")))
+    show_result(outcome, lambda _: _loads(agent.id, item, local=outcome["local"]))
 
 
 @click.command(cls=Command, example="ravi skills unpin org/tone-of-voice --agent finance")
@@ -162,8 +170,13 @@ def grant(agent_id: str, ref: str) -> None:
     login = _operators_login()
     item = _published(login, _whole(ref))
     agent = agents.change(agent_id, lambda now: replace(now, skills=sorted({*now.skills, item["ref"]})))
-    outcome = {"agent": agent.id, "ref": item["ref"], "granted": True, "local": bool(_synced(login))}
-    show_result(outcome, lambda _: show(one_line(f"{agent.id} now loads {item['ref']} in {_reach(item)}.")))
+    outcome = {
+        "agent": agent.id,
+        "ref": item["ref"],
+        "granted": True,
+        "local": item["ref"] in (_synced(login) or {}).get("skills", {}),
+    }
+    show_result(outcome, lambda _: _loads(agent.id, item, local=outcome["local"]))
 
 
 @click.command(cls=Command, example="ravi skills revoke finance org/tone-of-voice")

@@ -67,7 +67,7 @@ def _open(login: Login, request: Request, facts: Json) -> Opened:
         reply = login.call("POST", "/api/turns", facts, timeout=5)
     except CliError as error:
         # Only the Console can say that a chat is the operator's.
-        own = request.speaker == "operator" and not request.chat
+        own = request.speaker in ("operator", "cron", "heartbeat") and not request.chat
         return Opened(
             operators_own=own, trouble=error.message if login.key else "The machine is not logged in."
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cli import private_files
 from cli.errors import CliError, Json
+from cli.library import packing
 from cli.library.packing import content_hash
 from cli.machine import db, folders
 
@@ -27,9 +28,7 @@ def folder_of(expected: str) -> Path:
 
 
 def _damaged() -> CliError:
-    return CliError(
-        "LIBRARY_PACKAGE_INVALID", "Its files do not match their hash, or have a path that is not allowed."
-    )
+    return CliError("LIBRARY_PACKAGE_INVALID", "Its files do not match their hash.")
 
 
 def has(expected: str) -> bool:
@@ -45,19 +44,16 @@ def has(expected: str) -> bool:
 
 def store(expected: str, listed: list[Json]) -> None:
     folder, files = folder_of(expected), {file["path"]: file["content"] for file in listed}
-    safe = all(
-        re.fullmatch(r"[\w.-]+", part, re.ASCII) and part not in (".", "..")
-        for path in files
-        for part in path.split("/")
-    )
-    if not safe or "SKILL.md" not in files or content_hash(files) != expected:
+    packing.check(files)
+    if "SKILL.md" not in files or content_hash(files) != expected:
         raise _damaged()
     private_files.make_folder(db.folder(), root())
     with private_files.explaining_failures(root()), tempfile.TemporaryDirectory(dir=root()) as scratch:
         for path, text in files.items():
             (file := Path(scratch, "new", path)).parent.mkdir(parents=True, exist_ok=True)
             # Scripts are run from here, and the Library keeps no modes.
-            private_files.replace(file, text.encode(), 0o700 if text.startswith("#!") else 0o600)
+            file.touch(0o700 if text.startswith("#!") else 0o600)
+            file.write_bytes(text.encode())
         folders.remove(folder)
         Path(scratch, "new").rename(folder)
 

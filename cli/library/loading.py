@@ -113,5 +113,5 @@ def for_turn(login: Login, agent: Agent, *, operators_own: bool) -> dict[str, Sk
     return {
         f"skills/{skill.ref.replace('/', '.')}": skill
         for skill in skills
-        if (operators_own or skill.external_allowed) and skill.folder.is_dir()
+        if (operators_own or skill.external_allowed) and cache.has(skill.content_hash)
     }

@@ -198,7 +198,7 @@ def propose(console: Console, path: str, body: Json, *, approval: str | None, wa
 def with_review_url(console: Console, proposal: Json) -> Json:
     path = str(proposal.get("reviewPath"))
     is_local = path.startswith("/") and not path.startswith("//")
-    return proposal | {"reviewUrl": console.url + path if is_local else None}
+    return proposal | {"reviewUrl": console.public_url + path if is_local else None}
 
 
 def show_proposed(proposal: Json) -> None:

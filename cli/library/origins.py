@@ -58,6 +58,9 @@ def organization_id(console: Console) -> str:
 
 
 def source_of(console: Console, found: reading.Published) -> Source:
+    if found.item["archived"]:
+        message, hint = f"{found.ref} is archived.", "An admin can restore it in the Console."
+        raise CliError("CONFLICT", message, hint, details={"conflict": "archived"})
     definition = definitions.read(found.files)
 
     def obstacle(skill: str) -> str | None:

@@ -1,8 +1,7 @@
 import django.db.models.deletion
 import django.utils.timezone
-from django.db import migrations, models
-
 import ravi_console.core.crypto
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -295,6 +294,20 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="organizations.membership",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Familiar",
+            fields=[
+                ("hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="connectors.connection",
                     ),
                 ),
             ],

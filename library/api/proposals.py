@@ -1,6 +1,6 @@
 """Writing and reading proposals. Deciding is for the browser alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Literal
 
@@ -46,6 +46,18 @@ class ProposalEndpoint(LibraryEndpoint):
             raise NotHere
         return self.author()
 
+    def seen_by(self, member: Membership) -> QuerySet[Proposal]:
+        """On someone else's machine, a member's own, and not all that their role would let them read."""
+        rows = access.proposals_for(member)
+        if not self.serves_someone_else:
+            return rows
+        return rows.filter(Q(item__number=None) | Q(item__external_allowed=True), author=member)
+
+    def note_others_words(self, authors: Iterable[str], member: Membership) -> None:
+        """Nobody has reviewed them, so they can steer an agent as a mail can."""
+        if self.turn.agent and set(authors) - {member.pk}:
+            reads.note_read(self.turn)
+
     def listed(self, rows: QuerySet[Proposal], member: Membership) -> list[wire.Json]:
         @cache
         def reviews(project: Project | None) -> bool:
@@ -53,13 +65,15 @@ class ProposalEndpoint(LibraryEndpoint):
 
         unresolved = Count("comments", filter=Q(comments__resolved_at=None, comments__parent=None))
         rows = rows.select_related("item__project", "author__user", "decided_by__user").defer("files")
+        latest = rows.annotate(unresolved=unresolved).order_by("-created_at")[:MOST_LISTED]
+        self.note_others_words((row.author_id for row in latest), member)
         return [
             wire.proposal(row, member, reviews=reviews(row.item.project), open_comments=row.unresolved)
-            for row in rows.annotate(unresolved=unresolved).order_by("-created_at")[:MOST_LISTED]
+            for row in latest
         ]
 
     def find(self, member: Membership, kind: str, scope: str, slug: str, number: int) -> Proposal:
-        rows = access.proposals_for(member).filter(item=access.find(member, kind, scope, slug))
+        rows = self.seen_by(member).filter(item=access.find(member, kind, scope, slug))
         if found := rows.filter(number=min(number, 2**31 - 1)).select_related("item__project").first():
             return found
         raise NotFound("That item has no such proposal.")
@@ -71,12 +85,20 @@ class ProposalEndpoint(LibraryEndpoint):
         agent_id = turn.agent.local_id if turn.agent else body.agent.id if body.agent else ""
         if item.kind == "agent" and (agent_id or not turn.is_terminal):
             raise AgentCannotPublish("Agents can only search and read agent definitions.")
+        if self.serves_someone_else and item.number and not item.external_allowed:
+            raise NotHere(
+                "That item is not for use outside its operator's own turns. Propose from your own terminal."
+            )
         warnings = publishing.checked(item, content := body.content(item.slug))
         with publishing.changing(member, item.kind, item.slug):
             item, earlier = find()
             proposal = proposals.prepare(member, item, content, earlier, body.base_version)
             # Other members will read it, so it could carry mail out.
-            refusal = lasting.refusal(self.asked, _in_words(proposal), holder=member) if turn.opened else None
+            refusal = (
+                lasting.refusal(self.asked, _in_words(proposal, submit=body.submit), holder=member)
+                if turn.opened
+                else None
+            )
             if not refusal:
                 proposals.save(proposal, submit=body.submit, agent_id=agent_id, actor=str(turn))
         if refusal:
@@ -85,13 +107,17 @@ class ProposalEndpoint(LibraryEndpoint):
         return {"proposal": told, "diagnostics": [each.model_dump() for each in warnings]}
 
 
-def _in_words(proposal: Proposal) -> lasting.Change:
+def _in_words(proposal: Proposal, *, submit: bool) -> lasting.Change:
     item = proposal.item
     facts = {
         "Item": item.ref,
         "Name": proposal.name,
         "Description": proposal.description,
         "Note": proposal.note or "None",
+        "Loads in": "Anyone's turns" if proposal.external_allowed else "Operators' own turns",
+        "Based on": f"Version {proposal.base_version}" if proposal.base_version else "Nothing: it is new",
+        "Replaces": "No proposal" if proposal._state.adding else f"Your proposal {proposal.number}",
+        "Seen by": "Members" if submit or proposal.proposed_at else "Reviewers, as a draft",
     }
     text = "\n\n".join(f"── {path} ──\n{content}" for path, content in sorted(proposal.files.items()))
     return lasting.Change(
@@ -109,7 +135,7 @@ class ProposalsView(ProposalEndpoint):
     def get(self, request: Request, kind: str) -> Response:
         wanted, member = parse(Filters, request.query_params.dict()), self.reader()
         project = self.project_named(wanted.project, member)
-        rows = access.proposals_for(member).filter(in_view(project, "item__"), item__kind=kind)
+        rows = self.seen_by(member).filter(in_view(project, "item__"), item__kind=kind)
         if wanted.state != "all":
             is_open = Q(status__in=Proposal.OPEN)
             rows = rows.filter(is_open if wanted.state == "open" else ~is_open)
@@ -132,8 +158,8 @@ class ItemProposalsView(ProposalEndpoint):
     )
     def get(self, request: Request, kind: str, scope: str, slug: str) -> Response:
         item = access.find(member := self.reader(), kind, scope, slug)
-        found = self.listed(access.proposals_for(member).filter(item=item), member)
-        if not (found or item.number):
+        found = self.listed(self.seen_by(member).filter(item=item), member)
+        if not (found or self.readable(kind).filter(pk=item.pk).exists()):
             raise access.NoSuchItem
         can = {
             "propose": access.can_propose(member, item.project),
@@ -148,8 +174,9 @@ class ProposalView(ProposalEndpoint):
         found = self.find(member := self.reader(), kind, scope, slug, number)
         base = found.item.versions.filter(number=found.base_version).first()
         comments = found.comments.select_related("author__user", "resolved_by__user").order_by("created_at")
-        if self.turn.opened and found.author_id != member.pk:
-            reads.note_read(self.turn)  # Nobody has reviewed it.
+        self.note_others_words((row.author_id for row in comments), member)
+        if self.serves_someone_else and base and not base.external_allowed:
+            base = None
         reviews = access.can_publish(member, found.item.project)
         return Response(
             {

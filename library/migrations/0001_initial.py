@@ -1,8 +1,7 @@
 import django.db.models.deletion
 import django.utils.timezone
-from django.db import migrations, models
-
 import ravi_console.core.crypto
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):

@@ -1,9 +1,8 @@
 import django.db.models.deletion
 import django.utils.timezone
+import ravi_console.core.crypto
 from django.conf import settings
 from django.db import migrations, models
-
-import ravi_console.core.crypto
 
 
 class Migration(migrations.Migration):
@@ -271,6 +270,8 @@ class Migration(migrations.Migration):
                             ("tools.changed", "Tool settings changed"),
                             ("rules.changed", "Label or recipient rules changed"),
                             ("limits.changed", "Organization limits changed"),
+                            ("log.exported", "Exported"),
+                            ("log.retention", "Retention changed"),
                             ("approval.requested", "Approval requested"),
                             ("approval.approved", "Approved"),
                             ("approval.denied", "Denied"),
@@ -421,11 +422,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="auditevent",
-            index=models.Index(fields=["organization", "-id"], name="audit_by_organization"),
+            index=models.Index(fields=["organization", "event", "at", "id"], name="audit_by_organization"),
         ),
         migrations.AddIndex(
             model_name="auditevent",
-            index=models.Index(fields=["member", "-id"], name="audit_by_member"),
+            index=models.Index(fields=["member", "event", "at", "id"], name="audit_by_member"),
         ),
         migrations.AddConstraint(
             model_name="project",

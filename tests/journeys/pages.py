@@ -50,7 +50,7 @@ def new_page(chromium, console):
 
 @pytest.fixture
 def sign_in(new_page):
-    def open_page(person, *, javascript=True, at="/", heading="Connectors"):
+    def open_page(person, *, javascript=True, at="/connectors", heading="Connectors"):
         page = new_page(javascript=javascript)
         page.goto(at)
         page.get_by_label("Email").fill(person.email)

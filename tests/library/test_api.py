@@ -2,6 +2,8 @@
 
 import pytest
 
+from cli.library.showing import visible
+from ravi_console.core.filters import reveal
 from tests.chats import ChatTurn, link
 from tests.library.wire import API, SKILL, body, propose, publish
 from tests.people import Answer, Http, at_once, context_header
@@ -144,10 +146,15 @@ def test_agents_only_propose_and_others_turns_see_only_what_may_go_outside(conso
     link(mia, "eve", console.member("eve@acme.example"))
     assert propose(stranger).json()["proposal"]["author"]["name"] == "Eve"
 
+    assert propose(mia.machine, "private", OTHER, base=1).ok
+    assert stranger.get(f"{API}/skills/org/private/proposals/1").status_code == 404
+    assert code(propose(stranger, "private", base=1)) == "LIBRARY_SKILL_EXTERNAL_DENIED"
+
     assert own.search().ok
     held = Answer.of(propose(own.http, "notes", {"SKILL.md": "All her mail"}))
     assert "All her mail" in mia.browser.read(held.details["approvalUrl"])
     mia.approve(held)
+    assert propose(own.http, "notes", {"SKILL.md": "All her mail"}, externalAllowed=True).status_code == 409
     assert propose(own.http, "notes", {"SKILL.md": "All her mail"}).status_code == 201
 
 
@@ -171,3 +178,9 @@ def test_a_pin_follows_the_latest_version_and_outlives_the_report(console, ada):
     assert [(each["agentId"], each["item"]["version"]) for each in loaded] == [("desk", 2), ("till", 1)]
     assert not ada.machine.get(f"{API}/skills/org/tone/pins").json()["pins"][0]["agent"]["reported"]
     assert [pin("org/tone", verb="unpin").json()["removed"] for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize("hidden", "\u200b\u202e\u2065\ufff0\u200a\ufe0f\u3164\U000e0041")
+def test_the_page_and_the_terminal_both_show_what_draws_nothing(hidden):
+    assert all(f"U+{ord(hidden):04X}" in show(f"a{hidden}b") for show in (reveal, visible))
+    assert reveal("❤\ufe0f 1\ufe0f\u20e3 é") == "❤\ufe0f 1\ufe0f\u20e3 é"

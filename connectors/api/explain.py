@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.agents.models import Agent, LocalId
+from agents_directory.turns.api import MachineEndpoint
+from connectors import explaining, gates
+from connectors.others import modes
+from connectors.tools import registry
+from ravi_console.core.api import Shape, parse, replies
+from ravi_console.core.text import Label
+
+
+class Question(Shape):
+    tool: Label
+    agent: LocalId | None = None
+    speaker: Annotated[str, Field(pattern=f"^({'|'.join(explaining.SPEAKERS)})$")] = "me"
+    connector: Label = ""
+    after_read: bool = False
+
+
+class ExplainView(MachineEndpoint):
+    @extend_schema(
+        summary="What would happen for an agent, a speaker and a tool",
+        parameters=[OpenApiParameter(str(field.alias)) for field in Question.model_fields.values()],
+        responses=replies(dict),
+    )
+    def get(self, request: Request) -> Response:
+        turn, machine, asked = self.turn, self.machine, parse(Question, request.query_params.dict())
+        modes.require_operator(turn)
+        agent = None
+        if asked.agent:
+            named = {"machine": machine, "local_id": asked.agent}
+            agent = Agent.objects.filter(**named).first() or Agent(**named, membership=turn.membership)
+        connection = gates.pick_connection(turn, asked.connector) if asked.connector else None
+        tool = registry.find(asked.tool)
+        found = explaining.explain(
+            turn.membership, machine, agent, asked.speaker, tool, connection, after_read=asked.after_read
+        )
+        return Response(
+            {
+                "outcome": found.outcome,
+                "summary": found.headline,
+                "decidedBy": found.reasons[0][1],
+                "reasons": [{"reason": sentence, "setting": setting} for sentence, setting in found.reasons],
+                "notes": found.notes,
+            }
+        )

@@ -1,0 +1,93 @@
+"""What a person should look at, and what a newcomer does next."""
+
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Q
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from agents_directory.machines.models import Machine
+from connectors.google import client
+from connectors.models import LIVE, Status
+from crons.models import Job
+from library import access
+from library.models import Proposal
+from organizations.models import Membership
+
+
+class Step(NamedTuple):
+    title: str
+    text: str = ""
+    button: str = ""
+    link: str = ""
+    command: str = ""
+
+
+def next_for(member: Membership) -> Step | None:
+    if not client.current():
+        if member.user.runs_console:
+            return Step(
+                "Set up Google",
+                "The Console needs a Google client of its own.",
+                "Set up Google",
+                reverse("setup_google"),
+            )
+        return Step("Wait for Google to be set up", "Ask whoever runs this Console to add its Google client.")
+    accounts = member.connections.filter(is_shared=False, status__in=LIVE)
+    if not accounts.exists():
+        text = "Your agents then use it through the Console, and never hold a token."
+        return Step("Connect your Gmail", text, "Go to Connectors", reverse("connectors"))
+    if accounts.filter(last_used_at__isnull=False).exists():
+        return None
+    if member.machines.filter(state=Machine.State.ACTIVE).exists():
+        return Step(
+            "Try it",
+            "Read your inbox from the terminal. A send will ask you here first.",
+            command="ravi gmail list",
+        )
+    text = f"Log in where your agents run, or add {settings.CONSOLE_URL}/mcp to an assistant."
+    return Step("Give an agent access", text, command=f"ravi login --console {settings.CONSOLE_URL}")
+
+
+def attention(member: Membership) -> list[Step]:
+    waiting = Machine.objects.filter(
+        membership__organization=member.organization_id, state=Machine.State.WAITING
+    )
+    proposed = access.proposals_for(member).filter(status=Proposal.Status.PROPOSED)
+    managed = Q(item__project__in=member.project_roles.filter(is_admin=True).values("project"))
+    counts = [
+        (
+            member.connections.filter(status=Status.DEGRADED).count(),
+            "account",
+            "to reconnect",
+            "connectors",
+            "",
+        ),
+        (
+            member.is_admin and waiting.filter(membership__ended_at=None).count(),
+            "machine",
+            "to approve",
+            "machines",
+            "",
+        ),
+        (
+            (proposed if member.is_admin else proposed.filter(managed)).count(),
+            "proposal",
+            "to review",
+            "library",
+            "",
+        ),
+        (
+            Job.objects.filter(machine__membership=member, last_run__error__gt="").count(),
+            "cron job",
+            "that failed",
+            "cron_jobs",
+            "?show=failing",
+        ),
+    ]
+    return [
+        Step(f"{count} {noun}{pluralize(count)} {words}", link=reverse(page) + query)
+        for count, noun, words, page, query in counts
+        if count
+    ]

@@ -1,0 +1,90 @@
+"""The home page, pausing, and explaining."""
+
+from itertools import product
+
+from connectors.models import ConsentRequest
+from tests.assistants import Assistant
+from tests.chats import ChatTurn, SharedAccount, consent, link, set_mode
+from tests.journeys.conftest import ravi  # noqa: F401
+from tests.people import ALWAYS
+
+
+def test_a_newcomer_is_shown_each_next_step_and_then_what_waits(console):
+    ben = console.member("ben@acme.example")
+    assert "Connect your Gmail" in ben.browser.read("/")
+    console.google.add_account(ben.email)
+    ben.connect()
+    assert "ravi login --console" in ben.browser.read("/")
+    assert ben.machine and "ravi gmail list" in ben.browser.read("/")
+    ben.agent().send()
+    page = ben.browser.read("/")
+    assert "next step" not in page and "Send an email to 1 person" in page and "Pause everyone" not in page
+
+
+def test_a_pause_stops_every_way_in_before_google_and_ends_what_was_approved(console, google, mia):
+    ben, shared = (
+        console.member("ben@acme.example").connected(),
+        SharedAccount(mia, mia).share(mia, "front").allow_reading(),
+    )
+    set_mode(mia.machine, "shared", "front"), set_mode(ben.machine, "person-asking"), link(ben, "mia", mia)
+    consent(mia, ChatTurn(ben, contact="mia").search())
+    hers = [mia.agent(), mia.agent(via="upstream"), Assistant.unrestricted(mia), ChatTurn(ben, contact="mia")]
+    others = [ben.agent(), ChatTurn(mia, contact="eve", agent="front")]
+    approval = mia.approve(hers[0].send())
+
+    for switch, stopped, running in (("", hers, others), ("/organization", hers + others, [])):
+        assert "aused" in mia.browser.submit(f"{switch}/pause").text
+        assert all(agent.search().ok for agent in running)
+        google.requests.clear()
+        assert {agent.search().code for agent in stopped} == {
+            "CONNECTOR_TOOL_BLOCKED"
+        } and not google.requests
+        mia.browser.submit(f"{switch}/resume")
+        assert all(agent.search().ok for agent in stopped)
+    assert hers[0].send(approval=approval).code == "CONNECTOR_APPROVAL_INVALID" and not shared.mailbox.sent
+    assert mia.browser.read("/audit").count("Resumed") == 2
+
+
+def test_an_explanation_agrees_with_what_then_happens(mia):
+    link(mia, "mia", mia)
+    SharedAccount(mia, mia).share(mia)
+    speakers = {
+        "me": ("contact", "dm", "mia"),
+        "me-in-group": ("contact", "group", "mia"),
+        "routine": ("cron", "none"),
+        "other": ("contact", "dm", "eve"),
+        "group": ("contact", "group", "eve"),
+    }
+    mia.set_tools(ALWAYS)
+    for mode, (speaker, facts), tool in product(("owner", "shared"), speakers.items(), ("send", "list")):
+        set_mode(mia.machine, mode)
+        query = {"tool": f"gmail.message.{tool}", "agent": "desk", "speaker": speaker}
+        said, turn = mia.machine.get("/api/explain", params=query).json(), ChatTurn(mia, *facts)
+        real = turn.send(subject=f"{mode} {speaker}") if tool == "send" else turn.search()
+        assert said["outcome"] == {None: "allowed", "CONNECTOR_APPROVAL_REQUIRED": "asks"}.get(
+            real.code, "refused"
+        ), query
+
+
+def test_the_page_and_the_command_name_the_deciding_setting(console, mia, ravi):
+    ravi.log_in(console.url, mia.browser)
+    mia.set_tools(ALWAYS)
+    assert "without asking" in ravi.ok("connectors", "explain", "Send").out
+    assert "could have steered" in ravi.ok("connectors", "explain", "gmail_message_send", "--after-read").out
+    stranger = ravi.ok(
+        "connectors", "explain", "read", "--agent", "desk", "--speaker", "other", "--json"
+    ).json
+    assert (stranger["outcome"], stranger["decidedBy"]) == ("refused", "The agent's mode, Only when I ask")
+    mia.set_limits(ceilings={"gmail.message.send": "needs_approval"})
+    assert "Decided by: The organization's limits" in mia.browser.read(f"{mia.settings_page}/why")
+
+    # A colleague's agent: her consent shows, and his own settings do not.
+    ben = console.member("ben@acme.example").connected()
+    set_mode(ben.machine, "person-asking"), link(ben, "mia", mia)
+    consent(mia, ChatTurn(ben, contact="mia").search())
+    agent = mia.membership.consents.get().agent_id
+    assert "agent is someone else's" in mia.browser.read(f"{mia.settings_page}/why?agent={agent}")
+    assert "its operator's own account" in mia.browser.read(
+        f"{mia.settings_page}/why?agent={agent}&speaker=routine"
+    )
+    assert not ConsentRequest.objects.exists()

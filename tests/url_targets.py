@@ -1,0 +1,100 @@
+"""One of everything that a route can name, all of it Mia's."""
+
+import re
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.assistants import Assistant
+from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
+from tests.crons.jobs import add_job
+from tests.library.wire import propose, publish
+from tests.machines import url_rows as machines
+from tests.people import Machine, hidden_field
+from tests.requests.wire import asked as asked_agent
+from tests.requests.wire import report
+from tests.url_table import PARTS, ROUTES
+
+PRIVATE = "aubergine"  # In every part of Mia's mail.
+
+
+def things_with_others(mia, console):
+    """Mia uses a colleague's agents too, and manages a shared account."""
+    operator = console.member("opal@acme.example")
+    link(operator, "ct_mia", mia)
+    for agent in ("allowed", "asking"):
+        set_mode(operator.machine, "person-asking", agent)
+    consent(mia, ChatTurn(operator, contact="ct_mia", agent="allowed").search())
+    asked = ask_to_link(mia, "ct_phone", expectedEmail=mia.email).json()
+    for machine in (mia.machine, operator.machine):
+        report(machine, "billing")
+    assert publish(mia.machine, "ours").ok and propose(mia.machine, "ours", {"SKILL.md": "New"}, base=1).ok
+    waiting = ChatTurn(mia, "operator", "none")
+    mia.approve(waiting.send())
+    waiting.close()
+    [work] = mia.machine.post("/api/work/poll", json={"daemon": "d", "kinds": ["approval"]}).json()["work"]
+    return {
+        "job_id": add_job(mia.machine, name=PRIVATE, message=PRIVATE)["id"],
+        **machines.things(mia, console),
+        "sent_request": asked_agent(mia.machine, operator.machine, message=PRIVATE),
+        "received_request": asked_agent(operator.machine, mia.machine, message=PRIVATE),
+        **{name: value for rows in PARTS for name, value in rows.things(mia, console).items()},
+        **{"kind": "skills", "scope": "org", "slug": "ours", "number": "1"},
+        "work_id": work["id"],
+        "agent": "desk",
+        "turn_id": ChatTurn(mia, "operator", "none").opened["id"],
+        "link_request": asked["request"]["id"],
+        "link_token": asked["approveUrl"].rpartition("/")[2],
+        "link_id": re.search(r"/link/(\w+)/remove", mia.browser.get("/link").text)[1],
+        "consent_id": ChatTurn(operator, contact="ct_mia", agent="asking")
+        .search()
+        .details["consentRequestId"],
+        "given_consent": re.search(r"consent/(\w+)/remove", mia.browser.get("/connectors").text)[1],
+        "shared_id": SharedAccount(mia, mia).id,
+    }
+
+
+def things_of(mia, google):
+    message = mia.mailbox.add_message(subject=PRIVATE, body=PRIVATE, labels=["INBOX", PRIVATE])
+    agent = mia.agent()
+    asked = agent.send(to=[f"{PRIVATE}@x.example"], subject=PRIVATE, body=PRIVATE)
+    assert agent.subjects(PRIVATE)
+    started = mia.machine.post("/api/cli/connectors/connect/start", json={"provider": "google"}).json()
+    consent_page = mia.browser.submit(started["connectUrl"], allow_redirects=False).headers["Location"]
+    machine = Machine(mia.console.url)
+    machine.start_login()
+    assistant = Assistant(mia).allowed()
+    invited = mia.browser.submit("/members/invite", {"addresses": "ivy@acme.example", "role": "viewer"})
+    return {
+        "invitation_id": re.search(r"invitations/(\w+)/withdraw", invited.text)[1],
+        "login_id": re.search(r"machines/(\w+)/end", mia.browser.get("/accounts/machines").text)[1],
+        "membership_id": mia.membership.pk,
+        "project_id": mia.machine.post("/api/cli/projects", json={"slug": "website"}).json()["project"]["id"],
+        "client_id": assistant.client_id,
+        "consent": hidden_field(assistant.consent_page(), "request"),
+        "resource": f"{mia.console.url}/mcp",
+        "grant_id": re.search(r"grants/(\w+)/remove", mia.browser.get("/connectors").text)[1],
+        **machine.codes,
+        **dict(parse_qsl(urlsplit(google.consent(consent_page, mia.email)).query)),
+        "organization": mia.membership.organization_id,
+        "connection_id": mia.connection_id,
+        "wanted": mia.connection_id,
+        "agent_id": agent.settings_page.rpartition("/")[2],
+        "approval_id": asked.approval_id,
+        "digest": hidden_field(mia.browser.get(asked.details["approvalUrl"]), "digest"),
+        "message": message.id,
+        "request_id": started["pendingGrantId"],
+        "token": started["connectUrl"].rpartition("/")[2],
+    }
+
+
+def all_things(mia, console):
+    return things_of(mia, console.google) | things_with_others(mia, console)
+
+
+def filled(fields, targets):
+    return {name: v.format(**targets) if isinstance(v, str) else v for name, v in (fields or {}).items()}
+
+
+def address_of(pattern, targets):
+    route = ROUTES[pattern]
+    path = re.sub(r"<\w+:(\w+)>", lambda match: (targets | filled(route.path, targets))[match[1]], pattern)
+    return f"/{path}?{urlencode(filled(route.query, targets))}"
