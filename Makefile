@@ -5,15 +5,20 @@ BIN := .venv/bin
 INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 # Many tests wait for other processes, so more of them run at once than there are cores.
 PYTEST := $(BIN)/pytest -n 3 --dist worksteal -m "not fleet and not pages"
+# The tests start hundreds of processes, and each would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+# Each of these sets up a Console from nothing.
+WHOLE_INSTALLS := deploy install operations
 # The database makes no difference to these.
 MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
-.PHONY: help demo run test test-postgres test-fleet test-pages test-faults test-emulator test-typescript test-presets bench bench-scale lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-installs test-postgres test-fleet test-pages test-faults test-emulator test-typescript test-presets bench bench-scale bench-audit lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
 	@echo "make test [ARGS=...]   Run the tests on SQLite; ARGS go to pytest"
+	@echo "make test-installs     Test first starts, the demo, deployment files, backup and restore"
 	@echo "make test-postgres     Run the server's tests on a throwaway PostgreSQL"
 	@echo "make test-fleet        Test real workers, with a throwaway PostgreSQL and Redis"
 	@echo "make test-pages        Check every page with axe; SCREENSHOTS=folder takes pictures instead"
@@ -23,6 +28,7 @@ help:
 	@echo "make test-presets      Run Claude Code and Codex in the sandbox; needs Node and bubblewrap"
 	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
+	@echo "make bench-audit       Time pages and exports with a million audit rows"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
 
@@ -33,8 +39,11 @@ run: runtime-packages
 	@exec $(BIN)/ravi-console serve --port "$(PORT)"
 
 test: dev-packages
-	@echo "Leaving out the tests of a fleet and the check of every page. Run those with: make test-fleet test-pages"
-	TEST_POSTGRES_URL= $(PYTEST) $(ARGS)
+	@echo "Leaving out the slowest tests. Run those with: make test-installs test-fleet test-pages"
+	TEST_POSTGRES_URL= $(PYTEST) $(WHOLE_INSTALLS:%=--ignore=tests/%) $(ARGS)
+
+test-installs: dev-packages
+	TEST_POSTGRES_URL= $(PYTEST) $(WHOLE_INSTALLS:%=tests/%) $(ARGS)
 
 test-postgres: dev-packages
 	$(BIN)/python -m tests.services $(PYTEST) $(MACHINE_SIDE:%=--ignore=tests/%) $(ARGS)
@@ -70,6 +79,9 @@ bench: runtime-packages
 
 bench-scale: runtime-packages
 	@exec $(BIN)/python -m benchmarks.scale
+
+bench-audit: runtime-packages
+	@exec $(BIN)/python -m benchmarks.audit $(ARGS)
 
 lint: dev-packages
 	$(BIN)/ruff check .

@@ -221,7 +221,10 @@ def decide(approval: Approval, *, shown_digest: str, approve: bool, note: str = 
 
 def withdraw(matching: Q) -> None:
     """End the open approvals of something that is gone."""
-    Approval.objects.filter(matching, state__in=OPEN).update(state=State.EXPIRED, expires_at=timezone.now())
+    now = timezone.now()
+    Approval.objects.filter(matching, state__in=OPEN).update(state=State.EXPIRED, expires_at=now)
+    # One whose action is under way would be given back if that failed.
+    Approval.objects.filter(matching, state=State.CONSUMED, expires_at__gt=now).update(expires_at=now)
 
 
 def expire_and_erase() -> None:

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from agents_directory.turns import notices, tokens
 from agents_directory.turns.turn import Turn
-from approvals.errors import ApprovalInvalid
+from approvals.errors import ApprovalInvalid, TooManyWaiting
 from approvals.models import Approval, State
-from connectors import picking
+from connectors import pausing, picking
 from connectors.actions.base import Call, record
 from connectors.actions.reading import Reading
 from connectors.actions.writing import Writing
@@ -38,13 +38,14 @@ def execute(request: Call) -> dict[str, Any]:
         given = parse(tool.parameters, request.parameters)
         layers = picking.layers_for(turn, account, request.connection)
         connection = layers.connection
+        pausing.require_running(layers.limits, connection)
         _note_use(connection)
         if isinstance(given, MailParameters):
             answer = Writing(request, tool, layers).run(given)
         else:
             answer = Reading(request, tool, layers).run(given)
     except ConsoleError as error:
-        if isinstance(error, Refusal):
+        if isinstance(error, Refusal | TooManyWaiting):
             record(Event.TOOL_REFUSED, turn, tool, connection, error.public_message)
         told = about_shared_account(error) if account == Account.SHARED else error
         if account != Account.OWN:

@@ -10,6 +10,7 @@ from agents_directory.machines.models import Machine
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
 from connectors import errors, gates, pausing, picking
+from connectors.google.scopes import READ_MAIL
 from connectors.layers import Layers
 from connectors.models import Connection
 from connectors.others import modes
@@ -17,6 +18,8 @@ from connectors.others.errors import ConsentRequired, NotShared, SharedUnavailab
 from connectors.policy.accounts import MODE_TITLES, Account, Mode
 from connectors.policy.permission import Level, Reason, decide
 from connectors.tools.base import Tool
+from connectors.tools.gmail_reads import READ
+from connectors.tools.gmail_writes import Reply
 from organizations.models import Membership
 from ravi_console.core.errors import ConsoleError
 
@@ -97,6 +100,12 @@ def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation
     if ruling.level == Level.BLOCK:
         return Explanation("refused", reasons)
     gates.require_granted(tool, layers.connection)
+    if issubclass(tool.parameters, Reply):
+        reading = _by_settings(layers, READ, after_read=after_read)
+        if reading.outcome == "refused":
+            return replace(reading, notes=("Only a message that it may read can be answered.",))
+    if tool.scope == READ_MAIL and any(layer.label_rule.lost for layer in layers.rules):
+        return Explanation("refused", [(errors.RulesNeedReview.message, "The label rules")])
     notes = {
         "Label rules limit which mail it sees.": any(layer.labels for layer in layers.rules),
         "Recipient rules limit whom it can send to.": tool.writes
@@ -131,6 +140,7 @@ def _explain(
     layers = picking.layers_for(turn, account, connection.pk if connection and account == Account.OWN else "")
     if connection and layers.connection != connection:
         return Explanation("elsewhere", [("The agent was given another account.", mode)])
+    pausing.require_running(layers.limits, layers.connection)
     return _by_settings(layers, tool, after_read=after_read)
 
 

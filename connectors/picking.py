@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agents_directory.turns.kinds import Audience
 from agents_directory.turns.turn import Turn
-from connectors import errors, gates, pausing
+from connectors import errors, gates
 from connectors.layers import Layers
 from connectors.models import Connection
 from connectors.others import consents, modes, sharing
@@ -45,5 +45,4 @@ def layers_for(turn: Turn, account: Account, wanted: str = "") -> Layers:
         connection = consents.askers_connection(turn)
     else:
         connection = sharing.shared_connection(turn, limits)
-    pausing.require_running(limits, connection)
     return Layers.load(limits, connection, turn.agent)

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from agents_directory.agents.models import Agent
 from agents_directory.turns.turn import Turn
-from connectors import gates, tasks
+from connectors import gates, pausing, tasks
 from connectors.errors import ConnectionNotFound, MailNotFound, WideningRefused
 from connectors.google.gmail.search_plan import find_label
 from connectors.layers import Layers, job_for
@@ -141,7 +141,7 @@ def restrict(
         raise PayloadInvalid("Give at least one label to allow or block, or one address or domain.")
     labels: Labels = {}
     if only or block:
-        gates.limits_with_google_on(connection.membership)
+        pausing.require_running(gates.limits_with_google_on(connection.membership), connection)
         gates.require_granted(LIST_LABELS, connection)
         labels = tasks.run(tasks.all_labels, layers.job())
     callers = Sight([layer.label_rule for layer in layers.rules if layer.labels], labels)

@@ -11,7 +11,7 @@ from django.apps import apps
 from django.db import connection
 from django.db.models import F
 
-from connectors import ledger
+from connectors import ledger, pausing
 from connectors.google.gmail import messages, outbox, parents, search
 from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource, Session, WriteUnconfirmed
@@ -91,6 +91,7 @@ def write(job: Job, send_id: str, raw: str, thread_id: str | None, draft: bool) 
 
     def claim() -> None:
         nonlocal claimed
+        pausing.require_still_running(send.connection_id)
         ledger.claim(send_id)
         claimed = True
 

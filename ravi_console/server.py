@@ -47,7 +47,7 @@ def application() -> ASGIApp:
             scope[ROUTE] = "mcp"
             await mcp(scope, body, receive, send)
         else:
-            await django(scope, body, send)
+            await django(scope, body, receive, send)
 
     async def run(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "lifespan":

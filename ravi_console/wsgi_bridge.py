@@ -14,7 +14,8 @@ from typing import Any
 from a2wsgi.wsgi import build_environ
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
-from starlette.types import Message, Scope, Send
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
 
 from ravi_console.core import wakeups
 from ravi_console.core.pages import ROUTE
@@ -28,7 +29,7 @@ class Bridge:
     def __init__(self, threads: Executor) -> None:
         self._threads, self._django = threads, WSGIHandler()
 
-    async def __call__(self, scope: Scope, body: bytes, send: Send) -> None:
+    async def __call__(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
         # Without this, Django would read a chunked body as empty.
         environ["CONTENT_LENGTH"] = str(len(body))
@@ -41,11 +42,13 @@ class Bridge:
             )
         loop = asyncio.get_running_loop()
 
-        async def emit(message: Message) -> None:
+        async def emit(message: Message) -> bool:
+            # uvicorn drops what is sent to a client that has left, and says nothing.
             await send(message)
+            return not await Request(scope, receive).is_disconnected()
 
-        def emit_now(message: Message) -> None:
-            asyncio.run_coroutine_threadsafe(emit(message), loop).result()
+        def emit_now(message: Message) -> bool:
+            return asyncio.run_coroutine_threadsafe(emit(message), loop).result()
 
         started = time.monotonic()
         messages = await in_thread(self._threads, self._respond, environ, emit_now)
@@ -56,7 +59,7 @@ class Bridge:
             await send(message)
         scope[ROUTE] = environ.get(ROUTE, "")
 
-    def _respond(self, environ: Any, emit_now: Callable[[Message], None]) -> list[Message]:
+    def _respond(self, environ: Any, emit_now: Callable[[Message], bool]) -> list[Message]:
         """The messages that are left to send. A streaming response sends most of its own."""
         start: dict[str, Any] = {"type": "http.response.start"}
 
@@ -72,7 +75,8 @@ class Bridge:
                 return [start, {"type": "http.response.body", "body": response.content}]
             emit_now(start)
             for chunk in response:
-                emit_now({"type": "http.response.body", "body": chunk, "more_body": True})
+                if not emit_now({"type": "http.response.body", "body": chunk, "more_body": True}):
+                    return []
             return [{"type": "http.response.body"}]
         finally:
             response.close()

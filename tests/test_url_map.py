@@ -128,10 +128,10 @@ def test_every_route_answers_each_caller_as_expected(console, google, mia):
             for name, caller in callers.items():
                 with undone(google):
                     reply = ask(client, method, pattern, caller, targets)
+                    whole = (reply.serialize_headers() + reply.getvalue()).decode()
                 outcome, expected = verdict(reply), acceptable(route, method, name)
                 if outcome not in expected:
                     faults.append(f"{method} /{pattern} as {name}: {outcome}, not {expected}")
-                whole = reply.serialize().decode()
                 for secret in (*secrets_from(name, pattern, outcome, mia), *google.issued_tokens):
                     if secret in whole:
                         faults.append(f"{method} /{pattern} as {name} shows {secret}")

@@ -9,7 +9,7 @@ from agents_directory.turns import reads
 from approvals import lifecycle
 from approvals.errors import ApprovalSpent
 from approvals.models import State
-from connectors import ledger, previews, tasks
+from connectors import ledger, pausing, previews, tasks
 from connectors.actions.base import Action, subject_of
 from connectors.errors import RecipientBlocked, Refusal
 from connectors.google.session import Resource
@@ -112,6 +112,8 @@ class Writing(Action):
             if not isinstance(error, Refusal):
                 self.record(Event.TOOL_FAILED, error.public_message)
             raise
+        # That took time, and nothing may be put to a holder who has paused since.
+        pausing.require_still_running(self.connection.pk)
         return found
 
     def _mail_hash(self, mail: Outgoing) -> str:

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from approvals.models import Approval
-from connectors import tasks
+from connectors import pausing, tasks
 from connectors.errors import MailNotFound
 from connectors.layers import Job, job_for, limits_of
 from connectors.models import Connection, Status
@@ -22,7 +22,9 @@ _ANSWERED_CHARS = 4000
 def _job(approval: Approval, connection_id: str) -> Job | None:
     rows = approval.holder.connections.filter(pk=connection_id, status=Status.ACTIVE)
     connection: Connection | None = rows.first()
-    if not connection or connection.is_paused or not limits_of(approval.holder).google_enabled:
+    if not connection or connection.is_paused or pausing.is_paused(connection.pk):
+        return None
+    if not limits_of(approval.holder).google_enabled:
         return None
     # A manager sees no more of a shared mailbox than its rules show.
     return job_for(connection, connection) if connection.is_shared else job_for(connection)

@@ -1,7 +1,8 @@
 import django.db.models.deletion
 import django.utils.timezone
-import ravi_console.core.crypto
 from django.db import migrations, models
+
+import ravi_console.core.crypto
 
 
 class Migration(migrations.Migration):

@@ -1,8 +1,9 @@
 import django.db.models.deletion
 import django.utils.timezone
-import ravi_console.core.crypto
 from django.conf import settings
 from django.db import migrations, models
+
+import ravi_console.core.crypto
 
 
 class Migration(migrations.Migration):

@@ -24,6 +24,7 @@ def command_paths(command=main.ravi, path=()):
 @pytest.mark.parametrize("path", list(command_paths()), ids=" ".join)
 def test_every_help_has_an_example_that_parses(ravi, monkeypatch, path):
     monkeypatch.setattr("cli.command.Command.invoke", lambda self, ctx: None)
+    monkeypatch.setattr("cli.commands.schedule_parts.agent_named", str)
     for example in ravi(*path, "--help").out.split("Example:\n")[1].splitlines():
         assert ravi(*shlex.split(example)[1:], "--json").code == 0
 

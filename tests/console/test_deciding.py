@@ -141,6 +141,7 @@ def test_waiting_requests_are_capped(mia, monkeypatch):
     agent = mia.agent()
     first, _, third = (agent.send(subject=str(n)) for n in range(3))
     assert (third.code, third.status, third.details["limit"]) == ("CONNECTOR_APPROVAL_LIMIT", 429, 2)
+    assert "Too many requests are already waiting" in mia.browser.read("/activity")
     assert agent.send(subject="0").approval_id == first.approval_id
     assert mia.agent("other").send().code == "CONNECTOR_APPROVAL_REQUIRED"
     Approval.objects.filter(pk=first.approval_id).update(for_guest=True)

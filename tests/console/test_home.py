@@ -1,7 +1,11 @@
 """The home page, pausing, and explaining."""
 
+from functools import partial
 from itertools import product
 
+import pytest
+
+from connectors import tasks
 from connectors.models import ConsentRequest
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, consent, link, set_mode
@@ -43,6 +47,55 @@ def test_a_pause_stops_every_way_in_before_google_and_ends_what_was_approved(con
         assert all(agent.search().ok for agent in stopped)
     assert hers[0].send(approval=approval).code == "CONNECTOR_APPROVAL_INVALID" and not shared.mailbox.sent
     assert mia.browser.read("/audit").count("Resumed") == 2
+
+
+@pytest.mark.parametrize("during", ["its parent is looked up", "it waits for a worker"])
+def test_a_pause_stops_a_call_that_is_under_way(mia, monkeypatch, during):
+    parent, agent, run = mia.mailbox.add_message(subject="Lunch?"), mia.agent(), tasks.run
+    reply = partial(agent.call, "gmail.message.reply", {"id": parent.id, "body": "Yes"})
+    step = tasks.find_parent if "parent" in during else tasks.write
+    approval = mia.approve(reply()) if step == tasks.write else None
+
+    def pause_first(wanted, job, **arguments):
+        if wanted == step:
+            mia.browser.submit("/pause")
+        return run(wanted, job, **arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tasks, "run", pause_first)
+        assert reply(approval=approval).details["reason"] == "paused"
+    mia.browser.submit("/resume")
+    assert "Nothing is waiting" in mia.browser.read("/")
+    assert reply().code == "CONNECTOR_APPROVAL_REQUIRED" and not mia.mailbox.sent
+
+
+def test_a_pause_hides_labels_from_agents_and_its_holder_sees_who_tried(console, google, mia):
+    ben = console.member("ben@acme.example")
+    set_mode(ben.machine, "person-asking"), link(ben, "mia", mia)
+    consent(mia, ChatTurn(ben, contact="mia").search())
+    mia.browser.submit("/pause")
+    google.requests.clear()
+    narrowed = mia.machine.post(
+        f"/api/connectors/{mia.connection_id}/restrict", json={"blockLabels": ["HR"]}
+    )
+    assert "paused" in narrowed.text and not ChatTurn(ben, contact="mia").search().ok and not google.requests
+    assert "has paused all use" in mia.browser.read("/activity")
+    assert "has paused all use" not in ben.browser.read("/activity")
+
+
+def test_an_explanation_knows_that_a_reply_needs_reading(mia):
+    def outcomes():
+        tools = ("gmail.message.reply", "gmail.draft.reply", "gmail.message.send")
+        return [mia.machine.get("/api/explain", params={"tool": tool}).json()["outcome"] for tool in tools]
+
+    label = mia.mailbox.add_label("HR")
+    mia.set_labels(block=[label])
+    assert outcomes() == ["asks"] * 3
+    mia.set_tools({"gmail.message.read": "blocked"})
+    assert outcomes() == ["refused", "refused", "asks"]
+    mia.set_tools({"gmail.message.read": "always_allow"})
+    mia.mailbox.delete_label(label)
+    assert not mia.agent().search().ok and outcomes() == ["refused", "refused", "asks"]
 
 
 def test_an_explanation_agrees_with_what_then_happens(mia):

@@ -1,8 +1,10 @@
 import csv
 import html
 import io
+import itertools
 import json
 import re
+import threading
 from datetime import date, timedelta
 
 import pytest
@@ -11,7 +13,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from organizations.logs import chart, dates, reading, retention
+from organizations.logs import chart, dates, exports, reading, retention
 from organizations.models import AuditEvent, Event
 from tests.people import text_of
 
@@ -99,6 +101,21 @@ def test_pages_and_batches_lose_no_row_and_queries_do_not_grow(ada, monkeypatch)
     newest_first = [f"row-{n}" for n in reversed(range(70))]
     assert re.findall(r"row-\d+", first.text + second.text) == newest_first
     assert [row["subject"] for row in exported(ada, "/activity", kind="uses")] == newest_first
+
+
+def test_an_export_stops_when_its_reader_leaves(ada, monkeypatch):
+    ended = threading.Event()
+
+    def endless(*_):
+        try:
+            yield from itertools.repeat(b"row\n" * 1000, 100_000)
+        except GeneratorExit:
+            ended.set()
+
+    monkeypatch.setattr(exports, "chunks", endless)
+    with ada.browser.submit("/activity/export", {"format": "csv"}, stream=True) as reply:
+        assert reply.status_code == 200
+    assert ended.wait(10)
 
 
 def test_text_stays_text(ada):

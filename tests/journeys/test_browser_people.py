@@ -101,7 +101,7 @@ def test_inviting_accepting_and_removing_a_member(sign_in, new_page, console):
     anas_page.get_by_label("Your name").fill("Ana")
     anas_page.get_by_label("Choose a password").fill(PASSWORD)
     press(anas_page, "Join")
-    shows(anas_page, "Your connections")
+    shows(anas_page, "Connect your Gmail")
 
     follow(page, "Members")
     press(page, "Remove ana@acme.example")
