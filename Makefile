@@ -7,28 +7,31 @@ INSTALL := PYTHON="$(PYTHON)" sh .ci/install
 PYTEST := $(BIN)/pytest -n 3 --dist worksteal -m "not fleet and not pages"
 # The tests start hundreds of processes, and each would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
-# Each of these sets up a Console from nothing.
-WHOLE_INSTALLS := deploy install operations
+# These start a Console of their own, or a browser, as a new user would.
+END_TO_END := deploy install journeys operations
 # The database makes no difference to these.
 MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
-.PHONY: help demo run test test-installs test-postgres test-fleet test-pages test-faults test-emulator test-typescript test-presets bench bench-scale bench-audit lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-soak bench-scale bench-audit docs lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
 	@echo "make test [ARGS=...]   Run the tests on SQLite; ARGS go to pytest"
-	@echo "make test-installs     Test first starts, the demo, deployment files, backup and restore"
+	@echo "make test-journeys     Test first starts, the demo, the main journeys, backup and restore"
 	@echo "make test-postgres     Run the server's tests on a throwaway PostgreSQL"
 	@echo "make test-fleet        Test real workers, with a throwaway PostgreSQL and Redis"
 	@echo "make test-pages        Check every page with axe; SCREENSHOTS=folder takes pictures instead"
 	@echo "make test-faults       Send mail while everything crashes; takes SENDS=500 and SEED=n"
+	@echo "make test-schema       Send the API generated requests, on PostgreSQL; takes EXAMPLES=10 and SEED=0"
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
 	@echo "make test-presets      Run Claude Code and Codex in the sandbox; needs Node and bubblewrap"
 	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
+	@echo "make bench-soak        Watch memory and connections under steady load; ARGS='--minutes 10'"
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
 	@echo "make bench-audit       Time pages and exports with a million audit rows"
+	@echo "make docs              Write docs/commands.md from the commands' own help"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
 
@@ -39,11 +42,11 @@ run: runtime-packages
 	@exec $(BIN)/ravi-console serve --port "$(PORT)"
 
 test: dev-packages
-	@echo "Leaving out the slowest tests. Run those with: make test-installs test-fleet test-pages"
-	TEST_POSTGRES_URL= $(PYTEST) $(WHOLE_INSTALLS:%=--ignore=tests/%) $(ARGS)
+	@echo "Leaving out the slowest tests. Run those with: make test-journeys test-fleet test-pages"
+	TEST_POSTGRES_URL= $(PYTEST) $(END_TO_END:%=--ignore=tests/%) $(ARGS)
 
-test-installs: dev-packages
-	TEST_POSTGRES_URL= $(PYTEST) $(WHOLE_INSTALLS:%=tests/%) $(ARGS)
+test-journeys: dev-packages
+	TEST_POSTGRES_URL= $(PYTEST) $(END_TO_END:%=tests/%) $(ARGS)
 
 test-postgres: dev-packages
 	$(BIN)/python -m tests.services $(PYTEST) $(MACHINE_SIDE:%=--ignore=tests/%) $(ARGS)
@@ -56,6 +59,9 @@ test-fleet: dev-packages
 
 test-faults: dev-packages
 	TEST_FAULT_SENDS="$(SENDS)" TEST_FAULT_SEED="$(or $(SEED),random)" $(BIN)/pytest -s tests/fleet/test_faults.py $(ARGS)
+
+test-schema: dev-packages
+	RAVI_TEST_SCHEMA=1 TEST_SCHEMA_EXAMPLES="$(EXAMPLES)" TEST_SCHEMA_SEED="$(SEED)" $(BIN)/python -m tests.services $(BIN)/pytest -s tests/schema $(ARGS)
 
 test-emulator: dev-packages
 	@command -v npm >/dev/null || { echo "make test-emulator needs Node and npm." >&2; exit 1; }
@@ -77,11 +83,17 @@ test-presets: dev-packages
 bench: runtime-packages
 	@exec $(BIN)/python -m benchmarks $(ARGS)
 
+bench-soak: runtime-packages
+	@exec $(BIN)/python -m benchmarks.soak $(ARGS)
+
 bench-scale: runtime-packages
 	@exec $(BIN)/python -m benchmarks.scale
 
 bench-audit: runtime-packages
 	@exec $(BIN)/python -m benchmarks.audit $(ARGS)
+
+docs: runtime-packages
+	$(BIN)/python -m tests.docs.reference
 
 lint: dev-packages
 	$(BIN)/ruff check .
