@@ -3,13 +3,18 @@
 import importlib
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cli.invocation import invocation
 
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+COMPLETE_VARIABLE = "_RAVI_COMPLETE"
 
 
 class _WithExample(click.Command):
@@ -32,6 +37,13 @@ class Command(_WithExample):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params.append(click.Option(["--json", "wants_json"], is_flag=True, help="Print JSON."))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # Tab offers files for a PATH, even one that the command checks itself.
+            for param in self.params:
+                if param.metavar in ("PATH", "[PATH]") or param.opts[0].endswith(("-file", "-path")):
+                    param.shell_complete = _files  # type: ignore[method-assign]
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         invocation.wants_json = ctx.params.pop("wants_json")
@@ -70,6 +82,22 @@ class Group(_WithExample, click.Group):
         if self._default and args and args[0].startswith("-") and args[0] not in ctx.help_option_names:
             args = [self._default, *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
+        if self._default and incomplete.startswith("-") and (verb := self.get_command(ctx, self._default)):
+            return verb.shell_complete(click.Context(verb, parent=ctx), incomplete)
+        return super().shell_complete(ctx, incomplete)
+
+
+def _files(ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
+    from click.shell_completion import CompletionItem
+
+    return [CompletionItem(incomplete, type="file")]
+
+
+def offering(*words: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """A `shell_complete` for a choice that the command checks itself, to refuse it in its own words."""
+    return lambda _, __, typed: [word for word in words if word.startswith(typed)]
 
 
 class Matching(click.ParamType[str]):

@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 
 from cli import settings
-from cli.command import Group
+from cli.command import COMPLETE_VARIABLE, Group
 from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, unexpected, usage_error
 from cli.invocation import invocation
 from cli.output import OutputFailed, say, show_error
@@ -21,6 +21,7 @@ from cli.output import OutputFailed, say, show_error
         "calendar": "cli.commands.calendar:calendar",
         "chat": "cli.commands.chat:chat",
         "cloud": "cli.commands.cloud:cloud",
+        "completion": "cli.commands.completion:completion",
         "connectors": "cli.commands.connectors:connectors",
         "contacts": "cli.commands.contacts:contacts",
         "cron": "cli.commands.cron:cron",
@@ -55,6 +56,10 @@ def ravi() -> None:
 
 
 def main() -> None:
+    if instruction := os.environ.get(COMPLETE_VARIABLE):
+        from cli.commands.completion import answer
+
+        sys.exit(answer(ravi, instruction))
     sys.exit(run(sys.argv[1:]))
 
 

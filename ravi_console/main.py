@@ -22,15 +22,17 @@ COMMANDS = (
     "backup",
     "restore",
     "rotate-key",
+    "completion",
 )
+COMPLETE_VARIABLE = "_RAVI_CONSOLE_COMPLETE"
 
 
-def _ours(name: str) -> BaseCommand:
+def load_command(name: str) -> BaseCommand:
     return load_command_class("ravi_console", name.replace("-", "_"))
 
 
 def _help() -> str:
-    rows = "\n".join(f"  {name:16}{_ours(name).help}" for name in COMMANDS)
+    rows = "\n".join(f"  {name:16}{load_command(name).help}" for name in COMMANDS)
     return (
         f"Usage: ravi-console COMMAND [OPTIONS]\n\n{rows}\n\n"
         "`ravi-console COMMAND --help` shows a command's options, and `ravi-console --version` the version."
@@ -40,7 +42,7 @@ def _help() -> str:
 def _run(name: str, arguments: list[str]) -> None:
     if name in COMMANDS:
         # Ours load the settings themselves, because `serve` and `demo` first decide what is in them.
-        command = _ours(name)
+        command = load_command(name)
     else:
         # Django's own, such as migrate. A mistyped name must not create a data folder.
         if name not in {*get_commands(), "clearsessions"}:
@@ -56,6 +58,10 @@ def _run(name: str, arguments: list[str]) -> None:
 
 
 def main() -> int:
+    if instruction := os.environ.get(COMPLETE_VARIABLE):
+        from ravi_console.management.completion import answer
+
+        return answer(instruction)
     name, *arguments = sys.argv[1:] or ["--help"]
     if name in {"-h", "--help", "help"}:
         print(_help())

@@ -7,7 +7,7 @@ import click
 
 from cli import presets
 from cli.client import open_console
-from cli.command import Command
+from cli.command import Command, offering
 from cli.commands.agents import tell_console
 from cli.commands.library_reads import project_option
 from cli.daemon.login import Login
@@ -72,7 +72,11 @@ def _new_agent(agent_id: str, item: Json, source: Source, command: str | None, p
 )
 @click.argument("ref")
 @click.option("--id", "agent_id", help="Its id on this machine. The default is its slug.")
-@click.option("--preset", help=f"Instead of the definition's provider: {' or '.join(presets.NAMES)}.")
+@click.option(
+    "--preset",
+    shell_complete=offering(*presets.NAMES),
+    help=f"Instead of the definition's provider: {' or '.join(presets.NAMES)}.",
+)
 @click.option("--command", help="Instead of a preset, as for `ravi agents create`.")
 @click.option("--cwd", hidden=True)
 @project_option

@@ -6,7 +6,7 @@ import click
 
 from cli import typed
 from cli.client import open_console
-from cli.command import Command, Group, with_options
+from cli.command import Command, Group, offering, with_options
 from cli.context import inside_an_agent
 from cli.daemon import reports
 from cli.daemon.login import Login
@@ -21,7 +21,7 @@ from cli.projects import find_project, project_name, unknown_project, visible_pr
 
 _switch = with_options(
     click.argument("agent_id", metavar="ID"),
-    click.argument("state", metavar="[on|off]", required=False),
+    click.argument("state", metavar="[on|off]", required=False, shell_complete=offering("on", "off")),
     execute_option,
 )
 

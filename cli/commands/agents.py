@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from cli import presets, typed
-from cli.command import Group
+from cli.command import Group, offering
 from cli.daemon.login import Login
 from cli.errors import CliError, Json
 from cli.layout import show_fields, show_table
@@ -65,13 +65,25 @@ def _show(agent: stored.Agent) -> None:
 )
 @_id
 @click.option("--command", help="For /bin/sh. It gets the prompt on stdin, and prints the answer.")
-@click.option("--preset", help=f"Instead of a command: {' or '.join(presets.NAMES)}.")
+@click.option(
+    "--preset",
+    shell_complete=offering(*presets.NAMES),
+    help=f"Instead of a command: {' or '.join(presets.NAMES)}.",
+)
 @click.option("--model", help="The preset's model.")
 @click.option("--name", help="What people see it called.")
 @click.option("--description", help="What it is for, in up to 300 characters.")
 @click.option("--instructions", type=click.Path(path_type=Path), help="A file to copy as its AGENTS.md.")
-@click.option("--profile", help="full-access (the default), or chat-only for no tools.")
-@click.option("--dm-scope", help=f"Which private chats share a session: {', '.join(preferences.DM_SCOPES)}.")
+@click.option(
+    "--profile",
+    shell_complete=offering("full-access", "chat-only"),
+    help="full-access (the default), or chat-only for no tools.",
+)
+@click.option(
+    "--dm-scope",
+    shell_complete=offering(*preferences.DM_SCOPES),
+    help=f"Which private chats share a session: {', '.join(preferences.DM_SCOPES)}.",
+)
 @click.option("--timeout", help="How long a turn may run, such as 90s or 30m.")
 @click.option("--host", "hosts", multiple=True, help="A host that its turns may reach. Repeatable.")
 @click.option("--path", "paths", multiple=True, help="A file or folder that its turns may read. Repeatable.")

@@ -18,7 +18,11 @@ from cli.plans import execute_option, stop_at_plan
 from cli.replies import required
 from cli.transport import path_part
 
-_agent = click.argument("agent_id", metavar="AGENT", callback=lambda _, __, text: parts.agent_named(text))
+_agent = click.argument(
+    "agent_id",
+    metavar="AGENT",
+    callback=lambda ctx, _, text: text if ctx.resilient_parsing else parts.agent_named(text),
+)
 _KEYS = {
     "interval": "every",
     "active-hours": "activeHours",

@@ -2,7 +2,7 @@
 
 import click
 
-from cli.command import Group
+from cli.command import Group, offering
 from cli.errors import CliError, Json
 from cli.layout import show_table
 from cli.machine import agents, preferences
@@ -27,7 +27,11 @@ def _as_json(route: stored.Route) -> Json:
 @click.argument("pattern")
 @click.argument("agent_id", metavar="AGENT")
 @click.option("--session", help="Send them all to this session, which makes it shared.")
-@click.option("--dm-scope", help=f"Instead of the agent's: {', '.join(preferences.DM_SCOPES)}.")
+@click.option(
+    "--dm-scope",
+    shell_complete=offering(*preferences.DM_SCOPES),
+    help=f"Instead of the agent's: {', '.join(preferences.DM_SCOPES)}.",
+)
 def add(pattern: str, agent_id: str, session: str | None, dm_scope: str | None) -> None:
     """Send the chats that match PATTERN to an agent. It replaces a route with that pattern."""
     agent = agents.get(agent_id)

@@ -1,11 +1,14 @@
 """What our commands share. Their modules load before Django is set up, so they import models late."""
 
-from argparse import ArgumentTypeError
+import textwrap
+from argparse import ArgumentTypeError, RawDescriptionHelpFormatter
+from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
 
 class ConsoleCommand(BaseCommand):
+    example: str
     requires_system_checks = []
     suppressed_base_arguments = {
         "--force-color",
@@ -16,6 +19,15 @@ class ConsoleCommand(BaseCommand):
         "--verbosity",
         "--version",
     }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.formatter_class = (
+            RawDescriptionHelpFormatter  # An example is never wrapped, so it can be pasted.
+        )
+        parser.description = textwrap.fill(self.help, 78)
+        parser.epilog = f"example:\n{textwrap.indent(self.example, '  ')}"
+        return parser
 
     def say(self, text: str) -> None:
         # A pipe or a service manager would otherwise see nothing until the server stops.

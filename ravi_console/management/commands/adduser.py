@@ -10,6 +10,7 @@ from ravi_console.management.passwords import read_password
 
 class Command(ConsoleCommand):
     help = "Add a person to an organization, creating either if new. The password comes on stdin."
+    example = "ravi-console adduser ben@acme.example --org acme --role developer --name Ben"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email", metavar="EMAIL")

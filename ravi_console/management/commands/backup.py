@@ -10,6 +10,7 @@ from ravi_console.management.base import ConsoleCommand
 
 class Command(ConsoleCommand):
     help = "Write a snapshot of the Console to a new file. It can keep running."
+    example = "ravi-console backup console.backup"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")

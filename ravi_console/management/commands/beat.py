@@ -6,6 +6,7 @@ from ravi_console.management.base import ConsoleCommand
 
 class Command(ConsoleCommand):
     help = "Start a fleet's timed work: expiry, erasing, and looking for unknown sends."
+    example = "ravi-console beat"
 
     def handle(self, **options: Any) -> None:
         with startup.until_stopped():

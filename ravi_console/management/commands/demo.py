@@ -8,6 +8,7 @@ from ravi_console.management.base import ConsoleCommand, add_port
 
 class Command(ConsoleCommand):
     help = "Try the Console with a practice mailbox. Needs no Google account and keeps nothing."
+    example = "ravi-console demo --port 8001"
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_port(parser)

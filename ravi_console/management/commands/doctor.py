@@ -26,6 +26,7 @@ def _findings() -> list[Finding]:
 
 class Command(ConsoleCommand):
     help = "Check the database, broker, workers, keys, address and Google client, and say how to fix each."
+    example = "ravi-console doctor --json"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true", dest="as_json", help="print one JSON object")

@@ -10,6 +10,7 @@ from ravi_console.management.passwords import read_password
 
 class Command(ConsoleCommand):
     help = "Give a person a new password, and sign them out everywhere. The password comes on stdin."
+    example = "ravi-console reset-password mia@acme.example --clear-second-factor"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email", metavar="EMAIL")

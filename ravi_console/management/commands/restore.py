@@ -12,6 +12,7 @@ from ravi_console.operations import archive
 
 class Command(ConsoleCommand):
     help = "Load a backup into an empty install, on SQLite or PostgreSQL."
+    example = "ravi-console restore console.backup\nravi-console restore console.backup --show secret.key"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")

@@ -9,6 +9,7 @@ from ravi_console.management.base import ConsoleCommand
 
 class Command(ConsoleCommand):
     help = "Re-encrypt Google's tokens with a new token key, while the Console runs."
+    example = "ravi-console rotate-key"
 
     def handle(self, **options: Any) -> None:
         startup.load_django()

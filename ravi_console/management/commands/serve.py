@@ -11,6 +11,7 @@ from ravi_console.management.base import ConsoleCommand, add_port
 
 class Command(ConsoleCommand):
     help = "Run the Console. The first start prints a link that creates its owner."
+    example = "ravi-console serve --port 8080"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default=listening.LOOPBACK, help="default 127.0.0.1")

@@ -6,6 +6,7 @@ from ravi_console.management.base import ConsoleCommand
 
 class Command(ConsoleCommand):
     help = "Run a fleet's calls to Google. Only workers have the token key and the Google client secret."
+    example = "ravi-console worker"
 
     def handle(self, **options: Any) -> None:
         with startup.until_stopped():

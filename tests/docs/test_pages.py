@@ -1,0 +1,108 @@
+"""The docs agree with the code, and with each other."""
+
+import ast
+import re
+import tomllib
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+from markdown_it import MarkdownIt
+
+from tests.docs import reference
+from tests.docs.reference import ROOT
+
+# Settings are read where they are needed: by these calls, and through these tables of names.
+READERS = re.compile(
+    r"os\.environ\.get|os\.getenv|env(\.\w+)?|_origin|_count|_together|_folder|_inherited"
+    r"|machine\.(credential|model_address)"
+)
+TABLES = re.compile(r"\w*_VARIABLES?|_CODING_AGENTS")
+VARIABLE = re.compile(r"_?[A-Z][A-Z0-9_]*[A-Z0-9]")
+READ_BY_UVICORN = {"FORWARDED_ALLOW_IPS"}
+
+
+def test_the_command_reference_is_current():
+    is_current = reference.PAGE.read_text(encoding="utf-8") == reference.render()
+    assert is_current, "docs/commands.md is out of date. Run: make docs"
+
+
+def names_read_at(node):
+    match node:
+        case ast.Constant(str(text)) if text.startswith("RAVI_"):
+            return [node]
+        case ast.Call(function, arguments) if READERS.fullmatch(dotted(function)):
+            return (
+                arguments[:1] if "." in dotted(function) and "machine" not in dotted(function) else arguments
+            )
+        case ast.Call(ast.Name("map"), [function, ast.Tuple(names)]) if READERS.fullmatch(dotted(function)):
+            return names
+        case ast.Subscript(mapping, name, ast.Load()) | ast.Compare(name, _, [mapping]):
+            return [name] if dotted(mapping) == "os.environ" else []
+        case ast.Assign([ast.Name(table)], value) if TABLES.fullmatch(table):
+            return ast.walk(value)
+    return []
+
+
+def dotted(node):
+    return f"{dotted(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def variables_read():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    for package in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]:
+        for path in (ROOT / package).rglob("*.py"):
+            source = path.read_text(encoding="utf-8")
+            if re.search(r"environ|getenv|RAVI_|machine\.(credential|model_address)", source):
+                for node in ast.walk(ast.parse(source)):
+                    for name in names_read_at(node):
+                        if isinstance(name, ast.Constant) and VARIABLE.fullmatch(str(name.value)):
+                            yield name.value.removesuffix("_FILE")
+
+
+def test_the_settings_page_lists_exactly_the_variables_that_are_read():
+    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
+    first_cells = " ".join(re.findall(r"(?m)^\|([^|]*)\|", page))
+    listed = set(re.findall(rf"`({VARIABLE.pattern})`", first_cells))
+    assert listed == {*variables_read(), *READ_BY_UVICORN}
+
+
+@cache
+def tokens_of(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+@cache
+def anchors_of(page):
+    """As GitHub makes them: lower case, no punctuation, and a number on a repeat."""
+    tokens, anchors = tokens_of(page), set()
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open":
+            title = "".join(part.content for part in tokens[index + 1].children)
+            anchor = slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+            repeat = 0
+            while anchor in anchors:
+                anchor = f"{slug}-{(repeat := repeat + 1)}"
+            anchors.add(anchor)
+    return anchors
+
+
+def resolves(page, link):
+    parts = urlsplit(link)
+    if parts.scheme or parts.netloc:
+        return True
+    target = (page.parent / unquote(parts.path)).resolve() if parts.path else page
+    if parts.fragment and target.suffix == ".md":
+        return target.exists() and unquote(parts.fragment) in anchors_of(target)
+    return target.exists()
+
+
+def test_every_relative_link_and_anchor_resolves():
+    links = [
+        (page, link)
+        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+        for token in tokens_of(page)
+        for part in token.children or ()
+        if (link := part.attrGet("href") or part.attrGet("src"))
+    ]
+    assert links
+    assert [f"{page.name}: {link}" for page, link in links if not resolves(page, link)] == []
