@@ -27,7 +27,7 @@ help:
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
 	@echo "make test-presets      Run Claude Code and Codex in the sandbox; needs Node and bubblewrap"
-	@echo "make bench [ARGS=...]  Time the Console; ARGS are row names, --repeat N, --large"
+	@echo "make bench [ARGS=...]  Time the Console and its peer; ARGS are row names, --repeat N, --large, --no-peer"
 	@echo "make bench-soak        Watch memory and connections under steady load; ARGS='--minutes 10'"
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
 	@echo "make bench-audit       Time pages and exports with a million audit rows"

@@ -39,7 +39,7 @@ def inside_a_turn() -> bool:
 
 
 def inside_an_agent() -> bool:
-    return inside_a_turn() or _in_runtime()
+    return inside_a_turn() or _in_runtime() or bool(_coding_agent())
 
 
 def refuse_inside_a_turn() -> None:

@@ -26,6 +26,14 @@ class SpeakerNotOwner(Refusal):
     chat_line_pt = "Não posso usar o Gmail de quem me opera para o seu pedido."
 
 
+class NotTheOwnerInAGroup(GroupBlocked):
+    """A private chat would not help this person, so they are not sent to one."""
+
+    hint = SpeakerNotOwner.hint
+    chat_line = SpeakerNotOwner.chat_line
+    chat_line_pt = SpeakerNotOwner.chat_line_pt
+
+
 class NotTheOperatorsOwnMachine(SpeakerNotOwner):
     message = "An admin named this machine's operator, so it cannot use the operator's own accounts."
     hint = "Use a shared account (--shared, in a chat), or have the operator run `ravi login` here."

@@ -35,6 +35,8 @@ def unless_refused(account: Account) -> Account:
             raise errors.SpeakerNotOwner
         case Account.OTHERS_WOULD_SEE:
             raise errors.GroupBlocked
+        case Account.NOT_THE_OWNER_IN_A_GROUP:
+            raise errors.NotTheOwnerInAGroup
         case Account.OWNERS_SESSION_IS_SHARED:
             raise OwnersSessionShared(reason="shared_session")
         case Account.SESSION_IS_SHARED:

@@ -58,7 +58,7 @@ OF_ACME = SIGNED_IN | {"outside owner": 404}
 ONLY_OWNERS = OF_ACME | {"member": 403, "admin": 403}
 IN_PROJECT = OF_ACME | {"member": 404}
 # Where colleagues see each other's addresses.
-DIRECTORIES = {"agents", "audit", "shared", "members", "projects/<id:project_id>"}
+DIRECTORIES = {"agents", "audit", "audit/export", "shared", "members", "projects/<id:project_id>"}
 
 
 @dataclass

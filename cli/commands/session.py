@@ -58,6 +58,8 @@ def whoami(url: str | None) -> None:
         "User": _name_of(session["user"]),
         "Organization": _name_of(session["organization"]),
         "Machine": _name_of(session["installation"]),
+        "Installation": session["installation"].get("id"),
+        "Scopes": " ".join(map(str, session["scopes"] or [])),
         "Console": console.url,
     }
     if me.get("ownAccounts") is False:
@@ -114,5 +116,5 @@ def _show_logout(outcome: Json) -> None:
     show(f"Logged out of {outcome['consoleUrl'] or 'the Console'}.")
     if error := outcome.get("revokeError"):
         say(
-            f"The login is gone from this machine, but the Console was not told. {one_line(error['message'])}"
+            f"The login is gone from this machine. Console revoke did not complete: {one_line(error['message'])}"
         )

@@ -1,6 +1,8 @@
 """`ravi skills pin|unpin|pins|grant|revoke|who`: which agents load a skill."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import click
 
@@ -11,7 +13,7 @@ from cli.daemon.login import Login
 from cli.errors import EXIT_HELD, CliError, Json, login_required
 from cli.layout import show_table
 from cli.library import loading
-from cli.library.refs import API, ORG, parse
+from cli.library.refs import API, ORG, invalid, parse
 from cli.machine import agents
 from cli.output import one_line, say, show, show_result
 from cli.plans import execute_option, stop_at_plan
@@ -26,16 +28,28 @@ def _operators_login() -> Login:
     return Login.active()
 
 
-def _whole(text: str) -> str:
+def _means(text: str, whole: str) -> bool:
+    ref, other = parse(text), parse(whole)
+    return ref.slug == other.slug and ref.scope in {"", other.scope}
+
+
+def _among(text: str, loaded: Iterable[str]) -> str:
+    """A bare slug is the loaded skill of that name."""
+    ref, found = parse(text), sorted(whole for whole in loaded if _means(text, whole))
+    if len(found) > 1:
+        raise invalid(f"{text!r} could be {' or '.join(found)}.", "Write the one that you mean.")
+    return found[0] if found else f"{ref.scope or ORG}/{ref.slug}"
+
+
+def _published(login: Login, text: str, agent: agents.Agent) -> Json:
+    """A bare slug is looked up in the organization and the agent's project."""
     ref = parse(text)
-    return f"{ref.scope or ORG}/{ref.slug}"
-
-
-def _published(login: Login, ref: str) -> Json:
     if not login.key:
         raise login_required()
+    project = None if ref.scope else reports.project_of(login, agent)
+    query = f"?{urlencode({'project': project})}" if project else ""
     try:
-        item: Json = login.call("GET", f"{API}/skills/{ref}")["item"]
+        item: Json = login.call("GET", ref.path("skills") + query)["item"]
     except CliError as error:
         if error.code != "NOT_FOUND":
             raise
@@ -71,7 +85,8 @@ def _synced(login: Login) -> Json | None:
 def pin(ref: str, agent_id: str, execute: bool) -> None:
     """Have a listed agent load a skill, always at its latest version."""
     login = _operators_login()
-    agent, item = agents.get(agent_id), _published(login, _whole(ref))
+    agent = agents.get(agent_id)
+    item = _published(login, ref, agent)
     if not agent.listed:
         hint = f"Run `ravi agents listing {agent.id} on --execute`, or use `ravi skills grant`."
         raise CliError("LIBRARY_AGENT_NOT_LISTED", f"{agent.id} is not listed.", hint)
@@ -99,7 +114,9 @@ def pin(ref: str, agent_id: str, execute: bool) -> None:
 @_agent
 def unpin(ref: str, agent_id: str) -> None:
     """Take a pinned skill off an agent."""
-    login, ref, agent_id = _operators_login(), _whole(ref), agent_id.strip().lower()
+    login, agent_id = _operators_login(), agent_id.strip().lower()
+    pinned = (_synced(login) or loading.state(login))["pins"]
+    ref = _among(ref, (each["ref"] for each in pinned if each["agentId"] == agent_id))
     removed = login.call("POST", f"{API}/skills/{ref}/unpin", {"agentId": agent_id})["removed"]
     outcome = {"ref": ref, "agent": agent_id, "local": bool(_synced(login)), "removed": removed}
     show_result(
@@ -129,7 +146,7 @@ def _show_loaded(known: Json, rows: list[Json], *, stale: bool, key: str) -> Non
 
 
 def _list(ref: str | None, agent_id: str | None, *, with_grants: bool) -> None:
-    login, ref = Login.active(), ref and _whole(ref)
+    login, ref = Login.active(), ref and str(parse(ref))
     synced = _synced(login)
     known = synced or loading.state(login)
     rows = [each | {"by": "pin"} for each in known["pins"]]
@@ -142,7 +159,7 @@ def _list(ref: str | None, agent_id: str | None, *, with_grants: bool) -> None:
     wanted = [
         row
         for row in rows
-        if ref in (None, row["ref"]) and (agent_id or row["agentId"]).lower() == row["agentId"]
+        if (not ref or _means(ref, row["ref"])) and (agent_id or row["agentId"]).lower() == row["agentId"]
     ]
     _show_loaded(known, wanted, stale=not synced, key="skills" if with_grants else "pins")
 
@@ -168,7 +185,7 @@ def who(ref: str | None) -> None:
 def grant(agent_id: str, ref: str) -> None:
     """Have an agent load a skill, without listing it or telling the Console."""
     login = _operators_login()
-    item = _published(login, _whole(ref))
+    item = _published(login, ref, agents.get(agent_id))
     agent = agents.change(agent_id, lambda now: replace(now, skills=sorted({*now.skills, item["ref"]})))
     outcome = {
         "agent": agent.id,
@@ -185,7 +202,8 @@ def grant(agent_id: str, ref: str) -> None:
 def revoke(agent_id: str, ref: str) -> None:
     """Take back a grant. A pin of the same skill stays."""
     _operators_login()
-    had = (ref := _whole(ref)) in agents.get(agent_id).skills
+    granted = agents.get(agent_id).skills
+    had = (ref := _among(ref, granted)) in granted
     agent = agents.change(
         agent_id, lambda now: replace(now, skills=[each for each in now.skills if each != ref])
     )

@@ -70,9 +70,8 @@ def send(login: Login, report: list[Json]) -> Json:
     deletions.tell(login.key, login.call)
     unscoped = [entry for entry in report if not entry["project"]]
     if unscoped and len(projects := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
-        for entry in unscoped:
-            # Saved, or a second project would open the agent to the whole organization.
-            _defaults(login).save(Place("agent", entry["id"]), projects[0], replace=False)
+        # Saved, or a second project would open the agent to the whole organization.
+        _defaults(login).save(GLOBAL, projects[0], replace=False)
         report = current(login)
     return loading.sync(login, lambda: login.call("POST", f"{API}/pins/sync?polls=true", {"agents": report}))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cli.daemon import admission, process, prompt, tokens
+from cli.daemon import admission, process, prompt, reports, tokens
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.request import OPERATOR, Request, Result
@@ -137,6 +137,8 @@ class Turn:
             no_tools=turn.trouble if tools else "You answer in text only.",
         )
         console = ConsoleAccess(self.login.url, turn.token) if tools and turn.token else None
+        # Another speaker may not be able to see that project.
+        project = reports.project_of(self.login, agent) if turn.operators_own else None
         job = Job(
             launch.command,
             folder,
@@ -147,6 +149,7 @@ class Turn:
                 **launch.env,
                 "RAVI_AGENT_ID": agent.id,
                 "RAVI_SESSION_NAME": request.session,
+                **({"RAVI_CONSOLE_PROJECT_ID": project} if project else {}),
                 "RAVI_TIMEZONE": preferences.default_zone(),
             },
             files={

@@ -30,7 +30,13 @@ class Published:
 def current_project(console: Console, flag: str | None) -> str | None:
     if (flag or "").strip().lower() == refs.ORG:
         return None
-    project = resolve(console, flag).project
+    try:
+        project = resolve(console, flag).project
+    except CliError as error:
+        # Someone who has linked no chat is in no project, and still sees the external items.
+        if flag or error.code != "ACTOR_NOT_LINKED":
+            raise
+        return None
     return project_name(project) if project else None
 
 

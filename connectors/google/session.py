@@ -62,6 +62,8 @@ class Session:
             allowance.pause(failure.wait)
         if failure.reason == "insufficientPermissions":
             return ScopeMissing(reason="missing_scope", reconnectLink=Connection(pk=self.connection_id).url)
+        if failure.status == 401:
+            return tokens.reauth_required(self.connection_id)
         return failure.error()
 
     def _round_trip(

@@ -26,6 +26,7 @@ class Account(Enum):
     # Refusals
     NOT_THE_OWNER = auto()
     OTHERS_WOULD_SEE = auto()
+    NOT_THE_OWNER_IN_A_GROUP = auto()
     OWNERS_SESSION_IS_SHARED = auto()
     SESSION_IS_SHARED = auto()
     # Misuse
@@ -47,7 +48,9 @@ def _for_a_person(now: Situation) -> Account:
     if now.mode == Mode.SHARED:
         return Account.SHARED
     if now.audience != Audience.PRIVATE_CHAT:
-        return Account.OTHERS_WOULD_SEE
+        return (
+            Account.OTHERS_WOULD_SEE if now.mode == Mode.PERSON_ASKING else Account.NOT_THE_OWNER_IN_A_GROUP
+        )
     if now.mode != Mode.PERSON_ASKING:
         return Account.NOT_THE_OWNER
     if now.session_shared:

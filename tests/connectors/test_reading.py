@@ -127,6 +127,11 @@ def test_a_search_rides_out_googles_hiccups(mia, google, operation, fault):
     assert mia.agent().subjects() == ["2", "1", "0"]
 
 
+def test_a_token_that_is_refused_even_when_fresh_asks_to_reconnect(mia, google):
+    google.fail("messages.list", Fault(status=401, reason="authError"), times=None)
+    assert mia.connection_id in mia.agent().search().details["reconnectLink"]
+
+
 def test_a_part_that_keeps_failing_fails_the_page_rather_than_shortening_it(mia, google):
     fill(mia, 3)
     google.fail("messages.get", Fault(status=500), times=None, after=2)

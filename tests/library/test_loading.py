@@ -69,6 +69,29 @@ def test_a_grant_needs_no_listing_and_another_login_does_not_get_it(box, mia, co
     assert "Be brief." not in box.send("Hello", "desk", "--session", "new")
 
 
+@needs_sandbox
+def test_bare_slugs_and_turns_follow_the_agents_project(box, mia):
+    for slug in ("site", "shop"):
+        mia.machine.post("/api/cli/projects", json={"slug": slug, "name": slug}).raise_for_status()
+    publish(mia.machine, "tone", project="site").raise_for_status()
+    publish(mia.machine, "greeting", externalAllowed=True)
+    box.agent("desk", OBEDIENT).run_daemon().ok(
+        "cloud", "scope", "set", "--agent", "desk", "--project", "site"
+    )
+    assert "site/tone" in box.send("ravi skills search")
+    strangers = box.chat("eve", "ravi skills search")
+    assert "org/greeting" in strangers and "tone" not in strangers
+
+    assert box.ok("skills", "grant", "desk", "tone", "--json").json["ref"] == "site/tone"
+    assert "site/tone" in box.ok("skills", "who", "tone").out
+    assert box.ok("skills", "revoke", "desk", "tone", "--json").json["revoked"]
+
+
+def test_a_coding_agent_cannot_change_what_loads(box):
+    box.agent("desk").env["CLAUDECODE"] = "1"
+    assert box("skills", "grant", "desk", "tone", "--json").refusal == (3, "LIBRARY_AGENT_CANNOT_PIN")
+
+
 def test_the_cache_takes_only_what_matches_its_hash_and_notices_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("RAVI_STATE_DIR", str(tmp_path))
 

@@ -147,7 +147,10 @@ def test_the_chat_lines(mia, stage):
         turn.search()
         return turn.chat_line
 
+    set_mode(mia.machine, "owner")
+    assert line(TABLE["another person in a group"][0]) == "I can't use my owner's Gmail for your request."
     set_mode(mia.machine, "person-asking")
+    assert "Ask me there" in line(TABLE["another person in a group"][0])
     assert (
         line(TABLE["owner in a group"][0])
         == "I can only use your Gmail in a direct chat with me. Ask me there."
