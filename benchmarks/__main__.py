@@ -1,10 +1,10 @@
-"""Times a real Console against the practice Google, and prints a Markdown table."""
+"""Times a real Console and its closest peer against the practice Google, and prints a Markdown table."""
 
 import argparse
 import signal
 import sys
 
-from benchmarks import report, rows
+from benchmarks import peer, report, rows
 from benchmarks.measure import Measurement, measure
 from benchmarks.stage import LARGE, USUAL, staged
 from benchmarks.web import BenchmarkError
@@ -15,10 +15,11 @@ def main() -> None:
     parser.add_argument("filters", nargs="*", metavar="NAME", help="run only rows whose name contains this")
     parser.add_argument("--repeat", type=int, default=30, metavar="N", help="calls for each row; default 30")
     parser.add_argument("--large", action="store_true", help="ten times the mailbox, labels and rules")
+    parser.add_argument("--no-peer", action="store_true", help=f"neither install nor run {peer.PACKAGE}")
     options = parser.parse_intermixed_args()
     if options.repeat < 1:
         parser.error("--repeat must be at least 1.")
-    if not (chosen := rows.chosen(options.filters)):
+    if not (chosen := rows.chosen(options.filters, with_peer=not options.no_peer)):
         parser.error(f"No row matches. The rows are: {'; '.join(row.name for row in rows.ROWS)}.")
 
     # Being terminated unwinds as Ctrl-C does, so that the servers stop too.
@@ -26,6 +27,8 @@ def main() -> None:
     size, doing = LARGE if options.large else USUAL, "set-up"
     results: list[Measurement] = []
     try:
+        if any(row.rivals for row in chosen):
+            peer.install()
         with staged(size) as stage:
             for row in chosen:
                 doing = row.name
@@ -38,7 +41,8 @@ def main() -> None:
         sys.exit(130)
     finally:
         if results:
-            print(f"{report.table(results)}\n\n{report.conditions(size, options.repeat)}")
+            parts = report.table(results), report.comparison(results), report.conditions(size, options.repeat)
+            print("\n\n".join(filter(None, parts)))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from email.message import EmailMessage
+from functools import cached_property
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from benchmarks.processes import started
@@ -20,8 +21,8 @@ CLIENT_ID, CLIENT_SECRET = _DEFAULTS.client_id, _DEFAULTS.client_secret
 
 
 class Google:
-    def __init__(self, url: str) -> None:
-        self.url, self._client = url, Client(url)
+    def __init__(self, url: str, pid: int) -> None:
+        self.url, self.pid, self._client = url, pid, Client(url)
 
     def set_latency(self, seconds: float) -> None:
         self._client.post("/practice/settings", {"latency": seconds}).json()
@@ -41,18 +42,29 @@ class Google:
         form = {"email": SAMPLE_EMAIL, "scope": scopes, "decision": "allow"}
         return self._client.post_form(page, form).location
 
-    def direct_client(self) -> Client:
-        """A client with a token of its own, as a program without a Console would have."""
+    def tokens(self, scopes: Sequence[str]) -> Json:
+        """A grant of its own, as a program without a Console would have."""
         ours = {"client_id": CLIENT_ID, "redirect_uri": self.url}
-        page = "/o/oauth2/v2/auth?" + urlencode({**ours, "response_type": "code", "scope": READ_MAIL})
-        code = parse_qs(urlsplit(self.consent(page)).query)["code"]
+        asked = {
+            "response_type": "code",
+            "scope": " ".join(scopes),
+            "access_type": "offline",
+            "prompt": "consent",
+        }
+        code = parse_qs(urlsplit(self.consent(f"/o/oauth2/v2/auth?{urlencode(ours | asked)}")).query)["code"]
         form = {**ours, "client_secret": CLIENT_SECRET, "grant_type": "authorization_code", "code": code}
-        token = self._client.post_form("/oauth2/token", form).json()["access_token"]
-        return Client(self.url, {"Authorization": f"Bearer {token}"})
+        return self._client.post_form("/oauth2/token", form).json()
+
+    @cached_property
+    def _read_token(self) -> str:
+        return str(self.tokens([READ_MAIL])["access_token"])
+
+    def direct_client(self) -> Client:
+        return Client(self.url, {"Authorization": f"Bearer {self._read_token}"})
 
 
 @contextmanager
 def practice_google(messages: int) -> Iterator[Google]:
     command = [sys.executable, "-m", "demo.google", "--messages", str(messages)]
     with started(command, os.environ, ready="http://") as running:
-        yield Google(re.findall(r"http://\S+", running.printed)[0])
+        yield Google(re.findall(r"http://\S+", running.printed)[0], running.process.pid)

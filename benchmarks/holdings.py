@@ -1,6 +1,5 @@
 """What a running Console holds: memory, descriptors, threads and database connections. Needs Linux."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import psycopg
 
 from benchmarks.console import Console
+from benchmarks.processes import resident_bytes
 
 _OTHER_CLIENTS = """SELECT count(*) FROM pg_stat_activity
 WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
@@ -20,11 +20,6 @@ class Holdings:
     sockets: int
     threads: int
     connections: int
-
-
-def resident_bytes(pids: list[int]) -> int:
-    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
-    return pages * os.sysconf("SC_PAGE_SIZE")
 
 
 def _open_files(pid: int) -> list[str]:

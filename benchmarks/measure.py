@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from benchmarks.actions import Action, check_label_rules
-from benchmarks.processes import cpu_seconds, peak_bytes
+from benchmarks.processes import cpu_seconds, peak_bytes, resident_bytes
 from benchmarks.rows import Row
 from benchmarks.stage import Stage
 
@@ -25,6 +25,7 @@ class Measurement:
     round_trips: float
     units: float
     cpu: float | None
+    server_bytes: int
     peak_bytes: int | None
 
 
@@ -53,10 +54,11 @@ def measure(stage: Stage, row: Row, repeat: int) -> Measurement:
     stage.google.set_latency(row.latency)
     _time_together(clients, math.ceil(_WARM_UP / row.weight))
 
+    pids = row.server(stage)
     trips_before, units_before = stage.google.usage()
-    cpu_before, start = cpu_seconds(stage.console.pids), time.perf_counter()
+    cpu_before, start = cpu_seconds(pids), time.perf_counter()
     times = sorted(_time_together(clients, math.ceil(repeat / row.weight)))
-    elapsed, cpu = time.perf_counter() - start, cpu_seconds(stage.console.pids)
+    elapsed, cpu = time.perf_counter() - start, cpu_seconds(pids)
     trips, units = stage.google.usage()
 
     calls = len(times)
@@ -68,5 +70,6 @@ def measure(stage: Stage, row: Row, repeat: int) -> Measurement:
         round_trips=(trips - trips_before) / calls,
         units=(units - units_before) / calls,
         cpu=None if cpu is None or cpu_before is None else (cpu - cpu_before) * 1000 / calls,
+        server_bytes=resident_bytes(pids),
         peak_bytes=peak_bytes(row.command(stage), stage.terminal) if row.command else None,
     )

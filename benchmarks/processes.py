@@ -1,5 +1,6 @@
 """Starts the programs under test, reads what they use, and stops them."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -42,6 +43,14 @@ def cpu_seconds(pids: Sequence[int]) -> float | None:
     return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids) if sys.platform == "linux" else None
 
 
+def resident_bytes(pids: Sequence[int]) -> int:
+    """What the processes hold now. 0 on systems other than Linux."""
+    if sys.platform != "linux":
+        return 0
+    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
+    return pages * os.sysconf("SC_PAGE_SIZE")
+
+
 @dataclass(frozen=True)
 class Started:
     process: subprocess.Popen[str]
@@ -49,11 +58,14 @@ class Started:
 
 
 @contextmanager
-def started(command: Sequence[str], environment: Mapping[str, str], *, ready: str) -> Iterator[Started]:
+def started(
+    command: Sequence[str], environment: Mapping[str, str], *, ready: str, folder: str | None = None
+) -> Iterator[Started]:
     """Waits for a line that contains `ready`. Later output is dropped, so that a log never fills the pipe."""
     process = subprocess.Popen(
         command,
         env=environment,
+        cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

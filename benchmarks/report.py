@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks import peer
 from benchmarks.console import is_fleet
 from benchmarks.measure import Measurement
 from benchmarks.rows import FLOOR
 from benchmarks.stage import Size
 
-_COLUMNS = "Row|Google ms|Median ms|p95 ms|Round trips|Quota units|Server CPU ms|Target|Met|Notes"
+_COLUMNS = "Row|Google ms|Median ms|p95 ms|Round trips|Quota units|Server CPU ms|Server MiB|Target|Met|Notes"
 
 
 def _checks(result: Measurement, medians: Mapping[str, float]) -> dict[str, bool]:
@@ -20,6 +21,10 @@ def _checks(result: Measurement, medians: Mapping[str, float]) -> dict[str, bool
         checks[f"{target.milliseconds} ms"] = result.median <= target.milliseconds
     if target and (trips := target.round_trips):
         checks[f"{trips} trip{'s' * (trips > 1)}"] = result.round_trips <= trips
+    if target and target.per_second:
+        checks[f"{target.per_second} a second"] = result.per_second >= target.per_second
+    if target and target.mebibytes and result.peak_bytes:
+        checks[f"{target.mebibytes} MiB"] = result.peak_bytes <= target.mebibytes * 2**20
     if target and target.growth:
         base, times = target.growth
         checks[f"{times}× {base}"] = result.median <= times * medians[base]
@@ -32,7 +37,7 @@ def _checks(result: Measurement, medians: Mapping[str, float]) -> dict[str, bool
 def _note(result: Measurement, medians: Mapping[str, float]) -> str:
     row = result.row
     if result.peak_bytes:
-        return f"whole process, peak {result.peak_bytes / 1e6:.0f} MB"
+        return f"whole process, peak {result.peak_bytes / 2**20:.0f} MiB"
     if row.clients > 1:
         return f"{result.per_second:.0f} a second"
     if row.target and row.target.growth:
@@ -52,17 +57,48 @@ def _cells(result: Measurement, medians: Mapping[str, float]) -> list[str]:
         f"{round(result.round_trips, 2):g}",
         f"{round(result.units, 1):g}",
         "" if result.cpu is None else f"{result.cpu:.1f}",
+        f"{result.server_bytes / 2**20:.0f}" if result.server_bytes else "",
         ", ".join(checks),
         ("yes" if all(checks.values()) else "**no**") if checks else "",
         _note(result, medians),
     ]
 
 
+def _markdown(lines: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
 def table(results: Sequence[Measurement]) -> str:
     medians = {result.row.name: result.median for result in results}
-    lines = [_COLUMNS.split("|"), ["---", *["--:"] * 6, *["---"] * 3]]
+    lines = [_COLUMNS.split("|"), ["---", *["--:"] * 7, *["---"] * 3]]
     lines += [_cells(result, medians) for result in results]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return _markdown(lines)
+
+
+def _figure(result: Measurement) -> str:
+    return f"{result.per_second:.0f} a second" if result.row.clients > 1 else f"{result.median:.1f} ms"
+
+
+def _lead(ours: Measurement, theirs: Measurement) -> str:
+    ratio = ours.per_second / theirs.per_second if ours.row.clients > 1 else theirs.median / ours.median
+    return f"{ratio:.2f}×"
+
+
+def comparison(results: Sequence[Measurement]) -> str:
+    """Each row of the peer beside ours. Empty when the peer did not run."""
+    by_name, lines = {result.row.name: result for result in results}, []
+    for theirs in results:
+        if ours := [by_name[name] for name in theirs.row.rivals]:
+            leads = [_lead(each, theirs) for each in ours]
+            lines.append([theirs.row.name, _figure(theirs), *map(_figure, ours), *leads])
+    if not lines:
+        return ""
+    head = ["Row", "Peer", "Ours, REST", "Ours, MCP", "Ratio, REST", "Ratio, MCP"]
+    return (
+        f"{_markdown([head, ['---', *['--:'] * 5], *lines])}\n\n"
+        f"The peer is {peer.PACKAGE} {peer.VERSION} over MCP, with {peer.API_WORKERS} API workers. "
+        "A ratio is the peer's time for a call over ours: above 1, we are faster."
+    )
 
 
 def _processor() -> str:
@@ -86,5 +122,8 @@ def conditions(size: Size, repeat: int) -> str:
         f"{machine()}\n"
         f"{size.messages:,} generated mails and {size.labels} labels beside the sample's; "
         f"label rules allow {size.allowed} and block {size.blocked}.\n"
-        f"{repeat} calls a row and client, fewer for processes and large mail. Targets are for the median."
+        f"{repeat} calls a row and client, fewer for processes and large mail. Targets are for the median.\n"
+        "Tool rules and the audit log are on, label rules where a row says so. "
+        "The rate limit and Gmail's quota are lifted.\n"
+        "CPU and memory are those of the server that the row calls: the Console, the peer or the practice Google."
     )

@@ -4,25 +4,43 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from benchmarks import actions, turns
+from benchmarks import actions, peer_actions, turns
 from benchmarks.actions import Prepare, new_mail, new_reply, page, read, search, tool
 from benchmarks.console import is_fleet
 from benchmarks.processes import installed
 from benchmarks.stage import Stage
+from benchmarks.ways import OLDER_MCP
 from demo.sample import SAMPLE_EMAIL
 
 FAR = 0.05
 FLOOR = "floor: read straight from Google"
+CROWD = 32
+CROWDED_FLOOR = f"{FLOOR}, {CROWD} clients"
 
 
 @dataclass(frozen=True)
 class Target:
     milliseconds: int | None = None
     round_trips: int | None = None
+    per_second: int | None = None
+    # The command's peak memory.
+    mebibytes: int | None = None
     # Another row's name, and how many times its median this one may take.
     growth: tuple[str, int] | None = None
     # Another row's name, and how many milliseconds this one may add to its median.
     extra: tuple[str, int] | None = None
+
+
+def _console(stage: Stage) -> list[int]:
+    return stage.console.pids
+
+
+def _google(stage: Stage) -> list[int]:
+    return [stage.google.pid]
+
+
+def _peer(stage: Stage) -> list[int]:
+    return [stage.peer.pid]
 
 
 @dataclass(frozen=True)
@@ -37,6 +55,16 @@ class Row:
     weight: int = 1
     # The command whose peak memory is reported.
     command: Callable[[Stage], list[str]] | None = None
+    # The processes whose CPU time and memory are reported.
+    server: Callable[[Stage], list[int]] = _console
+    # In a row of the peer: our rows that do the same, over REST and over MCP.
+    rivals: tuple[str, ...] = ()
+
+
+def _peer_row(name: str, prepare: Prepare, ours: str, clients: int = 1) -> Row:
+    crowd = f", {clients} clients" if clients > 1 else ""
+    rivals = (f"{ours}{crowd}", f"{ours} over MCP{crowd}")
+    return Row(f"peer: {name}{crowd}", prepare, clients=clients, server=_peer, rivals=rivals)
 
 
 def _tool_row(name: str, tool_id: str, parameters: Callable[[Stage], dict[str, object]], gives: str) -> Row:
@@ -44,7 +72,9 @@ def _tool_row(name: str, tool_id: str, parameters: Callable[[Stage], dict[str, o
 
 
 def _process_row(name: str, command: Callable[[Stage], list[str]], shows: str) -> Row:
-    return Row(name, actions.process(command, shows), Target(150), latency=0, weight=2, command=command)
+    return Row(
+        name, actions.process(command, shows), Target(150, mebibytes=40), latency=0, weight=2, command=command
+    )
 
 
 def _size_rows(name: str, larger: str, prepare: Callable[[int], Prepare], size: int) -> list[Row]:
@@ -63,7 +93,8 @@ def _settings(stage: Stage) -> str:
     return f"/connectors/{stage.connection_id}"
 
 
-_ONE_TRIP, _TWO_TRIPS = Target(60, 1), Target(125, 2)
+_ONE_TRIP, _TWO_TRIPS = Target(58, 1), Target(120, 2)
+_THROUGHPUT = Target(per_second=200 if is_fleet() else 300)
 _INLINE = "read, same database without Celery"
 _HOP = [
     Row(_INLINE, read(Stage.inline)),
@@ -71,14 +102,19 @@ _HOP = [
 ]
 
 ROWS = [
-    Row(FLOOR, actions.floor),
+    Row(FLOOR, actions.floor, server=_google),
     Row("read", read(Stage.rest), _ONE_TRIP),
     *(_HOP if is_fleet() else []),
     Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
     Row("list 25", search(Stage.rest), _TWO_TRIPS),
-    Row("read over MCP", read(Stage.mcp), Target(extra=("read", 5))),
-    Row("read over MCP 2025-11-25", read(Stage.older_mcp), Target(extra=("read", 5))),
-    Row("list 25 over MCP", search(Stage.mcp), Target(extra=("list 25", 5))),
+    Row("read over MCP", read(Stage.mcp), _ONE_TRIP),
+    Row("read over MCP 2025-11-25", read(Stage.older_mcp), _ONE_TRIP),
+    Row("list 25 over MCP", search(Stage.mcp), _TWO_TRIPS),
+    _peer_row("read", peer_actions.read(), "read"),
+    _peer_row(f"read over MCP {OLDER_MCP}", peer_actions.read(OLDER_MCP), "read"),
+    _peer_row("read as a batch of one", peer_actions.read_as_batch, "read"),
+    _peer_row("list 25", peer_actions.search, "list 25"),
+    _peer_row("list 25 as two calls", peer_actions.search_in_two_calls, "list 25"),
     Row("read, label rules", read(Stage.rest), _ONE_TRIP, label_rules=True),
     Row("list 25, label rules", search(Stage.rest), _TWO_TRIPS, label_rules=True),
     _process_row("ravi gmail read", actions.read_command, "fifteen seats"),
@@ -89,11 +125,9 @@ ROWS = [
     ),
     # Rows from here on add mail, which would change what the lists above show.
     Row("send", tool(Stage.rest, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
-    Row(
-        "send over MCP",
-        tool(Stage.mcp, "gmail.message.send", new_mail, "messageId"),
-        Target(extra=("send", 5)),
-    ),
+    Row("send over MCP", tool(Stage.mcp, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
+    _peer_row("send", peer_actions.send(), "send"),
+    _peer_row("send without a signature", peer_actions.send(include_signature=False), "send"),
     _tool_row("reply", "gmail.message.reply", new_reply, "messageId"),
     _tool_row("draft", "gmail.draft.create", new_mail, "draftId"),
     _tool_row("reply draft", "gmail.draft.reply", new_reply, "draftId"),
@@ -101,7 +135,11 @@ ROWS = [
     Row("conversation of 4", actions.conversation(4)),
     _tool_row("calendar events", "gcal.event.list", lambda _: {}, "events"),
     _tool_row("calendar free/busy", "gcal.freebusy.query", lambda _: {}, "calendars"),
-    Row("read, 32 clients", read(Stage.rest), clients=32),
+    Row(CROWDED_FLOOR, actions.floor, clients=CROWD, server=_google),
+    Row(f"read, {CROWD} clients", read(Stage.rest), _THROUGHPUT, clients=CROWD),
+    Row(f"read over MCP, {CROWD} clients", read(Stage.mcp), _THROUGHPUT, clients=CROWD),
+    _peer_row("read", peer_actions.read(), "read", CROWD),
+    _peer_row("read as a batch of one", peer_actions.read_as_batch, "read", CROWD),
     Row("Connectors page", page(lambda _: "/connectors", SAMPLE_EMAIL)),
     Row("connection page", page(_settings, "Send email")),
     Row("labels page", page(lambda stage: f"{_settings(stage)}/labels", "Team 1"), label_rules=True),
@@ -112,9 +150,12 @@ ROWS = [
 ]
 
 
-def chosen(filters: list[str]) -> list[Row]:
+def chosen(filters: list[str], *, with_peer: bool) -> list[Row]:
     """The rows whose names contain any filter, with the rows that they are compared to."""
     found = [row for row in ROWS if not filters or any(text.lower() in row.name.lower() for text in filters)]
+    found = [row for row in found if with_peer or not row.rivals]
     compared = (row.target.growth or row.target.extra for row in found if row.target)
     bases = {FLOOR} | {other[0] for other in compared if other}
+    bases |= {name for row in found for name in row.rivals}
+    bases |= {CROWDED_FLOOR for row in found if row.clients > 1}
     return [row for row in ROWS if row in found or row.name in bases] if found else []

@@ -8,8 +8,9 @@ from functools import cached_property
 from benchmarks import mails, turns
 from benchmarks.console import Console, serving
 from benchmarks.google import Google, practice_google
+from benchmarks.peer import Peer, serving_peer
 from benchmarks.person import Person
-from benchmarks.ways import Mcp, Rest, Upstream, Way
+from benchmarks.ways import NEWEST_MCP, OLDER_MCP, Mcp, Rest, Upstream, Way
 from benchmarks.web import Client
 
 _WRITES = ("gmail.message.send", "gmail.message.reply", "gmail.draft.create", "gmail.draft.reply")
@@ -58,10 +59,14 @@ class Stage:
         return Rest(self.console.inline_url, self.login)
 
     def mcp(self) -> Way:
-        return Mcp(self.console.url, self.login, "2026-07-28")
+        return Mcp(self.console.url, self.login, NEWEST_MCP)
 
     def older_mcp(self) -> Way:
-        return Mcp(self.console.url, self.login, "2025-11-25")
+        return Mcp(self.console.url, self.login, OLDER_MCP)
+
+    @cached_property
+    def peer(self) -> Peer:
+        return self._until_the_end.enter_context(serving_peer(self.google))
 
     @cached_property
     def terminal(self) -> dict[str, str]:

@@ -8,6 +8,8 @@ from typing import Protocol
 
 from benchmarks.web import Client, Json, Reply
 
+NEWEST_MCP, OLDER_MCP = "2026-07-28", "2025-11-25"
+
 
 class Way(Protocol):
     def call(self, tool: str, parameters: Json) -> Json:
@@ -42,6 +44,16 @@ class Upstream:
         return _result(self._client.post(self._path, body, new_turn()))
 
 
+def mcp_request(name: str, arguments: Json, version: str) -> tuple[Json, dict[str, str]]:
+    """The message and the headers that call a tool."""
+    envelope = {"protocolVersion": version, "clientCapabilities": {}}
+    meta = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}}
+    params = {"name": name, "arguments": arguments, **(meta if version > "2026" else {})}
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": name}
+    headers |= {"Accept": "application/json, text/event-stream"}
+    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}, headers
+
+
 class Mcp:
     """As `ravi mcp` calls it. A grant's token costs two more queries, and cannot start a new turn."""
 
@@ -49,12 +61,6 @@ class Mcp:
         self._client, self._version = Client(url, login), version
 
     def call(self, tool: str, parameters: Json) -> Json:
-        name = tool.replace(".", "_")
-        envelope = {"protocolVersion": self._version, "clientCapabilities": {}}
-        meta = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}}
-        params = {"name": name, "arguments": parameters, **(meta if self._version > "2026" else {})}
-        headers = {"MCP-Protocol-Version": self._version, "Mcp-Method": "tools/call", "Mcp-Name": name}
-        headers |= {"Accept": "application/json, text/event-stream", **new_turn()}
-        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        result: Json = _result(self._client.post("/mcp", message, headers))["structuredContent"]
+        message, headers = mcp_request(tool.replace(".", "_"), parameters, self._version)
+        result: Json = _result(self._client.post("/mcp", message, headers | new_turn()))["structuredContent"]
         return result
