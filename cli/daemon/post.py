@@ -60,12 +60,13 @@ class Post:
             return self.failed(login, chat, text, reason)
         return None
 
-    def send_privately(self, login: Login, contact_id: str, text: str, *, near: Chat | None) -> None:
+    def send_privately(self, login: Login, contact_id: str, text: str, *, near: Chat | None) -> bool:
+        """Whether it arrived."""
         is_theirs = near and near.contact and near.contact.id == contact_id
         if chat := near if is_theirs else chats.private_with(contact_id):
-            self.send(login, chat, text)
-        else:
-            log.error("A private message to %s was not delivered: they have not written here.", contact_id)
+            return self.send(login, chat, text) is None
+        log.error("A private message to %s was not delivered: they have not written here.", contact_id)
+        return False
 
     def send_held(self, login: Login, chat: Chat) -> None:
         forget_expired()

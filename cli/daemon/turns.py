@@ -20,6 +20,7 @@ from cli.sandbox.job import ConsoleAccess, Job
 log = logging.getLogger(__name__)
 
 _FAILED = "I couldn't finish that. Whoever runs me can see why in the daemon's log."
+_NOT_REACHED = "I could not reach you in private. Send me a direct message, and ask there."
 _ASIDE = "aside"
 # Longer than an approval can be open after the longest turn.
 _RESUMABLE_FOR = 2 * 86_400
@@ -181,5 +182,9 @@ class Turn:
                 return
         if message["contactId"]:
             here = request.chat.contact if request.chat and request.post else None
-            if not (here and here.id == message["contactId"] and text in self.result.answer):
-                self.post.send_privately(self.login, message["contactId"], text, near=request.chat)
+            if here and here.id == message["contactId"] and text in self.result.answer:
+                return
+            arrived = self.post.send_privately(self.login, message["contactId"], text, near=request.chat)
+            is_askers = request.contact and request.contact.id == message["contactId"]
+            if not arrived and is_askers and request.post and request.chat and not here:
+                self.post.send(self.login, request.chat, _NOT_REACHED)

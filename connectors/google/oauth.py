@@ -14,11 +14,15 @@ from connectors.google import client, transport
 from ravi_console.core.crypto import b64encode
 
 SECONDS = 8
-_DEAD_GRANT = {"invalid_grant", "admin_policy_enforced", "unauthorized_client", "access_denied"}
+_DEAD_GRANT = {"invalid_grant", "admin_policy_enforced", "access_denied"}
 
 
 class GrantDead(Exception):
     """Google said that this code or refresh token is no good, and never will be."""
+
+
+class AnotherClients(GrantDead):
+    """It was given to another OAuth client, and works again if the Console goes back to that one."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ def _token(form: dict[str, str]) -> Grant:
             )
         if status in {400, 401, 403} and reply["error"] in _DEAD_GRANT:
             raise GrantDead
+        if reply["error"] == "unauthorized_client":
+            raise AnotherClients
         if reply["error"] in {"invalid_client", "deleted_client", "disabled_client"}:
             raise ClientRejected
     except (ValueError, LookupError, TypeError):

@@ -78,6 +78,9 @@ def _refresh(connection_id: str, grant: Grant, version: str) -> str | None:
         return None
     try:
         fresh = oauth.refresh(grant.refresh_token)
+    except oauth.AnotherClients:
+        unchanged.update(refreshing_until=None)
+        raise reauth_required(connection_id) from None
     except oauth.GrantDead:
         _bury(connection_id, version)
         return None

@@ -148,15 +148,6 @@ class Mailbox:
             bisect.insort(self.threads.setdefault(thread_id, []), message, key=BY_POSITION)
         return message
 
-    def delete_message(self, message_id: str) -> None:
-        with self._lock:
-            message = self.messages.pop(message_id)
-            self._oldest_first.remove(message)
-            self._by_message_id.pop(message.content.header("message-id"), None)
-            self.threads[message.thread_id].remove(message)
-            if not self.threads[message.thread_id]:
-                del self.threads[message.thread_id]
-
     def newest(
         self, matches: Callable[[Message], bool], limit: int, before: Position | None = None
     ) -> list[Message]:

@@ -73,6 +73,15 @@ def test_the_owner_is_refused_links_and_reads_and_a_redelivery_runs_no_turn(serv
     assert instance["connected"] and instance["agents"] == ["desk"]
 
 
+@on_slack
+def test_someone_who_cannot_be_sent_their_link_is_told_so_without_it(service):
+    ben = Someone(service, "Ben")
+    service.box.ok("contacts", "allow", ben.person.contact_id)
+    service.refuse(ben.person)
+    said = ben.asks("link", "team") + ben.hears("team")
+    assert "could not reach you in private" in said and not LINK.search(said)
+
+
 def test_a_colleague_links_consents_and_approves_their_own_send(service, mia, console):
     ben, chat, machine = console.member("ben@acme.example").connected(), Someone(service, "Ben"), service.box
     machine.ok("connectors", "mode", "desk", "google", "person-asking", "--execute")

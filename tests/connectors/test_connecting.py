@@ -158,6 +158,13 @@ def test_a_dead_grant_asks_to_reconnect(mia, agent):
     assert agent.search().ok
 
 
+def test_the_wrong_client_for_a_while_loses_no_token(mia, google):
+    mia.mailbox.expire_access_tokens()
+    google.fail("token", Fault(status=401, reason="unauthorized_client"))
+    assert mia.agent().search().code == "CONNECTOR_REAUTH_REQUIRED"
+    assert mia.agent().search().ok
+
+
 @pytest.mark.parametrize("fault", [Fault(drop="before"), Fault(status=500), Fault(status=429)])
 def test_a_network_error_never_kills_a_connection(mia, google, fault):
     mia.mailbox.expire_access_tokens()
