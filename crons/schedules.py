@@ -86,6 +86,8 @@ class Schedule:
             start, step = due or now.replace(microsecond=0), timedelta(seconds=self.every)
             beat = start + step * ((now - start) // step + 1)
             return beat if self.is_active(beat) else self._opening_after(beat)
+        if not self.cron:
+            return None
         # In an hour that is repeated, the first answer can be that hour's first pass.
         moments = (
             moment.astimezone(UTC) for moment in CronSim(self.cron, now.astimezone(ZoneInfo(self.zone)))

@@ -36,7 +36,7 @@ class _Speaker(_Exact):
 
 class _Routine(_Exact):
     kind: Literal["cron", "heartbeat", "trigger"]
-    id: Name | None = None
+    id: LocalId | None = None
 
 
 class _Context(_Exact):

@@ -95,6 +95,7 @@ def test_a_rebuilt_search_cannot_reach_what_stands_beside_it(typed):
     [
         ("a b OR c", "a (b OR c)"),
         ("OR a) OR (b", "(a OR b)"),
+        ("İn:a ſize:b", '"İn:a" "ſize:b"'),  # Not operators, though Unicode folds them to in: and size:.
         ('From:ana@x.example -subject:(a OR "b c")', 'from:ana@x.example -(subject:a OR subject:"b c")'),
         ("{a b} -{c d}", "(a OR b) -(c OR d)"),
         ('"unclosed phrase', '"unclosed phrase"'),

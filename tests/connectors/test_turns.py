@@ -75,6 +75,8 @@ def test_someone_elses_turn_cannot_start_a_connection(mia):
         context_header(mode="shared"),
         context_header(turnKey="short"),
         context_header(agentId="a\0b"),
+        context_header(routine={"kind": "cron", "id": "a\0b"}),
+        context_header(routine={"kind": "cron", "id": "x" * 121}),
         context_header(speaker={"kind": "root"}),
         context_header(sessionName="x" * 2000),
     ],

@@ -57,6 +57,7 @@ def test_a_clock_change_neither_skips_nor_doubles_a_daily_run(change, hour, minu
         ({"at": "2020-01-01T09:00"}, "has passed"),
         ({"at": "2099-11-01T01:30", "tz": "America/New_York"}, "2099-11-01T01:30-04:00"),
         ({"at": "2099-01-01", "cron": "* * * * *"}, "one of cron, every and at"),
+        *(({kind: None}, "needs a schedule") for kind in ("cron", "every", "at")),
         ({"envFile": "a.env"}, "Only a shell job"),
         ({"message": "a\0b"}, "not text"),
     ],

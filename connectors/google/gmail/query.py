@@ -69,7 +69,7 @@ def negate(query: Query) -> Query:
 _TOKEN = re.compile(
     rf"""(?P<close>[)}}])
       | (?P<minus>-*)
-        (?:(?P<operator>(?i:{"|".join(sorted(OPERATORS))})):\s*(?P<inner_minus>-(?=[("{{]))?)?
+        (?:(?P<operator>(?ai:{"|".join(sorted(OPERATORS))})):\s*(?P<inner_minus>-(?=[("{{]))?)?
         (?: (?P<open>[({{]) | "(?P<phrase>[^"]*)"? | (?P<word>[^\s(){{}}"]+) )""",
     re.VERBOSE,
 )
