@@ -75,9 +75,7 @@ def test_a_pause_hides_labels_from_agents_and_its_holder_sees_who_tried(console,
     consent(mia, ChatTurn(ben, contact="mia").search())
     mia.browser.submit("/pause")
     google.requests.clear()
-    narrowed = mia.machine.post(
-        f"/api/connectors/{mia.connection_id}/restrict", json={"blockLabels": ["HR"]}
-    )
+    narrowed = mia.machine.post(f"/api/connectors/{mia.connection_id}/restrict", json={"blockLabels": ["HR"]})
     assert "paused" in narrowed.text and not ChatTurn(ben, contact="mia").search().ok and not google.requests
     assert "has paused all use" in mia.browser.read("/activity")
     assert "has paused all use" not in ben.browser.read("/activity")
