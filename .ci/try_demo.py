@@ -11,7 +11,7 @@ PATIENCE = 120
 
 def fetch(url: str) -> str:
     with build_opener(ProxyHandler({})).open(url, timeout=PATIENCE) as response:
-        return str(response.read().decode())
+        return str(response.read().decode(errors="replace"))
 
 
 def check(printed: str) -> None:
