@@ -11,8 +11,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from ravi_console.core import logs
-from ravi_console.core.private_files import stored_key
+from ravi_console.core import key_files, logs
 
 django_stubs_ext.monkeypatch()
 env = environ.FileAwareEnv()
@@ -53,9 +52,6 @@ if FLEET:
 else:
     DATA_DIR = Path(env.str("RAVI_DATA_DIR", "") or "~/.local/share/ravi-console").expanduser().absolute()
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-    SECRET_KEY = SECRET_KEY or stored_key(DATA_DIR / "secret.key", size=48)
-    if not TOKEN_KEY:
-        stored_key(DATA_DIR / "token.key", size=32)
 GOOGLE_CLIENT_ID = env.str("GOOGLE_CLIENT_ID", "").strip()
 GOOGLE_CLIENT_SECRET = env.str("GOOGLE_CLIENT_SECRET", "").strip()
 GOOGLE_URL = _origin("RAVI_GOOGLE_URL", "")
@@ -161,6 +157,10 @@ def _sqlite(folder: Path | None) -> dict[str, Any]:
 
 
 DATABASES = {"default": _postgresql(_database_url) if _database_url else _sqlite(DATA_DIR)}
+if DATA_DIR:
+    SECRET_KEY = SECRET_KEY or key_files.stored(key_files.SECRET, DATA_DIR, DATABASES["default"])
+    if not TOKEN_KEY:
+        key_files.stored(key_files.TOKEN, DATA_DIR, DATABASES["default"])
 _in_process = {
     "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
     "OPTIONS": {"MAX_ENTRIES": 100_000},

@@ -1,7 +1,6 @@
 """Files that only the Console's OS user may read."""
 
 import os
-import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -20,10 +19,3 @@ def write_private(path: Path, text: str, *, replace: bool = True) -> None:
     with suppress(FileExistsError):
         path.hardlink_to(draft)
     draft.unlink()
-
-
-def stored_key(path: Path, *, size: int) -> str:
-    """The random key kept in this file, made on first use."""
-    if not path.exists():
-        write_private(path, secrets.token_urlsafe(size) + "\n", replace=False)
-    return path.read_text().strip()
