@@ -33,11 +33,47 @@ class ApprovalPending(ApprovalRequired):
     message = "The account holder has not decided yet."
 
 
+class CalendarApprovalRequired(ApprovalRequired):
+    chat_line = "Please approve this Calendar action: {approvalLink}"
+    chat_line_pt = "Por favor, aprove esta ação da Agenda: {approvalLink}"
+
+
+class CalendarApprovalPending(CalendarApprovalRequired, ApprovalPending):
+    pass
+
+
+class ChangeApprovalRequired(ApprovalRequired):
+    """For what uses no account, such as a cron job."""
+
+    message = "This needs approval in the Console."
+    hint = "It is decided at {approvalLink} (share it only with whoever decides). Then run the same command with {retryWith}"
+    chat_line = "Please approve this action: {approvalLink}"
+    chat_line_pt = "Por favor, aprove esta ação: {approvalLink}"
+
+
+class ChangeApprovalPending(ChangeApprovalRequired, ApprovalPending):
+    message = "This has not been decided yet."
+
+
+# By the first word of the tool's id.
+_WAITING: dict[str, tuple[type[ApprovalRequired], type[ApprovalPending]]] = {
+    "gmail": (ApprovalRequired, ApprovalPending),
+    "gcal": (CalendarApprovalRequired, CalendarApprovalPending),
+}
+
+
+def waiting_for(approval: Approval, *, named: bool = False) -> ApprovalRequired:
+    """`named` is whether the caller gave the approval's id."""
+    service = approval.tool.partition(".")[0]
+    required, pending = _WAITING.get(service, (ChangeApprovalRequired, ChangeApprovalPending))
+    return (pending if named else required).about(approval)
+
+
 class ApprovalDenied(ConsoleError):
     code = "CONNECTOR_APPROVAL_DENIED"
     status = 403
     exit_code = 3
-    message = "The account holder denied this action."
+    message = "The person who was asked denied this action."
     hint = "Do not try it again."
     chat_line = "You declined that action, so I did not do it."
     chat_line_pt = "Você recusou essa ação, então eu não a executei."

@@ -15,10 +15,10 @@ from approvals import caps, waking
 from approvals.errors import (
     ApprovalDenied,
     ApprovalInvalid,
-    ApprovalPending,
     ApprovalRequired,
     ApprovalSpent,
     DeniedWithNote,
+    waiting_for,
 )
 from approvals.models import OPEN, Approval, State
 from organizations import audit
@@ -104,7 +104,7 @@ def _ask(request: Request) -> ConsoleError:
     approval.sealed = sealer().seal(request.content | {"hints": request.hints()}, place=approval.pk)
     approval.save(force_insert=True)
     _record(Event.APPROVAL_REQUESTED, approval, actor=approval.asker, reason=" ".join(request.explanations))
-    return _tell_holder(request, ApprovalRequired.about(approval))
+    return _tell_holder(request, waiting_for(approval))
 
 
 def _tell_holder(request: Request, waiting: ApprovalRequired) -> ApprovalRequired:
@@ -176,7 +176,7 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
         return _ask(request)
     if approval.state == State.PENDING:
         _join(approval, request.turn.key)
-        return _tell_holder(request, (ApprovalPending if approval_id else ApprovalRequired).about(approval))
+        return _tell_holder(request, waiting_for(approval, named=bool(approval_id)))
     if not Approval.objects.filter(pk=approval.pk, state=State.APPROVED).update(state=State.CONSUMED):
         return ApprovalInvalid("This approval was withdrawn.")
     return approval

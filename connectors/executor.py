@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agents_directory.turns import notices, tokens
 from agents_directory.turns.turn import Turn
-from approvals.errors import ApprovalInvalid, TooManyWaiting
+from approvals.errors import ApprovalInvalid, ApprovalRequired, TooManyWaiting
 from approvals.models import Approval, State
 from connectors import pausing, picking
 from connectors.actions.base import Call, record
@@ -51,7 +51,8 @@ def execute(request: Call) -> dict[str, Any]:
         if account != Account.OWN:
             # "The owner" would be the operator, and this is no business of theirs.
             told.reply_to = "same_chat"
-        if account != Account.SHARED and told.has_link:
+        # An approval's link has gone to its holder already.
+        if account != Account.SHARED and told.has_link and not isinstance(told, ApprovalRequired):
             holder = turn.person if account == Account.ASKERS else turn.membership
             assert holder, "nobody is given a link before they have linked their chat"
             notices.add(turn, holder, told.describe()["chatLine"])

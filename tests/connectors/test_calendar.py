@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from demo.google import Fault
+from tests.chats import ChatTurn
 
 LISBON, TOKYO = ZoneInfo("Europe/Lisbon"), ZoneInfo("Asia/Tokyo")
 WEEK = {"timeMin": "2027-01-04", "timeMax": "2027-01-10"}
@@ -136,3 +137,11 @@ def test_a_bad_period_is_named_before_google_is_asked(mia, google, change, cause
     google.requests.clear()
     answer = mia.agent().call("gcal.freebusy.query", WEEK | change)
     assert answer.code == "PAYLOAD_INVALID" and cause in answer.message and not google.requests
+
+
+def test_its_approval_is_not_called_a_gmail_action_and_reaches_the_holder_once(mia):
+    mia.set_tools({"gcal.event.list": "needs_approval"})
+    turn = ChatTurn(mia, "operator", "none")
+    line = f"Please approve this Calendar action: {turn.call('gcal.event.list', WEEK).details['approvalUrl']}"
+    assert turn.chat_line == line
+    assert [message["text"] for message in turn.close()["privateMessages"]] == [line]

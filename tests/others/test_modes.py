@@ -39,6 +39,12 @@ def test_after_a_read_widening_needs_approval_even_in_the_next_turn(mia):
     turn = ChatTurn(mia, "operator", "none")
     turn.search()
     asked = Answer.of(set_mode(turn.http, "shared"))
+    assert "account holder" not in asked.message
+    again = set_mode(turn.http, "shared", headers={"X-Ravi-Approval": asked.approval_id}).json()["error"]
+    assert (again["code"], again["chatLine"]) == (
+        "CONNECTOR_APPROVAL_PENDING",
+        f"Please approve this action: {asked.details['approvalUrl']}",
+    )
     following = ChatTurn(mia, "operator", "none")
     assert (
         Answer.of(set_mode(following.http, "shared")).approval_id == asked.approval_id
