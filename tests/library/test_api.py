@@ -12,11 +12,6 @@ from tests.requests.wire import reason, report
 OTHER = {"SKILL.md": "Be kind.\n"}
 
 
-@pytest.fixture
-def ada(console):
-    return console.member("ada@acme.example", role="admin")
-
-
 def code(reply):
     return reply.json()["error"]["code"]
 

@@ -10,7 +10,6 @@ from cli.errors import CliError
 from cli.library import kinds, packing, refs
 from ravi_console.core.errors import ServerUnavailable
 from tests.chats import ChatTurn
-from tests.daemon.machines import Box
 from tests.library import wire
 
 TEXT = wire.SKILL["SKILL.md"]
@@ -26,15 +25,9 @@ def fill(folder, files):
 
 
 @pytest.fixture
-def owner(console):
-    return console.member("mia@acme.example", role="owner")
-
-
-@pytest.fixture
-def box(owner, tmp_path):
-    with Box(tmp_path / "home") as machine:
-        fill(machine.folder / "tone", wire.SKILL)
-        yield machine.take_login(owner)
+def box(box):
+    fill(box.folder / "tone", wire.SKILL)
+    return box
 
 
 def test_a_skill_saved_on_windows_has_the_hash_of_a_clean_one(tmp_path):

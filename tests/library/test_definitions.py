@@ -6,22 +6,10 @@ import pytest
 
 from cli.library import definitions
 from library.models import Version
-from tests.daemon.machines import Box
 from tests.library import wire
 
 INSTALL, UPDATE = ("agents", "install", "org/desk", "--json"), ("agents", "update", "desk", "--json")
 PUBLISH = ("agents", "publish", "desk", "--scope", "org", "--json")
-
-
-@pytest.fixture
-def owner(console):
-    return console.member("mia@acme.example", role="owner")
-
-
-@pytest.fixture
-def box(owner, tmp_path):
-    with Box(tmp_path / "home") as machine:
-        yield machine.take_login(owner)
 
 
 def define(owner, base=0, text="Help.\n", heartbeat="Look.\n", **manifest):

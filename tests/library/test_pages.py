@@ -42,11 +42,6 @@ def skill(text):
 
 
 @pytest.fixture
-def ada(console):
-    return console.member("ada@acme.example", role="admin")
-
-
-@pytest.fixture
 def ben(console):
     return console.member("ben@acme.example")
 
