@@ -127,7 +127,9 @@ ROUTES = {
     "members/invitations": Route(ADMINS, ACME_ADMINS, _IN_ACME),
     "members/invitations/<id:invitation_id>/withdraw": Route(post=OF_ACME | {"member": 403}, form={}),
     "members/<id:membership_id>": Route(ONLY_OWNERS, ONLY_OWNERS, {"role": "owner"}),
-    "members/<id:membership_id>/remove": Route(post=ONLY_OWNERS | {"mia": 409}, form={}),  # The last owner.
+    "members/<id:membership_id>/remove": Route(
+        ONLY_OWNERS, ONLY_OWNERS | {"mia": 409}, {}
+    ),  # The last owner.
     "organization": Route(SIGNED_IN, ACME_ADMINS, _IN_ACME | {"name": "Acme"}),
     "organization/domains": Route(post=ACME_ADMINS, form=_IN_ACME | {"close": "jr_1"}),
     "organization/leave": Route(SIGNED_IN, ACME | {"mia": 409}, _IN_ACME),

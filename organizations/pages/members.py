@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_http_methods
 
 from organizations import roles
 from organizations.access import current_membership, held_in, require_admin
@@ -65,9 +65,12 @@ def one(request: HttpRequest, membership_id: str) -> HttpResponse:
     return redirect("members")
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def remove(request: HttpRequest, membership_id: str) -> HttpResponse:
     admin, target = _admin_and_target(request, membership_id)
+    if request.method == "GET":
+        roles.require_can_grant(admin, target.role)
+        return render(request, "organizations/remove_member.html", {"target": target, "admin": admin})
     roles.remove(admin, target)
     messages.success(
         request, f"{target.user.email} is removed. Their machines, assistants and connections have stopped."

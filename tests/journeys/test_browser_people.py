@@ -104,6 +104,7 @@ def test_inviting_accepting_and_removing_a_member(sign_in, new_page, console):
     shows(anas_page, "Connect your Gmail")
 
     follow(page, "Members")
-    press(page, "Remove ana@acme.example")
+    follow(page, "Remove ana@acme.example")
+    press(page, "Remove")
     shows(page, "ana@acme.example is removed.")
     assert "Your connections" not in anas_page.request.get("/connectors").text()

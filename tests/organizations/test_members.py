@@ -57,6 +57,14 @@ def test_every_credential_of_a_removed_member_fails_on_its_next_use(console, mia
     assert again.connections() == [] and agent.search().code == "INSTALLATION_REVOKED"
 
 
+def test_removing_asks_first(mia, bo):
+    link = re.search(r'href="([^"]+)" aria-label="Remove bo@', mia.browser.get("/members").text)[1]
+    asked = mia.browser.read(link)
+    assert "Remove Bo from Acme?" in asked and bo.email in asked and "cannot be undone" in asked
+    assert bo.agent().search().ok
+    assert "is removed" in mia.browser.submit(link).text and not bo.agent().search().ok
+
+
 def test_removal_leaves_a_persons_other_organization_alone(console, mia, bo, google):
     elsewhere = console.member(bo.email, org="globex")
     elsewhere.connect()
