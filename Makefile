@@ -31,7 +31,7 @@ help:
 	@echo "make bench-soak        Watch memory and connections under steady load; ARGS='--minutes 10'"
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
 	@echo "make bench-audit       Time pages and exports with a million audit rows"
-	@echo "make docs              Write docs/commands.md from the commands' own help"
+	@echo "make docs              Write the command and settings references from the code"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
 
@@ -93,7 +93,7 @@ bench-audit: runtime-packages
 	@exec $(BIN)/python -m benchmarks.audit $(ARGS)
 
 docs: runtime-packages
-	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m tests.docs
 
 lint: dev-packages
 	$(BIN)/ruff check .

@@ -83,7 +83,7 @@ def _explained(said: str) -> Problem:
     if _sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1":
         return Problem(
             "The sandbox needs user namespaces, which AppArmor denies to bubblewrap.",
-            "Give /usr/bin/bwrap an AppArmor profile with the rule `userns,`. docs/sandbox.md has one to copy.",
+            "Give /usr/bin/bwrap an AppArmor profile with the rule `userns,`. docs/daemon.md has one to copy.",
         )
     return Problem(
         f"The sandbox is not allowed its namespaces: {said}",

@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands' own help. `make docs` runs this."""
+"""docs/commands.md, from the commands' own help."""
 
 import inspect
 import re
@@ -18,8 +18,8 @@ _INTRODUCTION = """\
 # Commands
 
 Every command of `ravi` and [`ravi-console`](#ravi-console), with its usage, options and examples (after `$`).
-`make docs` writes this page from their `--help`, so make changes there. [Command line](cli.md) covers plans,
-exit codes and Tab completion.
+`make docs` writes this page from their `--help`, so make changes there. See also
+[exit codes](api.md#ravi-in-a-script) and [Tab completion](getting-started.md#help-and-tab-completion).
 
 All commands take `-h` or `--help`, and both programs `--version`. Every `ravi` command takes `--json`."""
 
@@ -86,7 +86,3 @@ def _prose(help_text: str) -> str:
 
 def _link(path: str, text: str) -> str:
     return f"[`{text}`](#{path.replace(' ', '-')})"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")

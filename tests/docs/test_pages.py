@@ -6,9 +6,10 @@ import tomllib
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
+import pytest
 from markdown_it import MarkdownIt
 
-from tests.docs import reference
+from tests.docs import reference, settings_page
 from tests.docs.reference import ROOT
 
 # Settings are read where they are needed: by these calls, and through these tables of names.
@@ -21,9 +22,10 @@ VARIABLE = re.compile(r"_?[A-Z][A-Z0-9_]*[A-Z0-9]")
 READ_BY_UVICORN = {"FORWARDED_ALLOW_IPS"}
 
 
-def test_the_command_reference_is_current():
-    is_current = reference.PAGE.read_text(encoding="utf-8") == reference.render()
-    assert is_current, "docs/commands.md is out of date. Run: make docs"
+@pytest.mark.parametrize("generated", [reference, settings_page], ids=lambda module: module.PAGE.name)
+def test_a_generated_page_is_current(generated):
+    is_current = generated.PAGE.read_text(encoding="utf-8") == generated.render()
+    assert is_current, f"docs/{generated.PAGE.name} is out of date. Run: make docs"
 
 
 def names_read_at(node):
@@ -47,16 +49,29 @@ def dotted(node):
     return f"{dotted(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
-def variables_read():
+def texts_under(folder, pattern):
+    paths = (ROOT / folder).rglob(pattern)
+    return [
+        path.read_text(encoding="utf-8")
+        for path in paths
+        if path.is_file() and "node_modules" not in path.parts
+    ]
+
+
+@cache
+def product_sources():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    for package in project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]:
-        for path in (ROOT / package).rglob("*.py"):
-            source = path.read_text(encoding="utf-8")
-            if re.search(r"environ|getenv|RAVI_|machine\.(credential|model_address)", source):
-                for node in ast.walk(ast.parse(source)):
-                    for name in names_read_at(node):
-                        if isinstance(name, ast.Constant) and VARIABLE.fullmatch(str(name.value)):
-                            yield name.value.removesuffix("_FILE")
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    return [source for package in packages for source in texts_under(package, "*.py")]
+
+
+def variables_read():
+    for source in product_sources():
+        if re.search(r"environ|getenv|RAVI_|machine\.(credential|model_address)", source):
+            for node in ast.walk(ast.parse(source)):
+                for name in names_read_at(node):
+                    if isinstance(name, ast.Constant) and VARIABLE.fullmatch(str(name.value)):
+                        yield name.value.removesuffix("_FILE")
 
 
 def test_the_settings_page_lists_exactly_the_variables_that_are_read():
@@ -106,3 +121,25 @@ def test_every_relative_link_and_anchor_resolves():
     ]
     assert links
     assert [f"{page.name}: {link}" for page, link in links if not resolves(page, link)] == []
+
+
+def test_every_page_that_the_product_names_exists():
+    texts = [*product_sources(), *texts_under("templates", "*.html"), *texts_under("deploy", "*")]
+    links = set(re.findall(r"\bdocs/[\w-]+\.md(?:#[\w-]+)?", "\n".join(texts)))
+    assert links
+    assert [link for link in links if not resolves(ROOT / "README.md", link)] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[[^]]+\]\(docs/(.+?)\)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
+
+
+def test_each_of_the_eight_promises_names_tests_that_exist():
+    page = (ROOT / "docs" / "security.md").read_text(encoding="utf-8")
+    promises = re.findall(r"(?ms)^### \d\. .*?(?=^#)", page)
+    named = [set(re.findall(r"`(test_\w+)`", promise)) for promise in promises]
+    assert len(named) == 8
+    assert all(named)
+    defined = re.findall(r"(?m)^(?:async )?def (test_\w+)", "\n".join(texts_under("tests", "test_*.py")))
+    assert set().union(*named) - set(defined) == set(), "docs/security.md names tests that do not exist."
