@@ -109,9 +109,11 @@ def write(job: Job, send_id: str, raw: str, thread_id: str | None, draft: bool) 
         ledger.end(send, State.UNKNOWN, was=[State.CLAIMED], reason="Google did not confirm it.")
         raise ledger.unknown(send) from None
     try:
-        ledger.end(send, State.SENT, was=mine, result=result)
+        # If this fails or a power cut loses it, the sweep will find the mail in Sent.
+        with db.without_waiting_for_disk():
+            ledger.end(send, State.SENT, was=mine, result=result)
     except Exception:
-        # It has gone out, and the caller must hear so. The sweep will find it in Sent.
+        # It has gone out, and the caller must hear so.
         log.exception("ledger_not_updated", send=send_id)
     return {"result": result, "refreshed": session.refreshed}
 

@@ -26,7 +26,7 @@ from connectors.tools.base import MailParameters, WriteTool
 from organizations.models import Event
 from ravi_console.core.api import as_console_error
 from ravi_console.core.crypto import digest
-from ravi_console.core.db import hold, one_at_a_time
+from ravi_console.core.db import hold, one_at_a_time, without_waiting_for_disk
 from ravi_console.core.errors import ConsoleError, PayloadInvalid
 from ravi_console.core.tasks import web_thread
 
@@ -65,7 +65,8 @@ class Writing(Action):
         send.mail_hash = "" if self.tool.draft else self._mail_hash(mail)
         raw = base64.urlsafe_b64encode(build_raw(mail, sender=sender, marker=send.pk)).decode()
         action_digest = self.digest([preview, mail.references, thread_id])
-        with one_at_a_time(self.connection.lock_name):
+        # Nothing leaves before the claim, whose commit takes this one to the disk with it.
+        with without_waiting_for_disk(), one_at_a_time(self.connection.lock_name):
             if send.idempotency_hash:
                 # The same key could be arriving for another account at this moment.
                 hold(send.idempotency_hash)

@@ -1,11 +1,13 @@
 """What was approved is what is sent, at most once."""
 
 import pytest
+from django.db import connection as database
 
 from connectors import ledger, tasks
 from connectors.layers import job_for
 from connectors.models import Connection, Send
 from demo.google import Fault
+from ravi_console.core.sqlite.base import DatabaseWrapper
 from tests.clock import later
 from tests.people import ALWAYS, at_once
 
@@ -135,6 +137,23 @@ def test_sends_left_by_a_dead_process_are_settled(console, mia):
     with later(minutes=1):
         console.sweep()
     assert [Send.objects.get(pk=send.pk).state for send in (queued, claimed)] == ["failed", "unknown"]
+
+
+@pytest.mark.skipif(database.vendor != "sqlite", reason="PostgreSQL waits for the disk at every commit")
+def test_a_claim_is_on_the_disk_before_its_mail_leaves(mia, monkeypatch):
+    mia.set_tools(ALWAYS)
+    commit, last_before_mail = DatabaseWrapper._commit, {}
+
+    def watched(wrapper):
+        [level] = wrapper.connection.execute("PRAGMA synchronous").fetchone()
+        waiting = Send.objects.filter(ended_at=None).values_list("state", flat=True)
+        last_before_mail[len(mia.mailbox.sent) + 1] = (list(waiting), level)
+        commit(wrapper)
+
+    monkeypatch.setattr(DatabaseWrapper, "_commit", watched)
+    for number in (1, 2, 3):
+        assert mia.agent().send(subject=f"Mail {number}").ok
+        assert last_before_mail[number] == (["claimed"], 2)  # FULL
 
 
 def test_what_arrives_is_what_was_given(mia, agent):
