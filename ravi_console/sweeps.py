@@ -25,6 +25,7 @@ from library import pins  # noqa: F401
 from organizations import invitation_mail, invitations
 from organizations.logs import retention
 from ravi_console import leavers
+from ravi_console.core import memory
 from ravi_console.core.tasks import task
 
 log = structlog.get_logger()
@@ -58,6 +59,8 @@ GROUPS = {
     "notifications": Group(1, [announcing.announce_new]),
     "overdue work": Group(10, [queue.end_overdue, presence.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
+    # Of whichever process runs it. A fleet's workers take turns.
+    "memory": Group(10, [memory.give_back]),
     "retention": Group(60, [retention.erase_old]),
     "expiry": Group(
         60,
