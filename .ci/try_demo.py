@@ -9,15 +9,15 @@ from urllib.request import ProxyHandler, build_opener
 PATIENCE = 120
 
 
-def fetch(url: str) -> str:
+def fetch(url: str) -> bytes:
     with build_opener(ProxyHandler({})).open(url, timeout=PATIENCE) as response:
-        return str(response.read().decode(errors="replace"))
+        return bytes(response.read())
 
 
 def check(printed: str) -> None:
     address = re.search(r"http://localhost:\d+", printed)
     assert address, f"The demo did not start:\n{printed}"
-    page = fetch(f"{address[0]}/accounts/login/")
+    page = fetch(f"{address[0]}/accounts/login/").decode()
     assert "for practice" in page, "The sign-in page has no practice banner."
     assets = set(re.findall(r'"(/static/[^"]+)"', page))
     assert "/static/console.css" in assets, "The sign-in page has no style sheet."
