@@ -44,6 +44,19 @@ def run_with_approval(
     return action(approval_id)
 
 
+def post_with_approval(
+    console: Console, path: str, body: Json | None, *, approval_id: str | None, wait: bool
+) -> Json:
+    def action(presented: str | None) -> Json:
+        return console.call("POST", path, body=body, headers=approval_header(presented))
+
+    return run_with_approval(console, action, approval_id=approval_id, wait=wait)
+
+
+def approval_header(approval_id: str | None) -> dict[str, str]:
+    return {"X-Ravi-Approval": approval_id} if approval_id else {}
+
+
 def _await_decision(console: Console, approval_id: str, link: str, *, open_browser: bool) -> bool:
     from cli.browser import open_link
     from cli.polling import wait_while_pending

@@ -28,7 +28,7 @@ _CODING_AGENTS = {
 
 def at_real_terminal() -> bool:
     """Whether a person is typing. An agent's shell may have a TTY, and still does not count."""
-    if settings.turn_token() or _in_runtime() or _coding_agent():
+    if inside_an_agent():
         return False
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
@@ -47,6 +47,11 @@ def refuse_inside_a_turn() -> None:
     if inside_a_turn():
         message = "Only the machine's operator can do that, from their terminal."
         raise CliError("PERMISSION_DENIED", message, "Do not try it again.", exit_code=EXIT_HELD)
+
+
+def refuse_inside_an_agent(code: str, message: str, hint: str | None = None) -> None:
+    if inside_an_agent():
+        raise CliError(code, message, hint, exit_code=EXIT_HELD)
 
 
 def current_agent() -> str | None:

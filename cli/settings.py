@@ -17,6 +17,14 @@ def turn_token() -> str | None:
     return os.environ.get("RAVI_TURN_TOKEN") or None
 
 
+def seconds_in(variable: str, default: int) -> int:
+    """A setting in milliseconds, of at least ten seconds."""
+    text = os.environ.get(variable, "").strip() or str(default * 1000)
+    if not (text.isdecimal() and len(text) < 12):
+        raise CliError("CONFIG_INVALID", f"{variable} must be a number of milliseconds, such as 60000.")
+    return min(max(int(text) // 1000, 10), 23 * 3600)
+
+
 def load_env_file() -> None:
     """Fill in, from the state folder's .env, whatever the real environment leaves unset."""
     if turn_token():  # An agent's turn has no business in the operator's folder.

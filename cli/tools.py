@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from cli.approvals import approval_options, run_with_approval
+from cli.approvals import approval_header, approval_options, run_with_approval
 from cli.client import open_console
 from cli.command import with_options
 from cli.errors import CliError, Json, ReplyLost, without_none
@@ -46,7 +46,7 @@ class Tools(NamedTuple):
                 f"/api/tools/{tool}",
                 body=without_none(**parameters),
                 query=without_none(connector=self.connector, shared="true" if self.shared else None),
-                headers=without_none(**{"X-Ravi-Approval": approval_id, "Idempotency-Key": idempotency_key}),
+                headers=approval_header(approval_id) | without_none(**{"Idempotency-Key": idempotency_key}),
             )
             return _write_once(send, idempotency_key) if idempotency_key else send()
 

@@ -10,9 +10,10 @@ from cli.client import open_console
 from cli.command import Command, offering
 from cli.commands.agents import tell_console
 from cli.commands.library_reads import project_option
+from cli.context import refuse_inside_an_agent
 from cli.daemon.login import Login
 from cli.errors import CliError, Json, usage_error, without_none
-from cli.library import loading, offers, origins, reading, refs, showing
+from cli.library import loading, origins, reading, refs, showing
 from cli.library.kinds import AGENT
 from cli.library.origins import Side, Source, Update
 from cli.machine import agent_fields
@@ -24,7 +25,7 @@ from cli.plans import execute_option, stop_at_plan
 
 def _refuse_agents() -> None:
     message = "Agents cannot install or update agents."
-    offers.refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_INSTALL", message, "Ask the machine's operator.")
+    refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_INSTALL", message, "Ask the machine's operator.")
 
 
 def _line(text: str, limit: int) -> str:

@@ -8,6 +8,7 @@ from cli.client import Console, open_console
 from cli.command import Command
 from cli.commands.library_reads import search_command
 from cli.commands.library_writes import base_option, note_option
+from cli.context import refuse_inside_an_agent
 from cli.errors import Json, usage_error
 from cli.library import definitions, offers, origins, reading, refs
 from cli.library.kinds import AGENT
@@ -44,7 +45,7 @@ def publish(
     Its command, hosts, paths, variables, routes, contacts and credentials stay here.
     """
     message = "Agents can only search and read agent definitions."
-    offers.refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_PUBLISH", message, "Ask the machine's operator.")
+    refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_PUBLISH", message, "Ask the machine's operator.")
     agent, console = stored.get(agent_id), open_console()
     installed_from = origins.ref_of(console, agent)
     slug = refs.clean_slug(slug or (installed_from.slug if installed_from else refs.slug_from(agent.id)))

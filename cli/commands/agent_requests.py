@@ -6,7 +6,7 @@ import time
 import click
 
 from cli import times
-from cli.approvals import WAIT_SECONDS, approval_options, run_with_approval
+from cli.approvals import WAIT_SECONDS, approval_options, post_with_approval
 from cli.client import Console, open_console
 from cli.command import Command
 from cli.context import current_session, inside_a_turn
@@ -146,12 +146,8 @@ def ask(target: str, message: str, execute: bool, approval: str | None, wait: bo
         "to": {"installationId": entry["installation"]["id"], "agentId": entry["agent"]["id"]},
         "message": message,
     }
-
-    def action(approval_id: str | None) -> Json:
-        headers = without_none(**{"X-Ravi-Approval": approval_id})
-        return console.call("POST", f"{API}/requests", body=body, headers=headers)
-
-    request = required(run_with_approval(console, action, approval_id=approval, wait=wait), "request", dict)
+    reply = post_with_approval(console, f"{API}/requests", body, approval_id=approval, wait=wait)
+    request = required(reply, "request", dict)
     if not entry["online"]:
         say("That machine is offline. The request waits for it for 24 hours.")
     if wait:

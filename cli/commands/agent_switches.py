@@ -7,10 +7,10 @@ import click
 from cli import typed
 from cli.client import open_console
 from cli.command import Command, Group, offering, with_options
-from cli.context import inside_an_agent
+from cli.context import refuse_inside_an_agent
 from cli.daemon import reports
 from cli.daemon.login import Login
-from cli.errors import EXIT_HELD, CliError, Json, usage_error, without_none
+from cli.errors import CliError, Json, usage_error, without_none
 from cli.invocation import invocation
 from cli.layout import show_fields
 from cli.machine import agents
@@ -27,11 +27,10 @@ _switch = with_options(
 
 
 def _wanted(state: str | None, code: str, what: str) -> bool | None:
-    if state is not None and inside_an_agent():
-        raise CliError(
-            code, f"Agents cannot {what}. Only the operator can, at the terminal.", exit_code=EXIT_HELD
-        )
-    return None if state is None else typed.yes_or_no(state)
+    if state is None:
+        return None
+    refuse_inside_an_agent(code, f"Agents cannot {what}. Only the operator can, at the terminal.")
+    return typed.yes_or_no(state)
 
 
 def _report() -> str | None:

@@ -9,7 +9,7 @@ from cli.command import Group, offering
 from cli.daemon.login import Login
 from cli.errors import CliError, Json
 from cli.layout import show_fields, show_table
-from cli.machine import agent_fields, deletions, preferences
+from cli.machine import agent_fields, preferences
 from cli.machine import agents as stored
 from cli.output import say, show, show_result
 from cli.plans import execute_option, stop_at_plan
@@ -145,9 +145,8 @@ def set_field(agent_id: str, key: str, value: str) -> None:
 
 
 def tell_console() -> bool:
-    login = Login.active()
     try:
-        deletions.tell(login.key, login.call)
+        Login.active().report_deletions()
     except CliError:
         return False
     return True

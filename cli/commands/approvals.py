@@ -2,7 +2,7 @@
 
 import click
 
-from cli.approvals import APPROVAL_ID
+from cli.approvals import APPROVAL_ID, approval_header
 from cli.client import open_console
 from cli.command import Group
 from cli.commands.gmail_writes import show_outcome
@@ -22,7 +22,7 @@ def run(approval_id: str) -> None:
     console = open_console()
     reply = console.call("POST", f"/api/approvals/{approval_id}/run")
     if repeat := reply.get("repeat"):
-        headers = {"X-Ravi-Approval": approval_id}
+        headers = approval_header(approval_id)
         show_result(console.call("POST", repeat["path"], body=repeat["body"], headers=headers), show_json)
         return
     result = required(reply, "result", dict)

@@ -1,8 +1,5 @@
 """`ravi cron`."""
 
-from pathlib import Path
-from typing import Any
-
 import click
 
 from cli import durations, typed
@@ -10,26 +7,17 @@ from cli.approvals import approval_options
 from cli.client import open_console
 from cli.command import Group, Matching
 from cli.commands import schedule_parts as parts
+from cli.commands.cron_values import KEYS, default_agent, value_of
 from cli.context import inside_a_turn
 from cli.errors import Json, usage_error, without_none
 from cli.layout import show_fields, show_table
-from cli.machine import agent_fields, agents, preferences, vouched
+from cli.machine import vouched
 from cli.output import one_line, say, show, show_result
 from cli.paging import mention_rest, paging_options
 from cli.plans import execute_option, stop_at_plan
 from cli.replies import required
 
 _id = click.argument("job_id", metavar="ID", type=Matching("id", "[A-Za-z0-9_-]{1,128}", "a job's id"))
-# What is typed, and the API's name for it.
-_KEYS = {
-    **{
-        key: key
-        for key in ("name", "description", "message", "shell", "cron", "every", "at", "tz", "timeout")
-    },
-    **{key: key for key in ("agent", "account", "session")},
-    **{"exec": "shell", "timezone": "tz", "env-file": "envFile", "on-error": "onError"},
-    **{"reply-session": "replySession", "delete-after": "deleteAfter"},
-}
 
 
 @click.group(
@@ -41,55 +29,6 @@ _KEYS = {
 )
 def cron() -> None:
     """Jobs that this machine's daemon runs on a schedule, each as its owner."""
-
-
-def _env_file(text: str) -> str:
-    from cli.sandbox import paths
-
-    if inside_a_turn():
-        return text
-    if not (path := Path(text).expanduser().absolute()).is_file():
-        raise usage_error(f"{path} is not a file.")
-    return str(paths.check(path))
-
-
-def _value(key: str, text: str, agent_id: str | None) -> Any:
-    match key:
-        case "every":
-            return durations.parse(text, most=parts.LONGEST_INTERVAL, needs_unit=True)
-        case "timeout":
-            return durations.parse(text, most=preferences.LONGEST_TURN)
-        case "deleteAfter":
-            return typed.yes_or_no(text)
-        case "session":
-            return typed.one_of(text, ("main", "isolated"), "a kind of session")
-        case "agent":
-            return parts.agent_named(text)
-        case "account":
-            return parts.account_named(text)
-        case "replySession":
-            return parts.session_named(agent_id, text)
-        case "onError":
-            return f"notify-session:{parts.session_named(agent_id, text.strip().removeprefix('notify-session:'))}"
-        case "shell" if not inside_a_turn():
-            return agent_fields.clean_command(text)
-        case "envFile":
-            return _env_file(text)
-    return text
-
-
-def _default_agent(*, needed: bool) -> str | None:
-    """In a turn, the Console knows the agent."""
-    if inside_a_turn():
-        return None
-    if chosen := preferences.get("defaultAgent"):
-        return agents.get(chosen).id
-    if len(every := agents.every()) == 1:
-        return every[0].id
-    if needed:
-        hint = "Add --agent ID, or set defaultAgent." if every else "Make one with `ravi agents create`."
-        raise usage_error("The job needs an agent.", hint)
-    return None
 
 
 def _show_job(job: Json) -> None:
@@ -164,7 +103,7 @@ def add(
     **options: str | None,
 ) -> None:
     """Make a job. It runs as whoever asks for it."""
-    given = {_KEYS[key.replace("_", "-")]: text for key, text in options.items() if text is not None}
+    given = {KEYS[key.replace("_", "-")]: text for key, text in options.items() if text is not None}
     if len(given.keys() & {"cron", "every", "at"}) != 1:
         raise usage_error(
             "Give one of --cron, --every and --at.", "Such as --cron '0 8 * * 1-5', or --every 30m."
@@ -174,8 +113,8 @@ def add(
     open_console()
     agent_id = parts.agent_named(given["agent"]) if "agent" in given else None
     if not agent_id and given.keys() & {"message", "onError"}:
-        agent_id = _default_agent(needed=True)
-    body = {"tz": parts.default_zone()} | {key: _value(key, text, agent_id) for key, text in given.items()}
+        agent_id = default_agent()
+    body = {"tz": parts.default_zone()} | {key: value_of(key, text, agent_id) for key, text in given.items()}
     body |= without_none(
         agent=agent_id,
         session="isolated" if isolated else None,
@@ -234,7 +173,7 @@ def show_job(job_id: str) -> None:
 @cron.command(
     "set",
     example="ravi cron set 3f9c01ab cron '30 7 * * *'\nravi cron set 3f9c01ab reply-session -",
-    help=f"Change a job.\n\nKEY is one of {', '.join(_KEYS)}. The value - or null clears one. Changing anything but "
+    help=f"Change a job.\n\nKEY is one of {', '.join(KEYS)}. The value - or null clears one. Changing anything but "
     "the description, schedule, timeout or delete-after of someone else's job makes it yours.",
 )
 @_id
@@ -242,9 +181,9 @@ def show_job(job_id: str) -> None:
 @click.argument("value")
 @approval_options
 def set_field(job_id: str, key: str, value: str, approval: str | None, wait: bool) -> None:
-    key = _KEYS[typed.one_of(key, _KEYS, "something that a job has")]
+    key = KEYS[typed.one_of(key, KEYS, "something that a job has")]
     agent_id = _fetch(job_id)["job"]["agentId"] if key in ("replySession", "onError") else None
-    body = {key: None if value.strip() in ("", "-", "null") else _value(key, value, agent_id)}
+    body = {key: None if value.strip() in ("", "-", "null") else value_of(key, value, agent_id)}
     reply = parts.change(f"/api/crons/{job_id}", body, approval=approval, wait=wait)
     _vouch(reply["job"], body)
     _report(reply)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from cli import durations, typed
+from cli import typed
 from cli.approvals import approval_options
 from cli.client import open_console
 from cli.command import Group
@@ -84,10 +84,6 @@ def show_heartbeat(agent_id: str) -> None:
     _report(open_console().call("GET", _path(agent_id)))
 
 
-def _interval(text: str) -> int:
-    return durations.parse(text, most=parts.LONGEST_INTERVAL, needs_unit=True)
-
-
 @heartbeat.command(example="ravi heartbeat enable desk 1h")
 @_agent
 @click.argument("interval", required=False)
@@ -96,7 +92,7 @@ def enable(agent_id: str, interval: str | None, approval: str | None, wait: bool
     """Start an agent's heartbeat. The interval is 30m until you give another."""
     body = {
         "enabled": True,
-        **({"every": _interval(interval)} if interval else {}),
+        **({"every": parts.interval(interval)} if interval else {}),
     }
     _report(parts.change(_path(agent_id), body, approval=approval, wait=wait))
     parts.mention_daemon()
@@ -121,7 +117,7 @@ def disable(agent_id: str) -> None:
 def set_field(agent_id: str, key: str, value: str, approval: str | None, wait: bool) -> None:
     key = _KEYS[typed.one_of(key, _KEYS, "something that a heartbeat has")]
     cleaners: dict[str, Callable[[str], object]] = {
-        "every": _interval,
+        "every": parts.interval,
         "account": parts.account_named,
         "replySession": lambda text: parts.session_named(agent_id, text),
     }

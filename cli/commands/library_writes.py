@@ -8,7 +8,7 @@ import click
 from cli.approvals import approval_options
 from cli.client import Console, open_console
 from cli.command import Command, Decorator, with_options
-from cli.context import current_agent, inside_an_agent
+from cli.context import current_agent, inside_an_agent, refuse_inside_an_agent
 from cli.errors import EXIT_HELD, CliError, Json, usage_error, without_none
 from cli.library import offers, reading
 from cli.library.kinds import SKILL, Kind
@@ -52,7 +52,7 @@ def publish_command(kind: Kind) -> click.Command:
     @_offer_options(kind)
     def publish(folder: Path, base: int | None, execute: bool, **options: Any) -> None:
         hint = f"Use `ravi {kind.plural} propose`."
-        offers.refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_PUBLISH", "Agents only propose.", hint)
+        refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_PUBLISH", "Agents only propose.", hint)
         console = open_console()
         offer = offers.from_folder(console, kind, folder, **options)
         current = reading.find(console, kind, offer.ref)

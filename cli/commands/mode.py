@@ -2,15 +2,15 @@
 
 import click
 
-from cli.approvals import approval_options, run_with_approval
+from cli.approvals import approval_options, post_with_approval
 from cli.client import open_console
 from cli.command import Command
 from cli.context import inside_a_turn
 from cli.daemon.login import Login
-from cli.errors import CliError, Json, without_none
+from cli.errors import CliError, Json
 from cli.invocation import invocation
 from cli.layout import show_fields
-from cli.machine import agents, deletions
+from cli.machine import agents
 from cli.output import one_line, say, show, show_result
 from cli.plans import execute_option
 from cli.replies import required
@@ -51,15 +51,12 @@ def mode(
     # Another runtime's agent is known from its first turn.
     if not local and not console.call("GET", path).get("known", True):
         raise agents.not_found(agent)
-
-    def action(approval_id: str | None) -> Json:
-        if not wanted:
-            return console.call("GET", path)
-        body = {"mode": wanted.replace("-", "_"), "execute": execute}
-        return console.call("POST", path, body=body, headers=without_none(**{"X-Ravi-Approval": approval_id}))
-
     try:
-        state = run_with_approval(console, action, approval_id=approval, wait=wait)
+        if wanted:
+            body = {"mode": wanted.replace("-", "_"), "execute": execute}
+            state = post_with_approval(console, path, body, approval_id=approval, wait=wait)
+        else:
+            state = console.call("GET", path)
     except CliError as error:
         if isinstance(plan := error.details.get("plan"), dict) and not invocation.wants_json:
             _show_plan(plan)
@@ -69,8 +66,7 @@ def mode(
 
 
 def _on_this_machine(agent_id: str) -> str | None:
-    login = Login.active()
-    deletions.tell(login.key, login.call)
+    Login.active().report_deletions()
     found = agents.find(agent_id)
     return found.id if found else None
 

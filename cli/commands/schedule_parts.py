@@ -2,29 +2,28 @@
 
 import os
 
-from cli import times
-from cli.approvals import run_with_approval
+from cli import durations, times
+from cli.approvals import post_with_approval
 from cli.client import open_console
 from cli.context import inside_a_turn
 from cli.daemon import control
 from cli.daemon.login import Login
-from cli.errors import Json, without_none
-from cli.machine import agents, deletions, instances, preferences, routes, sessions
+from cli.errors import Json
+from cli.machine import agents, instances, preferences, routes, sessions
 from cli.output import say
 
-LONGEST_INTERVAL = 366 * 86_400
+_LONGEST_INTERVAL = 366 * 86_400
 
 
 def change(path: str, body: Json | None = None, *, approval: str | None = None, wait: bool = False) -> Json:
     console = open_console()
     if not inside_a_turn():  # Or the news of an earlier agent of that id would take this job with it.
-        login = Login.active()
-        deletions.tell(login.key, login.call)
+        Login.active().report_deletions()
+    return post_with_approval(console, path, body, approval_id=approval, wait=wait)
 
-    def action(approval_id: str | None) -> Json:
-        return console.call("POST", path, body=body, headers=without_none(**{"X-Ravi-Approval": approval_id}))
 
-    return run_with_approval(console, action, approval_id=approval, wait=wait)
+def interval(text: str) -> int:
+    return durations.parse(text, most=_LONGEST_INTERVAL, needs_unit=True)
 
 
 def agent_named(agent_id: str) -> str:

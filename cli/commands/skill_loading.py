@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 import click
 
 from cli.command import Command
-from cli.context import inside_an_agent
+from cli.context import refuse_inside_an_agent
 from cli.daemon import reports
 from cli.daemon.login import Login
-from cli.errors import EXIT_HELD, CliError, Json, login_required
+from cli.errors import CliError, Json, login_required
 from cli.layout import show_table
 from cli.library import loading
 from cli.library.refs import API, ORG, invalid, parse
@@ -22,9 +22,8 @@ _agent = click.option("--agent", "agent_id", required=True, help="An agent of th
 
 
 def _operators_login() -> Login:
-    if inside_an_agent():
-        message = "Agents cannot change which skills load. Only the operator can, at the terminal."
-        raise CliError("LIBRARY_AGENT_CANNOT_PIN", message, exit_code=EXIT_HELD)
+    message = "Agents cannot change which skills load. Only the operator can, at the terminal."
+    refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_PIN", message)
     return Login.active()
 
 

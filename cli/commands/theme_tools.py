@@ -1,4 +1,4 @@
-"""`ravi themes init|check|use|active`, and the parts that `ravi widgets` shares."""
+"""`ravi themes init|check|use|active`."""
 
 from pathlib import Path
 
@@ -6,61 +6,15 @@ import click
 
 from cli.client import Console, open_console
 from cli.command import Command
-from cli.errors import EXIT_HELD, EXIT_MISUSE, CliError, Json, without_none
+from cli.commands.library_folders import checked, folder_argument, force_option, start_folder
+from cli.context import refuse_inside_an_agent
+from cli.errors import CliError, Json, without_none
 from cli.layout import show_fields
-from cli.library import packing, reading, refs, showing
-from cli.library.kinds import THEME, Kind
-from cli.library.offers import refuse_inside_an_agent
+from cli.library import reading, refs
+from cli.library.kinds import THEME
 from cli.output import one_line, say, show, show_result
 from cli.plans import execute_option, stop_at_plan
 from cli.replies import required
-
-folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-force_option = click.option("--force", is_flag=True, help="Replace files that are already there.")
-
-
-def cannot_write(path: Path, error: OSError) -> CliError:
-    return CliError("WRITE_FAILED", f"Cannot write {error.filename or path}: {error.strerror}.")
-
-
-def start_folder(kind: Kind, folder: Path, reply: Json, *, force: bool) -> None:
-    packing.check(files := reading.texts(required(reply, "files", list)))
-    try:
-        present = [name for name in files if (folder / name).is_symlink() or (folder / name).exists()]
-        if present and not force:
-            message, hint = f"{folder} already has {', '.join(present)}.", "Add --force to replace them."
-            raise CliError("LIBRARY_FILES_EXIST", message, hint, exit_code=EXIT_HELD)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            (folder / name).unlink(missing_ok=True)  # A link is replaced, not written through.
-            (folder / name).write_bytes(text.encode())
-    except OSError as error:
-        raise cannot_write(folder, error) from error
-    done = f"Wrote {', '.join(files)} in {folder}. After editing, run `ravi {kind.plural} check` on it."
-    show_result({"dir": str(folder), "files": list(files)}, lambda _: show(done))
-
-
-def invalid(kind: Kind, diagnostics: list[Json], **more: object) -> CliError:
-    details = {"diagnostics": diagnostics, "output": "\n".join(showing.diagnostic_lines(diagnostics)), **more}
-    return CliError(
-        f"{kind.name.upper()}_INVALID", f"The {kind.name} has errors.", exit_code=EXIT_MISUSE, details=details
-    )
-
-
-def say_warnings(reply: Json) -> None:
-    for line in showing.diagnostic_lines(reply.get("diagnostics") or ()):
-        say(line)
-
-
-def checked(kind: Kind, folder: Path) -> Json:
-    body = {"files": packing.listed(packing.pack(folder))}
-    reply = open_console().call("POST", f"{refs.API}/{kind.plural}/check", body=body)
-    if not reply.get("ok"):
-        raise invalid(
-            kind, required(reply, "diagnostics", list), **without_none(contrast=reply.get("contrast"))
-        )
-    say_warnings(reply)
-    return reply
 
 
 @click.command(cls=Command, example="ravi themes init ./brand")

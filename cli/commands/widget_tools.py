@@ -8,20 +8,20 @@ import click
 
 from cli.client import open_console
 from cli.command import Command
-from cli.commands import theme_tools as shared
+from cli.commands.library_folders import cannot_write, checked, folder_argument, force_option, start_folder
+from cli.commands.library_reads import project_option
 from cli.errors import CliError, usage_error, without_none
-from cli.library import packing, reading, refs, showing
+from cli.library import compiling, packing, reading, refs, showing
 from cli.library.kinds import WIDGET
 from cli.output import show, show_result
 from cli.replies import required
 
 _API = f"{refs.API}/widgets"
-_project_option = click.option("--project", help="Look in this project, beside the organization.")
 
 
 @click.command(cls=Command, example="ravi widgets init ./task-card")
-@shared.folder_argument
-@shared.force_option
+@folder_argument
+@force_option
 @click.option("--slug", help="What to name it after. The default is the folder.")
 @click.option("--from-view", "view", hidden=True)
 @click.option("--project", hidden=True)
@@ -32,14 +32,14 @@ def init(folder: Path, force: bool, slug: str | None, view: str | None, project:
     reply = open_console().call(
         "POST", f"{_API}/scaffold", body=without_none(slug=slug, view=view, project=project)
     )
-    shared.start_folder(WIDGET, folder, reply, force=force)
+    start_folder(WIDGET, folder, reply, force=force)
 
 
 @click.command(cls=Command, example="ravi widgets check ./task-card")
-@shared.folder_argument
+@folder_argument
 def check(folder: Path) -> None:
     """Check a widget's template, fields, examples and script."""
-    reply = shared.checked(WIDGET, folder)
+    reply = checked(WIDGET, folder)
     variants = ", ".join(required(reply, "compiled", dict)["variants"])
     show_result(reply, lambda _: show(f"The widget is valid. Its variants: {variants}."))
 
@@ -58,13 +58,13 @@ def _records(path: Path) -> Any:
 
 
 @click.command(cls=Command, example="ravi widgets preview ./task-card --out preview.html")
-@shared.folder_argument
+@folder_argument
 @click.option(
     "--data", type=click.Path(path_type=Path), help="A JSON file of records, in place of example.json."
 )
 @click.option("--theme", metavar="REF", help="A published theme, or `default`, in place of the one in use.")
 @click.option("--out", type=click.Path(path_type=Path), help="Write the page to this file, not to stdout.")
-@_project_option
+@project_option
 def preview(
     folder: Path, data: Path | None, theme: str | None, out: Path | None, project: str | None
 ) -> None:
@@ -80,23 +80,23 @@ def preview(
         if error.code == "NOT_FOUND" and theme:
             raise CliError("THEME_NOT_FOUND", error.message, error.hint) from error
         if "diagnostics" in error.details:
-            raise shared.invalid(WIDGET, error.details["diagnostics"]) from error
+            raise compiling.invalid(WIDGET, error.details["diagnostics"]) from error
         raise
     html = required(reply, "html")
-    shared.say_warnings(reply)
+    compiling.say_warnings(reply)
     if not out:
         show_result(reply, lambda _: show(html.rstrip()))
         return
     try:
         out.write_bytes(html.encode())
     except OSError as error:
-        raise shared.cannot_write(out, error) from error
+        raise cannot_write(out, error) from error
     written = {"out": str(out), "diagnostics": reply.get("diagnostics")}
     show_result(written, lambda _: show(f"Wrote {out}. Open it in a browser."))
 
 
 @click.command(cls=Command, example="ravi widgets catalog")
-@_project_option
+@project_option
 def catalog(project: str | None) -> None:
     """Describe the published widgets and the template grammar."""
     console = open_console()

@@ -1,36 +1,35 @@
 """Other machines' requests: answering one, and telling a session what became of its own."""
 
 import re
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 
 from cli import durations
 from cli.channels.splitting import utf16_units
 from cli.daemon import turns
 from cli.daemon.login import Login
-from cli.daemon.request import Request, Result
+from cli.daemon.request import CUT_MARK, Request, Submit
 from cli.errors import Json
 from cli.machine import agents, sessions
 from cli.output import one_line
 
 LONGEST_REPLY = 16_000
 _SESSIONS = "library-request:"
-_CUT = "\n\n[The answer was cut here.]"
 # The error itself may name this machine's files.
 _REASONS = {
     "AGENT_NOT_FOUND": "The agent is no longer on that machine.",
     "TURN_STOPPED": "The machine's daemon was stopped before the agent had answered.",
     "SANDBOX_UNAVAILABLE": "That machine has no sandbox, so it answers no requests.",
 }
-Submit = Callable[[Login, Request], Future[Result]]
 
 
 def _within_limit(text: str) -> str:
     """Counted as the upstream client counts."""
     if utf16_units(text) <= LONGEST_REPLY:
         return text
-    return text.encode("utf-16-le")[: 2 * (LONGEST_REPLY - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+    return (
+        text.encode("utf-16-le")[: 2 * (LONGEST_REPLY - len(CUT_MARK))].decode("utf-16-le", "ignore")
+        + CUT_MARK
+    )
 
 
 def _failed(reason: str) -> Json:
@@ -66,8 +65,7 @@ def answer(submit: Submit, seconds: int, login: Login, asked: Json) -> Json:
     try:
         result = submit(login, request).result()
     finally:
-        if session := sessions.find(login.key, agent.id, request.session):
-            sessions.erase(session.id)
+        sessions.discard(login.key, agent.id, request.session)
     if not result.began:
         return result.as_outcome()
     if result.error:

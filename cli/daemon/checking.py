@@ -19,8 +19,7 @@ def check(login: Login, agent: Agent) -> Json:
     try:
         result = Turn(login, request, Post()).run()
     finally:
-        if session := sessions.find(login.key, agent.id, request.session):
-            sessions.erase(session.id)
+        sessions.discard(login.key, agent.id, request.session)
     if not result.error and (problem := probe.problem()):
         message = f"The agent ran, but only your own turns can: there is no sandbox. {problem.message}"
         result.error, result.notes = CliError("SANDBOX_UNAVAILABLE", message, problem.hint), []

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
-from cli import times
+from cli import settings, times
 from cli.daemon import answering, reports, waking
 from cli.daemon.lanes import Lanes
 from cli.daemon.login import Login
@@ -32,8 +32,8 @@ class Daemon:
         self._lanes = Lanes(int(preferences.get("turnsAtOnce")))
         self._lock = threading.Lock()
         answering.retire_leftovers()
-        self._report_every = reports.interval()
-        answer_within = reports.seconds_in("RAVI_LIBRARY_REQUEST_TIMEOUT_MS", 600)
+        self._report_every = settings.seconds_in("RAVI_LIBRARY_PIN_INTERVAL_MS", 300)
+        answer_within = settings.seconds_in("RAVI_LIBRARY_REQUEST_TIMEOUT_MS", 600)
         self._handlers: dict[str, Handler] = {
             "approval": self._wake,
             "cron": Routines(self.post, self.submit).run,

@@ -12,6 +12,7 @@ from pathlib import Path
 from cli import private_files
 from cli.daemon import control
 from cli.errors import CliError, Json, unexpected
+from cli.sandbox.places import CONTROL_PREFIX
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def serving(operations: Operations) -> Iterator[None]:
     with suppress(OSError):  # What a daemon that was killed left behind.
         (stale := Path(control.address_file().read_text())).unlink()
         stale.parent.rmdir()
-    with tempfile.TemporaryDirectory(prefix="ravi-daemon-") as folder:
+    with tempfile.TemporaryDirectory(prefix=CONTROL_PREFIX) as folder:
         path = str(Path(folder, "control"))
         with Server(path, Handler) as server:
             threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()

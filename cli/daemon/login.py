@@ -8,6 +8,7 @@ from typing import Self
 from cli.client import LoggedInConsole
 from cli.context import TERMINAL_HEADER
 from cli.errors import CliError, Json, login_required
+from cli.machine import deletions
 from cli.store import LoginStore
 
 
@@ -41,3 +42,6 @@ class Login:
             raise login_required()
         console = LoggedInConsole(store, stored)
         return console.call(method, path, body=body, headers=TERMINAL_HEADER, timeout=timeout)
+
+    def report_deletions(self) -> None:
+        deletions.tell(self.key, self.call)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cli import durations, presets
-from cli.daemon.request import OPERATOR, Request, Result
+from cli.daemon.request import CUT_MARK, OPERATOR, Request, Result
 from cli.errors import CliError, Json
 from cli.machine import preferences, vouched
 from cli.machine.agents import Agent
@@ -98,7 +98,7 @@ def run(
         return text.strip()
 
     result.exit_code, result.error = outcome.exit_code, _failure(outcome, job)
-    result.answer = masked(outcome.stdout) + ("\n\n[The answer was cut here.]" if outcome.cut else "")
+    result.answer = masked(outcome.stdout) + (CUT_MARK if outcome.cut else "")
     if outcome.refused_hosts:
         note(f"The sandbox refused to connect to: {', '.join(outcome.refused_hosts)}")
     result.stderr = masked(outcome.stderr)

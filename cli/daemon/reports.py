@@ -9,8 +9,9 @@ from cli.daemon.login import Login
 from cli.errors import CliError, Json
 from cli.library import loading
 from cli.library.refs import API
-from cli.machine import agents, deletions
+from cli.machine import agents
 from cli.machine.agents import Agent
+from cli.presets import PROVIDERS
 from cli.projects import PROJECTS_PATH
 from cli.scope.defaults import GLOBAL, Place, SavedDefaults
 
@@ -18,19 +19,6 @@ log = logging.getLogger(__name__)
 
 MOST_LISTED = 500
 _LOOK_EVERY, _RETRY_AFTER = 1, 10
-_PROVIDERS = {"claude-code": "claude"}
-
-
-def seconds_in(variable: str, default: int) -> int:
-    """A setting in milliseconds, of at least ten seconds."""
-    text = os.environ.get(variable, "").strip() or str(default * 1000)
-    if not (text.isdecimal() and len(text) < 12):
-        raise CliError("CONFIG_INVALID", f"{variable} must be a number of milliseconds, such as 60000.")
-    return min(max(int(text) // 1000, 10), 23 * 3600)
-
-
-def interval() -> int:
-    return seconds_in("RAVI_LIBRARY_PIN_INTERVAL_MS", 300)
 
 
 def _project(agent: Agent, saved: dict[Place, Json]) -> str | None:
@@ -55,7 +43,7 @@ def current(login: Login) -> list[Json]:
         {
             "id": agent.id,
             "name": agent.name or None,
-            "provider": _PROVIDERS.get(agent.preset, agent.preset) or None,
+            "provider": PROVIDERS.get(agent.preset),
             "model": agent.model or None,
             "project": _project(agent, saved),
             "description": agent.description or None,
@@ -67,7 +55,7 @@ def current(login: Login) -> list[Json]:
 
 def send(login: Login, report: list[Json]) -> Json:
     """Also syncs the Library's skills, and returns their state."""
-    deletions.tell(login.key, login.call)
+    login.report_deletions()
     unscoped = [entry for entry in report if not entry["project"]]
     if unscoped and len(projects := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
         # Saved, or a second project would open the agent to the whole organization.

@@ -1,9 +1,12 @@
 """A turn to run, and how it ended."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from cli.channels.base import Chat, Contact, Incoming
+from cli.daemon.login import Login
 from cli.errors import CliError, Json
 from cli.machine import routes
 from cli.machine.agents import Agent
@@ -12,6 +15,7 @@ from cli.output import one_line
 
 OPERATOR = "operator"
 LONGEST_MESSAGE = 100_000
+CUT_MARK = "\n\n[The answer was cut here.]"
 
 
 @dataclass(frozen=True)
@@ -106,3 +110,7 @@ class Result:
             self.error.details["notes"] = self.notes
             raise self.error
         return {"answer": self.answer, "notes": self.notes}
+
+
+# Queues a turn.
+Submit = Callable[[Login, Request], Future[Result]]

@@ -1,7 +1,5 @@
 """One run of a cron job or a heartbeat, as a turn of its owner's."""
 
-from collections.abc import Callable
-from concurrent.futures import Future
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -10,7 +8,7 @@ from cli.daemon import admission
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.prompt import HEARTBEAT_OK
-from cli.daemon.request import OPERATOR, Request, Result
+from cli.daemon.request import OPERATOR, Request, Result, Submit
 from cli.errors import CliError, Json
 from cli.machine import agents, chats, routes, sessions
 
@@ -79,7 +77,7 @@ def _request(login: Login, job: Json) -> Request | None:
 
 
 class Routines:
-    def __init__(self, post: Post, submit: Callable[[Login, Request], Future[Result]]) -> None:
+    def __init__(self, post: Post, submit: Submit) -> None:
         self._post, self._submit = post, submit
 
     def run(self, login: Login, job: Json) -> Json:

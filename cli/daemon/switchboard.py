@@ -16,7 +16,7 @@ from cli.daemon import admission, offers
 from cli.daemon.lanes import Lanes
 from cli.daemon.login import Login
 from cli.daemon.post import Post
-from cli.daemon.request import Request, Result, from_chat
+from cli.daemon.request import Result, Submit, from_chat
 from cli.errors import CliError
 from cli.machine import agents, chats, contacts, instances, received, routes
 
@@ -51,12 +51,7 @@ class _Broken:
 
 
 class Switchboard:
-    def __init__(
-        self,
-        post: Post,
-        login: Callable[[], Login],
-        submit: Callable[[Login, Request], Future[Result]],
-    ) -> None:
+    def __init__(self, post: Post, login: Callable[[], Login], submit: Submit) -> None:
         self.post, self.login, self._submit = post, login, submit
         self._tally, self._lanes = _Tally(), Lanes(8)
         self._connected: dict[str, instances.Instance] = {}

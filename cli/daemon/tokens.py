@@ -10,7 +10,7 @@ from cli.channels.base import Chat, Contact
 from cli.daemon.login import Login
 from cli.daemon.request import Request
 from cli.errors import CliError, Json, without_none
-from cli.machine import db, deletions
+from cli.machine import db
 from cli.machine.agents import Agent
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _facts(agent: Agent, request: Request, session_id: int, seconds: int) -> Jso
 
 def _open(login: Login, request: Request, facts: Json) -> Opened:
     try:
-        deletions.tell(login.key, login.call)
+        login.report_deletions()
         reply = login.call("POST", "/api/turns", facts, timeout=5)
     except CliError as error:
         # Only the Console can say that a chat is the operator's.

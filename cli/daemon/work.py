@@ -10,7 +10,7 @@ from contextlib import suppress
 from cli.daemon import tokens
 from cli.daemon.login import Login
 from cli.errors import CliError, Json, unexpected
-from cli.machine import db, deletions
+from cli.machine import db
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Worker:
         for row in db.run("SELECT * FROM outcomes WHERE login = ?", login.key):
             self._report(row["work"], json.loads(row["outcome"]))
         if not self._offered:
-            deletions.tell(login.key, login.call)
+            login.report_deletions()
             tokens.close_leftovers(login)
             poll = {
                 "daemon": login.run_id,

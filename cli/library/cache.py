@@ -31,15 +31,19 @@ def _damaged() -> CliError:
     return CliError("LIBRARY_PACKAGE_INVALID", "Its files do not match their hash.")
 
 
-def has(expected: str) -> bool:
+def read(expected: str) -> dict[str, str] | None:
+    """Its files, unless they are missing or damaged."""
     folder = folder_of(expected)
     try:
-        files = {
-            str(p.relative_to(folder)): p.read_bytes().decode() for p in folder.rglob("*") if p.is_file()
-        }
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        files = {str(path.relative_to(folder)): path.read_bytes().decode() for path in paths}
     except (OSError, UnicodeError):
-        return False
-    return bool(files) and content_hash(files) == expected
+        return None
+    return files if files and content_hash(files) == expected else None
+
+
+def has(expected: str) -> bool:
+    return read(expected) is not None
 
 
 def store(expected: str, listed: list[Json]) -> None:

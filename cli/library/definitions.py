@@ -8,12 +8,12 @@ from cli.errors import Json, without_none
 from cli.library import packing, refs
 from cli.library.kinds import json_in
 from cli.machine.agents import HEARTBEAT, INSTRUCTIONS, Agent
+from cli.presets import PROVIDERS
 
 MANIFEST = "agent.json"
 TEXTS = (INSTRUCTIONS, HEARTBEAT)
-PRESETS = {"claude": "claude-code", "claude-code": "claude-code", "codex": "codex"}
+PRESETS = {name: preset for preset, provider in PROVIDERS.items() for name in (preset, provider)}
 MOST_SKILLS = 50
-_PROVIDERS = {"claude-code": "claude", "codex": "codex"}
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._:/@\[\]-]{0,119}"
 
 
@@ -58,7 +58,7 @@ def read(files: dict[str, str]) -> Definition:
 
 def manifest_of(agent: Agent, scope: str) -> Json:
     return without_none(
-        provider=_PROVIDERS.get(agent.preset),
+        provider=PROVIDERS.get(agent.preset),
         model=agent.model if re.fullmatch(_NAME, agent.model) else None,
         profile=agent.profile,
         skills=sorted(skill for skill in agent.skills if may_require(scope, skill)) or None,

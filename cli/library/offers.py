@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.approvals import run_with_approval
+from cli.approvals import post_with_approval
 from cli.client import Console
-from cli.context import inside_an_agent
-from cli.errors import EXIT_HELD, EXIT_MISUSE, CliError, Json, usage_error, without_none
-from cli.library import packing, reading, refs, showing
+from cli.errors import CliError, Json, usage_error, without_none
+from cli.library import compiling, packing, reading, refs, showing
 from cli.library.kinds import SKILL, Kind
 from cli.library.reading import Published
 from cli.library.refs import API, ORG, Ref
@@ -45,11 +44,6 @@ class Offer:
         return {**place, "slug": self.ref.slug, **self.content(), "baseVersion": base}
 
 
-def refuse_inside_an_agent(code: str, message: str, hint: str) -> None:
-    if inside_an_agent():
-        raise CliError(code, message, hint, exit_code=EXIT_HELD)
-
-
 def scope_named(console: Console, kind: Kind, flag: str | None) -> str:
     flag = (flag or "").strip()
     if flag.lower() == ORG:
@@ -72,7 +66,7 @@ def from_folder(
 ) -> Offer:
     files = packing.pack(folder)
     if kind.compiled:
-        _compile(console, kind, files)
+        compiling.check(console, kind, files)
     if kind.main_file not in files:
         near = next((path for path in files if path.lower().startswith(kind.main_file.lower())), None)
         raise packing.invalid(f"{folder} has no {kind.main_file}.", near and f"Rename {near}.")
@@ -85,22 +79,6 @@ def from_folder(
     ref = Ref(scope_named(console, kind, scope), slug)
     name = " ".join((name or about.name).split())
     return Offer(kind, ref, files, name, about.description, (note or "").strip(), external)
-
-
-def _compile(console: Console, kind: Kind, files: dict[str, str]) -> None:
-    reply = console.call("POST", f"{API}/{kind.plural}/check", body={"files": packing.listed(files)})
-    diagnostics = required(reply, "diagnostics", list)
-    lines = showing.diagnostic_lines(diagnostics)
-    if not reply.get("ok"):
-        raise CliError(
-            f"{kind.name.upper()}_INVALID",
-            f"The {kind.name} has errors.",
-            f"Fix them. `ravi {kind.plural} check` checks it again.",
-            exit_code=EXIT_MISUSE,
-            details={"diagnostics": diagnostics, "output": "\n".join(lines)},
-        )
-    for line in lines:
-        say(line)
 
 
 def base_of(offer: Offer, current: Published | None, edited_from: int | None, hint: str = "") -> int:
@@ -188,10 +166,7 @@ def show_published(outcome: Json, offer: Offer, before: Published | None) -> Non
 
 
 def propose(console: Console, path: str, body: Json, *, approval: str | None, wait: bool) -> Json:
-    def action(approval_id: str | None) -> Json:
-        return console.call("POST", path, body=body, headers=without_none(**{"X-Ravi-Approval": approval_id}))
-
-    reply = run_with_approval(console, action, approval_id=approval, wait=wait)
+    reply = post_with_approval(console, path, body, approval_id=approval, wait=wait)
     return with_review_url(console, required(reply, "proposal", dict))
 
 

@@ -42,16 +42,11 @@ def search(query: str) -> list[Json]:
 
 def find(ref: Ref, version: int | None) -> Published | None:
     named = [item for item in _items() if str(ref) in (item["ref"], item["slug"])]
-    if (
-        len(named) != 1
-        or version not in (None, named[0]["version"])
-        or not cache.has(named[0]["contentHash"])
-    ):
+    if len(named) != 1:
         return None
     [item] = named
-    folder = cache.folder_of(item["contentHash"])
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    files = {str(path.relative_to(folder)): path.read_bytes().decode() for path in paths}
+    if version not in (None, item["version"]) or not (files := cache.read(item["contentHash"])):
+        return None
     described = {
         "number": item["version"],
         "contentHash": item["contentHash"],

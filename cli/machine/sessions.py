@@ -107,3 +107,9 @@ def erase(session_id: int) -> None:
     db.run("DELETE FROM sessions WHERE id = ?", session_id)
     db.erase_traces()
     folders.remove(folders.of_session(session_id))
+
+
+def discard(login: str, agent_id: str, name: str) -> None:
+    """Erases a throwaway session, if its turn got as far as making it."""
+    if session := find(login, agent_id, name):
+        erase(session.id)

@@ -7,7 +7,9 @@ from cli.errors import usage_error
 # Not deferred: the first import of this module binds `launch` here, and must not replace the function.
 from cli.presets.launch import Launch
 
-NAMES = ("claude-code", "codex")
+# What the directory and the Library call each preset.
+PROVIDERS = {"claude-code": "claude", "codex": "codex"}
+NAMES = tuple(PROVIDERS)
 
 
 def launch(name: str, *, model: str, tools: bool, sandboxed: bool = True) -> Launch:

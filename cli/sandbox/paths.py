@@ -34,13 +34,6 @@ def allowed_trail(path: Path, hidden: Hidden, *, state_allowed: bool = False) ->
     return trail
 
 
-def needed_by(command: str) -> list[Path]:
-    """What must be readable for a shell command to start, less whatever no job may see."""
-    hidden = Hidden()
-    trails = showable(wanted_by(command, hidden.folders), hidden)
-    return list(dict.fromkeys(each for path, trail in trails.items() for each in (path, trail.real)))
-
-
 def showable(paths: Iterable[Path], hidden: Hidden) -> dict[Path, Trail]:
     trails = {}
     for path in dict.fromkeys(paths):

@@ -10,6 +10,7 @@ import pytest
 
 from cli.errors import CliError
 from cli.sandbox import hosts, paths, probe
+from cli.sandbox.places import Hidden
 
 
 @pytest.mark.parametrize(
@@ -76,11 +77,14 @@ def test_a_path_may_be_listed_unless_it_is_missing_or_hidden(home):
 
 
 def test_a_command_needs_the_files_that_it_names(home):
+    def needed_by(command):
+        return paths.showable(paths.wanted_by(command, Hidden().folders), Hidden())
+
     todo = home / "notes/todo"
     for command in (f"cat '{todo}'", f"true; cat --file={todo}", f"cat <{todo}", f"cat {todo} it's"):
-        assert todo in paths.needed_by(command)
+        assert todo in needed_by(command)
     for command in (f"ls {home}/notes", f"echo >> {todo}", f"cat {home}/state/login", ""):
-        assert not [path for path in paths.needed_by(command) if path.is_relative_to(home)]
+        assert not [path for path in needed_by(command) if path.is_relative_to(home)]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from cli.channels.base import Chat, Inbox, NotDelivered, WindowClosed
-from cli.channels.splitting import split
+from cli.channels.splitting import split, utf16_units
 from cli.channels.whatsapp.events import Bounce, private_chat
 from cli.channels.whatsapp.graph import Failure, Graph
 from cli.machine.instances import Instance
@@ -31,10 +31,6 @@ class _Answer:
     began: float = field(default_factory=time.time)
     # Taken by whoever reports its failure, so that an answer of many parts is reported once.
     failed: threading.Lock = field(default_factory=threading.Lock)
-
-
-def _utf16_units(character: str) -> int:
-    return 2 if ord(character) > 0xFFFF else 1
 
 
 def _in_background(work: Callable[[], None]) -> None:
@@ -66,7 +62,7 @@ class Outbox:
         # Known before the post, unlike a message id: a bounce can overtake the post's own reply.
         tracker = f"{_TRACKER_PREFIX}:{secrets.token_hex(8)}:{answer.chat.id}"
         self._remember(tracker, answer)
-        parts = list(split(answer.text.encode(errors="replace").decode(), MAX_LENGTH, _utf16_units))
+        parts = list(split(answer.text.encode(errors="replace").decode(), MAX_LENGTH, utf16_units))
         for done, part in enumerate(parts):
             if answer.failed.locked():
                 return
