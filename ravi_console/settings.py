@@ -1,4 +1,4 @@
-"""Settings come from the environment; docs/settings.md lists them."""
+"""Settings come from the variables that `environment` declares."""
 
 import re
 from contextlib import suppress
@@ -11,33 +11,18 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+from ravi_console import environment as env
 from ravi_console.core import key_files, logs
 
 django_stubs_ext.monkeypatch()
-env = environ.FileAwareEnv()
-
-
-def _origin(name: str, default: str) -> str:
-    value = env.str(name, "").strip().rstrip("/") or default
-    if value and not re.fullmatch(r"(?i)https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?", value):
-        raise ImproperlyConfigured(f"{name} must look like https://ravi.example.com, not {value!r}.")
-    return value.lower()
-
-
-def _count(name: str, default: int) -> int:
-    value = env.str(name, "").strip() or str(default)
-    if not value.isdecimal() or int(value) < 1:
-        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
-    return int(value)
-
 
 # The product's own settings
 
-CONSOLE_URL = _origin("RAVI_CONSOLE_URL", "http://localhost:8000")
-_database_url, REDIS_URL = env.str("DATABASE_URL", "").strip(), env.str("REDIS_URL", "").strip()
+CONSOLE_URL = env.origin("RAVI_CONSOLE_URL")
+_database_url, REDIS_URL = env.text("DATABASE_URL"), env.text("REDIS_URL")
 FLEET = bool(REDIS_URL)
-SECRET_KEY = env.str("RAVI_SECRET_KEY", "").strip()
-TOKEN_KEY = env.str("RAVI_TOKEN_KEY", "").strip()
+SECRET_KEY = env.text("RAVI_SECRET_KEY")
+TOKEN_KEY = env.text("RAVI_TOKEN_KEY")
 DATA_DIR: Path | None = None
 if FLEET:
     if not REDIS_URL.startswith(("redis://", "rediss://")):
@@ -50,18 +35,18 @@ if FLEET:
             "python3 -c 'import secrets; print(secrets.token_urlsafe(48))'"
         )
 else:
-    DATA_DIR = Path(env.str("RAVI_DATA_DIR", "") or "~/.local/share/ravi-console").expanduser().absolute()
+    DATA_DIR = Path(env.text("RAVI_DATA_DIR")).expanduser().absolute()
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-GOOGLE_CLIENT_ID = env.str("GOOGLE_CLIENT_ID", "").strip()
-GOOGLE_CLIENT_SECRET = env.str("GOOGLE_CLIENT_SECRET", "").strip()
-GOOGLE_URL = _origin("RAVI_GOOGLE_URL", "")
-GMAIL_QUOTA_PER_MINUTE = _count("RAVI_GMAIL_QUOTA_PER_MINUTE", 6000)
-RATE_LIMIT_PER_MINUTE = _count("RAVI_RATE_LIMIT_PER_MINUTE", 1200)
-WEB_THREADS = _count("RAVI_WEB_THREADS", 96)
-WORKER_THREADS = _count("RAVI_WORKER_THREADS", 96)
-METRICS_TOKEN = env.str("RAVI_METRICS_TOKEN", "").strip()
+GOOGLE_CLIENT_ID = env.text("GOOGLE_CLIENT_ID")
+GOOGLE_CLIENT_SECRET = env.text("GOOGLE_CLIENT_SECRET")
+GOOGLE_URL = env.origin("RAVI_GOOGLE_URL")
+GMAIL_QUOTA_PER_MINUTE = env.count("RAVI_GMAIL_QUOTA_PER_MINUTE")
+RATE_LIMIT_PER_MINUTE = env.count("RAVI_RATE_LIMIT_PER_MINUTE")
+WEB_THREADS = env.count("RAVI_WEB_THREADS")
+WORKER_THREADS = env.count("RAVI_WORKER_THREADS")
+METRICS_TOKEN = env.text("RAVI_METRICS_TOKEN")
 # Set by `ravi-console demo`: every page then says that the mailbox is for practice, and links to it.
-PRACTICE_MAILBOX_URL = env.str("RAVI_PRACTICE_MAILBOX_URL", "")
+PRACTICE_MAILBOX_URL = env.text("RAVI_PRACTICE_MAILBOX_URL")
 
 # Django
 
@@ -80,7 +65,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 12_000  # One per label; Gmail allows 10,000.
 TIME_ZONE = "UTC"
 USE_I18N = False
-DEFAULT_FROM_EMAIL = env.str("RAVI_EMAIL_FROM", "").strip() or f"ravi-console@{_public.hostname}"
+DEFAULT_FROM_EMAIL = env.text("RAVI_EMAIL_FROM") or f"ravi-console@{_public.hostname}"
 
 INSTALLED_APPS = [
     "ravi_console",
@@ -130,11 +115,11 @@ MIDDLEWARE = [
 def _postgresql(url: str) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host:5432/name.")
-    given = env.db_url_config(url, engine="ravi_console.core.postgresql")
+    given = environ.Env.db_url_config(url, engine="ravi_console.core.postgresql")
     # The pool gives up early and starts afresh on demand, or its backoff would outlast an outage.
     pool = {
         "min_size": 1,
-        "max_size": _count("RAVI_DATABASE_CONNECTIONS", 10),
+        "max_size": env.count("RAVI_DATABASE_CONNECTIONS"),
         "timeout": 5,
         "reconnect_timeout": 2,
     }
@@ -245,24 +230,17 @@ MFA_TOTP_TOLERANCE = 1
 MFA_RATE_LIMITS = {"webauthn_login": "300/m/ip"}
 
 
-def _together(*names: str) -> list[str]:
-    values = [env.str(name, "").strip() for name in names]
-    if any(values) and not all(values):
-        raise ImproperlyConfigured(f"Set all of {', '.join(names)}, or none.")
-    return values
-
-
-SIGN_IN_GOOGLE_CLIENT_ID, SIGN_IN_GOOGLE_CLIENT_SECRET = _together(
+SIGN_IN_GOOGLE_CLIENT_ID, SIGN_IN_GOOGLE_CLIENT_SECRET = env.together(
     "RAVI_SIGN_IN_GOOGLE_CLIENT_ID", "RAVI_SIGN_IN_GOOGLE_CLIENT_SECRET"
 )
-OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = _together(
+OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = env.together(
     "RAVI_OIDC_ISSUER", "RAVI_OIDC_CLIENT_ID", "RAVI_OIDC_CLIENT_SECRET"
 )
 if OIDC_ISSUER and not re.match(
     r"https://\w|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)", OIDC_ISSUER
 ):
     raise ImproperlyConfigured("RAVI_OIDC_ISSUER must look like https://id.example.com/realms/acme.")
-OIDC_NAME = env.str("RAVI_OIDC_NAME", "").strip() or "single sign-on"
+OIDC_NAME = env.text("RAVI_OIDC_NAME")
 SOCIALACCOUNT_ADAPTER = "organizations.sign_in.identities.Adapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"provider_class": "organizations.sign_in.oidc.Provider"}}
 SOCIALACCOUNT_STORE_TOKENS = False
@@ -274,13 +252,13 @@ SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
 def _email(url: str) -> dict[str, Any]:
     with suppress(ValueError):
         if re.match(r"smtp(\+tls|\+ssl)?://", url) and urlsplit(url).hostname:
-            given: dict[str, Any] = env.email_url_config(url)
+            given: dict[str, Any] = environ.Env.email_url_config(url)
             usual_port = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}[urlsplit(url).scheme]
             return given | {"EMAIL_PORT": given["EMAIL_PORT"] or usual_port}
     raise ImproperlyConfigured("RAVI_EMAIL_URL must look like smtp+tls://user:password@smtp.example.com:587.")
 
 
-_email_url = env.str("RAVI_EMAIL_URL", "").strip()
+_email_url = env.text("RAVI_EMAIL_URL")
 SENDS_EMAIL = bool(_email_url)
 EMAIL_TIMEOUT = 10
 if SENDS_EMAIL:
@@ -333,6 +311,4 @@ SPECTACULAR_SETTINGS = {
 }
 
 # Embedded, the Console often runs in someone's terminal, where a line for each request would be noise.
-LOGGING = logs.configuration(
-    level=(env.str("RAVI_LOG_LEVEL", "") or ("INFO" if FLEET else "WARNING")).upper()
-)
+LOGGING = logs.configuration(level=(env.text("RAVI_LOG_LEVEL") or ("INFO" if FLEET else "WARNING")).upper())

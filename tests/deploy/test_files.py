@@ -1,13 +1,12 @@
 """What the Compose file, the units and the image give each process."""
 
-import re
 import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
-from ravi_console import server
+from ravi_console import environment, server
 from ravi_console.core.crypto import b64decode
 from tests.deploy.files import DEPLOY, ROOT, assignments, make_secrets
 
@@ -47,9 +46,7 @@ def test_only_workers_get_the_token_key_and_the_client_secret(secrets, given, ro
 @pytest.mark.parametrize("given", [from_compose, from_systemd])
 @pytest.mark.parametrize("role", UNITS)
 def test_every_variable_is_a_setting(secrets, given, role):
-    source = (ROOT / "ravi_console/settings.py").read_text()
-    settings = set(re.findall(r'(?:env\.\w+|_count|_origin)\(\s*"([A-Z_]+)"', source))
-    assert given(secrets, role) - READ_BY_OTHERS <= settings
+    assert given(secrets, role) - READ_BY_OTHERS <= {*environment.SERVER, *environment.FLEET}
 
 
 def test_no_two_units_share_a_user():

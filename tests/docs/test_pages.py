@@ -4,17 +4,19 @@ import ast
 import re
 import tomllib
 from functools import cache
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
 
+from ravi_console import environment
 from tests.docs import reference, settings_page
 from tests.docs.reference import ROOT
 
 # Settings are read where they are needed: by these calls, and through these tables of names.
 READERS = re.compile(
-    r"os\.environ\.get|os\.getenv|env(\.\w+)?|_origin|_count|_together|_folder|_inherited"
+    r"os\.environ\.get|os\.getenv|env(\.\w+)?|_folder|_inherited"
     r"|machine\.(credential|model_address)"
 )
 TABLES = re.compile(r"\w*_VARIABLES?|_CODING_AGENTS")
@@ -66,7 +68,10 @@ def product_sources():
 
 
 def variables_read():
+    declarations = Path(environment.__file__).read_text(encoding="utf-8")
     for source in product_sources():
+        if source == declarations:  # Declaring a variable is not reading it.
+            continue
         if re.search(r"environ|getenv|RAVI_|machine\.(credential|model_address)", source):
             for node in ast.walk(ast.parse(source)):
                 for name in names_read_at(node):
