@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import F, Q
 from django.utils import timezone
 
-from approvals import lifecycle
+from approvals import lasting, lifecycle
 from connectors.google import oauth, tokens
 from connectors.models import LIVE, Connection, Credential, Status
 from organizations import audit
@@ -49,6 +49,18 @@ def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False)
             subject=connection.email,
             target_id=connection.pk,
         )
+
+
+def require_unsteered(asked: lasting.Asked, connection: Connection) -> None:
+    """Disconnecting cannot be taken back, so after a read it needs approval."""
+    facts = {"Account": connection.email, "Effect": "Agents lose this account until you connect it again."}
+    change = lasting.Change(
+        "connection.revoke", "Disconnect an account", connection.pk, connection.email, facts
+    )
+    with one_at_a_time(connection.lock_name):
+        refusal = lasting.refusal(asked, change)
+    if refusal:
+        raise refusal
 
 
 def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:

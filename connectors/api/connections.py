@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
 from agents_directory.turns.api import MachineEndpoint
+from approvals.api import ChangingEndpoint
 from connectors import connecting, connections, gates, rules
 from connectors.errors import ConnectionNotFound
 from connectors.layers import Layers
@@ -187,10 +188,14 @@ class ShowView(_OperatorEndpoint):
         return Response({"connection": _row(connection) | details})
 
 
-class RevokeView(_OperatorEndpoint):
+class RevokeView(_OperatorEndpoint, ChangingEndpoint):
     @extend_schema(summary="Disconnect an account", request=None, responses=replies(dict, link=True))
     def post(self, request: Request, wanted: str) -> Response:
-        connections.revoke(self.connection(wanted), actor=str(self.turn))
+        connection = self.connection(wanted)
+        # The upstream client cannot ask here, and whoever has the machine's login could claim a new turn.
+        if self.turn.opened:
+            connections.require_unsteered(self.asked, connection)
+        connections.revoke(connection, actor=str(self.turn))
         return Response({"revoked": True})
 
 

@@ -3,7 +3,7 @@ import pytest
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, link, set_mode
 from tests.clock import later
-from tests.people import ALWAYS, context_header
+from tests.people import ALWAYS, Answer, context_header
 
 ENDED = "CONNECTOR_SPEAKER_NOT_OWNER"
 
@@ -95,3 +95,20 @@ def test_a_turn_passes_on_what_its_session_has_read(mia):
     parent = ChatTurn(mia, "operator", "none", session="one")
     child = ChatTurn(mia, "operator", "none", session="two", startedBy=parent.opened["id"])
     assert child.send().code == "CONNECTOR_APPROVAL_REQUIRED"
+
+
+def test_a_turn_that_has_read_cannot_disconnect_an_account_without_approval(mia):
+    turn, path = ChatTurn(mia, "operator", "none"), f"/cli/connect/revoke/{mia.connection_id}"
+    turn.search()
+    asked = Answer.of(turn.http.post(path))
+    assert asked.code == "CONNECTOR_APPROVAL_REQUIRED"
+    assert Answer.of(ChatTurn(mia, "operator", "none").http.post(path)).approval_id == asked.approval_id
+    assert turn.search().ok
+    assert "Disconnect an account" in mia.browser.read(asked.details["approvalUrl"])
+    mia.approve(asked)
+    assert turn.http.post(path).json() == {"revoked": True}
+    assert turn.search().code == "CONNECTOR_CONNECTION_REQUIRED"
+
+
+def test_a_turn_that_has_read_nothing_disconnects_at_once(mia):
+    assert ChatTurn(mia, "operator", "none").http.post(f"/cli/connect/revoke/{mia.connection_id}").ok
