@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 import structlog
 from django.apps import apps
-from django.db import connection
 from django.db.models import F
 
 from connectors import ledger, pausing
@@ -25,10 +23,9 @@ from ravi_console.core import db
 from ravi_console.core.api import parse
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.tasks import Answering, call, task
+from ravi_console.core.threads import side_by_side
 
 log = structlog.get_logger()
-
-_MAILBOXES_AT_ONCE = 8
 
 
 def run(wanted: Answering, job: Job, **arguments: Any) -> Any:
@@ -120,15 +117,12 @@ def write(job: Job, send_id: str, raw: str, thread_id: str | None, draft: bool) 
 
 def _look_for(sends: Sequence[Send]) -> None:
     """Sends of one mailbox. If Google cannot be asked now, the sweep comes back."""
-    try:
-        with suppress(ConsoleError):
-            for send in filter(ledger.take_look, sends):
-                session = _session(job_for(send.connection))
-                if found := outbox.find(session, send.pk, around=send.created_at, draft=not send.mail_hash):
-                    reason = f"Found in {ledger.folder_of(send)} afterwards"
-                    ledger.end(send, State.SENT, was=[State.UNKNOWN], result=found, reason=reason)
-    finally:
-        connection.close()
+    with suppress(ConsoleError):
+        for send in filter(ledger.take_look, sends):
+            session = _session(job_for(send.connection))
+            if found := outbox.find(session, send.pk, around=send.created_at, draft=not send.mail_hash):
+                reason = f"Found in {ledger.folder_of(send)} afterwards"
+                ledger.end(send, State.SENT, was=[State.UNKNOWN], result=found, reason=reason)
 
 
 @task
@@ -136,6 +130,4 @@ def look_for_unknown_sends() -> None:
     by_mailbox = defaultdict(list)
     for send in ledger.due(State.UNKNOWN):
         by_mailbox[send.connection.account_id].append(send)
-    db.release()
-    with ThreadPoolExecutor(_MAILBOXES_AT_ONCE) as threads:
-        list(threads.map(_look_for, by_mailbox.values()))
+    side_by_side(_look_for, by_mailbox.values())

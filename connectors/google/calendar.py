@@ -1,8 +1,10 @@
 """Google Calendar: events across several calendars, and free/busy."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from django.core.cache import cache
@@ -13,6 +15,7 @@ from connectors.google.services import api
 from connectors.google.session import Resource, Session
 from connectors.mail.html_text import html_to_text
 from connectors.mail.text import clean_line, clean_text
+from ravi_console.core.threads import side_by_side
 
 MAX_DESCRIPTION_CHARS = 2000
 MAX_ATTENDEES = 50
@@ -94,6 +97,7 @@ class _Feed:
     skip: int
     waiting: list[Resource] = field(default_factory=list)
     next_token: str | None = None
+    error: str = ""
 
 
 class Agenda:
@@ -131,7 +135,7 @@ class Agenda:
                 )
             )
             if page is None:
-                self.errors.append({"calendarId": feed.calendar_id, "reason": "notFound"})
+                feed.error = "notFound"
                 return
             feed.waiting = [item for item in page.get("items", []) if self._shows(item)][feed.skip :]
             feed.next_token = page.get("nextPageToken")
@@ -146,8 +150,7 @@ class Agenda:
         except (GoogleUnavailable, GoogleRefused) as error:
             if alone:
                 raise
-            reason = "unavailable" if error.retryable else "forbidden"
-            self.errors.append({"calendarId": feed.calendar_id, "reason": reason})
+            feed.error = "unavailable" if error.retryable else "forbidden"
 
     def _start(self, feed: _Feed) -> datetime:
         start = feed.waiting[0]["start"]
@@ -157,8 +160,8 @@ class Agenda:
 
     def page(self, position: Resource, size: int) -> tuple[list[Resource], Resource]:
         feeds = [_Feed(calendar_id, token, skip) for calendar_id, (token, skip) in position.items()]
-        for feed in feeds:
-            self._try_load(feed, alone=len(feeds) == 1)
+        load = partial(self._try_load, alone=len(feeds) == 1)
+        side_by_side(load, feeds)
         events: list[Resource] = []
         while len(events) < size and (going := [feed for feed in feeds if feed.waiting]):
             feed = min(going, key=self._start)
@@ -166,7 +169,8 @@ class Agenda:
             feed.skip += 1
             if not feed.waiting and feed.next_token:
                 feed.token, feed.skip = feed.next_token, 0
-                self._try_load(feed, alone=len(feeds) == 1)
+                load(feed)
+        self.errors = [{"calendarId": feed.calendar_id, "reason": feed.error} for feed in feeds if feed.error]
         return events, {feed.calendar_id: [feed.token, feed.skip] for feed in feeds if feed.waiting}
 
 
@@ -185,18 +189,22 @@ def _merged(periods: list[Resource], span: Span) -> list[Resource]:
 def free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
     busy: dict[str, list[Resource]] = {calendar_id: [] for calendar_id in calendar_ids}
     reasons: dict[str, set[str]] = {calendar_id: set() for calendar_id in calendar_ids}
-    start = span.start
-    while start < span.end:
+    # In UTC, where every day is as long as the next.
+    first = span.start.astimezone(UTC)
+
+    def ask(part: int) -> Resource:
+        start = first + part * _FREEBUSY_SPAN
         end = min(start + _FREEBUSY_SPAN, span.end)
         body = {"timeMin": start.isoformat(), "timeMax": end.isoformat(), "items": [{"id": i} for i in busy]}
-        reply = session.read(api().freebusy.query(body=body)) or {}
+        return session.read(api().freebusy.query(body=body)) or {}
+
+    for reply in side_by_side(ask, range(math.ceil((span.end - first) / _FREEBUSY_SPAN))):
         answers = {key.lower(): value for key, value in reply.get("calendars", {}).items()}
         for calendar_id in busy:
             # A calendar that Google leaves out, such as a group, is unknown too.
             answer = answers.get(calendar_id.lower(), {"errors": [{"reason": "noAnswer"}]})
             busy[calendar_id] += answer.get("busy", [])
             reasons[calendar_id] |= {error.get("reason", "unknown") for error in answer.get("errors", [])}
-        start = end
     return [
         {"id": i, "busy": _merged(busy[i], span), "known": not reasons[i]}
         | ({"errors": [{"reason": reason} for reason in sorted(reasons[i])]} if reasons[i] else {})

@@ -65,6 +65,17 @@ def test_several_calendars_are_merged_in_order_across_pages(mia, agent, google):
     assert pages == ["012", "345", "6"]
 
 
+def test_many_calendars_survive_an_expired_token_and_name_the_missing_ones_in_order(mia):
+    calendars = [f"room{number}@acme.example" for number in range(12)]
+    for hour, calendar in enumerate(calendars[::2]):
+        mia.mailbox.add_calendar(calendar)
+        add(mia, calendar, 5, hour, calendar=calendar)
+    mia.mailbox.expire_access_tokens()
+    page = events(mia.agent(), calendarIds=calendars, timeZone="UTC")
+    assert [event["summary"] for event in page["events"]] == calendars[::2]
+    assert [error["calendarId"] for error in page["errors"]] == calendars[1::2]
+
+
 def test_paging_goes_on_past_googles_own_pages(mia):
     add(mia, "Daily", 4, 9, recurrence=["RRULE:FREQ=DAILY;COUNT=500"])
     seen, cursor = [], ""
