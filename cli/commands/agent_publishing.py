@@ -11,6 +11,7 @@ from cli.commands.library_writes import base_option, note_option
 from cli.context import refuse_inside_an_agent
 from cli.errors import Json, usage_error
 from cli.library import definitions, offers, origins, reading, refs
+from cli.library.bases import WorkingCopy, require_latest
 from cli.library.kinds import AGENT
 from cli.library.offers import Offer
 from cli.library.refs import API, Ref
@@ -57,12 +58,13 @@ def publish(
     if not (description := (description or agent.description or known.get("description", "")).strip()):
         raise usage_error(f"{agent.id} has no description.", "Say what it is for with --description.")
     offer = Offer(AGENT, ref, files, agent.name or known.get("name", ""), description, (note or "").strip())
+    copy = WorkingCopy(console, agent.folder, offer, current)
     if base is None and ref == installed_from:
-        base = offers.base_of(
+        base = require_latest(
             offer, current, agent.origin["version"], f"Run `ravi agents update {agent.id}`."
         )
     else:
-        base = offers.base_of(offer, current, base)
+        base = copy.base(base)
     about = {"agent": agent.id, "manifest": manifest, "leftOut": definitions.left_out(agent, manifest)}
     left_out = f"Left out: {', '.join(about['leftOut'])}."
     if not execute:
@@ -75,9 +77,11 @@ def publish(
         stop_at_plan(offers.plan(action, offer, current, base) | about, preview=preview)
     if propose:
         outcome = _propose(console, offer, base)
+        copy.remember(base)
         show_result(outcome | about, lambda _: offers.show_proposed(outcome["proposal"]))
     else:
         outcome = offers.publish(console, offer, base) | {"proposal": None}
+        copy.remember(outcome["version"])
         if ref == installed_from:
             _follow(agent, offer, outcome["version"])
         show_result(outcome | about, lambda _: offers.show_published(outcome, offer, current))

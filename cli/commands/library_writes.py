@@ -11,6 +11,7 @@ from cli.command import Command, Decorator, with_options
 from cli.context import current_agent, inside_an_agent, refuse_inside_an_agent
 from cli.errors import EXIT_HELD, CliError, Json, usage_error, without_none
 from cli.library import offers, reading
+from cli.library.bases import WorkingCopy, require_latest
 from cli.library.kinds import SKILL, Kind
 from cli.library.offers import Offer
 from cli.library.refs import API
@@ -23,7 +24,7 @@ base_option = click.option(
     "--base",
     type=click.IntRange(0),
     metavar="VERSION",
-    help="The version that you edited. Fail if the Library has a later one.",
+    help="The version that you edited. Fail if the Library has a later one. Default: the one that this copy last built on.",
 )
 
 
@@ -56,11 +57,12 @@ def publish_command(kind: Kind) -> click.Command:
         console = open_console()
         offer = offers.from_folder(console, kind, folder, **options)
         current = reading.find(console, kind, offer.ref)
-        base = offers.base_of(offer, current, base)
+        base = (copy := WorkingCopy(console, folder, offer, current)).base(base)
         if not execute:
             plan = offers.plan("publish", offer, current, base)
             stop_at_plan(plan, preview=lambda: offers.preview("publish", offer, current))
         outcome = offers.publish(console, offer, base)
+        copy.remember(outcome["version"])
         show_result(outcome, lambda _: offers.show_published(outcome, offer, current))
 
     return publish
@@ -115,7 +117,9 @@ def propose_command(kind: Kind) -> click.Command:
         console = open_console()
         offer = offers.from_folder(console, kind, folder, **options)
         current = reading.find(console, kind, offer.ref)
-        base = offers.base_of(offer, current, base)
+        copy = WorkingCopy(console, folder, offer, current)
+        # An update keeps its proposal's base, and --rebase says that the latest has been taken in.
+        base = require_latest(offer, current, base) if update else copy.base(base)
         path, body = f"{API}/{kind.plural}/proposals", offer.body(base)
         if update:
             earlier = _own_open_proposal(console, offer, update)
@@ -129,6 +133,7 @@ def propose_command(kind: Kind) -> click.Command:
         agent = current_agent() if inside_an_agent() else None
         body |= without_none(submit=not draft, agent={"id": agent} if agent else None)
         proposal = offers.propose(console, path, body, approval=approval, wait=wait)
+        copy.remember(proposal["baseVersion"])
         keys = ("ref", "number", "status", "round", "baseVersion", "currentVersion", "stale", "reviewUrl")
         more = {"created": not update, "next": _next_step(proposal), "proposal": proposal}
 

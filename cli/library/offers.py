@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cli.approvals import post_with_approval
 from cli.client import Console
-from cli.errors import CliError, Json, usage_error, without_none
+from cli.errors import Json, usage_error, without_none
 from cli.library import compiling, packing, reading, refs, showing
 from cli.library.kinds import SKILL, Kind
 from cli.library.reading import Published
@@ -81,21 +81,6 @@ def from_folder(
     return Offer(kind, ref, files, name, about.description, (note or "").strip(), external)
 
 
-def base_of(offer: Offer, current: Published | None, edited_from: int | None, hint: str = "") -> int:
-    """The version just read. If the files are known to come from another, that is a conflict."""
-    number = current.number if current else 0
-    if edited_from not in (None, number):
-        latest = f"version {number} ({showing.who_published(current.item)})" if current else "no version"
-        show_it = f"ravi {offer.kind.plural} show {offer.ref}"
-        raise CliError(
-            "CONFLICT",
-            f"Your copy is based on version {edited_from}, and {offer.ref} now has {latest}.",
-            hint or f"Take in what changed (`{show_it}`), then give --base {number}.",
-            details={"conflict": "stale_base", "currentVersion": number, "baseVersion": edited_from},
-        )
-    return number
-
-
 def plan(action: str, offer: Offer, current: Published | None, base: int) -> Json:
     return {
         "action": action,
@@ -130,8 +115,7 @@ def preview(action: str, offer: Offer, current: Published | None) -> None:
     elif changed := showing.diff(current.files, offer.files, f"version {current.number}", "yours"):
         show(f"\n{changed}\n")
         say(
-            f"If this diff undoes something that you did not change, your copy is older than version "
-            f"{current.number}. Add --base {current.number} to stop if another version comes first."
+            f"If this diff undoes something that you did not change, your copy is older than version {current.number}."
         )
     else:
         show(f"\nThe files are those of version {current.number}.\n")

@@ -1,6 +1,7 @@
 """The commands that skills, themes and widgets share, with the real `ravi`."""
 
 import os
+import shutil
 from types import SimpleNamespace
 from unittest import mock
 
@@ -104,6 +105,27 @@ def test_whoever_edited_an_old_copy_sees_what_would_be_lost(box, owner):
     stale = box(*PUBLISH, "--base", "1", "--execute", "--json")
     assert (stale.refusal, stale.json["error"]["conflict"]) == ((1, "CONFLICT"), "stale_base")
     assert "It replaces version 2" in box.ok(*PUBLISH, "--execute").err
+
+
+def test_a_folder_does_not_undo_what_was_published_since_it_was(box, owner):
+    box.ok(*PUBLISH, "--execute")
+    shutil.copytree(box.folder / "tone", old := box.folder / "old")
+    fill(box.folder / "tone", {"SKILL.md": TEXT + "Be kind.\n"})
+    assert box.ok(*PUBLISH, "--execute", "--json").json["version"] == 2
+
+    fill(old, {"SKILL.md": TEXT + "Be brief.\n"})
+    from_old = ("old", "--slug", "tone", "--scope", "org", "--execute", "--json")
+    for verb in ("publish", "propose"):
+        error = box("skills", verb, *from_old).json["error"]
+        assert (error["conflict"], error["baseVersion"], error["currentVersion"]) == ("stale_base", 1, 2)
+    (old / ".ravi-base.json").write_text("<<<<<<< HEAD")
+    assert box("skills", "publish", *from_old).refusal == (2, "LIBRARY_PACKAGE_INVALID")
+    assert box.ok("skills", "propose", *from_old, "--base", "2").json["baseVersion"] == 2
+
+    # Its own proposal, once published, is no news to it.
+    wire.publish(owner.machine, files={"SKILL.md": TEXT + "Be brief.\n"}, base=2)
+    fill(old, {"SKILL.md": TEXT + "Be very brief.\n"})
+    assert box.ok("skills", "publish", *from_old).json["version"] == 4
 
 
 def test_an_agent_only_proposes_and_after_a_read_needs_approval(box, owner):

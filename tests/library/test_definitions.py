@@ -41,6 +41,14 @@ def test_what_an_agent_runs_and_reaches_stays_on_its_machine(box):
     assert box(*UPDATE).refusal == (1, "LIBRARY_AGENT_NO_ORIGIN")
 
 
+def test_an_agent_made_here_does_not_undo_a_later_version_of_its_definition(box, owner):
+    box.agent("desk", "cat", "--description", "Helps")
+    file_of(box).write_text("Help.\n")
+    box.ok(*PUBLISH, "--execute")
+    define(owner, 1, text="Theirs.\n")
+    assert box(*PUBLISH, "--execute").json["error"]["conflict"] == "stale_base"
+
+
 def test_an_agent_is_installed_closed_from_files_that_match_their_hash(box, owner):
     wire.publish(owner.machine)
     define(owner, model="opus", skills=["org/tone", "org/gone", "bundled"])
