@@ -72,6 +72,9 @@ class Inbox(Protocol):
     def last_heard(self, chat_id: str) -> float | None:
         """When this private chat last wrote, as `time.time()`."""
 
+    def note_invitation(self, chat: Chat, every: float) -> bool:
+        """Whether this chat may be asked to write again: once in `every` seconds, across restarts."""
+
 
 class Channel(Protocol):
     # Why it cannot receive right now, in a sentence. None when it can.

@@ -147,3 +147,6 @@ class _Inbox(NamedTuple):
 
     def last_heard(self, chat_id: str) -> float | None:
         return chats.last_heard(f"{self.instance}:dm:{chat_id}")
+
+    def note_invitation(self, chat: Chat, every: float) -> bool:
+        return chats.note_invitation(chat.address, every)

@@ -51,6 +51,15 @@ def last_heard(address: str) -> float | None:
     return heard
 
 
+def note_invitation(address: str, every: float) -> bool:
+    """False if this chat was asked to write again within the last `every` seconds."""
+    now = time.time()
+    db.run("DELETE FROM invitations WHERE at <= ?", now - every)
+    return bool(
+        db.run("INSERT INTO invitations VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING 1", address, now)
+    )
+
+
 def contacts() -> list[tuple[Contact, float]]:
     """With when each last wrote, the latest first."""
     rows = db.run(

@@ -56,6 +56,7 @@ _STEPS = [
     CREATE TABLE held (
         id INTEGER PRIMARY KEY, login TEXT NOT NULL, address TEXT NOT NULL, user TEXT NOT NULL,
         text TEXT NOT NULL, at REAL NOT NULL);
+    CREATE TABLE invitations (address TEXT PRIMARY KEY, at REAL NOT NULL);
     CREATE TABLE undelivered (address TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL);
     CREATE TABLE local_messages (id INTEGER PRIMARY KEY, address TEXT NOT NULL, text TEXT NOT NULL);
     """,

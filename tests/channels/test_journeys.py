@@ -3,7 +3,7 @@
 import pytest
 
 from tests.channels.slack_server import SlackServer
-from tests.channels.whatsapp_server import WhatsAppServer
+from tests.channels.whatsapp_server import RE_ENGAGEMENT, WhatsAppServer
 from tests.chats import SharedAccount
 from tests.daemon.conftest import SECRET, bare, box  # noqa: F401
 from tests.daemon.machines import LINK, OBEDIENT
@@ -193,3 +193,18 @@ def test_a_number_is_allowed_before_it_writes_and_a_hidden_one_is_offered_no_lin
     assert "I know a few words" in guest.asks("hello")
     hidden.person = service.person("Eve", hides_number=True)
     assert "Ask whoever runs me" in hidden.asks("hello")
+
+
+@on_whatsapp
+def test_a_restart_brings_no_second_template(service, mia):
+    owner, machine = Someone(service, "Mia").links(mia), service.box
+    assert "I know a few words" in owner.asks("hello")
+    machine.ok("instances", "add", *service.add_arguments, "--agent", "desk", "--template", "answer_waiting")
+    for _ in range(2):
+        machine.daemon.process.terminate()
+        machine.daemon.finish()
+        machine.run_daemon()
+        service.failures = [RE_ENGAGEMENT]
+        late = machine("sessions", "send", "desk", "hello", "--session", f"dm:{owner.person.contact_id}")
+        assert "kept until they next write" in late.err
+        assert len(service.templates_to(owner.person)) == 1

@@ -24,7 +24,7 @@ VERIFY_TOKEN = "planted-verify-token"
 
 class Recorder:
     def __init__(self):
-        self.received, self.failed, self.heard = [], [], {}
+        self.received, self.failed, self.heard, self.invited = [], [], {}, []
 
     def receive(self, message):
         self.received.append(message)
@@ -35,6 +35,10 @@ class Recorder:
 
     def last_heard(self, chat_id):
         return self.heard.get(chat_id)
+
+    def note_invitation(self, chat, every):
+        self.invited.append(chat.id)
+        return self.invited.count(chat.id) == 1
 
     @property
     def texts(self):

@@ -43,7 +43,6 @@ class Outbox:
         self._graph, self._inbox, self._closing = graph, inbox, closing
         self._lock = threading.Lock()
         self._answers: dict[str, _Answer] = {}
-        self._invited: dict[str, float] = {}
         self._chat_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def send(self, chat: Chat, text: str) -> None:
@@ -97,13 +96,8 @@ class Outbox:
 
     def _invite(self, chat: Chat) -> None:
         """An attempt counts even if it fails, since Meta charges for templates and a lost reply may hide one."""
-        if not self._template:
+        if not (self._template and self._inbox.note_invitation(chat, DAY)):
             return
-        with self._lock:
-            self._invited = {to: at for to, at in self._invited.items() if time.time() - at < DAY}
-            if chat.id in self._invited:
-                return
-            self._invited[chat.id] = time.time()
         try:
             self._patiently(partial(self._graph.post_template, chat.id, self._template))
         except Failure as failure:
