@@ -5,7 +5,8 @@ import click
 from cli import times
 from cli.browser import open_link
 from cli.client import Console, open_console
-from cli.command import Group, split_commas
+from cli.columns import fields_option, narrowed, show_narrowed
+from cli.command import Group
 from cli.errors import CliError, Json, usage_error, without_none
 from cli.layout import show_fields, show_table
 from cli.output import one_line, say, show, show_result
@@ -83,23 +84,16 @@ def _await_connection(console: Console, started: Json) -> Json:
 @connectors.command("list", example="ravi connectors list --fields id,status --json")
 @click.option("--provider", help="Only this provider's connections.")
 @paging_options
-@click.option("--fields", metavar="A,B", help="Only these fields of each connection.")
-def list_connections(provider: str | None, limit: int, offset: int, fields: str | None) -> None:
+@fields_option
+def list_connections(provider: str | None, limit: int, offset: int, fields: list[str]) -> None:
     """List your connections."""
     reply = open_console().call("GET", "/cli/connect/list", query=without_none(provider=provider))
     page, pagination = page_of(required(reply, "connections", list), limit, offset)
-    names = split_commas(fields or "")
-    if names and page:
-        known = {name for row in page for name in row}
-        if unknown := [name for name in names if name not in known]:
-            raise usage_error(
-                f"There is no field {unknown[0]!r}.", f"Choose from {', '.join(sorted(known))}."
-            )
-        page = [{name: row.get(name) for name in names} for row in page]
+    page = narrowed(page, fields)
 
     def render(_: Json) -> None:
-        if page and names:
-            show_table(names, [list(row.values()) for row in page])
+        if page and fields:
+            show_narrowed(page)
         elif page:
             show_table(["ID", "ACCOUNT", "ACCESS", "STATUS"], [[*_summary(row).values()] for row in page])
         mention_rest(pagination, when_empty="No accounts yet. Run `ravi connectors connect google`.")

@@ -5,6 +5,7 @@ import click
 from cli import durations, typed
 from cli.approvals import approval_options
 from cli.client import open_console
+from cli.columns import fields_option, narrowed, show_narrowed
 from cli.command import Group, Matching
 from cli.commands import schedule_parts as parts
 from cli.commands.cron_values import KEYS, default_agent, value_of
@@ -138,25 +139,28 @@ def _vouch(job: Json, typed_here: Json) -> None:
 @click.option("--agent", help="Only this agent's.")
 @click.option("--all-agents", is_flag=True, help="Every agent's, which is the default.")
 @paging_options
-def list_jobs(agent: str | None, all_agents: bool, limit: int, offset: int) -> None:
+@fields_option
+def list_jobs(agent: str | None, all_agents: bool, limit: int, offset: int, fields: list[str]) -> None:
     """Show the jobs: all of the machine's for its operator, and their own for anyone else."""
     query = without_none(
         agent=None if all_agents or not agent else parts.agent_named(agent), limit=limit, offset=offset
     )
     reply = open_console().call("GET", "/api/crons", query=query)
-    jobs, pagination = required(reply, "jobs", list), required(reply, "pagination", dict)
+    jobs, pagination = narrowed(required(reply, "jobs", list), fields), required(reply, "pagination", dict)
 
     def row(job: Json) -> list[object]:
         next_run = parts.clock(job["nextRunAt"]) if job["enabled"] else "disabled"
         return [job["id"], job["name"], job["when"], next_run, job["lastStatus"], job["ownerPrincipal"]]
 
     def for_people(_: Json) -> None:
-        if jobs:
+        if jobs and fields:
+            show_narrowed(jobs)
+        elif jobs:
             headings = ["ID", "NAME", "WHEN", "NEXT RUN", "LAST", "RUNS AS"]
             show_table(headings, [row(job) for job in jobs], shrink=["NAME", "WHEN"])
         mention_rest(pagination, when_empty="No cron jobs yet. See `ravi cron add --help`.")
 
-    show_result({"total": pagination["total"], **reply, "items": jobs}, for_people)
+    show_result({"total": pagination["total"], **reply, "jobs": jobs, "items": jobs}, for_people)
 
 
 def _fetch(job_id: str) -> Json:
@@ -184,6 +188,8 @@ def set_field(job_id: str, key: str, value: str, approval: str | None, wait: boo
     key = KEYS[typed.one_of(key, KEYS, "something that a job has")]
     agent_id = _fetch(job_id)["job"]["agentId"] if key in ("replySession", "onError") else None
     body = {key: None if value.strip() in ("", "-", "null") else value_of(key, value, agent_id)}
+    if body == {"tz": None}:  # The Console does not know this machine's default.
+        body["tz"] = parts.default_zone()
     reply = parts.change(f"/api/crons/{job_id}", body, approval=approval, wait=wait)
     _vouch(reply["job"], body)
     _report(reply)
@@ -232,4 +238,7 @@ def rm(job_id: str, execute: bool) -> None:
     """Remove a job and its history."""
     if not execute:
         _plan("remove", job_id)
-    _report(open_console().call("DELETE", f"/api/crons/{job_id}"))
+    reply = open_console().call("DELETE", f"/api/crons/{job_id}")
+    if not inside_a_turn():
+        vouched.forget(reply["job"]["id"])
+    _report(reply)

@@ -21,3 +21,7 @@ def check(job_id: str, command: str, env_file: str) -> tuple[bool, bool]:
     """Whether the command is as typed, and whether both are."""
     rows = db.run("SELECT env_file FROM vouched WHERE job = ? AND command = ?", job_id, command)
     return bool(rows), bool(rows) and rows[0]["env_file"] == env_file
+
+
+def forget(job_id: str) -> None:
+    db.run("DELETE FROM vouched WHERE job = ?", job_id)
