@@ -1,7 +1,7 @@
 """`ravi agents directory`, `ask`, and `requests list|cancel`."""
 
 import textwrap
-import time
+from itertools import repeat
 
 import click
 
@@ -16,6 +16,7 @@ from cli.library.refs import API
 from cli.output import one_line, say, show, show_result
 from cli.paging import mention_rest, paging_options
 from cli.plans import execute_option, stop_at_plan
+from cli.polling import poll
 from cli.replies import required
 from cli.transport import path_part
 
@@ -108,10 +109,15 @@ def _show_request(request: Json) -> None:
 
 
 def _await_ending(console: Console, request: Json) -> Json:
-    deadline, path = time.monotonic() + WAIT_SECONDS, f"{API}/requests/{path_part(request['id'])}"
-    while request["status"] in _OPEN and time.monotonic() < deadline:
+    """The request as it is when it ends, or when time is up. It was sent, so a Console that is away is no failure."""
+
+    def ended() -> Json | None:
+        nonlocal request
+        path = f"{API}/requests/{path_part(request['id'])}"
         request = required(console.call("GET", path, query={"wait": 20}), "request", dict)
-    return request
+        return None if request["status"] in _OPEN else request
+
+    return poll(ended, seconds=WAIT_SECONDS, pauses=repeat(0.05)) or request
 
 
 @click.command(
