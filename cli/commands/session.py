@@ -76,7 +76,8 @@ def logout(url: str | None) -> None:
     If other people are logged in on this machine, the first of them becomes active.
     """
     store = operator_store()
-    user_id = store.active_user_id()
+    # A failed refresh activates nobody, and the logins that it leaves must still be removable.
+    user_id = store.active_user_id() or next(iter(store.user_ids()), None)
     if user_id is None:
         nobody = {"success": True, "loggedOut": False, "consoleUrl": None}
         show_result(nobody, lambda _: show("You were not logged in."))

@@ -105,6 +105,28 @@ def test_logout_works_without_the_console_and_activates_the_first_user_left(ravi
     assert LoginStore().active_user_id() == "u_1"
 
 
+def test_logout_also_ends_a_login_that_a_failed_refresh_left_inactive(ravi, door, log_in):
+    log_in(user_id="u_0")
+    log_in(expires=PAST)
+    door.on(REFRESH, refusal(403, "INSTALLATION_REVOKED"))
+    assert ravi("whoami").code == 1
+    assert ravi("logout", "--json").json["revoked"] and LoginStore().user_ids() == []
+
+
+def test_whoami_names_the_installation_and_its_scopes(ravi, console):
+    machine, scopes = {"id": "i_1", "name": "desk"}, ["console.projects.read", "console.projects.link"]
+    console.on("/api/cli/me", (200, grant() | {"localInstallation": machine, "scopes": scopes}))
+    assert ravi("whoami").out.splitlines() == [
+        "User:         u_1@example.com",
+        "Organization: Corp",
+        "Machine:      desk",
+        "Installation: i_1",
+        "Scopes:       console.projects.read console.projects.link",
+        f"Console:      {console.url}",
+    ]
+    assert "access-1" not in ravi("whoami", "--json").out
+
+
 def test_logout_for_another_console_changes_nothing(ravi, console):
     assert ravi("logout", "--console", f"{console.url}/other", "--json").error["code"] == "AUTH_REQUIRED"
     assert LoginStore().active()
