@@ -28,6 +28,7 @@ class _WithExample(click.Command):
                 formatter.write(f"  {line}\n")
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        invocation.context = ctx
         if ctx.parent:  # Named by `self.name`, so that an alias reports the real command.
             invocation.name = f"{invocation.name} {self.name}" if ctx.parent.parent else str(self.name)
         return super().parse_args(ctx, args)

@@ -61,7 +61,10 @@ def login_required(message: str = "You are not logged in.") -> CliError:
     return CliError("AUTH_REQUIRED", message, "Run `ravi login`.")
 
 
-def unexpected(failure: BaseException) -> CliError:
+def as_cli_error(failure: BaseException) -> CliError:
+    """Anything else is a fault of ours."""
+    if isinstance(failure, CliError):
+        return failure
     return CliError(
         "INTERNAL_ERROR",
         f"ravi failed unexpectedly ({type(failure).__name__}: {failure}).",

@@ -8,7 +8,7 @@ import click
 
 from cli import settings
 from cli.command import COMPLETE_VARIABLE, Group
-from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, unexpected, usage_error
+from cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, Json, as_cli_error, usage_error
 from cli.invocation import invocation
 from cli.output import OutputFailed, say, show_error
 
@@ -64,7 +64,7 @@ def main() -> None:
 
 
 def run(args: list[str]) -> int:
-    invocation.name = "ravi"
+    invocation.name, invocation.context = "ravi", None
     invocation.wants_json = "--json" in args  # A guess, for errors that come before the options are parsed.
     try:
         return _run_and_report(args)
@@ -90,7 +90,9 @@ def _run_and_report(args: list[str]) -> int:
     except (BrokenPipeError, OutputFailed):
         raise
     except (Exception, KeyboardInterrupt) as failure:
-        error = _as_cli_error(failure)
+        error = _explained(failure)
+        if error.code == "USAGE_ERROR" and invocation.context:
+            error.details |= _usage(invocation.context)
         if isinstance(failure, click.exceptions.NoArgsIsHelpError) and not invocation.wants_json:
             say(failure.format_message())
         else:
@@ -105,12 +107,23 @@ def _refuse_undecodable(args: list[str]) -> None:
         raise usage_error("An argument is not valid text.", "Check that your terminal uses UTF-8.") from None
 
 
-def _as_cli_error(failure: BaseException) -> CliError:
-    if isinstance(failure, CliError):
-        return failure
+def _explained(failure: BaseException) -> CliError:
     if isinstance(failure, click.UsageError):
         command = failure.ctx.command_path if failure.ctx else "ravi"
-        return usage_error(failure.format_message(), f"See `{command} --help`.")
+        error = usage_error(failure.format_message(), f"See `{command} --help`.")
+        if near := getattr(failure, "possibilities", None):
+            error.details["suggestions"] = list(near)
+        return error
     if isinstance(failure, KeyboardInterrupt):
         return CliError("INTERRUPTED", "Stopped.", exit_code=EXIT_INTERRUPTED)
-    return unexpected(failure)
+    return as_cli_error(failure)
+
+
+def _usage(context: click.Context) -> Json:
+    """For a program, which can then correct its call without reading the help."""
+    command = context.command
+    options = (param for param in command.params if isinstance(param, click.Option) and not param.hidden)
+    return {
+        "usage": " ".join([context.command_path, *command.collect_usage_pieces(context)]),
+        "acceptedFlags": [flag for option in options for flag in option.opts],
+    }

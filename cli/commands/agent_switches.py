@@ -8,7 +8,7 @@ from cli import typed
 from cli.client import open_console
 from cli.command import Command, Group, offering, with_options
 from cli.context import refuse_inside_an_agent
-from cli.daemon import reports
+from cli.daemon import projects, reports
 from cli.daemon.login import Login
 from cli.errors import CliError, Json, usage_error, without_none
 from cli.invocation import invocation
@@ -55,14 +55,17 @@ def _askers(project_ref: object) -> str:
     return f"those who can read the project {project_name(project)}"
 
 
+def _project_of(agent: Agent) -> str | None:
+    return projects.of_agent(agent, projects.saved_for(Login.active()))
+
+
 def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
-    after, login = replace(agent, **changes), Login.active()
-    before = reports.project_of(login, agent)
+    after, before = replace(agent, **changes), _project_of(agent)
     exposure = {
         "list it in the directory, with its name, description, provider, model and project": after.listed
         > agent.listed,
         "let members ask it from other machines": after.accepts_requests > agent.accepts_requests,
-        "change who may ask it": before not in (None, reports.project_of(login, after)) and after.listed,
+        "change who may ask it": before not in (None, _project_of(after)) and after.listed,
     }
     if (steps := [step for step, taken in exposure.items() if taken]) and not execute:
         plan = {"agent": agent.id, "listed": after.listed, "acceptsRequests": after.accepts_requests}
@@ -75,7 +78,7 @@ def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
     hint = _report() if changes else None
     outcome = {"agent": after.id, "listed": after.listed, "acceptsRequests": after.accepts_requests}
     outcome |= {
-        "project": reports.project_of(login, after),
+        "project": _project_of(after),
         "changed": after != agent,
         "reported": bool(changes) and not hint,
     }
@@ -140,7 +143,7 @@ def switch(agent_id: str, state: str | None, execute: bool, project: str | None)
 
 def _project_id(ref: str) -> str:
     """Not its slug, which another project could take."""
-    projects = visible_projects(open_console())
-    if not (project := find_project(projects, ref)):
-        raise unknown_project(projects, ref, "--project")
+    visible = visible_projects(open_console())
+    if not (project := find_project(visible, ref)):
+        raise unknown_project(visible, ref, "--project")
     return str(project["id"])

@@ -113,7 +113,8 @@ def _chosen_place(everywhere: bool, keys: dict[str, str | None]) -> Place:
         key = (current_agent() if level == "agent" else current_session()) or ""
     if not key:
         raise usage_error(f"No {level} is running this command.", f"Name one, as in `--{level} finance`.")
-    return Place(level, key.strip())
+    # An agent's id can be typed in any case.
+    return Place(level, key.strip().lower() if level == "agent" else key.strip())
 
 
 def _folder(text: str) -> str:

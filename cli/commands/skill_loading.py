@@ -8,7 +8,7 @@ import click
 
 from cli.command import Command
 from cli.context import refuse_inside_an_agent
-from cli.daemon import reports
+from cli.daemon import projects, reports
 from cli.daemon.login import Login
 from cli.errors import CliError, Json, login_required
 from cli.layout import show_table
@@ -45,7 +45,7 @@ def _published(login: Login, text: str, agent: agents.Agent) -> Json:
     ref = parse(text)
     if not login.key:
         raise login_required()
-    project = None if ref.scope else reports.project_of(login, agent)
+    project = None if ref.scope else projects.of_agent(agent, projects.saved_for(login))
     query = f"?{urlencode({'project': project})}" if project else ""
     try:
         item: Json = login.call("GET", ref.path("skills") + query)["item"]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cli import private_files
 from cli.daemon import control
-from cli.errors import CliError, Json, unexpected
+from cli.errors import CliError, Json, as_cli_error
 from cli.sandbox.places import CONTROL_PREFIX
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def _answer(operations: Operations, line: bytes, tell: Callable[[str], None]) ->
         error = refusal
     except Exception as failure:
         log.exception("A command failed")
-        error = unexpected(failure)
+        error = as_cli_error(failure)
         error.hint = "If ravi was upgraded, run `ravi daemon restart`."
     fields = ("code", "message", "hint", "exit_code", "details")
     return {"failure": {name: getattr(error, name) for name in fields}}

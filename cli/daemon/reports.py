@@ -1,19 +1,17 @@
 """Telling the Console of the listed agents. Nothing else about an agent leaves the machine."""
 
 import logging
-import os
 import time
-from pathlib import Path
 
+from cli.daemon import projects
 from cli.daemon.login import Login
-from cli.errors import CliError, Json
+from cli.errors import Json, as_cli_error
 from cli.library import loading
 from cli.library.refs import API
 from cli.machine import agents
-from cli.machine.agents import Agent
 from cli.presets import PROVIDERS
 from cli.projects import PROJECTS_PATH
-from cli.scope.defaults import GLOBAL, Place, SavedDefaults
+from cli.scope.defaults import GLOBAL
 
 log = logging.getLogger(__name__)
 
@@ -21,31 +19,16 @@ MOST_LISTED = 500
 _LOOK_EVERY, _RETRY_AFTER = 1, 10
 
 
-def _project(agent: Agent, saved: dict[Place, Json]) -> str | None:
-    folders = (Place("workspace", str(folder)) for folder in (agent.folder, *Path(agent.folder).parents))
-    places = (Place("agent", agent.id), *folders, GLOBAL)
-    chosen = next((saved[place]["id"] for place in places if place in saved), None)
-    return agent.askers or chosen or os.environ.get("RAVI_PROJECT", "").strip() or None
-
-
-def _defaults(login: Login) -> SavedDefaults:
-    return SavedDefaults(login.url, login.organization_id)
-
-
-def project_of(login: Login, agent: Agent) -> str | None:
-    return _project(agent, _defaults(login).read() if login.key else {})
-
-
 def current(login: Login) -> list[Json]:
     listed = [agent for agent in agents.every() if agent.listed][:MOST_LISTED]
-    saved = _defaults(login).read() if listed else {}
+    saved = projects.saved_for(login) if listed else {}
     return [
         {
             "id": agent.id,
             "name": agent.name or None,
             "provider": PROVIDERS.get(agent.preset),
             "model": agent.model or None,
-            "project": _project(agent, saved),
+            "project": projects.of_agent(agent, saved),
             "description": agent.description or None,
             "acceptsRequests": agent.accepts_requests,
         }
@@ -57,9 +40,9 @@ def send(login: Login, report: list[Json]) -> Json:
     """Also syncs the Library's skills, and returns their state."""
     login.report_deletions()
     unscoped = [entry for entry in report if not entry["project"]]
-    if unscoped and len(projects := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
+    if unscoped and len(visible := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
         # Saved, or a second project would open the agent to the whole organization.
-        _defaults(login).save(GLOBAL, projects[0], replace=False)
+        projects.defaults(login).save(GLOBAL, visible[0], replace=False)
         report = current(login)
     return loading.sync(login, lambda: login.call("POST", f"{API}/pins/sync?polls=true", {"agents": report}))
 
@@ -75,7 +58,8 @@ def keep_reporting(login: Login, every: int) -> None:
                 for skill in send(login, wanted[0])["unavailable"]:
                     log.warning("The skill %s is unavailable. %s", skill["ref"], skill["reason"])
                 sent, due, complaint = wanted, time.monotonic() + every, ""
-        except CliError as error:
+        except Exception as failure:
+            error = as_cli_error(failure)
             # The poll for work says when the Console is away, or the login is no good.
             if error.message != complaint and not error.retryable and error.status not in (401, 403):
                 log.warning("The agents could not be reported. %s", error.message)

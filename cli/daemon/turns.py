@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cli.daemon import admission, process, prompt, reports, tokens
+from cli.daemon import admission, process, projects, prompt, tokens
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.request import OPERATOR, Request, Result
-from cli.errors import CliError, Json, unexpected
+from cli.errors import CliError, Json, as_cli_error
 from cli.library import loading
 from cli.machine import agents, db, folders, preferences, routes, sessions
 from cli.machine.agents import Agent
@@ -58,7 +58,7 @@ class Turn:
             result.error = error
         except Exception as error:
             log.exception("A turn failed")
-            result.error = unexpected(error)
+            result.error = as_cli_error(error)
         if request.chat and self.request.post and agents.find(request.agent_id):
             # A routine that fails is its owner's business, not the chat's. A wake-up that never began comes again.
             failure = (
@@ -139,7 +139,9 @@ class Turn:
         )
         console = ConsoleAccess(self.login.url, turn.token) if tools and turn.token else None
         # Another speaker may not be able to see that project.
-        project = reports.project_of(self.login, agent) if turn.operators_own else None
+        project = turn.operators_own and projects.of_turn(
+            agent, request.session, projects.saved_for(self.login)
+        )
         job = Job(
             launch.command,
             folder,

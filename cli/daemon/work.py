@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from cli.daemon import tokens
 from cli.daemon.login import Login
-from cli.errors import CliError, Json, unexpected
+from cli.errors import CliError, Json, as_cli_error
 from cli.machine import db
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Worker:
                 self._round()
                 pause = 0
             except Exception as failure:
-                error = failure if isinstance(failure, CliError) else unexpected(failure)
+                error = as_cli_error(failure)
                 if error.message != self.trouble and not self.login.ended.is_set():
                     log.warning("%s Trying again until it works.", error.message)
                 self.trouble, pause = (

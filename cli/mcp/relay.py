@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO
 
-from cli.errors import CliError, Json, ReplyLost, unexpected
+from cli.errors import Json, ReplyLost, as_cli_error
 from cli.mcp.endpoint import Endpoint, object_at
 
 _PARSE_ERROR = -32700
@@ -79,7 +79,7 @@ class Relay:
         try:
             return self._endpoint.post(message)
         except Exception as failure:
-            error = failure if isinstance(failure, CliError) else unexpected(failure)
+            error = as_cli_error(failure)
             in_doubt = isinstance(error, ReplyLost) or error.code == "INTERNAL_ERROR"
             if in_doubt and message["method"] == "tools/call":
                 error.hint, error.retryable = _MAY_HAVE_RUN, False

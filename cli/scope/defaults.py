@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from cli import private_files, settings
@@ -21,6 +22,11 @@ class Place(NamedTuple):
 
 
 GLOBAL = Place("global")
+
+
+def workspaces(folder: Path) -> list[Place]:
+    """The folder and those around it, the nearest first."""
+    return [Place("workspace", str(each)) for each in (folder, *folder.parents)]
 
 
 class SavedDefaults:

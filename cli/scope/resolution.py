@@ -10,7 +10,7 @@ from cli.context import current_agent, current_session
 from cli.errors import CliError, Json
 from cli.projects import find_project, project_name, unknown_project, visible_projects
 from cli.replies import required
-from cli.scope.defaults import GLOBAL, Place, SavedDefaults
+from cli.scope.defaults import GLOBAL, Place, SavedDefaults, workspaces
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def levels(console: Console, flag: str | None = None) -> list[Level]:
         variable("RAVI_CONSOLE_PROJECT_REF"),
         variable("RAVI_CONSOLE_PROJECT_ID"),
         default(Place("session", current_session() or "")),
-        default(Place("agent", current_agent() or "")),
+        default(Place("agent", (current_agent() or "").lower())),
         default(_nearest_workspace(saved)),
         default(GLOBAL),
         variable("RAVI_PROJECT"),
@@ -102,5 +102,5 @@ def _nearest_workspace(saved: dict[Place, Json]) -> Place:
         here = Path.cwd()
     except OSError:  # The folder was deleted under the shell.
         return Place("workspace")
-    places = [Place("workspace", str(folder)) for folder in (here, *here.parents)]
+    places = workspaces(here)
     return next((place for place in places if place in saved), places[0])

@@ -38,6 +38,13 @@ def test_misuse_exits_2_in_either_form(ravi, console, args):
     assert (as_json.code, as_json.error["code"]) == (2, "USAGE_ERROR")
 
 
+def test_misuse_tells_a_program_what_the_command_takes(ravi, console):
+    mistyped = ravi("gmail", "read", "m", "--fromat", "full", "--json").error
+    assert (mistyped["usage"], mistyped["suggestions"]) == ("ravi gmail read [OPTIONS] ID", ["--format"])
+    assert {"--format", "--connector", "--json"} <= set(mistyped["acceptedFlags"])
+    assert "--only-to" in ravi("connectors", "restrict", "c_1", "--json").error["acceptedFlags"]
+
+
 @pytest.mark.parametrize("flags", [(), ("--json",)])
 def test_mail_cannot_control_the_terminal(ravi, console, flags):
     console.tool(READ, result(id="m", headers={"subject": HOSTILE}, body={"text": HOSTILE}))
