@@ -5,7 +5,7 @@ import re
 from cli.machine import preferences
 from ravi_console import environment
 from ravi_console.environment import Variable
-from tests.docs.reference import ROOT
+from tests.docs.pages import ROOT
 
 PAGE = ROOT / "docs" / "settings.md"
 _MARKED = re.compile(r"(?s)(<!-- Written by `make docs`: (\w+) -->\n).*?(<!-- End -->)")

@@ -8,11 +8,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from markdown_it import MarkdownIt
 
 from ravi_console import environment
-from tests.docs import reference, settings_page
-from tests.docs.reference import ROOT
+from tests.docs import commands_page, settings_page
+from tests.docs.pages import ROOT, tokens_of
 
 # Settings are read where they are needed: by these calls, and through these tables of names.
 READERS = re.compile(
@@ -24,7 +23,7 @@ VARIABLE = re.compile(r"_?[A-Z][A-Z0-9_]*[A-Z0-9]")
 READ_BY_UVICORN = {"FORWARDED_ALLOW_IPS"}
 
 
-@pytest.mark.parametrize("generated", [reference, settings_page], ids=lambda module: module.PAGE.name)
+@pytest.mark.parametrize("generated", [commands_page, settings_page], ids=lambda module: module.PAGE.name)
 def test_a_generated_page_is_current(generated):
     is_current = generated.PAGE.read_text(encoding="utf-8") == generated.render()
     assert is_current, f"docs/{generated.PAGE.name} is out of date. Run: make docs"
@@ -84,11 +83,6 @@ def test_the_settings_page_lists_exactly_the_variables_that_are_read():
     first_cells = " ".join(re.findall(r"(?m)^\|([^|]*)\|", page))
     listed = set(re.findall(rf"`({VARIABLE.pattern})`", first_cells))
     assert listed == {*variables_read(), *READ_BY_UVICORN}
-
-
-@cache
-def tokens_of(page):
-    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
 
 @cache

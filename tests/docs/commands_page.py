@@ -3,15 +3,14 @@
 import inspect
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
 from cli.main import ravi
 from ravi_console.main import COMMANDS, load_command
 from ravi_console.management.completion import shown_actions
+from tests.docs.pages import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs" / "commands.md"
 
 _INTRODUCTION = """\
