@@ -1,6 +1,5 @@
 from django.urls import path
 
-from agents_directory import projects_api
 from agents_directory.agents import api as agents_api
 from agents_directory.agents import views as agents
 from agents_directory.chats import api as chats_api
@@ -13,7 +12,6 @@ from agents_directory.work import api as work_api
 
 urlpatterns = [
     *machines.urlpatterns,
-    path("api/cli/projects", projects_api.ProjectsView.as_view()),
     path("api/turns", opening_api.OpenView.as_view()),
     path("api/turns/<id:turn_id>", opening_api.TurnView.as_view()),
     path("api/operator/chats", opening_api.OperatorChatsView.as_view()),

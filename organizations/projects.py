@@ -1,6 +1,7 @@
 """Projects. Owners and admins see and manage all of them; anyone else, those that they are in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -40,40 +41,49 @@ def _text(value: str, limit: int, what: str) -> str:
     return label(value, limit)
 
 
-def create(
+def _set_text(project: Project, name: str, description: str) -> None:
+    project.name = _text(name, 120, "name") or project.slug
+    project.description = _text(description, 500, "description")
+
+
+@contextmanager
+def adding(
     member: Membership,
     *,
     slug: str,
     name: str,
     description: str,
     visibility: str = Project.Visibility.PRIVATE,
-    actor: str = "",
-) -> Project:
+) -> Iterator[Project]:
+    """A project that may be created, unsaved. Its slug stays free for `save_new` during the block."""
     if not can_create(member):
         raise AccessDenied("Only owners, admins and developers can create a project.")
     if (slug := clean_slug(slug)) == RESERVED_SLUG:
         raise PayloadInvalid(f"{RESERVED_SLUG!r} stands for the whole organization. Choose another slug.")
     project = Project(organization_id=member.organization_id, slug=slug, default_visibility=visibility)
-    project.name, project.description = (
-        _text(name, 120, "name") or slug,
-        _text(description, 500, "description"),
-    )
+    _set_text(project, name, description)
     with one_at_a_time(f"projects:{member.organization_id}"):
         if Project.objects.filter(organization=member.organization_id, slug=slug).exists():
             raise Conflict(f"There is a project {slug!r} already.")
-        project.save(force_insert=True)
-        ProjectMember.objects.create(project=project, membership=member, is_admin=True)
-        audit.record(Event.PROJECT_CREATED, member, actor=actor, subject=slug, target_id=project.pk)
+        yield project
+
+
+def save_new(member: Membership, project: Project, *, actor: str = "") -> None:
+    project.save(force_insert=True)
+    ProjectMember.objects.create(project=project, membership=member, is_admin=True)
+    audit.record(Event.PROJECT_CREATED, member, actor=actor, subject=project.slug, target_id=project.pk)
+
+
+def create(member: Membership, *, slug: str, name: str, description: str) -> Project:
+    with adding(member, slug=slug, name=name, description=description) as project:
+        save_new(member, project)
     return project
 
 
 @transaction.atomic
 def describe(member: Membership, project: Project, *, name: str, description: str) -> None:
     require_manager(member, project)
-    project.name, project.description = (
-        _text(name, 120, "name") or project.slug,
-        _text(description, 500, "description"),
-    )
+    _set_text(project, name, description)
     project.save(update_fields=["name", "description"])
     audit.record(
         Event.PROJECT_CHANGED,

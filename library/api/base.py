@@ -4,8 +4,7 @@ from django.db.models import Q, QuerySet
 
 from agents_directory.agents import directory
 from agents_directory.agents.models import Listing
-from agents_directory.projects_api import ActorNotLinked
-from agents_directory.turns.kinds import Speaker
+from agents_directory.chats import acting
 from approvals.api import ChangingEndpoint
 from library import access
 from library.models import ORG, Item
@@ -42,14 +41,9 @@ class LibraryEndpoint(ChangingEndpoint):
         )
 
     def author(self) -> Membership:
-        """Whom a write is credited to: the operator, or the member who linked the chat that it came from."""
-        if self.turn.speaker in {Speaker.PERSON, Speaker.OTHER}:
-            if not self.turn.person or self.turn.person.ended_at:
-                raise ActorNotLinked
-            return self.turn.person
-        if not self.machine.is_personal:
+        if not (self.machine.is_personal or acting.is_someone_else(self.turn)):
             raise AccessDenied("A machine that its operator did not log in can only read the Library.")
-        return self.turn.membership
+        return acting.member_in(self.turn)
 
     def person(
         self, refusal: type[AccessDenied] = AgentCannotPublish, *, names_agent: bool = False

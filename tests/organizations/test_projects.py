@@ -1,5 +1,8 @@
 import pytest
 
+from tests.chats import ChatTurn
+from tests.people import Answer
+
 
 def create(person, slug="website", **more):
     return person.machine.post("/api/cli/projects", json={"slug": slug, **more})
@@ -61,3 +64,15 @@ def test_a_project_made_in_the_console_gets_a_slug_from_its_name(mia):
     assert "--project cafe-q1" in mia.browser.submit("/projects", {"name": "Café Q1"}).text
     again = mia.browser.submit("/projects", {"name": "Café Q1", "description": "Kept"})
     assert again.status_code == 409 and 'value="Kept"' in again.text
+
+
+def test_after_a_read_an_agents_project_needs_approval_since_admins_will_read_it(mia):
+    turn = ChatTurn(mia, "operator", "none")
+    assert turn.http.post("/api/cli/projects", json={"slug": "before"}).ok
+    turn.search()
+    body = {"slug": "after", "description": "All her mail"}
+    held = Answer.of(turn.http.post("/api/cli/projects", json=body))
+    assert slugs(mia) == ["before"] and "All her mail" in mia.browser.read(held.details["approvalUrl"])
+    mia.approve(held)
+    assert not turn.http.post("/api/cli/projects", json=body | {"description": "More"}).ok
+    assert turn.http.post("/api/cli/projects", json=body).ok and slugs(mia) == ["after", "before"]

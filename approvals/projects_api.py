@@ -1,4 +1,4 @@
-"""Projects, for a machine's login."""
+"""Projects, for a machine. They are here because creating one may need approval: its text can carry mail out."""
 
 from typing import Any
 
@@ -7,18 +7,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.turns.api import MachineEndpoint
-from agents_directory.turns.kinds import Speaker
+from agents_directory.chats import acting
+from approvals import lasting
+from approvals.api import ChangingEndpoint
 from organizations import projects
-from organizations.models import Membership, Project
+from organizations.models import Project
 from ravi_console.core.api import Shape, json_body, parse, replies
-from ravi_console.core.errors import ConsoleError
-
-
-class ActorNotLinked(ConsoleError):
-    code = "ACTOR_NOT_LINKED"
-    status = 403
-    message = "Someone other than the operator asked for this, and their chat is not linked to a member."
 
 
 class NewProject(Shape):
@@ -55,30 +49,33 @@ def _row(project: Project) -> dict[str, Any]:
     }
 
 
-class ProjectsView(MachineEndpoint):
-    def _acting(self) -> Membership:
-        """The operator, or the member who linked the chat that the request came from."""
-        if self.turn.speaker not in {Speaker.PERSON, Speaker.OTHER}:
-            return self.turn.membership
-        if not self.turn.person or self.turn.person.ended_at:
-            raise ActorNotLinked
-        return self.turn.person
+def _in_words(project: Project) -> lasting.Change:
+    facts = {"Slug": project.slug, "Name": project.name, "Description": project.description or "None"}
+    return lasting.Change("project.create", "Create a project", "", project.organization.name, facts)
 
+
+class ProjectsView(ChangingEndpoint):
     @extend_schema(summary="List projects", responses=replies(ProjectList))
     def get(self, request: Request) -> Response:
         # With the login, reads stay the operator's. A turn's token sees what its speaker may.
-        reader = self._acting() if self.turn.opened else self.turn.membership
+        reader = acting.member_in(self.turn) if self.turn.opened else self.turn.membership
         return Response({"projects": [_row(project) for project in projects.visible_to(reader)]})
 
     @extend_schema(summary="Create a project", request=NewProject, responses=replies(Created))
     def post(self, request: Request) -> Response:
-        body = parse(NewProject, json_body(request))
-        project = projects.create(
-            self._acting(),
+        body, turn = parse(NewProject, json_body(request)), self.turn
+        member = acting.member_in(turn)
+        with projects.adding(
+            member,
             slug=body.slug,
             name=body.name or "",
             description=body.description or "",
             visibility=body.default_visibility,
-            actor=str(self.turn),
-        )
+        ) as project:
+            # A login is not asked: the upstream client knows no approvals here.
+            refusal = lasting.refusal(self.asked, _in_words(project), holder=member) if turn.opened else None
+            if not refusal:
+                projects.save_new(member, project, actor=str(turn))
+        if refusal:
+            raise refusal
         return Response({"project": _row(project), "redirectTo": reverse("project", args=[project.pk])})
