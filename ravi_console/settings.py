@@ -213,6 +213,8 @@ ACCOUNT_RATE_LIMITS = {
 }
 # Each is called with the user and a reason.
 ENDED_BY_PASSWORD_RESET = [
+    "agents_directory.machines.device_codes.end_all",
+    "agents_directory.machines.install_codes.revoke_all",
     "agents_directory.machines.logins.end_all",
     "agents_directory.chats.links.unlink_all",
     "connectors.mcp.grants.end_all",

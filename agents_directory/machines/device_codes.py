@@ -13,7 +13,7 @@ from agents_directory.machines.errors import AuthExpired, AuthPending
 from agents_directory.machines.logins import MachineDetails
 from agents_directory.machines.models import DeviceCode
 from organizations import audit
-from organizations.models import Event, Membership
+from organizations.models import Event, Membership, User
 from ravi_console.core.crypto import new_secret, secret_hash
 from ravi_console.core.errors import AccessDenied, Conflict
 
@@ -74,6 +74,11 @@ def exchange(device_code: str, details: MachineDetails) -> dict[str, Any]:
         if not rows.delete()[0]:
             raise expired
         return logins.log_in(code.membership, details.model_copy(update=code.description))
+
+
+def end_all(user: User, *, reason: str) -> None:
+    """After a password reset: a login that was approved and not yet collected."""
+    DeviceCode.objects.filter(membership__user=user).delete()
 
 
 def forget_expired() -> None:

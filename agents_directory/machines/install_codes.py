@@ -12,7 +12,7 @@ from agents_directory.machines.errors import InstallCodeInvalid
 from agents_directory.machines.models import InstallCode
 from organizations import audit
 from organizations.access import require_admin
-from organizations.models import Event, Membership, Role
+from organizations.models import Event, Membership, Role, User
 from organizations.roles import grantable_by
 from ravi_console.core import rates
 from ravi_console.core.crypto import new_secret, secret_hash
@@ -45,8 +45,10 @@ def usable() -> QuerySet[InstallCode]:
     )
 
 
-def _record(admin: Membership, code: InstallCode, what: str) -> None:
-    audit.record(Event.INSTALL_CODE_CHANGED, admin, subject=code.name, target_id=code.pk, reason=what)
+def _record(admin: Membership, code: InstallCode, what: str, *, actor: str = "") -> None:
+    audit.record(
+        Event.INSTALL_CODE_CHANGED, admin, actor=actor, subject=code.name, target_id=code.pk, reason=what
+    )
 
 
 @transaction.atomic
@@ -72,6 +74,13 @@ def revoke(admin: Membership, code: InstallCode) -> None:
     require_admin(admin)
     if InstallCode.objects.filter(pk=code.pk, revoked=False).update(revoked=True):
         _record(admin, code, "Revoked")
+
+
+def revoke_all(user: User, *, reason: str) -> None:
+    """After a password reset: whoever had the old one may have made these."""
+    for code in usable().filter(made_by__user=user).select_related("made_by"):
+        InstallCode.objects.filter(pk=code.pk).update(revoked=True)
+        _record(code.made_by, code, f"Revoked. {reason}", actor="The Console")
 
 
 def redeem(secret: str, details: logins.MachineDetails) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from django.core.management import call_command
 from organizations.members import has_verified_address
 from ravi_console.core.errors import PayloadInvalid
 from tests.clock import later
-from tests.people import text_of
+from tests.machines.fleet import code_of, install, make_code
+from tests.people import Machine, text_of
 from tests.sign_in.steps import (
     NEW_PASSWORD,
     add_app,
@@ -36,6 +37,20 @@ def test_a_reset_works_once_and_ends_browsers_and_machines(console, ben, outbox,
     assert not is_signed_in(ben.browser) and ben.machine.get("/api/cli/me").status_code == 401
     assert not visitor.sign_in(ben.email).is_redirect and visitor.sign_in(ben.email, NEW_PASSWORD).is_redirect
     assert audited() == ["Password reset"]
+
+
+def test_a_reset_ends_the_logins_that_the_old_password_had_prepared(console, outbox):
+    ada, cy = (console.member(f"{name}@acme.example", role="admin") for name in ("ada", "cy"))
+    hers, anothers, waiting = make_code(ada, cy), make_code(cy, cy), Machine(console.url)
+    waiting.start_login()
+    ada.browser.submit("/cli/authorize", {"user_code": waiting.codes["user_code"], "decision": "approve"})
+    ask_for_reset(console, ada.email)
+    reset_with(console, link_in(outbox[0]))
+    assert code_of(waiting.exchange()) == "AUTH_EXPIRED"
+    assert [code_of(install(console, code).reply) for code in (hers, anothers)] == [
+        "INSTALL_CODE_INVALID",
+        "ok",
+    ]
 
 
 def test_a_reset_never_skips_the_second_factor(console, ben, outbox, visitor):
