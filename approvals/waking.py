@@ -50,7 +50,7 @@ def _start(work: Work) -> dict[str, Any] | None:
 
 def _finish(work: Work, outcome: Outcome) -> None:
     """Being woken is being told, so a later turn may ask afresh."""
-    if outcome.ok and not work.payload["approved"]:
+    if outcome.ok and work.payload.get("approved") is False:
         Approval.objects.filter(pk=work.subject, state=State.DENIED).update(denial_reported=True)
 
 

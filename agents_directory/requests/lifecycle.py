@@ -130,6 +130,13 @@ def end_for_machine(machine: Machine, reason: str) -> None:
         end(request, Status.CANCELLED if request.sender_id == machine.pk else Status.FAILED, failure=reason)
 
 
+def end_restored() -> None:
+    """A backup holds no request's text, and an open one may have been answered since."""
+    AgentRequest.objects.exclude(status__in=OPEN).update(collected=True)
+    for request in AgentRequest.objects.filter(status__in=OPEN):
+        end(request, Status.FAILED, failure="The Console was restored from a backup. Ask again.")
+
+
 def expire() -> None:
     now = timezone.now()
     for request in AgentRequest.objects.filter(status__in=OPEN, expires_at__lte=now):

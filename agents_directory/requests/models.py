@@ -50,6 +50,8 @@ class AgentRequest(models.Model):
         indexes = [models.Index(fields=["status", "expires_at"], name="request_by_status")]
 
     def texts(self) -> dict[str, Any]:
+        if not self.sealed:
+            return {"message": "(The backup that was restored does not hold it.)", "reply": None}
         try:
             return dict(sealer().open(self.sealed, place=self.pk))
         except BrokenSeal:

@@ -12,8 +12,12 @@ from django.utils import timezone
 from ravi_console.operations import archive, keys, rows, schema
 
 _LEFT_OUT_TABLES = {"django_session"}
-# Outgoing mail is erased after a day, and a backup is kept for longer.
-_LEFT_OUT_COLUMNS = {"approvals_approval": ["sealed"]}
+# Outgoing mail, and what may quote mail, is erased within days. A backup is kept for longer.
+_LEFT_OUT_COLUMNS = {
+    "approvals_approval": ["sealed"],
+    "agents_directory_agentrequest": ["sealed"],
+    "agents_directory_work": ["sealed"],
+}
 _TOKENS = "connectors_credential"
 
 
@@ -44,7 +48,7 @@ def write(path: Path, *, with_keys: bool) -> archive.Manifest:
         models, tables = schema.tables(migrations), {}
         for name in sorted(models.keys() - _LEFT_OUT_TABLES):
             model = models[name]
-            count = writer.add_rows(name, rows.read(model, as_null=_LEFT_OUT_COLUMNS.get(name, ())))
+            count = writer.add_rows(name, rows.read(model, emptied=_LEFT_OUT_COLUMNS.get(name, ())))
             tables[name] = archive.Table(
                 columns=[*rows.fields(model)], rows=count, sequence=rows.sequence(model)
             )

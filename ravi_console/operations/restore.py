@@ -10,6 +10,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import Q
 from filelock import FileLock, Timeout
 
+from agents_directory.requests import lifecycle as requests
 from approvals import lifecycle
 from connectors import ledger
 from connectors.models import Connection, Credential, Send, Status
@@ -77,11 +78,12 @@ def _load(backup: archive.Reader) -> None:
 def _close_what_was_open() -> list[str]:
     """Any of these may have been sent since the backup was made."""
     lifecycle.withdraw(Q())
+    requests.end_restored()
     in_flight = [Send.State.QUEUED, Send.State.CLAIMED]
     sends = list(Send.objects.filter(state__in=in_flight).select_related("connection__membership"))
     for send in sends:
         ledger.end(send, Send.State.UNKNOWN, was=in_flight, reason="It was in flight when a backup was made.")
-    notes = ["Approvals that were open have expired, and everyone signs in to the browser again."]
+    notes = ["Approvals and requests that were open have ended, and everyone signs in to the browser again."]
     if sends:
         notes.append(f"Sends that were in flight, now unknown until they are found in Sent: {len(sends)}.")
     return notes

@@ -27,10 +27,10 @@ def _written(value: Any) -> Any:
     return duration_iso_string(value) if isinstance(value, timedelta) else str(value)
 
 
-def read(model: type[Model], *, as_null: Collection[str] = ()) -> Iterator[list[Any]]:
+def read(model: type[Model], *, emptied: Collection[str] = ()) -> Iterator[list[Any]]:
     def selected(column: str, field: "Field[Any, Any]") -> Any:
-        if column in as_null:
-            return Value(None, TextField())
+        if column in emptied:
+            return Value(None if field.null else "", TextField())
         # As text, because Python has one None for both NULL and JSON's null.
         return Cast(field.attname, TextField()) if isinstance(field, JSONField) else F(field.attname)
 

@@ -11,6 +11,7 @@ import pytest
 from demo.google import PracticeGoogle
 from tests.operations.installs import Install
 from tests.people import PASSWORD, Agent, Console, Machine, Person
+from tests.requests.wire import asked, report
 
 EMAIL = "mia@acme.example"
 MOMENT = "2026-03-04 05:06:07.000891"
@@ -78,6 +79,9 @@ def source(tmp_path_factory):
             assert agent.send(subject="Sent").ok
             install.approved = mia.approve(agent.send(subject="Approved"))
             assert agent.send(subject="Pending").approval_id
+            other = mia.log_in("ops")
+            report(other, "billing")
+            install.request_id = asked(mia.machine, other, message="Quoted from a mail")
             _plant_rare_rows(install, mia.connection_id)
             install.backup = install.folder / "console.backup"
             with calls_throughout(agent):

@@ -3,6 +3,7 @@ import secrets
 
 from tests.operations.conftest import MOMENT, agent_at
 from tests.operations.installs import altered, manifest, members, table
+from tests.requests.wire import state
 
 
 def test_a_backup_is_private_and_holds_keys_but_no_mail_or_sessions(source):
@@ -12,6 +13,7 @@ def test_a_backup_is_private_and_holds_keys_but_no_mail_or_sessions(source):
     assert source.sql("SELECT 1 FROM django_session")
     assert "django_session" not in manifest(source.backup)["tables"]
     assert [row["sealed"] for row in table(source.backup, "approvals_approval")] == [None] * 3
+    assert [row["sealed"] for row in table(source.backup, "agents_directory_agentrequest")] == [""]
 
 
 def test_a_restored_console_works_and_sends_nothing_twice(source, target):
@@ -31,12 +33,15 @@ def test_a_restored_console_works_and_sends_nothing_twice(source, target):
         assert not agent.send(subject="Approved", approval=source.approved).ok
         assert not agent.send(subject="Sent", approval=source.sent).ok
         assert agent.subjects("in:sent") == ["Sent"]
+        request = state(agent.machine, source.request_id)
+        assert request["status"] == "failed" and "restored" in request["failureReason"]
 
 
 def test_an_install_in_use_is_left_alone(source, target):
     target.data.mkdir()
     source.sql("VACUUM INTO ?", str(target.data / "console.sqlite3"))
     (target.data / "secret.key").write_text("its own")
+    (target.data / "token.key").write_text(secrets.token_urlsafe(32))
     assert "not empty" in target.refusal("restore", source.backup)
     assert (target.data / "secret.key").read_text() == "its own"
 
