@@ -1,5 +1,6 @@
 """The `ravi-console` command: our management commands, with errors as one line."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -69,6 +70,8 @@ def main() -> int:
     if name == "--version":
         print(f"ravi-console {version('ravi-console')}")
         return 0
+    # At Python's default, looking for garbage is a tenth of start-up, and 2% of a call.
+    gc.set_threshold(20_000)
     # SQLite creates the database and its journals with whatever the umask allows.
     os.umask(0o077)
     try:
