@@ -2,18 +2,19 @@
 
 import unicodedata
 from contextlib import suppress
+from functools import cache
 
-_SECOND_LEVELS = {"ac", "co", "com", "edu", "gov", "net", "org"}
+from publicsuffixlist import PublicSuffixList
+
 _ALIKE = str.maketrans("аеорсухіјѕԁοανı015i", "aeopcyxljsdoavlolsl", "-")
 # Shorter names are often one letter apart by chance.
 _LEAST_FOR_TYPOS = 5
+_suffixes = cache(PublicSuffixList)
 
 
 def registered(domain: str) -> str:
-    """Without subdomains. A guess, as there is no list of public suffixes here."""
-    labels = domain.split(".")
-    longer = len(labels) > 2 and labels[-2] in _SECOND_LEVELS and len(labels[-1]) == 2
-    return ".".join(labels[-3 if longer else -2 :])
+    """The part that someone registered: without subdomains, but with a host's own name under github.io."""
+    return _suffixes().privatesuffix(domain) or domain
 
 
 def is_international(domain: str) -> bool:

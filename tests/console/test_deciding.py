@@ -41,6 +41,8 @@ def deny(person, asked, note):
         ("partnerr.com", True),
         ("part-ner.co.uk", True),
         ("pаrtnеr.com".encode("idna").decode(), True),
+        ("login.partner.github.io", True),
+        ("partnre.ne.jp", True),
         ("printer.com", False),
         ("xn--.com", False),
     ],
