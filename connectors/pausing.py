@@ -1,7 +1,7 @@
 """One button that stops all use of a person's accounts, and one for the organization's. No setting is lost."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 from approvals import lifecycle
 from connectors.errors import ToolBlocked
@@ -12,12 +12,10 @@ from organizations.models import Event, Membership
 from ravi_console.core.pages import absolute
 from ravi_console.core.prepared import Select, Slot
 
-_PAUSED = Select(
-    Connection.objects.filter(
-        Q(is_shared=False, membership__paused=True)
-        | Exists(Limits.objects.filter(pk=OuterRef("membership__organization"), paused=True)),
-        pk=Slot("id"),
-    ).only("pk")
+_WITH_HOLDER = Select(
+    Connection.objects.filter(pk=Slot("id"))
+    .select_related("membership")
+    .only("is_shared", "membership__paused", "membership__organization")
 )
 
 
@@ -44,15 +42,10 @@ def require_running(limits: Limits, connection: Connection) -> None:
         raise Paused(reason="paused", settingsLink=absolute("/"))
 
 
-def is_paused(connection_id: str) -> bool:
-    """As it stands now, which a call that began earlier does not know."""
-    return _PAUSED.first(id=connection_id) is not None
-
-
 def require_still_running(connection_id: str) -> None:
-    if is_paused(connection_id):
-        connection = Connection.objects.get(pk=connection_id)
-        require_running(limits_of(connection.membership), connection)
+    """As it stands now, which a call that began earlier does not know."""
+    [connection] = _WITH_HOLDER.all(id=connection_id)
+    require_running(limits_of(connection.membership), connection)
 
 
 @transaction.atomic

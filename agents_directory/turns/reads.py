@@ -21,10 +21,9 @@ _LIVE_MARK = Select(ReadMark.objects.filter(scope=Slot("scope"), until__gt=time_
 def _scopes(turn: Turn) -> dict[str, timedelta]:
     scopes = {turn.key: TURN_MEMORY} if turn.key else {turn.source_id: SHORT_MEMORY}
     # What was read stays in the session's transcript, where it can steer the next turn too.
-    if turn.opened and (session := turn.opened.facts.get("session")):
-        scopes[digest("session", turn.opened.agent_id, session, turn.opened.facts.get("sessionId"))] = (
-            SHORT_MEMORY
-        )
+    if turn.opened and "session" in (facts := turn.opened.facts):
+        session = digest("session", turn.opened.agent_id, facts["session"], facts.get("sessionId"))
+        scopes[session] = SHORT_MEMORY
     return scopes
 
 

@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from approvals.models import Approval
-from connectors import pausing, tasks
-from connectors.errors import MailNotFound
-from connectors.layers import Job, job_for, limits_of
+from connectors import gates, pausing, tasks
+from connectors.errors import MailNotFound, Refusal
+from connectors.layers import Job, job_for
 from connectors.models import Connection, Status
 from connectors.tools import gmail_reads
 from organizations.access import held_by
@@ -22,9 +22,11 @@ _ANSWERED_CHARS = 4000
 def _job(approval: Approval, connection_id: str) -> Job | None:
     rows = approval.holder.connections.filter(pk=connection_id, status=Status.ACTIVE)
     connection: Connection | None = rows.first()
-    if not connection or connection.is_paused or pausing.is_paused(connection.pk):
+    if not connection or connection.is_paused:
         return None
-    if not limits_of(approval.holder).google_enabled:
+    try:
+        pausing.require_running(gates.limits_with_google_on(approval.holder), connection)
+    except Refusal:
         return None
     # A manager sees no more of a shared mailbox than its rules show.
     return job_for(connection, connection) if connection.is_shared else job_for(connection)

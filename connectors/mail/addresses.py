@@ -5,16 +5,9 @@ import re
 from connectors.mail.address_syntax import Address, Token, ascii_email, check_name, name_from, tokenize
 from connectors.mail.charsets import decode_words
 from connectors.mail.limits import MAX_NAME_CHARS, MAX_RECIPIENTS
-from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.mail.text import clean_line, quoted
 
-__all__ = [
-    "Address",
-    "header_addresses",
-    "parse_address",
-    "parse_addresses",
-    "parse_recipient_rules",
-]
+__all__ = ["Address", "header_addresses", "parse_address", "parse_addresses"]
 
 _BREAK_OR_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 

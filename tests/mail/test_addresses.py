@@ -9,8 +9,8 @@ from connectors.mail.addresses import (
     header_addresses,
     parse_address,
     parse_addresses,
-    parse_recipient_rules,
 )
+from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.mail.text import clean_line
 from ravi_console.core.public_domains import is_public_domain
 
