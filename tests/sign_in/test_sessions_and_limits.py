@@ -47,3 +47,9 @@ def test_sixty_colleagues_behind_one_address_sign_in_with_a_typo_each(console):
 def test_reset_mails_to_one_address_are_limited(console, ben, outbox):
     assert [ask_for_reset(console, ben.email).status_code for _ in range(4)] == [200, 200, 200, 429]
     assert len(outbox) == 3
+
+
+def test_a_next_page_that_is_no_address_is_ignored(ben, visitor):
+    assert visitor.get("/accounts/login/", params={"next": "http://["}).ok
+    form = {"login": ben.email, "password": PASSWORD, "next": "//[a"}
+    assert visitor.submit("/accounts/login/", form).ok and is_signed_in(visitor)
