@@ -1,19 +1,15 @@
 """Every page in Chromium, with hostile text in every field that someone can fill.
 
-SCREENSHOTS=folder saves a picture of each instead, with ordinary text.
+SCREENSHOTS=folder saves pictures of each instead, with ordinary text.
 """
 
-import os
-import re
-from pathlib import Path
-
-import axe_playwright_python
 import pytest
 from django.apps import apps
 from django.db.models import Value
 from django.db.models.functions import Concat, Left
 
-from tests.journeys.pages import WIDTH, chromium, new_page, sign_in  # noqa: F401
+from tests.console import looks
+from tests.journeys.pages import HEIGHT, chromium, new_page, sign_in  # noqa: F401
 from tests.url_rules import OK
 from tests.url_table import ROUTES
 from tests.url_targets import address_of, all_things
@@ -36,11 +32,6 @@ FIELDS = {
     *("text", "note", "body", "error", "failure", "decision_reason", "reply_session", "env_file"),
     *("actor", "subject", "reason", "asker", "title", "account"),
 }
-AXE = next(Path(axe_playwright_python.__file__).parent.rglob("axe.min.js")).read_text()
-SERIOUS = """async () => (await axe.run(document, {resultTypes: ["violations"]})).violations
-    .filter(found => ["serious", "critical"].includes(found.impact))
-    .map(found => `${found.id} at ${found.nodes[0].target}`)"""
-LOOKS = {"phone": (WIDTH, "dark"), "desktop": (1280, "light")}
 
 
 def make_everything_hostile(mia):
@@ -67,9 +58,8 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(console, m
         and "callback" not in pattern
     }
     pages = {name: url for name, url in pages.items() if "<html" in mia.browser.get(url).text[:200]}
-    if not (folder := os.environ.get("SCREENSHOTS")):
+    if not looks.PICTURES:
         pages["a hostile mail"] = make_everything_hostile(mia)
-        page.context.add_init_script(AXE)
     faults, seen = [], set()
     for name, url in pages.items():
         page.goto(url)
@@ -78,13 +68,7 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(console, m
         seen.add(page.url)
         if page.locator("x-evil").count():
             faults.append(f"{name}: text became markup")
-        for look, (width, scheme) in LOOKS.items():
-            page.set_viewport_size({"width": width, "height": 740})
-            page.emulate_media(color_scheme=scheme)
-            if not folder:
-                faults += [f"{name}, {look}: {found}" for found in page.evaluate(SERIOUS)]
-            if page.evaluate("document.documentElement.scrollWidth") > width:
-                faults.append(f"{name}, {look}: it is too wide")
-            if folder:
-                page.screenshot(path=f"{folder}/{look}-{re.sub(r'[^a-z]+', '-', name)}.png", full_page=True)
+        for width in looks.WIDTHS.values():
+            page.set_viewport_size({"width": width, "height": HEIGHT})
+            faults += looks.faults_of(page, name)
     assert len(seen) > 45 and not faults, "\n".join(faults)

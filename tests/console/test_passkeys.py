@@ -20,10 +20,9 @@ from organizations.models import Organization
 from ravi_console.passkey_routes import ASKS, NEVER_ASKS
 from tests.assistants import Assistant
 from tests.clock import later
-from tests.journeys.pages import chromium, follow, press, shows  # noqa: F401
+from tests.journeys.pages import chromium, follow, new_page, passkey_page, press, shows, with_password  # noqa: F401
 from tests.people import PASSWORD, hidden_field, text_of
 from tests.sign_in.steps import add_app
-from tests.sign_in.test_in_a_browser import open_page, with_password  # noqa: F401
 from tests.url_table import ROUTES
 
 ADD, ASKED = "/accounts/2fa/passkey/", "Use your passkey to"
@@ -42,23 +41,27 @@ class Passkey:
         name, response = websafe_encode(self.id), {k: websafe_encode(v) for k, v in response.items()}
         return json.dumps({"id": name, "rawId": name, "type": "public-key", "response": response})
 
-    def add(self, browser):
+    def made_on(self, page):
         public = ES256.from_cryptography_key(self.key.public_key())
         made = AttestedCredentialData.create(bytes(16), self.id, public)
         data = AuthenticatorData.create(sha256(b"127.0.0.1").digest(), 0x45, 0, made)
-        credential = self._credential(
-            clientDataJSON=self._client_data(browser.get(ADD), "webauthn.create"),
+        return self._credential(
+            clientDataJSON=self._client_data(page, "webauthn.create"),
             attestationObject=AttestationObject.create("none", data, {}),
         )
-        assert "Passkey added" in browser.submit(ADD, {"credential": credential}).text
-        return self
 
-    def confirm(self, browser, page, **options):
+    def proof_for(self, page):
         client = self._client_data(page, "webauthn.get")
         data = AuthenticatorData.create(sha256(b"127.0.0.1").digest(), 0x05, 0)
         signature = self.key.sign(data + sha256(client).digest(), ec.ECDSA(hashes.SHA256()))
-        proof = self._credential(clientDataJSON=client, authenticatorData=data, signature=signature)
-        return browser.submit(page.url, fields_of(page) | {"passkey_proof": proof}, **options)
+        return self._credential(clientDataJSON=client, authenticatorData=data, signature=signature)
+
+    def add(self, browser):
+        assert "Passkey added" in browser.submit(ADD, {"credential": self.made_on(browser.get(ADD))}).text
+        return self
+
+    def confirm(self, browser, page, **options):
+        return browser.submit(page.url, fields_of(page) | {"passkey_proof": self.proof_for(page)}, **options)
 
 
 def fields_of(page):
@@ -183,15 +186,10 @@ def test_a_member_with_none_can_deny_but_not_approve(mia):
     assert Approval.objects.get().state == State.DENIED
 
 
-def test_adding_a_first_passkey_and_approving_on_a_phone(mia, open_page):
+def test_adding_a_first_passkey_and_approving_on_a_phone(mia, passkey_page):
     url = f"/connectors/approvals/{mia.agent().send().approval_id}"
     Organization.objects.update(require_passkey=True)
-    page = open_page()
-    devtools = page.context.new_cdp_session(page)
-    devtools.send("WebAuthn.enable")
-    abilities = dict.fromkeys(["hasResidentKey", "hasUserVerification", "isUserVerified"], True)
-    options = {"protocol": "ctap2", "transport": "internal", **abilities}
-    devtools.send("WebAuthn.addVirtualAuthenticator", {"options": options})
+    page = passkey_page
     page.goto(url)
     with_password(page, mia)
     press(page, "Approve")

@@ -1,4 +1,4 @@
-"""Using a page in Chromium, at a phone's width."""
+"""Using a page in Chromium, at a phone's width unless a test asks for another."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.people import PASSWORD
 
-WIDTH = 360
+PHONE, DESKTOP, HEIGHT = 360, 1280, 740
 expect.set_options(timeout=20_000)
 
 
@@ -26,14 +26,14 @@ def chromium():
 
 
 @pytest.fixture
-def new_page(chromium, console):
+def new_page(chromium, console, settings):
     """A browser of its own. A CSP violation or any other console error fails the test."""
     contexts, errors = [], []
 
-    def open_page(*, javascript=True):
-        viewport = {"width": WIDTH, "height": 740}
+    def open_page(*, javascript=True, width=PHONE):
+        viewport = {"width": width, "height": HEIGHT}
         context = chromium.new_context(
-            base_url=console.url, viewport=viewport, java_script_enabled=javascript
+            base_url=settings.CONSOLE_URL, viewport=viewport, java_script_enabled=javascript
         )
         contexts.append(context)
         page = context.new_page()
@@ -49,17 +49,35 @@ def new_page(chromium, console):
 
 
 @pytest.fixture
+def passkey_page(new_page, console, settings):
+    """A browser with an authenticator that makes passkeys and confirms whatever it is asked."""
+    # A passkey belongs to a host name, never to an IP address.
+    settings.CONSOLE_URL = console.url.replace("127.0.0.1", "localhost")
+    page = new_page()
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("WebAuthn.enable")
+    abilities = dict.fromkeys(["hasResidentKey", "hasUserVerification", "isUserVerified"], True)
+    options = {"protocol": "ctap2", "transport": "internal", **abilities}
+    devtools.send("WebAuthn.addVirtualAuthenticator", {"options": options})
+    return page
+
+
+@pytest.fixture
 def sign_in(new_page):
-    def open_page(person, *, javascript=True, at="/connectors", heading="Connectors"):
-        page = new_page(javascript=javascript)
+    def open_page(person, *, at="/connectors", heading="Connectors", **browser):
+        page = new_page(**browser)
         page.goto(at)
-        page.get_by_label("Email").fill(person.email)
-        page.get_by_label("Password").fill(PASSWORD)
-        press(page, "Sign in")
+        with_password(page, person)
         expect(page.get_by_role("heading", name=heading)).to_be_visible()
         return page
 
     return open_page
+
+
+def with_password(page, person):
+    page.get_by_label("Email").fill(person.email)
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
 
 
 def press(page, name):
@@ -70,7 +88,11 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
 
 
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
 def shows(page, text):
     expect(page.locator("main")).to_contain_text(text)
     page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
+    assert fits(page)
