@@ -1,11 +1,9 @@
 """How many requests may wait for one person. Guests are counted apart, so they cannot crowd out the operator."""
 
-from django.utils import timezone
-
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals.errors import TooManyWaiting
-from approvals.models import Approval, State
+from approvals.models import Approval, pending
 from organizations.models import Membership
 from ravi_console.core.db import hold
 
@@ -24,13 +22,8 @@ def refusal(new: Approval) -> TooManyWaiting | None:
     """Call it in the transaction that saves the approval."""
     hold(f"waiting:{new.holder_id}")
     waiting = list(
-        Approval.objects.filter(
-            holder=new.holder_id,
-            source_id=new.source_id,
-            for_guest=new.for_guest,
-            state=State.PENDING,
-            expires_at__gt=timezone.now(),
-        )
+        pending()
+        .filter(holder=new.holder_id, source_id=new.source_id, for_guest=new.for_guest)
         .exclude(digest=new.digest)
         .values_list("agent_id", "asker_key")
     )

@@ -1,3 +1,4 @@
+import math
 from datetime import datetime
 from typing import Any
 
@@ -78,6 +79,10 @@ class Approval(models.Model):
         return self.status_at(timezone.now())
 
     @property
+    def minutes_left(self) -> int:
+        return max(0, math.ceil((self.expires_at - timezone.now()).total_seconds() / 60))
+
+    @property
     def url(self) -> str:
         return absolute(reverse("approval", args=[self.pk]))
 
@@ -90,3 +95,8 @@ class Approval(models.Model):
     def note(self) -> str:
         """What the holder wrote with a denial. It is sealed with the content, and erased with it."""
         return str((self.content() or {}).get("note", ""))
+
+
+def pending() -> models.QuerySet[Approval]:
+    """Those that can still be decided."""
+    return Approval.objects.filter(state=State.PENDING, expires_at__gt=timezone.now())

@@ -8,7 +8,8 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods
 
-from approvals.views import decide_as_shown, minutes_left, pending_for
+from approvals.views import decide_as_shown
+from approvals.waiting import pending_for
 from ravi_console.core.errors import Conflict
 from ravi_console.core.pages import posted_choice
 
@@ -39,5 +40,5 @@ def page(request: HttpRequest) -> HttpResponse:
         _decide(request)
         return redirect("approve_together")
     rows = list(pending_for(request).filter(is_draft=True)[: AT_ONCE + 1])
-    drafts = [(row, content, minutes_left(row)) for row in rows[:AT_ONCE] if (content := row.content())]
+    drafts = [(row, content, row.minutes_left) for row in rows[:AT_ONCE] if (content := row.content())]
     return render(request, "approvals/together.html", {"drafts": drafts, "more": len(rows) > AT_ONCE})

@@ -1,29 +1,20 @@
-"""The decision page's frame, and "Waiting for you". Only a signed-in holder gets here."""
+"""The decision page's frame. Only a signed-in holder gets here."""
 
-import math
 from collections.abc import Callable
-from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_http_methods
 
 from approvals import lifecycle
 from approvals.models import Approval, State
 from organizations.access import held_by
-from ravi_console.core.crypto import digest
 from ravi_console.core.errors import Conflict
 from ravi_console.core.pages import notice, posted_choice
 
 # What came of a spent approval: a tone (good, warn, harm, or none while it runs) and a sentence.
 OutcomeOf = Callable[[Approval], tuple[str, str] | None]
-
-
-def minutes_left(approval: Approval) -> int:
-    return max(0, math.ceil((approval.expires_at - timezone.now()).total_seconds() / 60))
 
 
 def decide_as_shown(approval: Approval, shown_digest: str, *, approve: bool, note: str = "") -> None:
@@ -54,7 +45,7 @@ def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -
     context = {
         "approval": approval,
         "status": approval.status,
-        "minutes_left": minutes_left(approval),
+        "minutes_left": approval.minutes_left,
         "outcome": outcome,
         "changing": approval.status == State.APPROVED or (outcome and not outcome[0]),
     }
@@ -66,29 +57,3 @@ def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -
         return render(request, "approvals/progress.html", context)
     whole = {"content": approval.content(), "note_chars": lifecycle.NOTE_CHARS}
     return render(request, "approvals/decision.html", context | whole)
-
-
-def pending_for(request: HttpRequest) -> QuerySet[Approval]:
-    pending = Approval.objects.filter(
-        held_by(request, "holder"), state=State.PENDING, expires_at__gt=timezone.now()
-    )
-    # Oldest first: a new request joins the end, and moves no row under a thumb.
-    return pending.order_by("created_at")
-
-
-def waiting_context(request: HttpRequest) -> dict[str, Any]:
-    rows = pending_for(request).defer("sealed")
-    waiting = [(approval, minutes_left(approval)) for approval in rows]
-    return {
-        "waiting": waiting,
-        "waiting_drafts": sum(approval.is_draft for approval, _ in waiting),
-        "waiting_version": digest("waiting", [(a.pk, left) for a, left in waiting])[:16],
-    }
-
-
-@require_GET
-def waiting(request: HttpRequest) -> HttpResponse:
-    context = waiting_context(request)
-    if request.GET.get("seen") == context["waiting_version"]:
-        return HttpResponse(status=204)
-    return render(request, "approvals/waiting.html", context)

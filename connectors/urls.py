@@ -3,6 +3,7 @@ from django.urls import path
 import ravi_console.core.urls  # noqa: F401
 from approvals import api as approvals_api
 from approvals import views as approvals_views
+from approvals import waiting
 from connectors.api import agents, connections, tools
 from connectors.hints import background
 from connectors.mcp import consent, oauth
@@ -26,7 +27,7 @@ urlpatterns = [
     path("connectors", accounts.overview, name="connectors"),
     path("connectors/add", connect.add, name="connect"),
     path("connectors/google/callback", connect.callback),
-    path("connectors/waiting", approvals_views.waiting, name="waiting"),
+    path("connectors/waiting", waiting.refreshed, name="waiting"),
     path(
         "connectors/approvals/<id:approval_id>",
         approvals_views.decision,

@@ -18,6 +18,11 @@ def items_for(member: Membership) -> QuerySet[Item]:
     return Item.objects.filter(readable, organization=member.organization_id)
 
 
+def in_view(project: Project | None, prefix: str = "") -> Q:
+    """The organization's items, and that project's."""
+    return Q(**{f"{prefix}scope": ORG}) | (Q(**{f"{prefix}project": project}) if project else Q())
+
+
 def find(member: Membership, kind: str, scope: str, slug: str) -> Item:
     rows = items_for(member).filter(kind=kind, scope=scope.lower(), slug=slug.lower())
     if item := rows.select_related("project", "published_by__user").first():

@@ -57,6 +57,10 @@ class Item(_Described):
     def ref(self) -> str:
         return f"{self.scope}/{self.slug}"
 
+    @property
+    def path(self) -> str:
+        return f"/library/{self.kind}s/{self.ref}"
+
 
 class Version(_Content):
     """Never changed."""
@@ -114,7 +118,7 @@ class Proposal(_Content):
 
     @property
     def review_path(self) -> str:
-        return f"/library/{self.item.kind}s/{self.item.ref}/proposals/{self.number}"
+        return f"{self.item.path}/proposals/{self.number}"
 
 
 class Comment(models.Model):

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents_directory.agents import directory
 from agents_directory.agents.models import Listing
 from agents_directory.machines.models import Machine
 from agents_directory.work import queue
 from agents_directory.work.kinds import KINDS, Kind
 from agents_directory.work.models import Work
-from library import access
+from library import access, log
 from library.models import Item, Pin
-from organizations import audit
-from organizations.models import Event, Membership
+from organizations.models import Membership
 from ravi_console.core.errors import Conflict, NotFound
 
 KIND = "pins"
@@ -41,15 +41,14 @@ def loaded_on(machine: Machine) -> QuerySet[Pin]:
     )
 
 
-def _record(member: Membership, pin: Pin, verb: str, actor: str) -> None:
-    reason = f"{verb} for {pin.agent}"
-    audit.record(
-        Event.LIBRARY_CHANGED,
-        member,
-        actor=actor,
-        subject=f"The skill {pin.item.ref}",
-        target_id=pin.item_id,
-        reason=reason,
+def seen_by(member: Membership, item: Item, asking_from: Machine | None = None) -> QuerySet[Pin]:
+    """Admins see every pin. Others, those of their own machines and of agents in their directory."""
+    pins = item.pins.filter(machine__state=Machine.State.ACTIVE, machine__membership__ended_at=None)
+    if member.is_admin:
+        return pins
+    own = Q(machine=asking_from) if asking_from else Q(machine__membership=member)
+    return pins.filter(
+        own | Q(agent__in=directory.visible_to(member, asking_from).order_by().values("agent"))
     )
 
 
@@ -70,7 +69,7 @@ def pin(member: Membership, item: Item, machine: Machine, agent_id: str, *, acto
         item=item, agent=listing.agent, defaults={"machine": machine, "pinned_by": member}
     )
     if is_new:
-        _record(member, made, "Pinned", actor)
+        log.record(member, item, f"Pinned for {made.agent}", actor=actor)
         tell([machine.pk])
     return made, is_new
 
@@ -81,7 +80,7 @@ def unpin(member: Membership, item: Item, machine: Machine, agent_id: str, *, ac
     if machine.membership_id != member.pk:
         access.require_publisher(member, item.project)
     if found := item.pins.filter(machine=machine, agent__local_id=agent_id).first():
-        _record(member, found, "Unpinned", actor)
+        log.record(member, item, f"Unpinned for {found.agent}", actor=actor)
         found.delete()
         tell([machine.pk])
     return bool(found)

@@ -9,17 +9,15 @@ from typing import Any, Self
 from django.db.models import Max
 from django.utils import timezone
 
-from library import access, packages, pins, search
+from library import access, log, packages, pins, search
 from library.kinds import definitions
-from library.kinds.base import Diagnostic
+from library.kinds.base import Diagnostic, refusal
 from library.kinds.registry import KINDS, diagnose
 from library.models import ORG, Item, Proposal, Version
-from organizations import audit
-from organizations.models import Event, Membership, Project
+from organizations.models import Membership, Project
+from organizations.slugs import SLUG
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied, Conflict, PayloadInvalid
-
-SLUG = "[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?"
 
 
 class ScriptNeedsAdmin(AccessDenied):
@@ -56,13 +54,6 @@ def changing(member: Membership, kind: str, slug: str, *rows: Item | Proposal) -
         for row in rows:
             row.refresh_from_db()
         yield
-
-
-def record(member: Membership, item: Item, reason: str, *, actor: str = "") -> None:
-    subject = f"The {item.kind} {item.ref}"
-    audit.record(
-        Event.LIBRARY_CHANGED, member, actor=actor, subject=subject, target_id=item.pk, reason=reason
-    )
 
 
 def require_slug_free(item: Item) -> None:
@@ -107,9 +98,8 @@ def describe(item: Item, content: Content) -> None:
 def checked(item: Item, content: Content) -> list[Diagnostic]:
     """The warnings. An error is raised."""
     diagnostics = diagnose(KINDS[f"{item.kind}s"], content.files)
-    if errors := [each for each in diagnostics if each.severity == "error"]:
-        message = " ".join(f"{each.file or 'The package'}: {each.message}" for each in errors[:3])
-        raise PayloadInvalid(message, diagnostics=[each.model_dump() for each in diagnostics])
+    if any(each.severity == "error" for each in diagnostics):
+        raise refusal(diagnostics)
     if item.kind == "agent":
         for ref in definitions.manifest(content.files).skills or ():
             if "/" in ref and ref.partition("/")[0] not in {ORG, item.scope}:
@@ -157,7 +147,7 @@ def add_version(
     version.save()
     item.proposals.filter(status=Proposal.Status.PUBLISHED).update(status=Proposal.Status.SUPERSEDED)
     pins.tell_of(item)
-    record(member, item, f"Published version {item.number}", actor=actor)
+    log.record(member, item, f"Published version {item.number}", actor=actor)
     return version
 
 
@@ -176,4 +166,4 @@ def set_archived(member: Membership, item: Item, *, archived: bool) -> None:
             item.archived, item.updated_at = archived, timezone.now()
             item.save(update_fields=["archived", "updated_at"])
             pins.tell_of(item)
-            record(member, item, "Archived" if archived else "Restored")
+            log.record(member, item, "Archived" if archived else "Restored")

@@ -1,7 +1,5 @@
 """Adding people to organizations."""
 
-import re
-
 from allauth.account.models import EmailAddress
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -9,11 +7,10 @@ from django.core.validators import validate_email
 
 from organizations import audit
 from organizations.models import Event, Membership, Organization, Role, User
+from organizations.slugs import clean_slug
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.text import label
-
-_SLUG = re.compile(r"[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?")
 
 
 def clean_email(text: str) -> str:
@@ -27,22 +24,18 @@ def clean_email(text: str) -> str:
     return email
 
 
-def clean_slug(text: str) -> str:
-    slug = text.strip().lower()
-    if not _SLUG.fullmatch(slug):
-        raise PayloadInvalid(
-            f"{text!r} cannot be a slug. Use up to 64 letters, digits and hyphens, as in acme-labs."
-        )
-    return slug
-
-
-def new_user(*, email: str, name: str, password: str, verified: bool, runs_console: bool = False) -> User:
-    user = User(email=email, name=label(name), runs_console=runs_console)
+def set_password(user: User, password: str) -> None:
+    """Checked, and not yet saved."""
     try:
         validate_password(password, user)
     except ValidationError as error:
         raise PayloadInvalid(" ".join(error.messages)) from None
     user.set_password(password)
+
+
+def new_user(*, email: str, name: str, password: str, verified: bool, runs_console: bool = False) -> User:
+    user = User(email=email, name=label(name), runs_console=runs_console)
+    set_password(user, password)
     user.save(force_insert=True)
     EmailAddress.objects.create(user=user, email=email, verified=verified, primary=True)
     return user

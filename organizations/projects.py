@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from organizations import audit
-from organizations.members import clean_slug
 from organizations.models import Event, Membership, Project, ProjectMember, Role
+from organizations.slugs import clean_slug
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied, Conflict, PayloadInvalid
 from ravi_console.core.text import label

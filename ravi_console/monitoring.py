@@ -10,7 +10,6 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -18,7 +17,7 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 
 from agents_directory.turns.api import bearer_in
-from approvals.models import Approval, State
+from approvals.models import pending
 from connectors.models import Connection, Send
 from ravi_console.core import fleet, tasks
 
@@ -65,7 +64,7 @@ class _Shared(Collector):
             )
             statuses = dict(Connection.objects.values_list("status").annotate(Count("pk")))
             yield _gauge("ravi_connections", "Connections.", "status", statuses)
-            waiting = Approval.objects.filter(state=State.PENDING, expires_at__gt=timezone.now()).count()
+            waiting = pending().count()
             yield GaugeMetricFamily("ravi_approvals_pending", "Approvals waiting for a person.", waiting)
         if settings.FLEET:
             with suppress(RedisError):

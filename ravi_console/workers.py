@@ -14,6 +14,7 @@ from redis import RedisError
 from ravi_console import server, sweeps
 from ravi_console.core import crypto, fleet
 from ravi_console.core.tasks import CALLS, SWEEPS, app
+from ravi_console.operations import keys
 
 
 def _keep_our_logging(**_: Any) -> None:
@@ -37,8 +38,9 @@ def work(*, on_ready: Callable[[], None]) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
-    keys = [key_id.hex() for key_id in crypto.token_sealer().key_ids]
-    with fleet.heartbeat("worker", tokenKeys=keys, secretKey=crypto.digest("fingerprint")[:8]):
+    with fleet.heartbeat(
+        "worker", tokenKeys=keys.ids(crypto.token_keys()), secretKey=keys.secret_fingerprint()
+    ):
         worker.start()
 
 

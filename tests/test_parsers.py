@@ -17,7 +17,7 @@ from cli import durations
 from cli.errors import CliError
 from connectors import cursors
 from crons import schedules
-from library.themes.findings import Findings
+from library.kinds.findings import Findings
 from library.widgets import filters, template
 from ravi_console.core.crypto import b64encode
 from ravi_console.core.errors import PayloadInvalid

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agents_directory.machines import api, fleet_views, joining_views, views
+from agents_directory.machines import api, fleet_views, joining_views, login_views, views
 
 urlpatterns = [
     path("api/cli/auth/config", api.ConfigView.as_view()),
@@ -10,8 +10,8 @@ urlpatterns = [
     path("api/cli/auth/refresh", api.RefreshView.as_view()),
     path("api/cli/auth/logout", api.LogoutView.as_view()),
     path("api/cli/me", api.MeView.as_view()),
-    path("accounts/machines", views.own_logins, name="machine_logins"),
-    path("accounts/machines/<id:login_id>/end", views.end_login, name="end_login"),
+    path("accounts/machines", login_views.own_logins, name="machine_logins"),
+    path("accounts/machines/<id:login_id>/end", login_views.end_login, name="end_login"),
     path("cli/authorize", views.authorize, name="authorize_machine"),
     path("machines", fleet_views.overview, name="machines"),
     # Before a machine's page, because these words would also pass for ids.

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from approvals.models import Approval, State
+from approvals.models import Approval, pending
 from approvals.notifications import lanes, mail, news, push
 from approvals.notifications.models import Announcement, Device, EmailChoice
 from ravi_console.core.db import one_at_a_time
@@ -19,7 +19,7 @@ _CLAIMS_KEPT = timedelta(hours=1)
 
 
 def _pending() -> QuerySet[Approval]:
-    return Approval.objects.filter(state=State.PENDING, expires_at__gt=timezone.now(), holder__ended_at=None)
+    return pending().filter(holder__ended_at=None)
 
 
 def _announce(holder_id: str) -> None:

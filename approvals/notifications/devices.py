@@ -2,28 +2,18 @@
 
 from approvals.notifications.models import Device, EmailChoice
 from approvals.notifications.subscriptions import Subscription
+from organizations import browsers
 from organizations.models import Membership, User
 from ravi_console.core.crypto import sealer, secret_hash
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict
 
 MOST = 10
-# The first match wins: Edge also claims to be Chrome, Chrome to be Safari, and Android to be Linux.
-_BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Samsung": "Samsung Internet", "Chrome": "Chrome"}
-_BROWSERS |= {"AppleWebKit": "Safari"}
-_SYSTEMS = {"iPhone": "iPhone", "iPad": "iPad", "Android": "Android", "Windows": "Windows"}
-_SYSTEMS |= {"Macintosh": "Mac", "CrOS": "ChromeOS", "Linux": "Linux"}
-
-
-def _name(user_agent: str) -> str:
-    browser = next((name for mark, name in _BROWSERS.items() if mark in user_agent), "A browser")
-    system = next((name for mark, name in _SYSTEMS.items() if mark in user_agent), "")
-    return f"{browser} on {system}" if system else browser
 
 
 def add(member: Membership, subscription: Subscription, *, user_agent: str) -> None:
     device = Device(
-        membership=member, name=_name(user_agent), endpoint_hash=secret_hash(subscription.endpoint)
+        membership=member, name=browsers.name_of(user_agent), endpoint_hash=secret_hash(subscription.endpoint)
     )
     device.sealed = sealer().seal(subscription, place=device.pk)
     same_browser = Device.objects.filter(endpoint_hash=device.endpoint_hash)

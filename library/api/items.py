@@ -12,8 +12,8 @@ from library import access, publishing, search
 from library.api import wire
 from library.api.base import LibraryEndpoint
 from library.api.bodies import Publish
-from library.models import ORG, Item
-from organizations.models import Project
+from library.kinds.base import as_json
+from library.models import Item
 from ravi_console.core.api import Shape, json_body, parse, replies
 from ravi_console.core.text import Label
 
@@ -27,11 +27,6 @@ class Query(Shape):
 class Wanted(Shape):
     project: Label = ""
     version: Annotated[int, Field(ge=1, lt=2**31)] | None = None
-
-
-def in_view(project: Project | None, prefix: str = "") -> Q:
-    """The organization's items, and that project's."""
-    return Q(**{f"{prefix}scope": ORG}) | (Q(**{f"{prefix}project": project}) if project else Q())
 
 
 def with_people(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -48,7 +43,7 @@ class ItemsView(LibraryEndpoint):
     def get(self, request: Request, kind: str) -> Response:
         query = parse(Query, request.query_params.dict())
         project = self.project_named(query.project)
-        found = search.search(self.readable(kind).filter(in_view(project), archived=False), query.q)
+        found = search.search(self.readable(kind).filter(access.in_view(project), archived=False), query.q)
         scores = dict(found.values_list("pk", "score")[: query.limit])  # type: ignore[misc]
         rows = with_people(Item.objects.all()).in_bulk(scores)
         items = [wire.item(rows[item_id]) | {"score": score} for item_id, score in scores.items()]
@@ -69,9 +64,8 @@ class ItemsView(LibraryEndpoint):
             "item": wire.item(item),
             "version": {"number": item.number, "contentHash": item.content_hash},
         }
-        diagnostics = [each.model_dump() for each in warnings]
         return Response(
-            {**published, "unchanged": not version, "diagnostics": diagnostics}, 201 if version else 200
+            {**published, "unchanged": not version, "diagnostics": as_json(warnings)}, 201 if version else 200
         )
 
 
@@ -83,7 +77,7 @@ class ItemView(LibraryEndpoint):
     )
     def get(self, request: Request, kind: str, slug: str, scope: str = "") -> Response:
         wanted = parse(Wanted, request.query_params.dict())
-        where = Q(scope=scope.lower()) if scope else in_view(self.project_named(wanted.project))
+        where = Q(scope=scope.lower()) if scope else access.in_view(self.project_named(wanted.project))
         item = with_people(self.readable(kind)).filter(where, slug=slug.lower()).first()
         versions = item.versions.filter(number=wanted.version or item.number or 0) if item else None
         # An earlier version may not have been for outsiders.

@@ -5,7 +5,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.agents import directory, reports
+from agents_directory.agents import reports
 from agents_directory.agents.api import installation
 from agents_directory.agents.models import LocalId
 from agents_directory.machines import presence
@@ -91,13 +91,8 @@ class ItemPinsView(LibraryEndpoint):
         item = access.find(member := machine.membership, "skill", scope, slug)
         if not item.number:
             raise access.NoSuchItem
-        seen = Q(machine=machine) | Q(
-            agent__in=directory.visible_to(member, machine).order_by().values("agent")
-        )
-        rows = item.pins.filter(Q() if member.is_admin else seen, machine__state=Machine.State.ACTIVE)
-        rows = rows.select_related("machine", "agent__listing__project", "pinned_by__user").order_by(
-            "created_at"
-        )
+        rows = pins.seen_by(member, item, machine).order_by("created_at")
+        rows = rows.select_related("machine", "agent__listing__project", "pinned_by__user")
         can = {"pin": machine.is_personal and access.can_publish(member, item.project)}
         return Response({"pins": [_described(pin) for pin in rows], "can": can})
 

@@ -16,7 +16,7 @@ from library import access, proposals, publishing
 from library.api import wire
 from library.api.base import AgentCannotPublish, LibraryEndpoint
 from library.api.bodies import Propose, Update
-from library.api.items import in_view
+from library.kinds.base import as_json
 from library.models import Item, Proposal
 from organizations.models import Membership, Project
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -104,7 +104,7 @@ class ProposalEndpoint(LibraryEndpoint):
         if refusal:
             raise refusal
         [told] = self.listed(Proposal.objects.filter(pk=proposal.pk), member)
-        return {"proposal": told, "diagnostics": [each.model_dump() for each in warnings]}
+        return {"proposal": told, "diagnostics": as_json(warnings)}
 
 
 def _in_words(proposal: Proposal, *, submit: bool) -> lasting.Change:
@@ -135,7 +135,7 @@ class ProposalsView(ProposalEndpoint):
     def get(self, request: Request, kind: str) -> Response:
         wanted, member = parse(Filters, request.query_params.dict()), self.reader()
         project = self.project_named(wanted.project, member)
-        rows = self.seen_by(member).filter(in_view(project, "item__"), item__kind=kind)
+        rows = self.seen_by(member).filter(access.in_view(project, "item__"), item__kind=kind)
         if wanted.state != "all":
             is_open = Q(status__in=Proposal.OPEN)
             rows = rows.filter(is_open if wanted.state == "open" else ~is_open)

@@ -11,10 +11,6 @@ from organizations.models import Membership
 from ravi_console.core.errors import NotFound, PayloadInvalid
 
 
-def item_path(item: Item) -> str:
-    return f"/library/{item.kind}s/{item.ref}"
-
-
 def _seen(member: Membership, kind: str, scope: str, slug: str) -> Item | None:
     try:
         item = access.find(member, kind[:-1] if kind.endswith("s") else "", scope, slug)

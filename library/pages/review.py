@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 from library import access, comments, proposals
 from library.models import Proposal
 from library.pages import changes, files
-from library.pages.gates import item_of, item_path, number_in, proposal_of
+from library.pages.gates import item_of, number_in, proposal_of
 from organizations.models import Membership
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.pages import posted_choice
@@ -79,7 +79,7 @@ def _page(request: HttpRequest, member: Membership, proposal: Proposal, *, statu
     context = {
         "member": member,
         "item": item,
-        "path": item_path(item),
+        "path": item.path,
         "proposal": proposal,
         "fingerprint": fingerprint,
         "changed_since_read": read != fingerprint,

@@ -2,8 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
-from library import access, publishing
-from library.api.items import in_view
+from library import access, log
 from library.models import ActiveTheme, Item
 from organizations.models import Membership, Project
 from ravi_console.core.db import one_at_a_time
@@ -18,7 +17,7 @@ class NoSuchTheme(NotFound):
 def named(themes: QuerySet[Item], ref: str, project: Project | None) -> Item:
     scope, _, slug = ref.lower().rpartition("/")
     if item := themes.filter(
-        in_view(project), Q(scope=scope) if scope else Q(), slug=slug, archived=False
+        access.in_view(project), Q(scope=scope) if scope else Q(), slug=slug, archived=False
     ).first():
         return item
     raise NoSuchTheme
@@ -56,7 +55,7 @@ def choose(
             rows.delete()
             if after:
                 after.save()
-                publishing.record(member, after.item, f"Made the theme of {whose}", actor=actor)
+                log.record(member, after.item, f"Made the theme of {whose}", actor=actor)
             elif before:
-                publishing.record(member, before.item, f"No longer the theme of {whose}", actor=actor)
+                log.record(member, before.item, f"No longer the theme of {whose}", actor=actor)
         return before, after

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from library import access
 from library.api import wire
 from library.api.base import LibraryEndpoint
+from library.kinds.base import as_json
 from library.kinds.registry import KINDS, misnamed
 from library.models import ORG, ActiveTheme
 from library.packages import Package
@@ -64,7 +65,7 @@ class CheckView(LibraryEndpoint):
             "ok": all(each.ok for each in theme.contrast),
             "checks": [each.model_dump() for each in theme.contrast],
         }
-        diagnostics = [each.model_dump() for each in theme.diagnostics]
+        diagnostics = as_json(theme.diagnostics)
         return Response(
             {"ok": bool(theme.css), "diagnostics": diagnostics, "contrast": contrast, "css": theme.css}
         )

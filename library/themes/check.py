@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints, TypeAdapter
 
 from library.kinds.base import Diagnostic, Files
+from library.kinds.findings import Findings
 from library.themes import contrast, logo, tokens
 from library.themes.defaults import COLORS
-from library.themes.findings import Findings
 from ravi_console.core.api import Shape
 
 Tone = Literal["neutral", "accent", "good", "warn", "harm"]

@@ -3,8 +3,8 @@
 import re
 from xml.parsers import expat
 
+from library.kinds.findings import Findings, quoted
 from library.packages import size
-from library.themes.findings import Findings, quoted
 
 FILE, LARGEST = "logo.svg", 64 * 1024
 _SVG = "http://www.w3.org/2000/svg"

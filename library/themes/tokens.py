@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from library.kinds.findings import MOST, Findings, quoted
 from library.themes.defaults import TOKENS, Token
-from library.themes.findings import MOST, Findings, quoted
 from library.themes.values import READERS
 
 FILE = "theme.json"

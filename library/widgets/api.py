@@ -7,17 +7,17 @@ from pydantic import StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from library import access
 from library.api import wire
 from library.api.base import LibraryEndpoint
-from library.api.items import in_view
-from library.kinds.base import Files
+from library.kinds.base import Files, as_json, refusal
+from library.kinds.findings import Findings
 from library.kinds.registry import KINDS, misnamed
 from library.packages import Package, content_hash
-from library.publishing import SLUG
 from library.themes import active, defaults
 from library.themes import check as themes
-from library.themes.findings import Findings
 from library.widgets import catalog, check, fields, preview, scaffold
+from organizations.slugs import SLUG
 from ravi_console.core.api import Shape, json_body, parse, replies
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.text import label
@@ -40,17 +40,13 @@ def _compiled(files: Files) -> tuple[check.Widget | None, Findings]:
     return None if findings.errors else check.compiled(files, findings), findings
 
 
-def _listed(findings: Findings) -> list[wire.Json]:
-    return [each.model_dump() for each in findings.diagnostics]
-
-
 class CatalogView(LibraryEndpoint):
     @extend_schema(
         summary="Describe the widgets", parameters=[OpenApiParameter("project")], responses=replies(dict)
     )
     def get(self, request: Request) -> Response:
         project = self.project_named(request.query_params.get("project"))
-        return Response(catalog.of(self.readable("widget").filter(in_view(project), archived=False)))
+        return Response(catalog.of(self.readable("widget").filter(access.in_view(project), archived=False)))
 
 
 class CheckView(LibraryEndpoint):
@@ -63,7 +59,9 @@ class CheckView(LibraryEndpoint):
             "actions": widget.template.actions,
             "hash": content_hash(files),
         }
-        return Response({"ok": bool(widget), "diagnostics": _listed(findings), "compiled": compiled})
+        return Response(
+            {"ok": bool(widget), "diagnostics": as_json(findings.diagnostics), "compiled": compiled}
+        )
 
 
 class PreviewView(LibraryEndpoint):
@@ -82,11 +80,10 @@ class PreviewView(LibraryEndpoint):
         body = parse(WidgetPreview, json_body(request))
         widget, findings = _compiled(body.texts)
         if not widget:
-            message = " ".join(f"{each.file}: {each.message}" for each in findings.errors[:3])
-            raise PayloadInvalid(message, diagnostics=_listed(findings))
+            raise refusal(findings.diagnostics)
         fields.check_records(body.data or [], widget.manifest, "data", findings)
         html = preview.page(widget, widget.examples if body.data is None else body.data, self.theme(body))
-        return Response({"html": html, "diagnostics": _listed(findings)})
+        return Response({"html": html, "diagnostics": as_json(findings.diagnostics)})
 
 
 class ScaffoldView(LibraryEndpoint):

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
+from library.kinds.findings import Findings
 from library.models import Item, Version
-from library.themes.findings import Findings
 from library.widgets import check, script
 from library.widgets.filters import FILTERS
 from library.widgets.template import ELEMENTS

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, TypeAdapter
 
 from library.kinds.base import Diagnostic, Files
-from library.themes.findings import Findings
+from library.kinds.findings import Findings
 from library.widgets import fields, script, template
 
 EXAMPLE = "example.json"

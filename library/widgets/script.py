@@ -2,8 +2,8 @@
 
 import re
 
+from library.kinds.findings import Findings, place
 from library.packages import size
-from library.themes.findings import Findings, place
 
 FILE, LARGEST = "widget.js", 128 * 1024
 _COMMENTS_AND_STRINGS = re.compile(

@@ -23,18 +23,22 @@ def _save(admin: Membership, *, name: str, require_second_factor: bool, require_
         raise PayloadInvalid("An organization needs a name.")
     if require_second_factor and not is_mfa_enabled(admin.user):
         raise Conflict("Set up your own second factor first, under Security.")
-    switched = require_passkey != organization.require_passkey
-    if switched and require_passkey and not passkeys.of(admin.user).exists():
+    if require_passkey and not organization.require_passkey and not passkeys.of(admin.user).exists():
         raise Conflict("Add your own passkey first, under Security.")
-    if switched:
-        organization.require_passkey = require_passkey
-        organization.save(update_fields=["require_passkey"])
-        passkey = f"A passkey is {'required' if require_passkey else 'optional'} to approve and widen access"
-        audit.record(Event.ORGANIZATION_CHANGED, admin, subject=name, reason=passkey)
-    organization.name, organization.require_second_factor = name, require_second_factor
-    organization.save(update_fields=["name", "require_second_factor"])
-    factor = f"A second factor is {'required' if require_second_factor else 'optional'}"
-    audit.record(Event.ORGANIZATION_CHANGED, admin, subject=name, reason=factor)
+    need = {True: "required", False: "optional"}
+    for field, value, in_words in (
+        ("name", name, f"Renamed from {organization.name}"),
+        ("require_second_factor", require_second_factor, f"A second factor is {need[require_second_factor]}"),
+        (
+            "require_passkey",
+            require_passkey,
+            f"A passkey is {need[require_passkey]} to approve and widen access",
+        ),
+    ):
+        if getattr(organization, field) != value:
+            setattr(organization, field, value)
+            organization.save(update_fields=[field])
+            audit.record(Event.ORGANIZATION_CHANGED, admin, subject=name, reason=in_words)
 
 
 @require_http_methods(["GET", "POST"])

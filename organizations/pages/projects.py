@@ -2,12 +2,12 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods, require_POST
 
 from organizations import pasted_addresses, projects
 from organizations.access import held_in, posted_membership, work_in
 from organizations.models import Membership, Project
+from organizations.slugs import slug_from
 from ravi_console.core.errors import Conflict, NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
 
@@ -28,7 +28,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     typed = {field: request.POST.get(field, "") for field in ("name", "slug", "description")}
     if request.method == "POST":
         try:
-            slug = typed["slug"].strip() or slugify(typed["name"].replace("_", " "))[:64].strip("-")
+            slug = typed["slug"].strip() or slug_from(typed["name"])
             project = projects.create(me, slug=slug, name=typed["name"], description=typed["description"])
             return redirect("project", project.pk)
         except (PayloadInvalid, Conflict) as error:

@@ -5,16 +5,13 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from allauth.usersessions.models import UserSession
 from django.conf import settings
-from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
-from organizations.members import has_verified_address
+from organizations.members import has_verified_address, set_password
 from organizations.models import User
 from organizations.sign_in import changes, factors, keys, mail
-from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.pages import absolute
 
 
@@ -44,11 +41,7 @@ def send_link(email: str) -> None:
 
 @transaction.atomic
 def reset(user: User, password: str, *, actor: str, clear_second_factor: bool = False) -> None:
-    try:
-        validate_password(password, user)
-    except ValidationError as error:
-        raise PayloadInvalid(" ".join(error.messages)) from None
-    user.set_password(password)
+    set_password(user, password)
     user.save(update_fields=["password"])
     changes.record(user, "Password reset", actor=actor)
     if clear_second_factor and Authenticator.objects.filter(user=user).delete()[0]:

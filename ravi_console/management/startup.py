@@ -84,20 +84,27 @@ def join_fleet(command: str) -> None:
 
 
 @contextmanager
-def ready_to_serve() -> Iterator[None]:
-    """Django loaded and migrated. Embedded, with no other server on the data folder."""
-    load_django()
+def only_server(way_out: str) -> Iterator[None]:
+    """Embedded, no other process serves the data folder during this block."""
     with ExitStack() as held:
         if settings.DATA_DIR:
-            check_secrets()
             try:
-                # Rate limits and wake-ups live in the process, so a second one would not see them.
                 held.enter_context(FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False))
             except Timeout:
                 raise CommandError(
-                    f"Another Console is already serving {settings.DATA_DIR}. "
-                    "Stop it, or set RAVI_DATA_DIR to another folder."
+                    f"Another Console is already serving {settings.DATA_DIR}. {way_out}"
                 ) from None
+        yield
+
+
+@contextmanager
+def ready_to_serve() -> Iterator[None]:
+    """Django loaded and migrated."""
+    load_django()
+    if settings.DATA_DIR:
+        check_secrets()
+    # Embedded, rate limits and wake-ups live in the process, so a second one would not see them.
+    with only_server("Stop it, or set RAVI_DATA_DIR to another folder."):
         migrate()
         yield
 

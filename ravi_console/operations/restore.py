@@ -1,36 +1,20 @@
 """Loads a backup into an empty install, in one transaction that includes the migrations."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import Q
-from filelock import FileLock, Timeout
 
 from agents_directory.requests import lifecycle as requests
 from approvals import lifecycle
 from connectors import ledger
 from connectors.models import Connection, Credential, Send, Status
+from ravi_console.management import startup
 from ravi_console.operations import archive, keys, restored_keys, rows, schema
 
 # Everything of value hangs on these. Other tables get rows from a mere start, or a stranger's visit.
 _SIGNS_OF_USE = ("organizations_user", "organizations_organization")
 _ELSEWHERE = "Restore into a new data folder (RAVI_DATA_DIR) or a new database (DATABASE_URL)."
-
-
-@contextmanager
-def _not_serving() -> Iterator[None]:
-    """An embedded server would go on with the secret key that it started with."""
-    with ExitStack() as held:
-        if settings.DATA_DIR:
-            try:
-                held.enter_context(FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False))
-            except Timeout:
-                raise CommandError(f"A Console is serving {settings.DATA_DIR}. Stop it first.") from None
-        yield
 
 
 def _require_empty() -> list[str]:
@@ -99,7 +83,8 @@ def restore(backup: archive.Reader, *, with_tokens: bool) -> list[str]:
     """Returns what to tell the operator."""
     if schema.unknown(backup.manifest.migrations):
         raise archive.newer(backup.path)
-    with _not_serving(), keys.held():
+    # An embedded server would go on with the secret key that it started with.
+    with startup.only_server("Stop it first."), keys.held():
         # Before a working install's key files are touched, and again where nobody can add to it.
         _require_empty()
         plan = restored_keys.plan(backup, with_tokens=with_tokens)

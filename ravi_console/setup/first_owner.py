@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import slugify
 
 from organizations.members import add_member
 from organizations.models import Membership, Role, SetupLink, User
+from organizations.slugs import slug_from
 from ravi_console.core.crypto import new_secret, secret_hash
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import NotFound
@@ -49,7 +49,7 @@ def create(token: str, *, name: str, email: str, password: str, organization: st
             email=email,
             password=password,
             name=name,
-            slug=slugify(organization.replace("_", " "))[:64].strip("-") or "main",
+            slug=slug_from(organization) or "main",
             organization_name=organization,
             role=Role.OWNER,
             actor="The set-up link",

@@ -6,8 +6,8 @@ from html.parser import HTMLParser
 
 import pytest
 
+from library.kinds.findings import Findings
 from library.themes import check as themes
-from library.themes.findings import Findings
 from library.widgets import check, preview, scaffold
 from ravi_console.core.errors import PayloadInvalid
 from tests.journeys.conftest import ravi  # noqa: F401

@@ -89,9 +89,11 @@ def test_every_change_of_a_role_or_limit_is_in_the_audit_log(mia, bo):
         "From admin to owner",
         "From owner to admin",
         "Acme Ltd",
+        "Renamed from Acme",
         "Left",
     ):
         assert line in log
+    assert "second factor" not in log
 
 
 def test_a_role_takes_effect_at_once(mia, bo):

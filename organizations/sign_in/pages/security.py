@@ -10,21 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
+from organizations import browsers
 from organizations.access import signed_in_user
 from organizations.members import has_verified_address
 from organizations.sign_in import factors, providers
 from ravi_console.core.errors import NotFound
-
-# In order, because each browser also claims to be those after it.
-_BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "FxiOS": "Firefox", "Chrom": "Chrome", "CriOS": "Chrome"}
-_BROWSERS |= {"Safari": "Safari"}
-_SYSTEMS = {"iPhone": "iPhone", "iPad": "iPad", "Android": "Android", "Windows": "Windows", "Mac": "macOS"}
-_SYSTEMS |= {"CrOS": "ChromeOS", "Linux": "Linux"}
-
-
-def _browser_name(user_agent: str) -> str:
-    browser = next((name for mark, name in _BROWSERS.items() if mark in user_agent), "A browser")
-    return next((f"{browser} on {name}" for mark, name in _SYSTEMS.items() if mark in user_agent), browser)
 
 
 @require_GET
@@ -41,7 +31,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "codes_left": len(codes.wrap().get_unused_codes()) if codes else 0,
         "required_by": factors.required_by(request),
         "identities": [(i, providers.name_of(i.provider)) for i in SocialAccount.objects.filter(user=user)],
-        "sessions": [(session, _browser_name(session.user_agent)) for session in sessions],
+        "sessions": [(session, browsers.name_of(session.user_agent)) for session in sessions],
     }
     return render(request, "account/security.html", context)
 

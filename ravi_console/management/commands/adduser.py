@@ -20,14 +20,14 @@ class Command(ConsoleCommand):
 
     def handle(self, *, email: str, org: str, role: str, name: str, **options: Any) -> None:
         startup.load_django()
-        from organizations import members
+        from organizations import members, slugs
         from organizations.models import Role, User
 
         role = role.strip().lower()
         role = Role.DEVELOPER if role == "member" else role
         if role not in Role.values:
             raise PayloadInvalid(f"There is no role {role!r}. Choose from {', '.join(Role.values)}.")
-        email, slug = members.clean_email(email), members.clean_slug(org)
+        email, slug = members.clean_email(email), slugs.clean_slug(org)
         startup.migrate()
         known = User.objects.filter(email=email).exists()
         membership = members.add_member(
