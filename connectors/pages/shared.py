@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from agents_directory.agents.mentions import mentioned
@@ -48,8 +49,12 @@ def overview(request: HttpRequest) -> HttpResponse:
     accounts = (
         sharing.accounts_of(admin.organization_id).filter(status__in=LIVE).select_related("membership__user")
     )
+    listed = list(accounts.prefetch_related("shares__agent__machine__membership__user").order_by("email"))
+    wanted = request.GET.get("account")
     context = {
-        "accounts": accounts.prefetch_related("shares__agent__machine__membership__user").order_by("email"),
+        "accounts": listed,
+        # The forms list every machine and member, so only one account has them: the one asked for, or the newest.
+        "opened": max(listed, key=lambda each: (each.pk == wanted, each.created_at), default=None),
         "allowed": limits_of(admin).shared_allowed,
         "members": members.values(),
         "machines": _machines(admin),
@@ -79,4 +84,4 @@ def change(request: HttpRequest, connection_id: str) -> HttpResponse:
         case action:
             sharing.set_paused(admin, connection, paused=action == "pause")
     messages.success(request, "Settings saved.")
-    return redirect("shared_accounts")
+    return redirect(reverse("shared_accounts", query={"account": connection.pk}))

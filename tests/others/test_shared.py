@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from tests.chats import ChatTurn, set_mode
+from tests.chats import ChatTurn, SharedAccount, set_mode
 from tests.people import ALWAYS, MAIL, Answer, context_header, hidden_field, text_of
 
 NOT_HERE = "I can't use a shared Gmail account in this conversation."
@@ -151,3 +153,18 @@ def test_a_stranger_uses_up_only_their_own_share_of_approvals(mia, group, monkey
     assert group.send().code == "CONNECTOR_APPROVAL_REQUIRED"
     assert group.send(subject="More").code == "CONNECTOR_APPROVAL_LIMIT"
     assert ChatTurn(mia, "contact", "group", {"id": "ct_y"}).send().code == "CONNECTOR_APPROVAL_REQUIRED"
+
+
+def test_only_one_account_lists_every_machine_and_member(mia, manager, support):
+    sales = SharedAccount(mia, manager, "sales@acme.example")
+
+    def with_forms(page):
+        return re.findall(r'<select id="machine(\w+)"', page.text)
+
+    newest = mia.browser.get("/shared")
+    assert with_forms(newest) == [sales.id]
+    [link] = re.findall(r'href="(\?account=[^"]+)"', newest.text)
+    assert (
+        with_forms(mia.browser.get(f"/shared{link}")) == with_forms(support.change("pause")) == [support.id]
+    )
+    assert with_forms(mia.browser.get("/shared?account=gone")) == [sales.id]
