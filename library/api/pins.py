@@ -44,6 +44,19 @@ def _loaded(machine: Machine) -> Response:
     )
 
 
+# A skill may have thousands of pins, and reading whole rows takes most of the time.
+_DESCRIBED = (
+    "item",
+    "created_at",
+    "machine__name",
+    "agent__local_id",
+    "agent__listing__name",
+    "agent__listing__project__slug",
+    "pinned_by__user__name",
+    "pinned_by__user__email",
+)
+
+
 def _described(pin: Pin) -> wire.Json:
     listing = getattr(pin.agent, "listing", None)
     project = listing and listing.project and listing.project.slug
@@ -92,7 +105,7 @@ class ItemPinsView(LibraryEndpoint):
         if not item.number:
             raise access.NoSuchItem
         rows = pins.seen_by(member, item, machine).order_by("created_at")
-        rows = rows.select_related("machine", "agent__listing__project", "pinned_by__user")
+        rows = rows.select_related("machine", "agent__listing__project", "pinned_by__user").only(*_DESCRIBED)
         can = {"pin": machine.is_personal and access.can_publish(member, item.project)}
         return Response({"pins": [_described(pin) for pin in rows], "can": can})
 

@@ -39,9 +39,11 @@ def _clear(machine: Machine, actor: str, reason: str) -> None:
     agents = machine.agents.values("pk")
     agentless = [Turn(machine.membership, machine, speaker=speaker).asker for speaker in Speaker]
     lifecycle.withdraw(Q(agent_id__in=agents) | Q(target_id__in=agents) | Q(asker_key__in=agentless))
-    for consent in Consent.objects.filter(agent__machine=machine):
+    for consent in Consent.objects.filter(agent__machine=machine).select_related(
+        "membership", "agent__machine"
+    ):
         consents.withdraw(consent, actor=actor, reason=reason)
-    for link in ChatLink.objects.filter(machine=machine):
+    for link in ChatLink.objects.filter(machine=machine).select_related("membership", "machine"):
         links.unlink(link, actor=actor, reason=reason)
     ConsentRequest.objects.filter(agent__machine=machine).delete()
     machine.jobs.all().delete()

@@ -1,6 +1,7 @@
 """Items, proposals and pins, on the wire."""
 
 import pytest
+from django.test import Client
 
 from cli.library.showing import visible
 from ravi_console.core.filters import reveal
@@ -173,6 +174,17 @@ def test_a_pin_follows_the_latest_version_and_outlives_the_report(console, ada):
     assert [(each["agentId"], each["item"]["version"]) for each in loaded] == [("desk", 2), ("till", 1)]
     assert not ada.machine.get(f"{API}/skills/org/tone/pins").json()["pins"][0]["agent"]["reported"]
     assert [pin("org/tone", verb="unpin").json()["removed"] for _ in range(2)] == [True, False]
+
+
+def test_a_skills_pins_are_listed_with_a_fixed_number_of_queries(ada, django_assert_num_queries):
+    ada.machine.post("/api/cli/projects", json={"slug": "shop"})
+    publish(ada.machine), report(ada.machine, "desk", {"id": "till", "name": "Till", "project": "shop"})
+    pins = [
+        ada.machine.post(f"{API}/skills/org/tone/pin", json={"agentId": agent}).json()["pin"]
+        for agent in ("desk", "till")
+    ]
+    with django_assert_num_queries(3):
+        assert Client().get(f"{API}/skills/org/tone/pins", headers=ada.machine.headers).json()["pins"] == pins
 
 
 @pytest.mark.parametrize("hidden", "\u200b\u202e\u2065\ufff0\u200a\ufe0f\u3164\U000e0041")

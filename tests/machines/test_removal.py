@@ -1,5 +1,9 @@
 import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
+from agents_directory.chats.models import ChatLink
 from agents_directory.requests.models import AgentRequest
 from agents_directory.work.models import Work
 from approvals.models import Approval
@@ -117,3 +121,18 @@ def test_admins_can_approve_every_new_machine(console, mia, ben):
     assert (standing(new), standing(server)) == ("ok", "INSTALLATION_REVOKED")
     require_approval(mia, "off")
     assert standing(ben.log_in()) == "ok"
+
+
+def test_a_chat_link_costs_only_its_deletion_and_its_audit_row(mia, ben):
+    client = Client(headers={"Cookie": "; ".join(f"{k}={v}" for k, v in mia.browser.cookies.items())})
+
+    def queries(machine, links):
+        ChatLink.objects.bulk_create(
+            ChatLink(machine_id=id_of(machine), contact_id=n, membership=mia.membership) for n in range(links)
+        )
+        with CaptureQueriesContext(connection) as seen:
+            assert client.post(f"/machines/{id_of(machine)}/remove").status_code == 302
+        return sum("SAVEPOINT" not in query["sql"] for query in seen)
+
+    one, many = ben.log_in("one"), ben.log_in("many")
+    assert queries(many, 11) - queries(one, 1) == 2 * 10
