@@ -2,7 +2,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 import ravi_console.core.urls  # noqa: F401
-from ravi_console import monitoring, views
+from ravi_console import monitoring, schema, views
 
 urlpatterns = [
     # First, because tool calls are most of the traffic.
@@ -18,7 +18,7 @@ urlpatterns = [
     path("", include("ravi_console.home.urls")),
     path("healthz", monitoring.health),
     path("metrics", monitoring.metrics),
-    path("api/schema", SpectacularJSONAPIView.as_view()),
+    path("api/schema", SpectacularJSONAPIView.as_view(generator_class=schema.Generator)),
 ]
 
 handler400 = views.bad_request
