@@ -12,7 +12,7 @@ END_TO_END := deploy install journeys operations
 # The database makes no difference to these.
 MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
-.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-soak bench-scale bench-audit docs lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-everything bench-soak bench-scale bench-audit docs lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
@@ -27,10 +27,11 @@ help:
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"
 	@echo "make test-typescript   Check MCP with the official TypeScript client; needs Node"
 	@echo "make test-presets      Run Claude Code and Codex in the sandbox; needs Node and bubblewrap"
-	@echo "make bench [ARGS=...]  Time the Console and its peer; ARGS are row names, --repeat N, --large, --no-peer"
+	@echo "make bench [ARGS=...]  Time the Console and its peer; ARGS are row names, --repeat N, --large, --no-peer, --fleet"
+	@echo "make bench-everything  Time every page, API route and command at two sizes; ARGS are row names, --all, --postgres"
 	@echo "make bench-soak        Watch memory and connections under steady load; ARGS='--minutes 10'"
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
-	@echo "make bench-audit       Time pages and exports with a million audit rows"
+	@echo "make bench-audit       Time exports of a million audit rows"
 	@echo "make docs              Write the command and settings references from the code"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
@@ -83,6 +84,9 @@ test-presets: dev-packages
 bench: runtime-packages
 	@exec $(BIN)/python -m benchmarks $(ARGS)
 
+bench-everything: dev-packages
+	@exec $(BIN)/python -m benchmarks.everything $(ARGS)
+
 bench-soak: runtime-packages
 	@exec $(BIN)/python -m benchmarks.soak $(ARGS)
 
@@ -90,7 +94,7 @@ bench-scale: runtime-packages
 	@exec $(BIN)/python -m benchmarks.scale
 
 bench-audit: runtime-packages
-	@exec $(BIN)/python -m benchmarks.audit $(ARGS)
+	@exec $(BIN)/python -m benchmarks.audit
 
 docs: runtime-packages
 	$(BIN)/python -m tests.docs

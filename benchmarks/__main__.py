@@ -5,6 +5,7 @@ import signal
 import sys
 
 from benchmarks import peer, report, rows
+from benchmarks.console import is_fleet, throwaway
 from benchmarks.measure import Measurement, measure
 from benchmarks.stage import LARGE, USUAL, staged
 from benchmarks.web import BenchmarkError
@@ -16,11 +17,13 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=30, metavar="N", help="calls for each row; default 30")
     parser.add_argument("--large", action="store_true", help="ten times the mailbox, labels and rules")
     parser.add_argument("--no-peer", action="store_true", help=f"neither install nor run {peer.PACKAGE}")
+    parser.add_argument("--fleet", action="store_true", help="a worker, on a throwaway PostgreSQL and Redis")
     options = parser.parse_intermixed_args()
     if options.repeat < 1:
         parser.error("--repeat must be at least 1.")
-    if not (chosen := rows.chosen(options.filters, with_peer=not options.no_peer)):
-        parser.error(f"No row matches. The rows are: {'; '.join(row.name for row in rows.ROWS)}.")
+    every = rows.every_row(fleet=options.fleet or is_fleet())
+    if not (chosen := rows.chosen(every, options.filters, with_peer=not options.no_peer)):
+        parser.error(f"No row matches. The rows are: {'; '.join(row.name for row in every)}.")
 
     # Being terminated unwinds as Ctrl-C does, so that the servers stop too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -29,7 +32,7 @@ def main() -> None:
     try:
         if any(row.rivals for row in chosen):
             peer.install()
-        with staged(size) as stage:
+        with throwaway(postgres=options.fleet, redis=options.fleet), staged(size) as stage:
             for row in chosen:
                 doing = row.name
                 if sys.stderr.isatty():

@@ -9,8 +9,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import django
+
 from benchmarks import google
 from benchmarks.processes import installed, started
+from benchmarks.web import BenchmarkError
+from tests import services
 
 _NO_LIMIT = str(10**9)
 
@@ -29,6 +33,27 @@ class Console:
     # Beside a fleet: a server on the same database that runs its tasks inline.
     inline_url: str = ""
 
+    def load_django(self) -> None:
+        """Gives this process the Console's settings, and so its database."""
+        os.environ.update(
+            self.environment, DJANGO_SETTINGS_MODULE="ravi_console.settings", RAVI_CONSOLE_URL=self.url
+        )
+        django.setup()
+
+
+@contextmanager
+def throwaway(*, postgres: bool, redis: bool = False) -> Iterator[None]:
+    """Starts the servers that are asked for, and names them in this process's environment."""
+    with ExitStack() as stack:
+        try:
+            if postgres:
+                os.environ["DATABASE_URL"] = stack.enter_context(services.postgres()).url
+            if redis:
+                os.environ["REDIS_URL"] = stack.enter_context(services.redis()).url
+        except services.NotInstalled as missing:
+            raise BenchmarkError(missing) from None
+        yield
+
 
 @contextmanager
 def serving(google_url: str) -> Iterator[Console]:
@@ -40,6 +65,7 @@ def serving(google_url: str) -> Iterator[Console]:
             "RAVI_DATA_DIR": f"{folder}/data",
             "RAVI_SECRET_KEY": secrets.token_urlsafe(48),
             "RAVI_TOKEN_KEY": secrets.token_urlsafe(32),
+            "RAVI_METRICS_TOKEN": secrets.token_urlsafe(),
             "RAVI_GOOGLE_URL": google_url,
             "GOOGLE_CLIENT_ID": google.CLIENT_ID,
             "GOOGLE_CLIENT_SECRET": google.CLIENT_SECRET,

@@ -64,7 +64,7 @@ def _cells(result: Measurement, medians: Mapping[str, float]) -> list[str]:
     ]
 
 
-def _markdown(lines: Sequence[Sequence[str]]) -> str:
+def markdown(lines: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
@@ -72,7 +72,7 @@ def table(results: Sequence[Measurement]) -> str:
     medians = {result.row.name: result.median for result in results}
     lines = [_COLUMNS.split("|"), ["---", *["--:"] * 7, *["---"] * 3]]
     lines += [_cells(result, medians) for result in results]
-    return _markdown(lines)
+    return markdown(lines)
 
 
 def _figure(result: Measurement) -> str:
@@ -95,7 +95,7 @@ def comparison(results: Sequence[Measurement]) -> str:
         return ""
     head = ["Row", "Peer", "Ours, REST", "Ours, MCP", "Ratio, REST", "Ratio, MCP"]
     return (
-        f"{_markdown([head, ['---', *['--:'] * 5], *lines])}\n\n"
+        f"{markdown([head, ['---', *['--:'] * 5], *lines])}\n\n"
         f"The peer is {peer.PACKAGE} {peer.VERSION} over MCP, with {peer.API_WORKERS} API workers. "
         "A ratio is the peer's time for a call over ours: above 1, we are faster."
     )

@@ -6,7 +6,6 @@ from functools import partial
 
 from benchmarks import actions, peer_actions, turns
 from benchmarks.actions import Prepare, new_mail, new_reply, page, read, search, tool
-from benchmarks.console import is_fleet
 from benchmarks.processes import installed
 from benchmarks.stage import Stage
 from benchmarks.ways import OLDER_MCP
@@ -94,68 +93,77 @@ def _settings(stage: Stage) -> str:
 
 
 _ONE_TRIP, _TWO_TRIPS = Target(58, 1), Target(120, 2)
-_THROUGHPUT = Target(per_second=200 if is_fleet() else 300)
 _INLINE = "read, same database without Celery"
 _HOP = [
     Row(_INLINE, read(Stage.inline)),
     Row("read through Celery", read(Stage.rest), Target(extra=(_INLINE, 5))),
 ]
 
-ROWS = [
-    Row(FLOOR, actions.floor, server=_google),
-    Row("read", read(Stage.rest), _ONE_TRIP),
-    *(_HOP if is_fleet() else []),
-    Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
-    Row("list 25", search(Stage.rest), _TWO_TRIPS),
-    Row("read over MCP", read(Stage.mcp), _ONE_TRIP),
-    Row("read over MCP 2025-11-25", read(Stage.older_mcp), _ONE_TRIP),
-    Row("list 25 over MCP", search(Stage.mcp), _TWO_TRIPS),
-    _peer_row("read", peer_actions.read(), "read"),
-    _peer_row(f"read over MCP {OLDER_MCP}", peer_actions.read(OLDER_MCP), "read"),
-    _peer_row("read as a batch of one", peer_actions.read_as_batch, "read"),
-    _peer_row("list 25", peer_actions.search, "list 25"),
-    _peer_row("list 25 as two calls", peer_actions.search_in_two_calls, "list 25"),
-    Row("read, label rules", read(Stage.rest), _ONE_TRIP, label_rules=True),
-    Row("list 25, label rules", search(Stage.rest), _TWO_TRIPS, label_rules=True),
-    _process_row("ravi gmail read", actions.read_command, "fifteen seats"),
-    _process_row("ravi gmail list", actions.list_command, "Renewal"),
-    Row("sandboxed turn", lambda stage: partial(turns.one_turn, stage.with_daemon), Target(100), latency=0),
-    Row(
-        "ravi sessions send, a turn", actions.process(_send_command, "done"), latency=0, command=_send_command
-    ),
-    # Rows from here on add mail, which would change what the lists above show.
-    Row("send", tool(Stage.rest, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
-    Row("send over MCP", tool(Stage.mcp, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
-    _peer_row("send", peer_actions.send(), "send"),
-    _peer_row("send without a signature", peer_actions.send(include_signature=False), "send"),
-    _tool_row("reply", "gmail.message.reply", new_reply, "messageId"),
-    _tool_row("draft", "gmail.draft.create", new_mail, "draftId"),
-    _tool_row("reply draft", "gmail.draft.reply", new_reply, "draftId"),
-    _tool_row("labels", "gmail.label.list", lambda _: {}, "labels"),
-    Row("conversation of 4", actions.conversation(4)),
-    _tool_row("calendar events", "gcal.event.list", lambda _: {}, "events"),
-    _tool_row("calendar free/busy", "gcal.freebusy.query", lambda _: {}, "calendars"),
-    Row(CROWDED_FLOOR, actions.floor, clients=CROWD, server=_google),
-    Row(f"read, {CROWD} clients", read(Stage.rest), _THROUGHPUT, clients=CROWD),
-    Row(f"read over MCP, {CROWD} clients", read(Stage.mcp), _THROUGHPUT, clients=CROWD),
-    _peer_row("read", peer_actions.read(), "read", CROWD),
-    _peer_row("read as a batch of one", peer_actions.read_as_batch, "read", CROWD),
-    Row("Connectors page", page(lambda _: "/connectors", SAMPLE_EMAIL)),
-    Row("connection page", page(_settings, "Send email")),
-    Row("labels page", page(lambda stage: f"{_settings(stage)}/labels", "Team 1"), label_rules=True),
-    Row("approval page", page(actions.pending_approval, "Noon on Friday?")),
-    Row("activity page", page(lambda _: "/activity", "bench")),
-    *_size_rows("newsletter of 2 MB", "newsletter of 20 MB", actions.newsletter, 2_000_000),
-    *_size_rows("conversation of 100", "conversation of 1,000, first page of 100", actions.conversation, 100),
-]
+
+def every_row(*, fleet: bool) -> list[Row]:
+    throughput = Target(per_second=200 if fleet else 300)
+    return [
+        Row(FLOOR, actions.floor, server=_google),
+        Row("read", read(Stage.rest), _ONE_TRIP),
+        *(_HOP if fleet else []),
+        Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
+        Row("list 25", search(Stage.rest), _TWO_TRIPS),
+        Row("read over MCP", read(Stage.mcp), _ONE_TRIP),
+        Row("read over MCP 2025-11-25", read(Stage.older_mcp), _ONE_TRIP),
+        Row("list 25 over MCP", search(Stage.mcp), _TWO_TRIPS),
+        _peer_row("read", peer_actions.read(), "read"),
+        _peer_row(f"read over MCP {OLDER_MCP}", peer_actions.read(OLDER_MCP), "read"),
+        _peer_row("read as a batch of one", peer_actions.read_as_batch, "read"),
+        _peer_row("list 25", peer_actions.search, "list 25"),
+        _peer_row("list 25 as two calls", peer_actions.search_in_two_calls, "list 25"),
+        Row("read, label rules", read(Stage.rest), _ONE_TRIP, label_rules=True),
+        Row("list 25, label rules", search(Stage.rest), _TWO_TRIPS, label_rules=True),
+        _process_row("ravi gmail read", actions.read_command, "fifteen seats"),
+        _process_row("ravi gmail list", actions.list_command, "Renewal"),
+        Row(
+            "sandboxed turn", lambda stage: partial(turns.one_turn, stage.with_daemon), Target(100), latency=0
+        ),
+        Row(
+            "ravi sessions send, a turn",
+            actions.process(_send_command, "done"),
+            latency=0,
+            command=_send_command,
+        ),
+        # Rows from here on add mail, which would change what the lists above show.
+        Row("send", tool(Stage.rest, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
+        Row("send over MCP", tool(Stage.mcp, "gmail.message.send", new_mail, "messageId"), _ONE_TRIP),
+        _peer_row("send", peer_actions.send(), "send"),
+        _peer_row("send without a signature", peer_actions.send(include_signature=False), "send"),
+        _tool_row("reply", "gmail.message.reply", new_reply, "messageId"),
+        _tool_row("draft", "gmail.draft.create", new_mail, "draftId"),
+        _tool_row("reply draft", "gmail.draft.reply", new_reply, "draftId"),
+        _tool_row("labels", "gmail.label.list", lambda _: {}, "labels"),
+        Row("conversation of 4", actions.conversation(4)),
+        _tool_row("calendar events", "gcal.event.list", lambda _: {}, "events"),
+        _tool_row("calendar free/busy", "gcal.freebusy.query", lambda _: {}, "calendars"),
+        Row(CROWDED_FLOOR, actions.floor, clients=CROWD, server=_google),
+        Row(f"read, {CROWD} clients", read(Stage.rest), throughput, clients=CROWD),
+        Row(f"read over MCP, {CROWD} clients", read(Stage.mcp), throughput, clients=CROWD),
+        _peer_row("read", peer_actions.read(), "read", CROWD),
+        _peer_row("read as a batch of one", peer_actions.read_as_batch, "read", CROWD),
+        Row("Connectors page", page(lambda _: "/connectors", SAMPLE_EMAIL)),
+        Row("connection page", page(_settings, "Send email")),
+        Row("labels page", page(lambda stage: f"{_settings(stage)}/labels", "Team 1"), label_rules=True),
+        Row("approval page", page(actions.pending_approval, "Noon on Friday?")),
+        Row("activity page", page(lambda _: "/activity", "bench")),
+        *_size_rows("newsletter of 2 MB", "newsletter of 20 MB", actions.newsletter, 2_000_000),
+        *_size_rows(
+            "conversation of 100", "conversation of 1,000, first page of 100", actions.conversation, 100
+        ),
+    ]
 
 
-def chosen(filters: list[str], *, with_peer: bool) -> list[Row]:
+def chosen(rows: list[Row], filters: list[str], *, with_peer: bool) -> list[Row]:
     """The rows whose names contain any filter, with the rows that they are compared to."""
-    found = [row for row in ROWS if not filters or any(text.lower() in row.name.lower() for text in filters)]
+    found = [row for row in rows if not filters or any(text.lower() in row.name.lower() for text in filters)]
     found = [row for row in found if with_peer or not row.rivals]
     compared = (row.target.growth or row.target.extra for row in found if row.target)
     bases = {FLOOR} | {other[0] for other in compared if other}
     bases |= {name for row in found for name in row.rivals}
     bases |= {CROWDED_FLOOR for row in found if row.clients > 1}
-    return [row for row in ROWS if row in found or row.name in bases] if found else []
+    return [row for row in rows if row in found or row.name in bases] if found else []

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import math
-import os
 import resource
 import statistics
 import threading
@@ -12,8 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
-
-import django
 
 from benchmarks import report
 from benchmarks.console import Console, serving
@@ -170,8 +167,7 @@ def _fill_library(organization_id: str) -> None:
 
 def _measure(console: Console) -> None:
     person = Person(console)
-    os.environ.update(console.environment, DJANGO_SETTINGS_MODULE="ravi_console.settings")
-    django.setup()
+    console.load_django()
     from agents_directory.machines.logins import MachineDetails, log_in
     from organizations.models import Membership
 

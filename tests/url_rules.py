@@ -2,7 +2,7 @@
 
 A rule maps callers to answers, with `...` for everyone it does not name, so a new kind of token is
 expected to be refused everywhere until a rule says otherwise. A method that a route does not list must
-be refused for everyone. `{name}` in a path or a body is one of the targets in test_url_map.py.
+be refused for everyone. `{name}` in a path or a body is one of the targets in url_targets.py.
 """
 
 from dataclasses import dataclass, field

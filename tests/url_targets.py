@@ -91,10 +91,15 @@ def all_things(mia, console):
 
 
 def filled(fields, targets):
-    return {name: v.format(**targets) if isinstance(v, str) else v for name, v in (fields or {}).items()}
+    def fill(value):
+        if isinstance(value, dict):
+            return filled(value, targets)
+        return value.format(**targets) if isinstance(value, str) else value
+
+    return {name: fill(value) for name, value in (fields or {}).items()}
 
 
-def address_of(pattern, targets):
-    route = ROUTES[pattern]
+def address_of(pattern, targets, route=None):
+    route = route or ROUTES[pattern]
     path = re.sub(r"<\w+:(\w+)>", lambda match: (targets | filled(route.path, targets))[match[1]], pattern)
     return f"/{path}?{urlencode(filled(route.query, targets))}"

@@ -25,7 +25,7 @@ from tests.chats import ChatTurn, link
 from tests.machines.fleet import id_of
 from tests.people import context_header
 from tests.requests.wire import report
-from tests.test_url_map import undone
+from tests.url_calls import undone
 from tests.url_table import ROUTES
 from tests.url_targets import all_things, filled
 
