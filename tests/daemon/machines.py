@@ -1,10 +1,13 @@
 """A machine with the real `ravi` and the real daemon."""
 
 import json
+import os
 import re
 import shlex
+import shutil
 import sys
 import textwrap
+from pathlib import Path
 
 from cli.store import login_from_grant
 from demo.daemon import AGENT_COMMAND
@@ -25,6 +28,12 @@ OBEDIENT = shlex.join(
 
 class Box(Ravi):
     daemon = None
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        # The one by which `needs_sandbox` decided, wherever it is installed.
+        if bwrap := shutil.which("bwrap"):
+            self.env["PATH"] += f"{os.pathsep}{Path(bwrap).parent}"
 
     @property
     def state(self):
