@@ -3,6 +3,7 @@
 import click
 
 from cli import times
+from cli.approvals import approval_options, post_with_approval
 from cli.browser import open_link
 from cli.client import Console, open_console
 from cli.columns import fields_option, narrowed, show_narrowed
@@ -147,7 +148,8 @@ def _show_details(reply: Json) -> None:
 @_id_argument
 @execute_option
 @click.option("--yes", is_flag=True, help="The same as --execute.")
-def revoke(connection_id: str, execute: bool, yes: bool) -> None:
+@approval_options
+def revoke(connection_id: str, execute: bool, yes: bool, approval: str | None, wait: bool) -> None:
     """Disconnect an account and delete its tokens."""
     path, name = f"/cli/connect/revoke/{path_part(connection_id)}", one_line(connection_id)
     if not (execute or yes):
@@ -155,7 +157,7 @@ def revoke(connection_id: str, execute: bool, yes: bool) -> None:
             {"id": connection_id, "deletesStoredCredentials": True},
             preview=lambda: show(f"Would disconnect {name} and delete its tokens from the Console."),
         )
-    open_console().call("POST", path)
+    post_with_approval(open_console(), path, None, approval_id=approval, wait=wait)
     show_result({"revoked": True, "id": connection_id}, lambda _: show(f"Disconnected {name}."))
 
 

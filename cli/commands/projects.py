@@ -2,6 +2,7 @@
 
 import click
 
+from cli.approvals import approval_options, post_with_approval
 from cli.client import open_console
 from cli.command import Group, Matching, console_option
 from cli.errors import Json, ReplyLost
@@ -44,8 +45,16 @@ def list_projects(url: str | None, limit: int, offset: int) -> None:
 @click.option("--visibility", type=_VISIBILITY, default="private", help="Default: private.")
 @console_option
 @execute_option
+@approval_options
 def create(
-    slug: str, name: str | None, description: str | None, visibility: str, url: str | None, execute: bool
+    slug: str,
+    name: str | None,
+    description: str | None,
+    visibility: str,
+    url: str | None,
+    execute: bool,
+    approval: str | None,
+    wait: bool,
 ) -> None:
     """Create a project. Owners, admins and developers may."""
     console = open_console(url)
@@ -57,8 +66,9 @@ def create(
     }
     if not execute:
         stop_at_plan(plan, preview=lambda: _show_plan(plan))
+    body = {**plan, "createDefaultPageSite": False}
     try:
-        reply = console.call("POST", PROJECTS_PATH, body={**plan, "createDefaultPageSite": False})
+        reply = post_with_approval(console, PROJECTS_PATH, body, approval_id=approval, wait=wait)
     except ReplyLost as error:
         error.hint = "The project may have been created. Check with `ravi projects list`."
         raise

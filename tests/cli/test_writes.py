@@ -162,3 +162,14 @@ def test_only_web_links_are_opened(ravi, console, opened):
     console.tool(TOOL, asks("file:///page"), SENT)
     console.on(STATUS, (200, {"status": "approved"}))
     assert (ravi(*SEND, "--execute", terminal=True).code, opened) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [("connectors revoke c_1", "/cli/connect/revoke/c_1"), ("projects create site", "/api/cli/projects")],
+)
+def test_a_change_that_was_held_can_be_repeated_with_its_approval(ravi, console, command, path):
+    console.on(path, asks(), (200, {"project": {"id": "p_1"}}))
+    assert ravi(*command.split(), "--execute").code == 3
+    assert ravi(*command.split(), "--execute", "--approval", "ap_1").code == 0
+    assert [call.headers["X-Ravi-Approval"] for call in console.calls(path)] == [None, "ap_1"]
