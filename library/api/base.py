@@ -5,8 +5,10 @@ from django.db.models import Q, QuerySet
 from agents_directory.agents import directory
 from agents_directory.agents.models import Listing
 from agents_directory.chats import acting
+from agents_directory.turns.kinds import Audience
 from approvals.api import ChangingEndpoint
 from library import access
+from library.kinds.registry import INSTRUCTING
 from library.models import ORG, Item
 from organizations.models import Membership, Project
 from ravi_console.core.errors import AccessDenied
@@ -26,13 +28,28 @@ class LibraryEndpoint(ChangingEndpoint):
         """With a login, reads stay the operator's: the upstream client filters them itself."""
         return bool(self.turn.opened) and not self.turn.is_operators_own
 
+    @property
+    def in_members_own_chat(self) -> bool:
+        """A linked member asks, and nobody else can read the answer."""
+        turn = self.turn
+        is_private = turn.audience == Audience.PRIVATE_CHAT and not turn.session_shared
+        return is_private and turn.person is not None
+
+    def shows_only_external(self, kind: str) -> bool:
+        """Themes and widgets instruct no agent and cannot be marked external, so a member's own chat has them."""
+        person = self.turn.person if self.in_members_own_chat else None
+        return self.serves_someone_else and (kind in INSTRUCTING or not person or bool(person.ended_at))
+
     def readable(self, kind: str) -> QuerySet[Item]:
         """What is published. For someone else's turn, only what may go outside, in the agent's own project."""
         items = access.items_for(self.turn.membership).filter(kind=kind, number__isnull=False)
         if not self.serves_someone_else:
             return items
         own_project = Listing.objects.filter(agent=self.turn.agent).values("project")
-        return items.filter(Q(scope=ORG) | Q(project__in=own_project), external_allowed=True)
+        items = items.filter(Q(scope=ORG) | Q(project__in=own_project))
+        if self.shows_only_external(kind):
+            return items.filter(external_allowed=True)
+        return items & access.items_for(self.author())
 
     def project_named(self, ref: str | None, member: Membership | None = None) -> Project | None:
         ref = label(ref or "")

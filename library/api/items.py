@@ -81,7 +81,7 @@ class ItemView(LibraryEndpoint):
         item = with_people(self.readable(kind)).filter(where, slug=slug.lower()).first()
         versions = item.versions.filter(number=wanted.version or item.number or 0) if item else None
         # An earlier version may not have been for outsiders.
-        if versions is not None and self.serves_someone_else:
+        if versions is not None and self.shows_only_external(kind):
             versions = versions.filter(external_allowed=True)
         if not (item and versions is not None and (version := versions.first())):
             raise access.NoSuchItem

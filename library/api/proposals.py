@@ -10,13 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns import reads
-from agents_directory.turns.kinds import Audience
 from approvals import lasting
 from library import access, proposals, publishing
 from library.api import wire
 from library.api.base import AgentCannotPublish, LibraryEndpoint
 from library.api.bodies import Propose, Update
 from library.kinds.base import as_json
+from library.kinds.registry import KINDS
 from library.models import Item, Proposal
 from organizations.models import Membership, Project
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -42,7 +42,7 @@ class ProposalEndpoint(LibraryEndpoint):
     def reader(self) -> Membership:
         if not self.serves_someone_else:
             return self.turn.membership
-        if self.turn.session_shared or self.turn.audience != Audience.PRIVATE_CHAT or not self.turn.person:
+        if not self.in_members_own_chat:
             raise NotHere
         return self.author()
 
@@ -51,7 +51,9 @@ class ProposalEndpoint(LibraryEndpoint):
         rows = access.proposals_for(member)
         if not self.serves_someone_else:
             return rows
-        return rows.filter(Q(item__number=None) | Q(item__external_allowed=True), author=member)
+        shown = Q(item__number=None) | Q(item__external_allowed=True)
+        open_kinds = [kind.name for kind in KINDS.values() if not self.shows_only_external(kind.name)]
+        return rows.filter(shown | Q(item__kind__in=open_kinds), author=member)
 
     def note_others_words(self, authors: Iterable[str], member: Membership) -> None:
         """Nobody has reviewed them, so they can steer an agent as a mail can."""
@@ -85,7 +87,7 @@ class ProposalEndpoint(LibraryEndpoint):
         agent_id = turn.agent.local_id if turn.agent else body.agent.id if body.agent else ""
         if item.kind == "agent" and (agent_id or not turn.is_terminal):
             raise AgentCannotPublish("Agents can only search and read agent definitions.")
-        if self.serves_someone_else and item.number and not item.external_allowed:
+        if self.shows_only_external(item.kind) and item.number and not item.external_allowed:
             raise NotHere(
                 "That item is not for use outside its operator's own turns. Propose from your own terminal."
             )
@@ -175,7 +177,7 @@ class ProposalView(ProposalEndpoint):
         base = found.item.versions.filter(number=found.base_version).first()
         comments = found.comments.select_related("author__user", "resolved_by__user").order_by("created_at")
         self.note_others_words((row.author_id for row in comments), member)
-        if self.serves_someone_else and base and not base.external_allowed:
+        if self.shows_only_external(kind) and base and not base.external_allowed:
             base = None
         reviews = access.can_publish(member, found.item.project)
         return Response(

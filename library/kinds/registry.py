@@ -23,6 +23,8 @@ _KINDS = [
 ]
 # By the name that stands in a path, which is the plural.
 KINDS = {f"{kind.name}s": kind for kind in _KINDS}
+# These load into an agent's turns, and say in whose with `externalAllowed`.
+INSTRUCTING = ("skill", "agent")
 
 
 def misnamed(kind: Kind, files: Files) -> list[Diagnostic]:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from library.kinds.registry import INSTRUCTING
 from library.models import Proposal, Version
 from library.pages import files
 
 
 def _facts(row: Version | Proposal) -> dict[str, str]:
+    facts = {"Name": row.name, "Description": row.description}
     loads = "Also in other people's turns" if row.external_allowed else "Only in the operator's own turns"
-    return {"Name": row.name, "Description": row.description, "Loads": loads}
+    return facts | {"Loads": loads} if row.item.kind in INSTRUCTING else facts
 
 
 def between(old: Version | None, new: Version | Proposal, *, comment_query: str = "") -> dict[str, Any]:

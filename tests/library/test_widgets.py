@@ -10,9 +10,10 @@ from library.kinds.findings import Findings
 from library.themes import check as themes
 from library.widgets import check, preview, scaffold
 from ravi_console.core.errors import PayloadInvalid
+from tests.chats import ChatTurn, link
 from tests.journeys.conftest import ravi  # noqa: F401
 from tests.library.test_themes import PLUM, theme, use
-from tests.library.wire import API, body, publish
+from tests.library.wire import API, body, propose, publish
 
 THEME = themes.compiled(theme() | {"fields.json": '{"a": {"Paid": "good"}}'})
 MANIFEST = json.dumps({"name": "<b>W", "description": "D", "fields": {"a": {"type": "text"}}})
@@ -183,3 +184,26 @@ def test_previews_the_catalog_and_the_commands(console, ravi):
     (ravi.folder / "task/widget.html").write_text("{titel}")
     refused = ravi("widgets", "check", "task")
     assert refused.code == 2 and "widget.html:1:1: error TEMPLATE_UNKNOWN_FIELD" in refused.err
+
+
+def test_a_member_reads_and_proposes_widgets_in_their_own_chat_and_nobody_else_does(owner, ada):
+    files = scaffold.files("card")
+    assert publish(owner.machine, "card", files, kind="widgets").ok and publish(owner.machine).ok
+    link(owner, "ct_ada", ada)
+
+    def seen(turn):
+        shown = turn.http.get(f"{API}/widgets/org/card").ok
+        assert bool(turn.http.get(f"{API}/widgets/catalog").json()["widgets"]) == shown
+        assert turn.http.get(f"{API}/skills/org/tone").status_code == 404
+        return shown
+
+    hers = ChatTurn(owner, contact="ct_ada")
+    assert seen(hers)
+    made = propose(hers.http, "card", files | {"README.md": "New"}, kind="widgets", base=1)
+    assert hers.http.get(f"{API}/widgets/org/card/proposals/1").json()["base"]["number"] == 1
+    assert "own turns" not in ada.browser.read(made.json()["proposal"]["reviewPath"])
+    assert not seen(ChatTurn(owner, contact="ct_stranger"))
+    assert not seen(ChatTurn(owner, "contact", "group", "ct_ada"))
+    assert not seen(ChatTurn(owner, contact="ct_ada", sessionShared=True))
+    owner.browser.submit(f"/members/{ada.membership.pk}/remove")
+    assert not seen(ChatTurn(owner, contact="ct_ada"))
