@@ -95,21 +95,6 @@ ONLY_REFUSED = {
     **dict.fromkeys(["setup/<id:token>", "setup/google"], "is for a Console that is not yet set up"),
 }
 
-# Why a row is slow, or grows, and is left so.
-_PASSWORD = "hashes a password, slowly on purpose"
-EXPECTED = {
-    "POST /accounts/login/": _PASSWORD,
-    "POST /accounts/reauthenticate/": _PASSWORD,
-    "POST /accounts/password/change/": _PASSWORD,
-    "POST /accounts/invitation/<id:token>": _PASSWORD,
-    "POST /oauth/register": "allauth hashes the client's secret as it would a password",
-    **{f"POST /{log}/export": "its first rows: 500 of each event" for log in ("activity", "audit")},
-    **{
-        f"POST /machines/<id:machine_id>/{verb}": "ends each of its chat links, with an audit row"
-        for verb in ("remove", "hand-over")
-    },
-}
-
 _LOG_FILTERS = {
     "a common kind": {"kind": "ran"},
     "a rare kind": {"kind": "people"},

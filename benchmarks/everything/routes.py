@@ -11,7 +11,7 @@ from django.test import Client, TestCase, override_settings
 from django.urls import get_resolver
 
 from benchmarks.everything.organization import Organization
-from benchmarks.everything.route_rows import BETTER, EXPECTED, ONLY_REFUSED, VARIANTS, Better
+from benchmarks.everything.route_rows import BETTER, ONLY_REFUSED, VARIANTS, Better
 from benchmarks.everything.timing import API, PAGES, REFUSED, Timing, is_chosen, median_of
 from benchmarks.web import expect
 from tests.url_calls import ask, patterns, undone, verdict
@@ -75,7 +75,7 @@ def _once(acme: Organization, client: Client, row: Row) -> Timing:
             reply = ask(client, row.method, row.pattern, caller, targets, row.route)
             size = _read(reply)
         wall, cpu = time.perf_counter() - start, time.thread_time() - cpu
-    note = EXPECTED.get(row.name, "")
+    note = ""
     if (outcome := verdict(reply)) not in (OK, ASKS):
         excused = row.pattern in ONLY_REFUSED and reply.status_code < 500
         expect(excused, f"{row.name} to succeed, or a reason in route_rows.py", f"It gave: {outcome}")

@@ -9,6 +9,27 @@ from benchmarks.report import markdown
 
 # A command's time includes starting Python, and for `ravi-console` Django.
 LIMITS = {PAGES: 100, API: 100, RAVI: 250, RAVI_CONSOLE: 2000}
+# Why a row is slow, or grows, and is left so.
+_PASSWORD = "hashes a password, slowly on purpose"
+EXPECTED = {
+    "POST /accounts/login/": _PASSWORD,
+    "POST /accounts/reauthenticate/": _PASSWORD,
+    "POST /accounts/password/change/": _PASSWORD,
+    "POST /accounts/invitation/<id:token>": _PASSWORD,
+    "POST /oauth/register": "allauth hashes the client's secret as it would a password",
+    **{f"POST /{log}/export": "its first rows: 500 of each event" for log in ("activity", "audit")},
+    **{
+        f"POST /machines/<id:machine_id>/{verb}": "ends each of its chat links, with an audit row"
+        for verb in ("remove", "hand-over")
+    },
+    **dict.fromkeys(
+        ["POST /members/<id:membership_id>/remove", "POST /organization/leave"],
+        "withdraws each invitation that they sent, with an audit row",
+    ),
+    **{f"ravi daemon {verb}": "waits until the daemon answers" for verb in ("start", "restart")},
+    "ravi instances add whatsapp": "imports pywa",
+    **{f"ravi-console {verb}": "copies every row" for verb in ("backup", "restore")},
+}
 
 
 class Pair(NamedTuple):
@@ -38,7 +59,7 @@ def _cells(name: str, usual: Timing, large: Timing) -> list[str]:
         f"{usual.cpu:.0f} → {large.cpu:.0f}",
         "" if usual.queries is None else f"{usual.queries} → {large.queries}",
         f"{usual.size / 1000:.0f} → {large.size / 1000:.0f}",
-        large.note,
+        large.note or EXPECTED.get(name, ""),
     ]
 
 
