@@ -223,6 +223,10 @@ ENDED_BY_PASSWORD_RESET = [
 ]
 
 MFA_ADAPTER = "organizations.sign_in.factors.Adapter"
+MFA_FORMS = {
+    f"{form.lower()}_webauthn": f"organizations.sign_in.passkey_forms.{form}"
+    for form in ("Add", "Authenticate", "Login", "Reauthenticate")
+}
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_PASSKEY_LOGIN_ENABLED = True
 MFA_ALLOW_UNVERIFIED_EMAIL = True  # With no email, nobody who was invited could have one.

@@ -21,7 +21,7 @@ from ravi_console.passkey_routes import ASKS, NEVER_ASKS
 from tests.assistants import Assistant
 from tests.clock import later
 from tests.journeys.pages import chromium, follow, new_page, passkey_page, press, shows, with_password  # noqa: F401
-from tests.people import PASSWORD, hidden_field, text_of
+from tests.people import PASSWORD, Browser, hidden_field, text_of
 from tests.sign_in.steps import add_app
 from tests.url_table import ROUTES
 
@@ -132,6 +132,17 @@ def test_only_a_recent_passkey_will_do_and_the_form_is_kept(ada):
         assert ASKED in ada.browser.submit("/members/invite", INVITE).text
         sent = (done.history or [done])[0].request
         assert ASKED in ada.browser.post(sent.url, sent.body, headers=sent.headers).text
+
+
+def test_a_broken_answer_is_refused_before_it_is_parsed(ada):
+    page = ada.browser.submit("/resume")
+    good = json.loads(ada.passkey.proof_for(page))
+    parts = [{"signature": 2**62}, {"clientDataJSON": websafe_encode(b"[" * 5000)}, {"userHandle": "AA"}]
+    broken = [json.dumps(good | {"response": good["response"] | part}) for part in parts]
+    for answer in ("[" * 5000, "9" * 5000, *broken):
+        stranger = Browser(ada.console.url)
+        assert "was not accepted" in stranger.submit("/accounts/passkey/login/", {"credential": answer}).text
+    assert "was not accepted" in ada.browser.submit("/resume", {"passkey_proof": broken[0]}).text
 
 
 def test_a_password_neither_adds_a_passkey_nor_removes_the_last(ada):

@@ -4,9 +4,9 @@ What was posted waits in that page's own form, never on the server. So no link c
 sent again only by the press that also uses the passkey.
 """
 
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from allauth.mfa.webauthn.forms import ReauthenticateWebAuthnForm
 from allauth.mfa.webauthn.internal.auth import begin_authentication
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -14,7 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from organizations.access import signed_in_user
 from organizations.models import Organization
-from organizations.sign_in import passkeys
+from organizations.sign_in import passkey_forms, passkeys
 from organizations.sign_in.middleware import WANTED_PAGE
 
 _PROOF, _BACK = "passkey_proof", "passkey_back"
@@ -31,10 +31,11 @@ def _page_before(request: HttpRequest) -> str:
 
 def ask(request: HttpRequest, organization: Organization, *, to: str, ahead: bool) -> HttpResponse | None:
     """None lets the request through. With `ahead`, the page is opened afresh and no form is carried."""
-    user, errors = signed_in_user(request), []
+    user = signed_in_user(request)
+    errors: Sequence[object] = []
     proved = passkeys.just_used(request)
     if not proved and _PROOF in request.POST:
-        form = ReauthenticateWebAuthnForm({"credential": request.POST[_PROOF]}, user=user)
+        form = passkey_forms.Reauthenticate({"credential": request.POST[_PROOF]}, user=user)  # type: ignore[call-arg]
         if proved := form.is_valid():
             form.save()
         else:
