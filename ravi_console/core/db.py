@@ -36,7 +36,7 @@ def without_waiting_for_disk() -> Iterator[None]:
 
     PostgreSQL always waits: it can lose power alone, and leave callers relying on a row that it has lost.
     """
-    if connection.vendor != "sqlite":
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
     with connection.cursor() as cursor:
