@@ -47,7 +47,7 @@ def throwaway(*, postgres: bool, redis: bool = False) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             if postgres:
-                os.environ["DATABASE_URL"] = stack.enter_context(services.postgres()).url
+                os.environ["DATABASE_URL"] = stack.enter_context(services.postgres(fsync=True)).url
             if redis:
                 os.environ["REDIS_URL"] = stack.enter_context(services.redis()).url
         except services.NotInstalled as missing:

@@ -85,8 +85,9 @@ class Postgres(Server):
     # No checkpoint is written, so the next start recovers from the log. SIGKILL would orphan the backends.
     crash_signal = signal.SIGQUIT
 
-    def __init__(self, folder):
+    def __init__(self, folder, fsync):
         super().__init__(folder)
+        self._fsync = fsync
         self.programs, self._numbers = postgres_programs(), itertools.count(1)
         self._as = {"env": {"PATH": os.defpath, "LC_ALL": "C"}}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
@@ -119,11 +120,10 @@ class Postgres(Server):
         return False
 
     def start(self):
-        # fsync guards against a crash of the machine, which no test causes.
         settings = [
             "listen_addresses=127.0.0.1",
             "unix_socket_directories=",
-            "fsync=off",
+            f"fsync={self._fsync}",
             "max_connections=300",
         ]
         command = [self.programs / "postgres", "-D", "data", "-p", str(self.port)]
@@ -194,8 +194,9 @@ def _running(kind, *arguments):
             server.stop()
 
 
-def postgres():
-    return _running(Postgres)
+def postgres(*, fsync=False):
+    """fsync guards against a crash of the machine, which no test causes."""
+    return _running(Postgres, fsync)
 
 
 def redis(*, record=False):
