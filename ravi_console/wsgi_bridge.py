@@ -25,6 +25,12 @@ from ravi_console.core.threads import in_thread
 _ANY_HOST = {"/healthz", "/metrics"}
 
 
+def _without_charset(content_type: str) -> str:
+    """Requests are UTF-8. Django would use any codec that a parameter names, and break on some."""
+    kind, *parameters = content_type.split(";")
+    return ";".join([kind, *(one for one in parameters if one.strip().lower().startswith("boundary="))])
+
+
 class Bridge:
     def __init__(self, threads: Executor) -> None:
         self._threads, self._django = threads, WSGIHandler()
@@ -33,6 +39,8 @@ class Bridge:
         environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
         # Without this, Django would read a chunked body as empty.
         environ["CONTENT_LENGTH"] = str(len(body))
+        if ";" in environ.get("CONTENT_TYPE", ""):
+            environ["CONTENT_TYPE"] = _without_charset(environ["CONTENT_TYPE"])
         if scope["path"] in _ANY_HOST:
             environ["HTTP_HOST"] = "localhost"
         # TLS ends at the proxy, which may not be one whose headers uvicorn trusts.

@@ -28,8 +28,8 @@ SCOPE = settings.IDP_OIDC_DEFAULT_SCOPES[0]
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 _AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
 _MAX_REQUEST_BYTES, _MAX_REDIRECT_URIS = 20_000, 10
-# What allauth lets through for a broken URL, and PostgreSQL raises for a NUL.
-UNREADABLE = (ValueError, DataError)
+# What allauth lets through for a broken URL or deeply nested JSON, and PostgreSQL raises for a NUL.
+UNREADABLE = (ValueError, RecursionError, DataError)
 View = Callable[[HttpRequest], HttpResponse]
 
 
