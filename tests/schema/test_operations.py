@@ -21,6 +21,7 @@ from django.test import Client
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
 
+from tests.awkward import NUMBERS, TEXTS, encoded, sample, shortened, spoiled
 from tests.chats import ChatTurn, link
 from tests.machines.fleet import id_of
 from tests.people import context_header
@@ -41,8 +42,6 @@ LEFT_OUT = {"POST /api/cli/auth/logout", "POST /api/work/poll", "GET /api/cli/li
 # These go last, because they take away what other operations need.
 TAKES_AWAY = re.compile(r"^DELETE |/(revoke|restrict|unlink|unpin|cancel|finish|disable)\b")
 NEEDS_A_CHAT = {"/api/turn/link", "/cli/agent-exec"}
-TEXTS = ["a\0b", "a\ud800b", "x" * 65, "x" * 120, "x" * 255, "x" * 5000, "İ" * 64, "9" * 30]
-NUMBERS = [2**15, 2**31, 10**400, -(2**63) - 1, -1]
 # Where the body in url_table.py would be refused or cut short.
 BODIES = {
     "/api/cli/auth/exchange": {"installation": {"name": "new", "machineFingerprint": "f" * 43}},
@@ -70,41 +69,10 @@ class Call:
     context: dict | None = None
 
 
-def spoiled(value):
-    """Copies of a JSON value, each with one bad part, and where that part is."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from (((key, *where), value | {key: bad}) for where, bad in spoiled(inner))
-        yield ("a new key",), value | {"a\0b": "a\0b"}
-    elif isinstance(value, list):
-        for first in value[:1]:
-            yield from ((where, [bad, *value[1:]]) for where, bad in spoiled(first))
-    elif not isinstance(value, bool):
-        yield from (((), bad) for bad in (NUMBERS if isinstance(value, int | float) else TEXTS))
-
-
-def sample(shape, document):
-    """A value with every optional part, which a few generated ones would miss."""
-    if "$ref" in shape:
-        return sample(document["components"]["schemas"][shape["$ref"].rpartition("/")[2]], document)
-    if choices := shape.get("anyOf") or shape.get("oneOf") or shape.get("allOf"):
-        return sample(choices[0], document)
-    if "enum" in shape or "const" in shape:
-        return shape.get("enum", [shape.get("const")])[0]
-    match shape.get("type"):
-        case "object":
-            return {name: sample(inner, document) for name, inner in shape.get("properties", {}).items()}
-        case "array":
-            return [sample(shape.get("items", {}), document)]
-        case "integer" | "number":
-            return shape.get("minimum", 1)
-        case "boolean":
-            return True
-    return "a" * shape.get("minLength", 1)
-
-
-def encoded(value):
-    return str(value).encode(errors="surrogatepass")
+def unstorable(value):
+    if isinstance(value, dict | list | bool):
+        return []
+    return NUMBERS if isinstance(value, int | float) else TEXTS
 
 
 class Operation:
@@ -147,8 +115,7 @@ class Operation:
         # The upstream client's routes say 503 for an account that is not there.
         failed = reply.status_code >= 500 and not (reply.status_code == 503 and NO_ACCOUNT in reply.content)
         if failed or time.monotonic() - started > SLOWEST_SECONDS:
-            shown = re.sub(r"(\\u0130|.)\1{20,}", r"\1\1\1...", ascii(call))[:500]
-            self.faults.append(f"{self.label}: {reply.status_code if failed else 'slow'}: {shown}")
+            self.faults.append(f"{self.label}: {reply.status_code if failed else 'slow'}: {shortened(call)}")
             print(self.faults[-1])
 
     def attempt(self, call):
@@ -211,7 +178,11 @@ class Operation:
         done = set()
         for call in (*(call for call in fuller if call in self.accepted), *fuller):
             parts = {part: value for part, value in vars(call).items() if value}
-            new = [(where, bad) for where, bad in spoiled(parts) if where[0] in parts and where not in done]
+            new = [
+                (where, bad)
+                for where, bad in spoiled(parts, unstorable)
+                if where[0] in parts and where not in done
+            ]
             done.update(where for where, _ in new)
             for _, bad in new:
                 self.attempt(replace(call, **bad))
