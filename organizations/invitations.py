@@ -76,21 +76,22 @@ def invite(admin: Membership, addresses: Sequence[str], role: str) -> list[Invit
 
 
 @transaction.atomic
-def withdraw(admin: Membership, invitation: Invitation, *, reason: str = "") -> None:
-    audit.record(
-        Event.INVITATION_WITHDRAWN, admin, subject=invitation.email, target_id=invitation.pk, reason=reason
-    )
-    invitation.delete()
+def withdraw(admin: Membership, *withdrawn: Invitation, reason: str = "") -> None:
+    for each in withdrawn:
+        audit.record(Event.INVITATION_WITHDRAWN, admin, subject=each.email, target_id=each.pk, reason=reason)
+    Invitation.objects.filter(pk__in=[each.pk for each in withdrawn]).delete()
 
 
 def outrank(member: Membership, *, still_grantable: Collection[str]) -> None:
-    """Someone demoted or removed must not get back in through a link that they copied before."""
-    for invitation in member.invitations_seen.exclude(role__in=still_grantable):
-        Invitation.objects.filter(pk=invitation.pk).update(salt=new_secret())
-        invitation.seen_by.clear()
-    # Nor through one that they had emailed to another address of their own.
-    for invitation in Invitation.objects.filter(invited_by=member).exclude(role__in=still_grantable):
-        withdraw(member, invitation, reason="Its sender can no longer invite to that role")
+    """Someone demoted or removed must not get back in through an invitation to another address of their own."""
+    sent = Invitation.objects.filter(invited_by=member).exclude(role__in=still_grantable)
+    withdraw(member, *sent, reason="Its sender can no longer invite to that role")
+    # Nor through anyone else's link that they copied before.
+    copied = list(member.invitations_seen.exclude(role__in=still_grantable))
+    for invitation in copied:
+        invitation.salt = new_secret()
+    Invitation.objects.bulk_update(copied, ["salt"], batch_size=200)
+    Invitation.seen_by.through.objects.filter(invitation__in=copied).delete()
 
 
 def open_link(token: str) -> tuple[Invitation, bool]:
