@@ -199,7 +199,10 @@ def set_limits(admin: Membership, limits: Limits) -> None:
     limits.ceilings = {
         tool_id: setting for tool_id, setting in limits.ceilings.items() if setting != ALWAYS_ALLOW
     }
-    limits.save()
+    # Not `paused`, which someone may have set since these were read.
+    chosen = ["google_enabled", "writes_allowed", "shared_allowed", "ceilings", "redirect_hosts"]
+    Limits.objects.get_or_create(pk=limits.pk)
+    limits.save(update_fields=chosen)
     hosts = "anywhere" if limits.redirect_hosts is None else ", ".join(limits.redirect_hosts) or "nowhere"
     switches = {
         "Google": limits.google_enabled,

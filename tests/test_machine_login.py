@@ -1,6 +1,9 @@
+from threading import Thread
+
 import pytest
 from django.utils import timezone
 
+from agents_directory.machines import logins
 from organizations.models import Membership
 from tests.clock import later
 from tests.people import Http, Machine, at_once, text_of
@@ -107,6 +110,24 @@ def test_commands_that_refresh_at_the_same_moment_all_get_working_tokens(console
     [(access, refresh)] = pairs
     assert ana.machine.get("/api/cli/me", headers={"Authorization": f"Bearer {access}"}).ok
     assert refresh_with(console, refresh).ok
+
+
+def test_a_refresh_cannot_bring_back_a_login_that_ends_meanwhile(console, ana, monkeypatch):
+    successor, token = logins._successor, ana.machine.login["refreshToken"]
+    logout = Thread(
+        target=ana.machine.post, args=["/api/cli/auth/logout"], kwargs={"json": {"refreshToken": token}}
+    )
+
+    def slowly(*arguments):
+        if not logout.ident:
+            logout.start()
+            logout.join(0.3)  # It either finishes, or waits for this refresh.
+        return successor(*arguments)
+
+    monkeypatch.setattr(logins, "_successor", slowly)
+    renewed = refresh_with(console, token).json()
+    logout.join()
+    assert refresh_with(console, renewed["refreshToken"]).status_code == 401
 
 
 def test_a_refresh_whose_reply_was_lost_can_be_repeated_much_later(console, ana):

@@ -22,7 +22,6 @@ from organizations.models import Event, Membership, User
 from ravi_console.core.api import Shape
 from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest, new_secret, secret_hash
-from ravi_console.core.db import one_at_a_time
 from ravi_console.core.prepared import Select, Slot
 from ravi_console.core.text import Label
 
@@ -154,15 +153,16 @@ def _successor(login: Login, refresh_token: str) -> tuple[str, str]:
     )
 
 
-def _holding(refresh_token: str) -> Login | None:
+def _holding(refresh_token: str) -> QuerySet[Login]:
     hashed = secret_hash(refresh_token)
-    return _logins().filter(Q(refresh_hash=hashed) | Q(previous_refresh_hash=hashed)).first()
+    return _logins().filter(Q(refresh_hash=hashed) | Q(previous_refresh_hash=hashed))
 
 
 def refresh(refresh_token: str) -> dict[str, Any]:
     hashed, now = secret_hash(refresh_token), timezone.now()
-    with one_at_a_time(f"refresh:{hashed}"):
-        login = _holding(refresh_token)
+    with transaction.atomic():
+        # Locked, or saving it would bring back a login that has ended meanwhile.
+        login = _holding(refresh_token).select_for_update(of=["self"]).first()
         if not login:
             raise AuthRequired
         _require_not_revoked(login.machine)
@@ -203,7 +203,7 @@ def end_all(user: User, *, reason: str) -> None:
 
 def log_out(*, access_token: str, refresh_token: str) -> None:
     """Either token will do, even expired: whoever holds one can only take access away."""
-    login = _logins().filter(access_hash=secret_hash(access_token)).first() or _holding(refresh_token)
+    login = _logins().filter(access_hash=secret_hash(access_token)).first() or _holding(refresh_token).first()
     if not login:
         raise AuthRequired
     end(login)

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from connectors import tasks
+from connectors import pausing, rules, tasks
 from connectors.models import ConsentRequest
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, consent, link, set_mode
@@ -67,6 +67,18 @@ def test_a_pause_stops_a_call_that_is_under_way(mia, monkeypatch, during):
     mia.browser.submit("/resume")
     assert "Nothing is waiting" in mia.browser.read("/")
     assert reply().code == "CONNECTOR_APPROVAL_REQUIRED" and not mia.mailbox.sent
+
+
+def test_saving_limits_does_not_undo_a_pause_that_came_meanwhile(mia, monkeypatch):
+    set_limits = rules.set_limits
+
+    def pause_first(admin, limits):
+        pausing.set_for_organization(admin, paused=True)
+        set_limits(admin, limits)
+
+    monkeypatch.setattr(rules, "set_limits", pause_first)
+    mia.set_limits(writing=False)
+    assert mia.agent().search().details["reason"] == "paused_by_org"
 
 
 def test_a_pause_hides_labels_from_agents_and_its_holder_sees_who_tried(console, google, mia):
