@@ -1,9 +1,9 @@
 """Cron jobs, for a machine's login and its turns. Nothing else can write a job's message or command."""
 
 from datetime import datetime
-from functools import cached_property
 from typing import Annotated, Any
 
+from django.utils.functional import cached_property
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field
 from rest_framework.request import Request

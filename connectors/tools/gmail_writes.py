@@ -1,7 +1,7 @@
-from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from django.utils.functional import cached_property
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from connectors.errors import ReplyRefused
 from connectors.google import scopes
@@ -24,6 +24,8 @@ BodyText = Annotated[str, Field(max_length=limits.MAX_BODY_CHARS), AfterValidato
 
 
 class _WithBody(MailParameters):
+    model_config = ConfigDict(ignored_types=(cached_property,))
+
     body: Annotated[BodyText, Field(description="Plain text")] = ""
     body_html: BodyText = ""
 

@@ -1,6 +1,5 @@
 """allauth's OpenID Connect client, for Google too, held to one issuer and keeping no token."""
 
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +11,7 @@ from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOA
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.functional import cached_property
 
 from organizations.sign_in import providers
 from ravi_console.core.pages import absolute

@@ -6,13 +6,14 @@ ten. Use these only on that path: they rest on the ORM's compiler, which is not 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.constants import OnConflict
 from django.db.models.query import get_related_populators
 from django.db.models.sql import UpdateQuery
+from django.utils.functional import cached_property
 
 M = TypeVar("M", bound=models.Model)
 

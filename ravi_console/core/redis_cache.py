@@ -1,10 +1,10 @@
 """Django's Redis cache on the process's one client. Its own builds a pool per thread and a client per call."""
 
 import json
-from functools import cached_property
 from typing import Any
 
 from django.core.cache.backends import redis
+from django.utils.functional import cached_property
 
 from ravi_console.core import fleet
 
