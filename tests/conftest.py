@@ -12,8 +12,8 @@ from hypothesis import settings as hypothesis_settings
 from demo.google import PracticeGoogle
 from ravi_console import server
 from ravi_console.core import wakeups
-from tests.assistants import Assistant
 from tests.people import Console
+from tests.ways_in import WAYS_IN
 
 # pytest would turn it on, and the practice Google would then log every search.
 logging.getLogger("uvicorn.access").disabled = True
@@ -69,4 +69,4 @@ def mia(console):
 @pytest.fixture(params=["rest", "upstream", "mcp"])
 def agent(request, mia):
     """One of Mia's agents, through each interface that runs tools."""
-    return Assistant.unrestricted(mia) if request.param == "mcp" else mia.agent(via=request.param)
+    return WAYS_IN[request.param](mia)

@@ -2,8 +2,11 @@
 
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import count, cycle
 
 import pytest
+
+from tests.ways_in import WAYS_IN
 
 WORDS = ["budget", "lunch", "merger", "salary", "trip"]
 LABELS = ["Work", "Work/Projects", "Work Projects", "Family", "HR", "HR/Pay", "HR-Pay"]
@@ -76,8 +79,8 @@ def every_page(agent, q, sizes):
     return pages
 
 
-@pytest.mark.parametrize(("seed", "rule"), list(enumerate(RULES)))
-def test_hidden_mail_changes_no_answer(console, settings, seed, rule):
+@pytest.mark.parametrize(("seed", "rule", "way_in"), list(zip(count(), RULES, cycle(WAYS_IN))))
+def test_hidden_mail_changes_no_answer(console, settings, seed, rule, way_in):
     settings.GMAIL_QUOTA_PER_MINUTE = settings.RATE_LIMIT_PER_MINUTE = 10**9
     rng, (only, block) = random.Random(seed), rule
     mail = [random_mail(rng, number) for number in range(120)]
@@ -89,7 +92,7 @@ def test_hidden_mail_changes_no_answer(console, settings, seed, rule):
         for one in messages:
             person.mailbox.add_message(**one)
         person.set_labels(only=only and [ids.get(n, n) for n in only], block=[ids.get(n, n) for n in block])
-        agents.append(person.agent())
+        agents.append(WAYS_IN[way_in](person))
 
     listed = [
         row["id"]

@@ -2,12 +2,14 @@
 
 import logging
 
+import pytest
 from django.apps import apps
 from django.conf import settings
 from django.core.cache import cache
 from django.utils.module_loading import import_string
 
 from demo.google import Fault
+from tests.ways_in import WAYS_IN
 
 
 def everything_stored():
@@ -17,14 +19,15 @@ def everything_stored():
     )
 
 
-def test_planted_secrets_turn_up_nowhere(console, mia, google, caplog):
+@pytest.mark.parametrize("way_in", WAYS_IN)
+def test_planted_secrets_turn_up_nowhere(console, mia, google, caplog, way_in):
     caplog.set_level(logging.DEBUG)
     options = dict(settings.LOGGING["formatters"]["json"])
     factory = options.pop("()")
     caplog.handler.setFormatter((import_string(factory) if isinstance(factory, str) else factory)(**options))
     message = mia.mailbox.add_message(sender="planted@x.example", subject="PLANTED", body="PLANTED")
     mia.set_labels(only=["INBOX"])
-    agent = mia.agent()
+    agent = WAYS_IN[way_in](mia)
     mia.mailbox.expire_access_tokens()
     google.fail("messages.list", Fault(status=400))
     mail = {"to": ["planted@x.example"], "subject": "PLANTED", "body": "PLANTED"}
