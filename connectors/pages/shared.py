@@ -31,7 +31,7 @@ def _machines(admin: Membership) -> QuerySet[Machine]:
     theirs = Machine.objects.filter(
         membership__organization=admin.organization_id, membership__ended_at=None, state=Machine.State.ACTIVE
     )
-    return theirs.select_related("membership__user").order_by("name")
+    return theirs.order_by("name")
 
 
 @require_http_methods(["GET", "POST"])
@@ -57,7 +57,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "opened": max(listed, key=lambda each: (each.pk == wanted, each.created_at), default=None),
         "allowed": limits_of(admin).shared_allowed,
         "members": members.values(),
-        "machines": _machines(admin),
+        "machines": _machines(admin).values_list("pk", "name", "membership__user__email"),
     }
     return render(request, "connectors/shared.html", context)
 

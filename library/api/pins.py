@@ -1,6 +1,6 @@
 """A machine's report and its pins, and pinning."""
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -44,34 +44,34 @@ def _loaded(machine: Machine) -> Response:
     )
 
 
-# A skill may have thousands of pins, and reading whole rows takes most of the time.
-_DESCRIBED = (
-    "item",
-    "created_at",
-    "machine__name",
-    "agent__local_id",
-    "agent__listing__name",
-    "agent__listing__project__slug",
-    "pinned_by__user__name",
-    "pinned_by__user__email",
-)
-
-
-def _described(pin: Pin) -> wire.Json:
-    listing = getattr(pin.agent, "listing", None)
-    project = listing and listing.project and listing.project.slug
-    return {
-        "id": pin.pk,
-        "installation": installation(pin.machine),
-        "agent": {
-            "id": pin.agent.local_id,
-            "name": (listing and listing.name) or None,
-            "project": project,
-            "reported": bool(listing),
-        },
-        "pinnedBy": wire.person(pin.pinned_by),
-        "createdAt": iso(pin.created_at),
-    }
+def _described(rows: QuerySet[Pin]) -> list[wire.Json]:
+    """From columns: a skill may have thousands of pins, and making their objects takes most of the time."""
+    columns = rows.values(
+        "pk",
+        "created_at",
+        "machine_id",
+        "machine__name",
+        local_id=F("agent__local_id"),
+        name=F("agent__listing__name"),
+        project=F("agent__listing__project__slug"),
+        by_name=F("pinned_by__user__name"),
+        by_email=F("pinned_by__user__email"),
+    )
+    return [
+        {
+            "id": pin["pk"],
+            "installation": {"id": pin["machine_id"], "name": pin["machine__name"]},
+            "agent": {
+                "id": pin["local_id"],
+                "name": pin["name"] or None,
+                "project": pin["project"],
+                "reported": pin["name"] is not None,
+            },
+            "pinnedBy": {"name": pin["by_name"] or pin["by_email"]},
+            "createdAt": iso(pin["created_at"]),
+        }
+        for pin in columns
+    ]
 
 
 class SyncView(LibraryEndpoint):
@@ -105,9 +105,8 @@ class ItemPinsView(LibraryEndpoint):
         if not item.number:
             raise access.NoSuchItem
         rows = pins.seen_by(member, item, machine).order_by("created_at")
-        rows = rows.select_related("machine", "agent__listing__project", "pinned_by__user").only(*_DESCRIBED)
         can = {"pin": machine.is_personal and access.can_publish(member, item.project)}
-        return Response({"pins": [_described(pin) for pin in rows], "can": can})
+        return Response({"pins": _described(rows), "can": can})
 
 
 class _Pinning(LibraryEndpoint):
@@ -132,7 +131,8 @@ class PinView(_Pinning):
         pin, is_new = pins.pin(
             member, access.find(member, "skill", scope, slug), machine, agent_id, actor=str(self.turn)
         )
-        return Response({"pin": _described(pin)}, 201 if is_new else 200)
+        [described] = _described(Pin.objects.filter(pk=pin.pk))
+        return Response({"pin": described}, 201 if is_new else 200)
 
 
 class UnpinView(_Pinning):
