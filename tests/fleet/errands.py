@@ -4,6 +4,7 @@ import random
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import requests
 
@@ -18,7 +19,7 @@ PLANTED = {
 }
 LOST = "NO_REPLY"
 UNKNOWN, ASKS = "CONNECTOR_SEND_UNKNOWN", "CONNECTOR_APPROVAL_REQUIRED"
-PASSING = {LOST, "SERVER_UNAVAILABLE", "RATE_LIMITED"}
+PASSING = {LOST, "SERVER_UNAVAILABLE", "RATE_LIMITED", "CONNECTOR_APPROVAL_LIMIT"}
 _TRYING_SECONDS = 180
 
 
@@ -74,6 +75,13 @@ class Errand:
         if self._random.random() < 0.3:
             self._send(approval)
         self._reach(lambda web: self.box.call("gmail.message.list", {"q": PLANTED["search"]}, web=web))
+        self._clear_what_waits()
+
+    def _clear_what_waits(self):
+        """Ignored requests and each "Send again" would otherwise fill the agent's cap."""
+        links = {attempt.answer.details.get("approvalUrl") for attempt in self.attempts}
+        for link in filter(None, links):
+            self._persist(partial(self._reach, partial(self.box.dismiss, link)), again=lambda gone: not gone)
 
     @staticmethod
     def _worth_retrying(answer):

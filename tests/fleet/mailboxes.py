@@ -7,6 +7,10 @@ from tests.people import MAIL, Answer, Browser, Http, context_header, hidden_fie
 _TURN = context_header(speaker={"kind": "owner"}, conversation="dm", agentId="desk", turnKey="a" * 64)
 
 
+def _press(browser, page, decision):
+    return browser.submit(page.url, {"digest": hidden_field(page, "digest"), "decision": decision})
+
+
 class Mailbox:
     def __init__(self, install, email):
         self.install, self.person, self.email = install, install.person, email
@@ -41,15 +45,24 @@ class Mailbox:
     def decide(self, asked, decision="approve", *, web=0):
         """Whether the approval's page ends up showing that decision."""
         shown = {"approve": "Approved.", "deny": "Denied."}[decision]
-        with Browser(self.install.urls[web]) as browser:
-            browser.cookies.update(self.person.browser.cookies)
+        with self._browser(web) as browser:
             page = browser.get(urlsplit(asked.details["approvalUrl"]).path)
             if 'value="approve"' in page.text:
                 assert "Send again" not in page.text
-                page = browser.submit(
-                    page.url, {"digest": hidden_field(page, "digest"), "decision": decision}
-                )
+                page = _press(browser, page, decision)
         return f"<strong>{shown}</strong>" in page.text
+
+    def dismiss(self, link, web):
+        """Denies it if it still waits. Returns whether that is settled."""
+        with self._browser(web) as browser:
+            if 'value="approve"' in (page := browser.get(urlsplit(link).path)).text:
+                page = _press(browser, page, "deny")
+        return page.ok
+
+    def _browser(self, web):
+        browser = Browser(self.install.urls[web])
+        browser.cookies.update(self.person.browser.cookies)
+        return browser
 
     def approval(self, mail=MAIL):
         asked = self.send(mail)
