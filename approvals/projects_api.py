@@ -50,7 +50,12 @@ def _row(project: Project) -> dict[str, Any]:
 
 
 def _in_words(project: Project) -> lasting.Change:
-    facts = {"Slug": project.slug, "Name": project.name, "Description": project.description or "None"}
+    facts = {
+        "Slug": project.slug,
+        "Name": project.name,
+        "Description": project.description or "None",
+        "Visibility": project.get_default_visibility_display(),
+    }
     return lasting.Change("project.create", "Create a project", "", project.organization.name, facts)
 
 

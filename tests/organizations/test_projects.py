@@ -75,4 +75,5 @@ def test_after_a_read_an_agents_project_needs_approval_since_admins_will_read_it
     assert slugs(mia) == ["before"] and "All her mail" in mia.browser.read(held.details["approvalUrl"])
     mia.approve(held)
     assert not turn.http.post("/api/cli/projects", json=body | {"description": "More"}).ok
+    assert not turn.http.post("/api/cli/projects", json=body | {"defaultVisibility": "public"}).ok
     assert turn.http.post("/api/cli/projects", json=body).ok and slugs(mia) == ["after", "before"]
