@@ -72,6 +72,12 @@ class Layers:
     def rules(self) -> list[Rules]:
         return [self.connection, self.agent_rules] if self.agent_rules else [self.connection]
 
+    @property
+    def allows_sign_in_mail(self) -> bool:
+        """The holder's choice for this agent if there is one, and otherwise for the connection."""
+        for_agent = self.agent_rules.allows_sign_in_mail if self.agent_rules else None
+        return bool(self.connection.allows_sign_in_mail if for_agent is None else for_agent)
+
     def job(self) -> Job:
         return job_for(self.connection, *self.rules)
 

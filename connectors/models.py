@@ -18,6 +18,9 @@ class Rules(models.Model):
     labels = models.JSONField(default=dict)
     # Addresses and domains. NULL allows anyone; an empty list, nobody.
     recipients = models.JSONField(null=True)
+    # Whether agents get sign-in codes and links. NULL means no for a connection, and "as the
+    # connection says" for an agent.
+    allows_sign_in_mail = models.BooleanField(null=True)
     # Rises with every change of `labels`, so that a writer who read an older one changes nothing.
     labels_version = models.PositiveIntegerField(default=0)
 
