@@ -11,6 +11,7 @@ from organizations.access import memberships, signed_in_user
 from organizations.models import Membership, Organization, Role
 from organizations.sign_in import passkeys
 from organizations.sign_in.pages import passkey_check
+from ravi_console.core.settings_forms import was_left_alone
 
 Test = Callable[[HttpRequest], bool]
 
@@ -40,7 +41,9 @@ def _may_be_meant(request: HttpRequest) -> list[Organization]:
 
 def _drops_a_requirement(request: HttpRequest) -> bool:
     return any(
-        getattr(organization, switch) and switch not in request.POST
+        getattr(organization, switch)
+        and switch not in request.POST
+        and not was_left_alone(request, switch, False)
         for organization in _may_be_meant(request)
         for switch in ("require_passkey", "require_second_factor")
     )

@@ -1,59 +1,68 @@
 """The organization's own settings, and leaving it."""
 
+from functools import partial
+
 from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from organizations import audit, joining, roles
 from organizations.access import posted_membership, require_admin
-from organizations.models import Event, Membership
+from organizations.models import Event, Membership, Organization
 from organizations.sign_in import passkeys, providers
 from ravi_console.core.errors import Conflict, ConsoleError, PayloadInvalid
 from ravi_console.core.pages import notice, posted_choice
+from ravi_console.core.settings_forms import SettingsForm, Values
 from ravi_console.core.text import label
 
+_TITLES = {
+    "name": "Name",
+    "require_second_factor": "Require a second factor",
+    "require_passkey": "Require a passkey",
+}
 
-@transaction.atomic
-def _save(admin: Membership, *, name: str, require_second_factor: bool, require_passkey: bool) -> None:
+
+def _save(admin: Membership, changes: Values) -> None:
     organization = admin.organization
-    if not name:
+    organization.refresh_from_db(fields=list(_TITLES))
+    if changes.get("name") == "":
         raise PayloadInvalid("An organization needs a name.")
-    if require_second_factor and not is_mfa_enabled(admin.user):
+    if changes.get("require_second_factor") and not is_mfa_enabled(admin.user):
         raise Conflict("Set up your own second factor first, under Security.")
-    if require_passkey and not organization.require_passkey and not passkeys.of(admin.user).exists():
+    if changes.get("require_passkey") and not passkeys.of(admin.user).exists():
         raise Conflict("Add your own passkey first, under Security.")
-    need = {True: "required", False: "optional"}
-    for field, value, in_words in (
-        ("name", name, f"Renamed from {organization.name}"),
-        ("require_second_factor", require_second_factor, f"A second factor is {need[require_second_factor]}"),
-        (
-            "require_passkey",
-            require_passkey,
-            f"A passkey is {need[require_passkey]} to approve and widen access",
-        ),
-    ):
-        if getattr(organization, field) != value:
-            setattr(organization, field, value)
-            organization.save(update_fields=[field])
-            audit.record(Event.ORGANIZATION_CHANGED, admin, subject=name, reason=in_words)
+    for field, value in changes.items():
+        need = "required" if value else "optional"
+        reason = {
+            "name": f"Renamed from {organization.name}",
+            "require_second_factor": f"A second factor is {need}",
+            "require_passkey": f"A passkey is {need} to approve and widen access",
+        }[field]
+        setattr(organization, field, value)
+        organization.save(update_fields=[field])
+        audit.record(Event.ORGANIZATION_CHANGED, admin, subject=organization.name, reason=reason)
 
 
 @require_http_methods(["GET", "POST"])
 def page(request: HttpRequest) -> HttpResponse:
     me = posted_membership(request)
+    form = SettingsForm(
+        request,
+        stored=lambda: Organization.objects.values(*_TITLES).get(pk=me.organization_id),
+        titles=_TITLES,
+    )
     if request.method == "POST":
-        name = label(request.POST.get("name", ""))
-        _save(
-            require_admin(me),
-            name=name,
-            require_second_factor="require_second_factor" in request.POST,
-            require_passkey="require_passkey" in request.POST,
-        )
-        messages.success(request, "Settings saved.")
-        return redirect("organization")
+        admin = require_admin(me)
+        posted = {
+            "name": label(request.POST.get("name", "")),
+            "require_second_factor": "require_second_factor" in request.POST,
+            "require_passkey": "require_passkey" in request.POST,
+        }
+        if form.save(posted, lock=f"organization:{me.organization_id}", write=partial(_save, admin)):
+            messages.success(request, "Settings saved.")
+            return redirect("organization")
     try:
         domain, obstacle = joining.require_own_domain(me), ""
     except ConsoleError as error:
@@ -64,6 +73,9 @@ def page(request: HttpRequest) -> HttpResponse:
         for rule in me.organization.join_rules.all()
     ]
     context = {
+        # A form that comes back unsaved stays with its organization, even if another tab has switched.
+        "membership": me,
+        "form": form,
         "domain": domain,
         "obstacle": obstacle,
         "providers": names,
@@ -73,7 +85,7 @@ def page(request: HttpRequest) -> HttpResponse:
         and me.organization.require_passkey
         and passkeys.members_without(me.organization),
     }
-    return render(request, "organizations/organization.html", context)
+    return render(request, "organizations/organization.html", context, status=form.status)
 
 
 @require_POST

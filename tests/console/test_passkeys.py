@@ -23,6 +23,7 @@ from tests.clock import later
 from tests.journeys.pages import chromium, follow, new_page, passkey_page, press, shows, with_password  # noqa: F401
 from tests.people import PASSWORD, Browser, hidden_field, text_of
 from tests.sign_in.steps import add_app
+from tests.tabs import Tab
 from tests.url_table import ROUTES
 
 ADD, ASKED = "/accounts/2fa/passkey/", "Use your passkey to"
@@ -114,6 +115,14 @@ def test_the_switch_needs_a_passkey_both_ways(ada, console):
     assert "was not accepted" in Passkey().confirm(ada.browser, asked).text and is_on()
     ada.passkey.confirm(ada.browser, switch(ada, on=False))
     assert not is_on()
+
+
+def test_an_old_tab_asks_only_if_it_turns_a_requirement_off_and_stays_old_through_the_check(ada):
+    old = Tab(ada.browser, "/organization", having="require_passkey")
+    Organization.objects.update(require_second_factor=True)
+    assert ASKED not in old.save(name="Acme Ltd").text
+    ada.passkey.confirm(ada.browser, old.save(name="Acme Ltd", require_passkey=None))
+    assert not is_on() and Organization.objects.get().require_second_factor
 
 
 def test_only_a_recent_passkey_will_do_and_the_form_is_kept(ada):
