@@ -3,15 +3,12 @@
 import hmac
 import time
 
+from organizations.sign_in.link_marks import AFTER_LINK as AFTER_LINK
+from organizations.sign_in.link_marks import BEFORE_LINK as BEFORE_LINK
+from organizations.sign_in.link_marks import LETTERS as LETTERS
 from ravi_console.core.crypto import digest
 
-# No language has long runs of these. With no digit or sign among them, a key is one word to a search,
-# and a URL encoder leaves it as it is.
-LETTERS = "bjkqvwxz"
 LIFETIME_SECONDS = 3600
-# What the mails say before and after a link. A mail filter may replace the link with one of its own.
-BEFORE_LINK = "Keep this Console link to yourself"
-AFTER_LINK = "It works for the next"
 
 _SPELL, _READ = str.maketrans("01234567", LETTERS), str.maketrans(LETTERS, "01234567")
 _TIME_LETTERS = 12

@@ -1,0 +1,124 @@
+"""Finds the vocabulary's phrases in a text, in one pass whatever their number."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+
+from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
+
+from connectors.mail.sign_in import vocabulary
+
+Cue = tuple[int, int, int]  # Its start, its end and its meanings.
+
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_EAST_ASIAN = re.compile("[\u3040-\u9fff]")
+_TO_TRADITIONAL = {ord(pair[0]): pair[1] for pair in vocabulary.TRADITIONAL.split()}
+
+
+def _plain_letter(byte: int) -> int:
+    letter = unicodedata.normalize("NFD", chr(byte))[0]
+    return ord(letter if letter.isascii() and letter.isalnum() else " ")
+
+
+_PLAIN_LETTERS = bytes(map(_plain_letter, range(256)))
+_PLAIN_LETTERS = _PLAIN_LETTERS[:0xDF] + b"s" + _PLAIN_LETTERS[0xE0:]  # The German sharp s.
+
+
+def fold(text: str) -> bytes:
+    """One byte for each character: a letter without its accent, a digit, or else a space.
+
+    Each word gets a capital, so that a phrase matches at the start of a word without using up the space
+    that ends the phrase before it.
+    """
+    return text.encode("latin-1", "replace").translate(_PLAIN_LETTERS).title() + b" "
+
+
+def _expand(phrase: str) -> Iterator[str]:
+    if choice := _CHOICE.search(phrase):
+        endings = list(_expand(phrase[choice.end() :]))
+        for option in choice[1].split("|"):
+            yield from (phrase[: choice.start()] + option + ending for ending in endings)
+    else:
+        yield phrase
+
+
+def _phrases(listing: str) -> Iterator[str]:
+    # A line that is indented further continues the line before it.
+    listing = re.sub(r"(?<=\|)\n {12}", "", listing)
+    for entry in re.split(r"[,\n]", re.sub(r"\n {12}", " ", listing)):
+        yield from (" ".join(phrase.split()) for phrase in _expand(entry) if phrase.strip())
+
+
+def _pattern(phrase: str) -> bytes:
+    pattern = b" ".join(fold(phrase).split())
+    if phrase.startswith("*"):
+        pattern = pattern[:1].lower() + pattern[1:]
+    return pattern if phrase.endswith("*") else pattern + b" "
+
+
+class Phrases:
+    """A set of phrases with their meanings, ready to be searched for."""
+
+    def __init__(self, listings: dict[int, str]) -> None:
+        latin: dict[bytes, int] = {}
+        east_asian: dict[str, int] = {}
+        for meaning, listing in listings.items():
+            for phrase in _phrases(listing):
+                if _EAST_ASIAN.search(phrase):
+                    for form in (phrase, phrase.translate(_TO_TRADITIONAL)):
+                        east_asian[form] = east_asian.get(form, 0) | meaning
+                else:
+                    # A word that may end or begin a compound may also stand alone.
+                    for pattern in {_pattern(phrase), _pattern(phrase.lstrip("*"))}:
+                        latin[pattern] = latin.get(pattern, 0) | meaning
+        self._latin = BytesAhoCorasick(list(latin), MatchKind.LeftmostLongest)
+        self._latin_meanings = list(latin.values())
+        self._east_asian = AhoCorasick(list(east_asian), MatchKind.LeftmostLongest)
+        self._east_asian_meanings = list(east_asian.values())
+
+    def find(self, text: str) -> list[Cue]:
+        meanings = self._latin_meanings
+        found = [
+            (start, end - 1, meanings[at])
+            for at, start, end in self._latin.find_matches_as_indexes(fold(text))
+        ]
+        if self._east_asian_meanings and not text.isascii():
+            meanings = self._east_asian_meanings
+            matches = self._east_asian.find_matches_as_indexes(text.encode(errors="replace").decode())
+            if matches:
+                found += [(start, end, meanings[at]) for at, start, end in matches]
+                found.sort()
+        return found
+
+    def meanings(self, text: str) -> int:
+        return meanings_of(self.find(text))
+
+
+def meanings_of(cues: list[Cue]) -> int:
+    meanings = 0
+    for cue in cues:
+        meanings |= cue[2]
+    return meanings
+
+
+@cache
+def text_phrases() -> Phrases:
+    """Built on first use, so that commands which read no mail start no slower."""
+    return Phrases(vocabulary.PHRASES)
+
+
+class Cues:
+    """The cues of one text, to be looked up by position."""
+
+    def __init__(self, found: list[Cue], context: int) -> None:
+        self.all = found
+        self.context = context  # The meanings in the item's other text.
+
+    def between(self, start: int, end: int) -> list[Cue]:
+        """The cues that begin in this range."""
+        return self.all[bisect_left(self.all, (start,)) : bisect_left(self.all, (end,))]
+
+    def meanings(self, start: int, end: int) -> int:
+        return meanings_of(self.between(start, end))

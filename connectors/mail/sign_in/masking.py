@@ -1,0 +1,162 @@
+"""Finds the secrets in a text, and replaces them with markers."""
+
+import re
+from bisect import bisect_right
+from enum import Enum
+from typing import NamedTuple
+
+from connectors.mail.sign_in.codes import TRIGGERS, find_codes
+from connectors.mail.sign_in.console_links import find_console_links
+from connectors.mail.sign_in.cues import Cues, meanings_of, text_phrases
+from connectors.mail.sign_in.links import find_sign_in_links, find_urls
+
+Span = tuple[int, int]
+
+
+class Kind(Enum):
+    """What a secret is. The value is the marker that replaces it."""
+
+    CODE = "[sign-in code hidden]"
+    LINK = "[sign-in link hidden]"
+    CONSOLE_LINK = "[Console account link hidden]"
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+_CONTEXT_CHARS = 1000
+_REPEAT_REACH = 900
+_INVISIBLE = "\xad\u034f\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+# Quotation marks at the start of a line, and characters that take no room.
+_NOISE = re.compile(rf"[{_INVISIBLE}\r\u0300-\u036f]+|(?<=\n)(?:> ?)+")
+_WIDE = re.compile(
+    "[\xa0\u2002-\u200a\u2010\u2011\u202f\u3000\uff03-\uff07\uff0a\uff0b\uff0d-\uff19\uff20-\uff5a]+"
+)
+_NARROW = (
+    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5B)}
+    | dict.fromkeys([0xA0, *range(0x2002, 0x200B), 0x202F, 0x3000], ord(" "))
+    | dict.fromkeys([0x2010, 0x2011], ord("-"))
+)
+_UNUSUAL = re.compile(f"[{_INVISIBLE}\u0300-\u036f{_WIDE.pattern[1:-2]}]")
+_SEPARATORS = re.compile(r"[\s|-]+")
+
+
+class _Plain:
+    """A text without its noise and with full-width characters made ordinary, and the way back to it."""
+
+    def __init__(self, text: str) -> None:
+        self._positions: list[int] = []  # Where something was left out.
+        self._left_out = [0]  # How much had been left out by then.
+        unusual = not text.isascii() and _UNUSUAL.search(text)
+        if unusual:
+            text = _WIDE.sub(lambda run: run[0].translate(_NARROW), text)
+        if unusual or "\r" in text or "\n>" in text:
+            text = _NOISE.sub(self._leave_out, text)
+        self.text = text
+
+    def _leave_out(self, noise: re.Match[str]) -> str:
+        self._positions.append(noise.start() - self._left_out[-1])
+        self._left_out.append(self._left_out[-1] + len(noise[0]))
+        return ""
+
+    def original(self, span: Span) -> Span:
+        first, last = (
+            at + self._left_out[bisect_right(self._positions, at)] for at in (span[0], span[1] - 1)
+        )
+        return first, last + 1
+
+
+def find(text: str, *, context: str = "") -> list[Secret]:
+    """The secrets in `text`, in order and without overlaps.
+
+    `context` is other text of the same item that may hold the cue, such as the subject of a body.
+    """
+    return _find(text, context, only_console=False)
+
+
+def mask(text: str, *, context: str = "", only_console: bool = False) -> str:
+    """Replace each secret with its kind's marker. With `only_console`, other sites' secrets stay."""
+    pieces, position = [], 0
+    for start, end, kind in _find(text, context, only_console=only_console):
+        pieces += (text[position:start], kind.value)
+        position = end
+    return "".join(pieces) + text[position:] if pieces else text
+
+
+def _find(text: str, context: str, *, only_console: bool) -> list[Secret]:
+    if not text:
+        return []
+    found = [Secret(start, end, Kind.CONSOLE_LINK) for start, end in find_console_links(text)]
+    if not only_console:
+        plain = _Plain(text)
+        links, codes = _links_and_codes(plain.text, context[:_CONTEXT_CHARS])
+        if links or codes:
+            found += [Secret(*plain.original(span), Kind.LINK) for span in links]
+            found += [Secret(*plain.original(span), Kind.CODE) for span in codes]
+    return _merged(found) if len(found) > 1 else found
+
+
+def _merged(found: list[Secret]) -> list[Secret]:
+    merged: list[Secret] = []
+    for secret in sorted(found, key=lambda secret: (secret.start, -secret.end)):
+        if merged and secret.start < merged[-1].end:
+            last = merged[-1]
+            kind = secret.kind if secret.kind is Kind.CONSOLE_LINK else last.kind
+            merged[-1] = Secret(last.start, max(last.end, secret.end), kind)
+        else:
+            merged.append(secret)
+    return merged
+
+
+def _without_urls(text: str, urls: list[Span]) -> str:
+    """Words inside a link are no cues for what stands beside it, and its parts are no codes."""
+    pieces, position = [], 0
+    for start, end in urls:
+        pieces += (text[position:start], "\0" * (end - start))
+        position = end
+    return "".join(pieces) + text[position:] if pieces else text
+
+
+def _links_and_codes(text: str, context: str) -> tuple[list[Span], list[Span]]:
+    phrases = text_phrases()
+    urls = find_urls(text)
+    prose = _without_urls(text, urls)
+    context = _Plain(context).text
+    context = _without_urls(context, find_urls(context))
+    own, other = phrases.find(prose), phrases.find(context) if context else []
+    cues = Cues(own, meanings_of(other))
+    links = list(find_sign_in_links(text, urls, cues)) if urls else []
+    if not (cues.context | meanings_of(own)) & TRIGGERS:
+        return links, []
+    codes = find_codes(prose, cues)
+    repeats = [(text[start:end], start - _REPEAT_REACH, end + _REPEAT_REACH) for start, end in codes + links]
+    if cues.context & TRIGGERS:
+        in_context = find_codes(context, Cues(other, cues.meanings(0, _CONTEXT_CHARS)))
+        repeats += [(context[start:end], 0, len(text)) for start, end in in_context]
+    for value, start, end in repeats:
+        for span in _repeats(text, value, max(start, 0), end):
+            # A link that carries the code signs in as well as the code does.
+            at = bisect_right(urls, (span[0], len(text))) - 1
+            if at >= 0 and span[0] < urls[at][1]:
+                links.append(urls[at])
+            else:
+                codes.append(span)
+    return links, codes
+
+
+def _repeats(text: str, value: str, start: int, end: int) -> list[Span]:
+    """Where the value stands as a whole word, with its separators or without."""
+    found = []
+    for form in {value, _SEPARATORS.sub("", value)}:
+        at = text.find(form, start, end) if len(form) >= 4 else -1
+        while at >= 0:
+            after = at + len(form)
+            if not any(
+                edge.isascii() and edge.isalnum() for edge in (text[at - 1 : at], text[after : after + 1])
+            ):
+                found.append((at, after))
+            at = text.find(form, after, end)
+    return found

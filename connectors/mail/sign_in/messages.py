@@ -1,0 +1,74 @@
+"""Judges a whole mail by its subject and snippet, which is all that a search row has."""
+
+import re
+
+from connectors.mail.sign_in.codes import TRIGGERS
+from connectors.mail.sign_in.cues import meanings_of, text_phrases
+from connectors.mail.sign_in.masking import Kind, find
+from connectors.mail.sign_in.vocabulary import (
+    ACTION,
+    CODE,
+    CONFIRM,
+    ENTER,
+    KEEP_PRIVATE,
+    NOT_YOU,
+    OPEN,
+    OTHER_LABEL,
+    OTHER_USE,
+    PASSWORD,
+    SECRET,
+    SHORT_LIVED,
+    SIGN_IN,
+    TALK,
+)
+
+_PASSED_ON = re.compile(
+    r"\s*(?:[\[【(][^\]】)]{0,30}[\]】)]\s*){0,3}\[?"
+    r"(?:re|fwd?|aw|wg|tr|rv|enc|res|ref|rép|reenv|antw|転送|返信|回复|回覆|答复|转发|轉寄|轉發)\.?\s*(?:\[\d+\]\s*)?[:：]",
+    re.IGNORECASE,
+)
+_QUOTES_MAIL = re.compile(
+    r"orwarded message|riginal [Mm]essage|ensagem encaminhada|ensaje reenviado|eitergeleitete Nachricht"
+    r"|essage transféré|転送メッセージ|转发的邮件|轉寄的郵件"
+)
+_TICKET = re.compile(r"#\d|\[[\w.-]+/[\w.-]+\]|[\[(][A-Z]{2,10}-\d+[\])]")
+_WARNINGS = KEEP_PRIVATE | SHORT_LIVED | NOT_YOU
+_MOST_SUBJECT_BESIDE_CUE = 36  # Room for "Your", the service's name and a greeting.
+
+
+def is_sign_in_mail(subject: str, snippet: str) -> bool:
+    """Whether a service sent this mail in order to deliver a secret.
+
+    A true answer hides the whole mail, and any other mail is still masked, so a doubtful case is false.
+    """
+    phrases = text_phrases()
+    cues = phrases.find(subject)
+    in_subject, in_snippet = meanings_of(cues), phrases.meanings(snippet)
+    if not (in_subject & TRIGGERS or in_snippet & (SECRET | ACTION)) or in_subject & (TALK | OTHER_USE):
+        return False
+    if _PASSED_ON.match(subject) or _TICKET.search(subject) or _QUOTES_MAIL.search(snippet):
+        return False
+
+    named = sum(end - start for start, end, meaning in cues if meaning & (SECRET | ACTION))
+    is_the_subject = named > 0 and len(subject) - named <= _MOST_SUBJECT_BESIDE_CUE
+    if is_the_subject and not in_snippet & (TALK | OTHER_USE) and not in_subject & OTHER_LABEL:
+        # The secret itself may come after the snippet.
+        tells_how = in_snippet & (OPEN | ENTER) and in_snippet & (SECRET | ACTION | CODE)
+        if tells_how or (in_snippet & _WARNINGS and in_snippet & (SECRET | ACTION | CODE | PASSWORD)):
+            return True
+
+    everywhere = in_subject | in_snippet
+    announced = in_subject & (SECRET | ACTION) or (
+        in_subject & (CODE | SIGN_IN | CONFIRM) and everywhere & (SECRET | ACTION | _WARNINGS)
+    )
+    if not (announced or (in_snippet & SECRET and in_snippet & _WARNINGS)):
+        return False
+    secrets = find(subject, context=snippet) + find(snippet, context=subject)
+    return any(secret.kind is not Kind.CONSOLE_LINK for secret in secrets)
+
+
+def mentions_signing_in(text: str) -> bool:
+    """Whether a mail with this subject and snippet is worth checking for secrets. It errs towards yes."""
+    if text_phrases().meanings(text) & (TRIGGERS | _WARNINGS):
+        return True
+    return bool(_PASSED_ON.match(text) or _QUOTES_MAIL.search(text))

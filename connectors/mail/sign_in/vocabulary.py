@@ -1,0 +1,378 @@
+"""The words that tell a sign-in secret from a look-alike.
+
+The languages are English, Portuguese, Spanish, German, French, Japanese and Chinese, in that order.
+Phrases are separated by commas or line breaks. `{a|b}` offers a choice, which may be empty, and `*` lets
+a word go on at that end. Case, accents and punctuation do not matter. Chinese is written in simplified
+characters, and its traditional spelling is derived. Where phrases overlap, the first and longest wins.
+"""
+
+# A cue has one or more of these meanings. They are plain bits because enum flags are too slow here.
+SECRET = 1 << 0  # Names a sign-in secret: "verification code".
+CODE = 1 << 1  # Names something that may be one: "code", "PIN".
+PASSWORD = 1 << 2  # Names a value that can have any shape.
+RECOVERY = 1 << 3  # Names a list of codes.
+ACTION = 1 << 4  # What a secret is sent for: "reset your password".
+SIGN_IN = 1 << 5  # Signing in, which much ordinary mail mentions too.
+CONFIRM = 1 << 6  # Confirming anything at all.
+ENTER = 1 << 7  # Tells the reader to type something.
+OPEN = 1 << 8  # Tells the reader to open a link.
+KEEP_PRIVATE = 1 << 9  # "Do not share it."
+SHORT_LIVED = 1 << 10  # "It expires in 10 minutes."
+NOT_YOU = 1 << 11  # "If you did not ask for this."
+OTHER_LABEL = 1 << 12  # Names a harmless value: "order number".
+OTHER_THING = 1 << 13  # Names a harmless value that follows it directly: "order".
+OTHER_USE = 1 << 14  # Something else that has codes: a meeting, a door, a discount.
+OTHER_LINK = 1 << 15  # Names a harmless link: "unsubscribe".
+TALK = 1 << 16  # Shows that a text reports on or discusses signing in.
+MARKER = 1 << 17  # Stands where a secret was already masked.
+
+_PT_YOUR = "{|a |o }{|sua |seu |tua |teu |minha |meu |de |da |do }"
+_ES_YOUR = "{|tu |su |mi |la |el |de |de la |de tu |de su }"
+_DE_YOUR = "{|ihr |ihre |ihren |dein |deine |deinen |mein |meine |das |die }"
+_FR_YOUR = "{|votre |ton |ta |mon |le |l'|de |du |de votre |d'|de l'}"
+
+PHRASES = {
+    SECRET: """
+        {verification|verify|authentication|auth|authenticator|security|login|log in|logon|sign in|signin|sign on|
+            one time|onetime|single use|2fa|mfa|two factor|two step|2 step|reset|validation|temporary|guard|
+            identification|sign up|signup|account activation|temporary access|one time access|account access|device}
+            {code|passcode|pin}
+        {verification|one time|authentication|login|security|reset} {token|key}, verification number
+        one time {password|pass code}, otp, totp, otp code, code to {sign in|log in|login|verify}
+        codigo {de |}{verificacao|seguranca|autenticacao|validacao|login|uso unico|redefinicao|inicio de sessao}
+        codigo {temporario|unico|para entrar|sms}, {senha|palavra passe} de {uso unico|utilizacao unica}
+        {token|chave} de {seguranca|verificacao|validacao}, codigo de utilizacao unica
+        {codigo|clave|pin} de {verificacion|seguridad|autenticacion|validacion|inicio de sesion|un solo uso|firma}
+        codigo {temporal|para iniciar sesion|de restablecimiento|de ingreso}, clave dinamica
+        contrasena de un solo uso
+        {verifizierungs|verifikations|sicherheits|anmelde|einmal|authentifizierungs|login|freigabe|pruf|
+            uberprufungs|validierungs|identifizierungs}{| }{code|codes|pin}
+        einmal{passwort|kennwort}, einmal {passwort|kennwort}, einmalige{|r|n} code, {m|sms|e|push|email}tan
+        {die|ihre|deine|diese|folgende|sms|mobile} tan, transaktionsnummer tan
+        code {de verification|de securite|de connexion|d'authentification|de validation|a usage unique|
+            temporaire|de reinitialisation|d'identification|unique|de controle}
+        mot de passe a usage unique
+        {認証|認証用|検証|セキュリティ|セキュリティー|ログイン|ログイン用|サインイン|ワンタイム|本人確認|再設定|
+            二段階認証}{コード|番号|キー}
+        ワンタイム{パスワード|パスコード|パス}
+        {验证|校验|动态|安全|登录|登入|登陆|认证|动态验证|登录验证|登入验证|身份验证|身分验证|邮箱验证|一次性|
+            重置}{码|代码}
+        {动态|一次性|单次}{密码|口令}
+    """,
+    SECRET | PASSWORD: """
+        {temporary|temp|initial|provisional|generated|starter|default|first time|login|account|app} password
+        {senha|palavra passe} {temporaria|provisoria|inicial|de primeiro acesso}
+        {contrasena|clave} {temporal|provisional|provisoria|inicial}, clave de acceso {temporal|provisional}
+        {temporare|vorlaufige|vorubergehende|initiale}{s|n|} {passwort|kennwort}
+        {start|initial|erst|ubergangs}{| }{passwort|kennwort}
+        mot de passe {temporaire|provisoire|initial}
+        {仮|初期|一時|一時的な|仮の|臨時|ログイン}パスワード, {临时|初始|暂时|默认|预设|登录|登入|临时登录}密码
+    """,
+    SECRET | RECOVERY: """
+        {recovery|backup|back up|emergency|scratch} {code|codes|key|keys}, recovery phrase
+        {codigo|codigos|chave} de {recuperacao|backup|emergencia}, codigos {de reserva|reserva|alternativos}
+        {codigo|codigos|clave} de {recuperacion|respaldo}, codigos de {seguridad|seguranca|verificacion}
+        {wiederherstellungs|backup|ersatz|notfall|sicherungs}{| }{code|codes|schlussel}
+        {code|codes|cle} de {recuperation|secours|sauvegarde}
+        {リカバリー|リカバリ|バックアップ|回復|復旧|復元|予備|復旧用|緊急用}{コード|キー}
+        {恢复|备用|备份|复原|救援|应急|备用验证|备援}{码|代码|密钥}
+    """,
+    CODE: """
+        code, codes, *code, passcode, pass code, pin, pin code, pin number, token, tan, digits, digit number
+        codigo, codigos, digitos, ziffern, zahlencode, geheimzahl, chiffres
+        コード, 暗証番号, パスコード, 桁の{数字|番号}, 代码, 码, 位数字, 口令
+    """,
+    CODE | CONFIRM: """
+        {confirmation|access|authorization|authorisation|approval|activation|secure|secret|unlock} {code|pin}
+        codigo de {confirmacao|acesso|autorizacao|ativacao|activacao|confirmacion|acceso|autorizacion|activacion}
+        clave de {confirmacion|autorizacion}
+        {bestatigungs|zugangs|zugriffs|aktivierungs|autorisierungs|freischalt}{| }code
+        code {de confirmation|d'acces|d'autorisation|d'activation|secret|confidentiel}
+        {確認|確認用|アクセス|承認}{コード|番号}, {确认|授权|激活|启用|存取}{码|代码}
+    """,
+    PASSWORD: """
+        password, passphrase, pwd, senha, palavra passe, contrasena, clave, clave de acceso
+        passwort, kennwort, mot de passe, mdp, パスワード, 密码
+    """,
+    ACTION: f"""
+        {{reset|resetting|recover|set|set up|create|choose|pick}} {{|your |my |the |a |a new |new |your new }}password
+        password {{reset|recovery|assistance|setup}}, {{forgot|forgotten}} {{|your }}password, reset link
+        {{verify|confirm|validate|activate|verifying|confirming}} {{|your |my |this |the |your new |new }}
+            {{email|e mail|account|identity|device|login|sign in|log in|signup|sign up|registration}}
+        {{verify|confirm}} {{|that }}{{it's|it is|this is|it was}} {{|really }}{{you|me}}, yes {{| }}it's me
+        {{email|e mail|account|identity|device|login|sign in|address}} {{verification|activation}}
+        {{email|e mail|account|login}} confirmation, account recovery
+        {{magic|login|log in|sign in|signin|verification|activation|one time|single use|secure login}} link
+        link to {{log in|sign in|login}}, passwordless, {{without a|no}} password
+        {{approve|authorize|authorise|trust|allow}} {{|this |the |your |new |a new |the new }}
+            {{device|login|sign in|log in|browser}}
+        {{finish|complete|continue}} {{|your |the }}
+            {{signing in|logging in|sign in|login|log in|signing up|sign up|signup|registration}}
+        {{unlock|recover}} {{|your |my }}account, {{trying|attempting|attempt|request}} to {{sign in|log in}}
+        {{confirm|authorize|authorise|approve|verify|authenticate}} {{|this |the |your |a }}{{|online |card }}
+            {{payment|transfer|transaction|purchase|withdrawal|payee}}, 3d secure
+        {{redefinir|redefina|redefinicao|recuperar|recupere|recuperacao|repor|reposicao|definir|defina|criar|crie|
+            cadastrar|cadastre|escolher|escolha}} {_PT_YOUR}{{|nova |uma nova }}{{senha|palavra passe}}
+        esqueceu {_PT_YOUR}senha
+        {{confirmar|confirme|confirma|confirmacao|verificar|verifique|verificacao|validar|valide|ativar|ative|ativacao}}
+            {_PT_YOUR}{{email|e mail|endereco de e mail|conta|identidade|cadastro|dispositivo|acesso|login}}
+        {{link|ligacao}} {{magico|de acesso|de login|para entrar|de verificacao|de ativacao}}, sem senha
+        {{autorizar|autorize|aprovar|aprove}} {{|o |este |novo |o novo }}{{dispositivo|acesso|aparelho|login}}
+        {{confirmar|confirme|autorizar|autorize|validar}} {{|a |o |sua |a sua |esta |seu }}
+            {{operacao|transacao|transferencia|pagamento|compra|pix}}, confirm{{e|ar}} que e voce
+        {{restablecer|restablece|restablezca|restablecimiento|reestablecer|recuperar|recupera|recuperacion|crear|
+            crea|elegir|elige|establecer|establece}} {_ES_YOUR}{{|nueva |una nueva }}{{contrasena|clave}}
+        {{olvidaste|olvidado|olvido}} {_ES_YOUR}contrasena
+        {{confirmar|confirma|confirme|confirmacion|verificar|verifica|verifique|verificacion|validar|valida|activar|
+            activa|active|activacion}} {_ES_YOUR}{{correo|email|e mail|direccion de correo|cuenta|identidad|
+            dispositivo|inicio de sesion|registro}}
+        {{enlace|link}} {{magico|de acceso|de inicio de sesion|para iniciar sesion|de verificacion|de activacion|
+            para entrar|para acceder}}, sin contrasena, {{confirma|confirmar|verificar|verifica}} que eres tu
+        {{autorizar|autoriza|aprobar|aprueba}} {{|el |este |nuevo |el nuevo }}{{dispositivo|acceso|inicio de sesion}}
+        {{confirmar|confirma|autorizar|autoriza|autorice|firmar|validar}} {{|la |el |tu |su |esta }}
+            {{operacion|transaccion|transferencia|pago|compra}}
+        {{passwort|kennwort}} {{|jetzt |neu }}{{zurucksetzen|zuruckzusetzen|zuruck|vergessen|festlegen|festzulegen|
+            vergeben|wiederherstellen|erstellen|setzen|wahlen|reset}}, {{passwort|kennwort}}{{| }}zurucksetzung
+        zurucksetz{{en|ung}} {{des|ihres|deines}} {{passwort|kennwort}}*
+        {{e mail|email|e mail adresse|mailadresse|adresse|konto|identitat|gerat|anmeldung|registrierung|login}}
+            {{|jetzt |zu }}{{bestatigen|verifizieren|aktivieren|freigeben|freischalten|autorisieren|genehmigen|zulassen}}
+        {{bestatige|bestatigen sie|verifiziere|verifizieren sie|aktiviere|aktivieren sie}} {{|bitte }}{_DE_YOUR}
+            {{e mail|email|konto|identitat|anmeldung|registrierung}}
+        bestatigung {{ihrer|deiner|der}} {{e mail|identitat|anmeldung|registrierung}}, ohne passwort
+        {{anmelde|login|bestatigungs|aktivierungs|verifizierungs|einmal}}{{| }}link, link {{zur anmeldung|zum anmelden}}
+        {{zahlung|uberweisung|transaktion|auftrag}} {{|zu }}{{freigeben|freizugeben|bestatigen|autorisieren}}
+        freigabe {{ihrer|der|deiner}} {{zahlung|uberweisung|transaktion}}
+        anmeldung {{abschließen|abzuschließen|abschliessen}}
+        {{reinitialiser|reinitialisez|reinitialise|reinitialisation|recuperer|recuperation|choisir|choisissez|creer|
+            creez|definir|definissez}} {_FR_YOUR}{{|nouveau |un nouveau }}mot de passe, mot de passe oublie
+        {{confirmer|confirmez|confirme|confirmation|verifier|verifiez|verification|valider|validez|validation|activer|
+            activez|activation}} {_FR_YOUR}{{adresse|e mail|email|courriel|compte|identite|appareil|connexion|
+            inscription}}
+        lien {{magique|de connexion|d'activation|de verification|de reinitialisation|de validation}}, sans mot de passe
+        {{autoriser|autorisez|approuver|approuvez}} {{|cet |cette |l'|la |le nouvel |ce nouvel }}{{appareil|connexion}}
+        {{confirmer|confirmez|valider|validez|autoriser|authentifier}} {{|le |l'|votre |ce |cet |cette |la }}
+            {{paiement|virement|operation|achat|transaction}}, qu'il s'agit bien de vous
+        パスワード{{|の|を}}{{再設定|リセット|再発行|設定|再登録|初期化}}, パスワードをお忘れ
+        {{メールアドレス|メール|アカウント|デバイス|端末|ログイン|サインイン}}{{|の|を}}{{確認|認証|承認|有効化|
+            有効に|許可}}
+        本人確認, 本人認証, 本登録, 仮登録, マジックリンク, {{ログイン|サインイン|認証|確認}}{{|用}}リンク
+        {{ログイン|認証|確認}}用
+        {{ログイン|登録|サインイン|認証}}を完了, {{取引|振込|送金|決済}}{{の|を}}{{承認|認証}}
+        {{重置|重设|找回|设置|设定|重新设置|重新设定}}{{|您的|你的|新|登录|账户|账号}}密码
+        密码{{重置|重设|找回}}, 忘记密码
+        {{验证|确认|激活|启用|认证}}{{|您的|你的|我的|此|新}}{{邮箱|电子邮件|电子邮箱|电子信箱|信箱|邮件地址|
+            账户|账号|身份|身分|设备|装置|登录|登入}}
+        {{邮箱|电子邮件|信箱|账户|账号|身份|身分|设备|装置|登录|登入}}{{验证|激活|确认|认证}}
+        {{登录|登入|验证|激活|魔法|重置}}{{链接|连结}}
+        {{批准|授权|允许|核准}}{{|此|该|新|这台|本次}}{{设备|装置|登录|登入}}
+        完成{{登录|登入|注册|验证}}, {{免密|一键}}{{登录|登入}}, 确认{{交易|转账|付款|支付}}
+    """,
+    SIGN_IN: """
+        {sign|log|signing|logging} {|you |me }{in|on|into}, signin, login, logon, username, user name, user id
+        {access|get into|get back into} {your|my} account, {two|2|multi} {factor|step}, 2fa, mfa, credentials
+        new {device|computer|browser}, new password, change {your|my} password
+        entrar, acessar, aceder, iniciar sessao, inicio de sessao, usuario, utilizador, duas etapas, dois fatores
+        novo dispositivo, {iniciar|inicia|inicie|inicio de} sesion, acceder, ingresar, dos pasos, nuevo dispositivo
+        anmeld*, anzumelden, einloggen, einzuloggen, benutzername, zugangsdaten, zwei faktor, neue{s|n|m} gerat
+        connexion, connecter, connectez, identifiant, identifiants, deux {facteurs|etapes}, nouvel appareil
+        ログイン, サインイン, ユーザー名, {二|2|２}{段階|要素}, 新しい{デバイス|端末}
+        登录, 登入, 登陆, 用户名, 使用者名称, 两步, 双重, 新{设备|装置}
+    """,
+    SIGN_IN | PASSWORD: """
+        new password, nova senha, nova palavra passe, nueva {contrasena|clave}, neue{s|n} {passwort|kennwort}
+        nouveau mot de passe, 新しいパスワード, 新パスワード, 新密码
+    """,
+    CONFIRM: """
+        verif*, confirm, authenticat*, authori{ze|se}, approve, activate, validate, identity
+        confirmar, confirme, confirma, validar, autorizar, autentica*, ativar, activar, aprovar, aprobar, identidad*
+        bestatige, bestatigen, freigabe, freigeben, freizugeben, aktivieren, authentifi*, identitat
+        confirmer, confirmez, valider, validez, autoriser, autorisez, activer, approuver, identite
+        認証, 承認, 有効化, 验证, 激活, 授权, 批准, 认证
+    """,
+    ENTER: """
+        enter, entering, type, input, use, paste, copy, key in, supply, submit, provide
+        digite, insira, informe, introduza, utilize, inserir, digitar, cole
+        introduce, introduzca, ingresa, ingrese, escribe, escriba, usa, utiliza, utilice, teclea, digita
+        geben sie, gib, eingeben, verwende, verwenden, nutze, nutzen
+        saisissez, saisir, saisis, entrez, tapez, utilisez, renseignez, indiquez, copiez
+        入力, 输入, 填写, 填入, 使用
+    """,
+    OPEN: """
+        click*, tap, link, button, url, clique, clicar, toque, botao, ligacao, clic, pulsa, pulse, enlace, boton
+        klick*, schaltflache, cliquez, cliquer, lien, bouton
+        クリック, タップ, リンク, ボタン, 点击, 点选, 单击, 链接, 连结, 按钮
+    """,
+    KEEP_PRIVATE: """
+        {do not|don't|never|not to|not} {share|forward|disclose|give|tell|reveal|read}, {never|will ever} ask
+        {with|to} anyone, keep {it|this|them|this code|these} {secret|private|safe|confidential|to yourself}
+        {nao|nunca} {|o |a }{compartilhe|partilhe|informe|divulgue|repasse|encaminhe|forneca}, {com|a} ninguem
+        {no|nunca} {|lo |la }{compartas|comparta|reenvies|reveles|facilites|facilite}, {con|a} nadie
+        nunca {|te |le }{pediremos|pedimos|solicitaremos|solicitamos}
+        {nicht|niemals|nie} weiter*, niemandem, an niemanden, an dritte, niemals
+        ne {|le |la |les }{partagez|communiquez|transmettez|divulguez|transferez}, {a|avec} personne, demanderons jamais
+        第三者, 他人, 誰にも, 教えない, 共有しない, {勿|不要|不得}{泄露|泄漏|告诉|告知|分享|转发|透露|将|向|提供}, 任何人
+    """,
+    SHORT_LIVED: """
+        {expire|expires|expiring} {in|after|within}, will expire, {valid|good|active|works} {for|only}, minutes, mins
+        {used|use|works|work|usable} {|only }once, only once, single use, stops working
+        expira*, caduca*, {valido|valida|vale} {por|durante}, minutos, uma {|unica }vez, {una|una sola} vez, un solo uso
+        minuten, {stunde|stunden} {|lang }gultig, nur einmal, verfallt, link {gilt|ist}
+        {expire|expirera} dans, {valable|valide} {pendant|pour|durant}, est valable, une seule fois, usage unique
+        有効期限, 有効時間, 分間, 分以内, 時間以内, 時間有効, {一|1}{度|回}{のみ|限り|だけ}
+        分钟, 小时内, 有效期, 失效, 使用一次
+    """,
+    NOT_YOU: """
+        {didn't|did not|haven't|have not} {request*|ask*|make|initiate*|try|attempt*|sign up|create|register}
+        {wasn't|was not|isn't|not} you, {ignore|disregard} {this|it}, safely ignore, {received|got} {a|your} request
+        {you|someone|somebody} {|has |have |recently |just }{requested|asked to|asked for}
+        nao {|o }{solicitou|pediu|foi voce|reconhece|fez|tenha solicitado}, {ignore|ignorar|desconsidere|ignora} est*
+        recebemos {um pedido|uma solicitacao}, no {|lo }{solicitaste|solicito|has solicitado|ha solicitado|fuiste tu|
+            has sido tu|has pedido|pediste|reconoces|reconoce}, {recibimos|recibido} una solicitud
+        nicht {|selbst }{angefordert|angefragt|beantragt|veranlasst}, nicht von {ihnen|dir}, ignorier*, angefordert
+        pas a l'origine, {n'avez|n'as} {pas|rien} demande, {ignorez|ignorer} {ce|cet|le}, recu une demande
+        vous avez demande
+        心当たり, 覚えのない, 覚えがない, 破棄, 無視して, リクエストを受
+        {非|不是|并非}{|您|你}本人, 忽略{此|本|这}, 请忽略, {没有|未|并未}{请求|申请|要求|发起|提出}, {您|你}正在
+    """,
+    OTHER_LABEL: """
+        {order|tracking|booking|reservation|invoice|ticket|case|customer|client|member|membership|account|reference|
+            confirmation|policy|claim|serial|phone|flight|room|transaction|request|employee|student|meeting|webinar|
+            conference|receipt|item|model|part|session|incident|support|event} {number|no|id|ref|reference}
+        {tracking|booking|reservation|order|reference|error|status|exit|response|fault|zip|postal|post|area|country|
+            sort|swift|product|item|tax|source|qr|bar|course|class|project|cost|billing|dress|customer|promo|
+            promotional|promotion|discount|coupon|voucher|offer|referral|invite|gift|gift card|redemption|pickup|
+            pick up|collection|delivery|return|door|gate|entry|alarm|locker|lockbox|meeting|participant|attendee|
+            conference|host|room|building|license|licence|employee|branch|bank|diagnostic|game} {code|pin}
+        {meeting|webinar|wifi|wi fi|wlan|network|guest|zip|pdf|file|document} {password|passcode}
+        postcode, barcode, unicode, encode, decode, {ending|ends} {in|with}, ending, last {4|four} digits
+        username, user name, user id, login id, id, ref, reference, phone, tel, fax, call, ip, ip address, iban, sku
+        {numero|codigo|n|no} {do|da|de|del|de la} {pedido|encomenda|rastreio|rastreamento|reserva|fatura|cliente|conta|
+            protocolo|retirada|levantamento|erro|desconto|barras|produto|reuniao|chamado|entrega|seguimiento|factura|
+            cuenta|recogida|error|descuento|producto|reunion|referencia|envio|socio|rastreo|indicacao|cupon}
+        codigo {postal|promocional|qr}, cep, cpf, cnpj, nif, protocolo, localizador, referencia, telefone, telefono
+        {senha|contrasena|clave} {do|da|de|del|de la} {wifi|wi fi|rede|red|reuniao|reunion|atendimento|arquivo|archivo}
+        final, {terminado|terminada|termina|acabada|acabado} {em|en}, usuario, utilizador, ligue, llama al, llame al
+        *nummer, nr, {rabatt|gutschein|aktions|fehler|buchungs|abhol|tur|sendungs|tracking|status|quell|promo|
+            reservierungs|einwahl|produkt|geschenk}{| }code, {wlan|meeting} {passwort|kennwort}
+        plz, postleitzahl, telefon, benutzername, endet auf, endziffern, endung, aktenzeichen, referenz, kennung
+        {numero|code|n} {de|du|d'} {commande|suivi|reservation|facture|client|dossier|retrait|reduction|erreur|colis|
+            reunion|compte|parrainage|porte|la porte|entree|livraison}
+        code {postal|promo|promotionnel|client|erreur|cadeau|avantage|wifi|wi fi}, digicode, identifiant, telephone
+        mot de passe {wifi|wi fi|du wifi|du wi fi|de la reunion}, {terminant|finissant} par
+        {注文|予約|追跡|伝票|会員|受付|問い合わせ|問合せ|郵便|電話|お客様|請求書|口座|管理|整理|チケット|送り状|
+            社員|受取|受け取り}{番号|コード}
+        {エラー|クーポン|割引|プロモーション|招待|商品|キャンペーン|ギフト|バー|ソース|紹介}コード, 末尾, 下4桁
+        ユーザー名, 電話
+        {订单|快递|运单|工单|发票|会员|预订|订位|会议|流水|物流|客户|卡|账|单|编|尾|工|学|房间}{号|编号|号码}
+        {取件|取货|提货|取餐|取票|优惠|折扣|兑换|邀请|错误|状态|二维|条形|推荐|促销|订位|预订|源|追踪}{码|代码}
+        {会议|入会|门禁|门锁|开门|解压|无线|网络}密码, 提取码, 邮编, 邮政编码, 邮递区号, 电话, 热线, 用户名, 末四码, 号码
+    """,
+    OTHER_THING: """
+        order, invoice, ticket, case, issue, bug, build, commit, version, release, flight, room, suite, box, port
+        error, card, account, extension, ext, pr, rfc, iso, cve, line, job, run, receipt, booking, apt, unit, model
+        pedido, encomenda, fatura, chamado, cartao, conta, sala, voo, erro, factura, tarjeta, cuenta, caso, vuelo
+        bestellung, rechnung, auftrag, vorgang, karte, konto, raum, flug, fehler, postfach
+        commande, facture, dossier, carte, compte, salle, vol, erreur
+        注文, チケット, エラー, 订单, 工单, 错误
+    """,
+    OTHER_USE: """
+        meeting, meetings, webinar, conference, dial in, join by phone, video call, zoom meeting, google meet
+        door, doors, gate, keypad, lockbox, lock box, key safe, locker, garage, alarm, padlock, entrance, lobby
+        wifi, wi fi, wlan, ssid, router, hotspot, voicemail, printer, sim, puk
+        discount, coupon, voucher, promo, checkout, sale, free {shipping|delivery}, off your, gift card, redeem
+        booking, booked, reservation, flight, check in, boarding, itinerary, hotel, appointment, box office
+        parcel, courier, your driver, the driver, pickup, pick up, collect, shipment, zip file, pdf, archive
+        reuniao, porta, portao, portaria, fechadura, cacifo, armario, desconto, cupom, cupao, carrinho, frete gratis
+        reserva, voo, embarque, retirada, retirar, entregador, estafeta, motorista, consulta, vale presente
+        reunion, videollamada, puerta, taquilla, cerradura, descuento, cupon, cesta, carrito, envio gratis
+        vuelo, recogida, recoger, repartidor, paquete, cita, tarjeta regalo
+        *besprechung*, *konferenz*, einwahl*, tur, haustur, *eingang, schlusselbox, schlusselkasten, schließfach
+        *rabatt*, gutschein*, warenkorb, kasse, buchung, reservierung, flug, abhol*, packstation, paket, zusteller
+        visioconference, porte, portail d'entree, immeuble, casier, boite a cles, reduction, remise, panier
+        carte cadeau, vol, embarquement, colis, point relais, livreur, consigne, rendez vous
+        会議, ミーティング, ウェビナー, 玄関, ドア, 入口, ロッカー, キーボックス, オートロック, 宅配, クーポン
+        割引, セール
+        ギフト, 予約, 搭乗, チェックイン, 荷物, 店頭, 解凍, 添付ファイル
+        会议, 研讨会, 门禁, 门锁, 大门, 快递, 包裹, 取件, 取货, 骑手, 优惠, 折扣, 结账, 结算, 礼品卡, 兑换
+        预订, 预约, 订位, 订房, 航班, 入住, 解压, 网盘链接, 无线网
+    """,
+    OTHER_LINK: """
+        unsubscribe, opt out, preferences, privacy, terms, help, support, contact*, faq, learn more, read {more|on}
+        {view|read|open} {|the |this |your |it }{online|in browser|order|invoice|receipt|document|ticket|statement|
+            article|issue|story|file|folder|pull request|activity|booking|details}, in your browser instead
+        track*, download, blog, guide, article, shop now, survey, rsvp, join, facebook, twitter, instagram, linkedin
+        youtube, app store, google play, {review|check} {|your |recent }activity, security {tips|settings|center|centre}
+        descadastr*, cancelar {|a |la }{inscricao|subscricao|suscripcion}, privacidade, termos, ajuda, suporte
+        saiba mais, leia mais, rastre*, acompanh*, fale conosco, ver {|o |el |la }{pedido|fatura|factura|documento}
+        {darse|darte} de baja, privacidad, terminos, ayuda, soporte, mas informacion, leer mas, preferencias
+        abbestellen, abmelden, datenschutz*, impressum, agb, hilfe*, kontakt*, mehr erfahren, weiterlesen
+        desabonn*, desinscri*, confidentialite, mentions legales, aide, assistance, en savoir plus, lire la suite, suivre
+        配信停止, 配信解除, プライバシー, 利用規約, ヘルプ, 問い合わせ, 問合せ, よくある, サポート, 詳しくは
+        退订, 取消订阅, 隐私, 条款, 帮助, 客服, 联系我们, 了解更多, 阅读全文, 说明中心
+    """,
+    TALK: """
+        {was|been|successfully} {|successfully |just |recently }{changed|updated|reset|verified|confirmed|enabled|
+            disabled|added|removed|used|activated|regenerated}, password {changed|updated}, successful*, is complete
+        how {to|do|does|we|can}, why, tips, ticket, fix, fixes, fixed, bug, pull request, merge request, commit, review
+        newsletter, digest, this week, webinar, policy, {not|isn't|never} {working|arriv*|receiv*}, can't, cannot
+        doesn't, broken, problem*, issue, question, wrote, template, draft, design, copy for, flow, outage, incident
+        phishing, scam*, introducing, feature, best practices
+        {foi|sido} {alterad|atualizad|redefinid|confirmad|verificad|ativad}*, senha {alterada|redefinida}, com sucesso
+        dicas, chamado, nao {consigo|chega|recebo|funciona}, duvida, golpe*, como, por que
+        {sido|fue|se ha|se} {cambiad|cambio|actualiz|restablecid|restablecio|modific}*, correctamente, con exito
+        contrasena {cambiada|actualizada|restablecida}, consejos, no {puedo|llega|recibo|me llega}, incidencia, estafa*
+        geandert, erfolgreich, wurde {zuruckgesetzt|bestatigt|aktiviert}, warum, wie, tipps, frage, funktioniert nicht
+        kommt nicht, storung, betrug*
+        a {|bien }ete {modifie|change|reinitialise|mis a jour|confirme|verifie|active}*, avec succes, comment, pourquoi
+        mot de passe modifie, conseils, {ne|n'} {fonctionne|recois|arrive} pas, arnaque*
+        変更されました, 変更しました, 完了しました, 変更完了, 設定完了, 完了のお知らせ, 届かない, 届きません
+        できない, 方法, なぜ
+        不具合, 修正, チケット, フィッシング, 詐欺
+        已{|成功|被|经}{更改|修改|重置|变更|更新|重设}, 成功, 收不到, 如何, 为什么, 怎么, 工单, 修复, 诈骗, 周报
+    """,
+    MARKER: "sign in {code|link} hidden, console account link hidden",
+}
+
+# Pairs of a simplified character and its traditional form, for the characters above.
+TRADITIONAL = """
+    验驗 证證 码碼 动動 态態 录錄 陆陸 认認 邮郵 单單 临臨 时時 暂暫 预預 设設 复復 备備 份份 应應 钥鑰 数數
+    确確 权權 启啟 记記
+    电電 账帳 户戶 号號 装裝 链鏈 连連 结結 许許 该該 这這 册冊 注註 键鍵 转轉 称稱 两兩 双雙 输輸 写寫 点點
+    击擊 选選 钮鈕 诉訴
+    发發 将將 泄洩 钟鐘 内內 并並 请請 没沒 订訂 递遞 运運 会會 员員 议議 编編 学學 间間 货貨 优優 兑兌 错錯
+    误誤 状狀 维維 条條
+    荐薦 销銷 踪蹤 门門 锁鎖 开開 压壓 无無 线線 网網 络絡 区區 话話 热熱 讨討 骑騎 礼禮 约約 盘盤 阅閱 隐隱
+    帮幫 联聯 系繫 们們
+    读讀 说說 经經 变變 为為 么麼 诈詐 骗騙 报報 周週
+"""
+
+# Words in a link's path and query. Each entry is matched against whole words of the decoded link.
+SIGN_IN_URL_WORDS = """
+    reset, resetpassword, passwordreset, pwreset, forgot, recover, recovery, {set|new|create}{| }password, magic*
+    passwordless, {verify|confirm|validate}{| }{email|account|device|login}, email{| }{verif|confirm}*, otp, oobcode
+    {confirmation|login|signin|sign in|auth|verification|activation|unlock}{| }{token|link|code|key}, one time, onetime
+    {device|devices|login} {approve|confirm|verify|authorize}, approve {device|login}, users confirmation
+    accounts invitation, redefinir*, recuperar, restablecer, zuruecksetzen, reinitialis*
+"""
+POSSIBLE_URL_WORDS = """
+    login, log in, signin, sign in, auth, authenticate, authorize, sso, session, password, passwd, pwd, verif*
+    confirm*, activat*, validat*, approve, device*, unlock, senha, entrar, acesso, acceso, contrasena, ativar, activar
+    validar, passwort, anmeld*, bestaetig*, aktivier*, connexion, mot de passe, valider, activer
+"""
+HARMLESS_URL_WORDS = """
+    unsub*, optout, opt out, preferences, privacy, terms, help, faq, blog, article, articles, docs, document, documents
+    wiki, commit, commits, pull, pulls, merge requests, issues, blob, tree, compare, runs, ticket, tickets, browse
+    order, orders, invoice, invoices, booking, reservation, rsvp, survey, newsletter, posts, news, meeting, share, file
+"""
+
+# What follows "the code is" or "password:" without being one.
+NOT_VALUES = """
+    invalid incorrect wrong expired valid required missing below above here attached ready correct empty blank broken
+    working sent shown hidden unchanged changed updated reset temporary confidential private personal secret secure
+    safe strong weak needed optional enabled disabled active locked unknown none null true false same different case
+    expiring unique displayed generated rejected accepted delayed compromised important note warning thanks regards
+    hello welcome team support verify confirm login reset continue copy code password enter sign account security
+    invalido incorreto valido obrigatorio abaixo pessoal alterada expirado incorrecto obligatorio confidencial
+    ungultig falsch abgelaufen gultig erforderlich sicher vertraulich invalide expire valable obligatoire personnel
+    confidentiel obrigado gracias saludos danke merci cordialement atenciosamente http https html
+"""
