@@ -67,6 +67,11 @@ def require_admin(membership: Membership) -> Membership:
     return membership
 
 
+def google_client_manager(request: HttpRequest) -> Membership | None:
+    """The signed-in person's membership that lets them set the Google client, whichever one they work in."""
+    return next((m for m in memberships(request) if m.can_set_google_client), None)
+
+
 def page_context(request: HttpRequest) -> dict[str, Any]:
     context: dict[str, Any] = {
         "console_url": settings.CONSOLE_URL,
@@ -75,6 +80,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
     if hasattr(request, "user") and request.user.is_authenticated:
         context["membership"] = SimpleLazyObject(lambda: _current(request))
         context["memberships"] = SimpleLazyObject(lambda: memberships(request))
+        context["can_set_google_client"] = SimpleLazyObject(lambda: bool(google_client_manager(request)))
     return context
 
 

@@ -33,8 +33,8 @@ def set_password(user: User, password: str) -> None:
     user.set_password(password)
 
 
-def new_user(*, email: str, name: str, password: str, verified: bool, runs_console: bool = False) -> User:
-    user = User(email=email, name=label(name), runs_console=runs_console)
+def new_user(*, email: str, name: str, password: str, verified: bool) -> User:
+    user = User(email=email, name=label(name))
     set_password(user, password)
     user.save(force_insert=True)
     EmailAddress.objects.create(user=user, email=email, verified=verified, primary=True)
@@ -76,11 +76,11 @@ def add_member(
                 f"The account for {email} was made with a copied invitation link, so it may not be theirs. "
                 "Invite them instead, or first run: ravi-console reset-password --clear-second-factor"
             )
-        first_owner = role == Role.OWNER and not User.objects.filter(runs_console=True).exists()
-        user = user or new_user(
-            email=email, name=name, password=password, verified=True, runs_console=first_owner
-        )
+        user = user or new_user(email=email, name=name, password=password, verified=True)
         organization, _ = Organization.objects.get_or_create(
             slug=slug, defaults={"name": label(organization_name) or slug}
         )
+        if role == Role.OWNER and not Organization.objects.filter(runs_console=True).exists():
+            organization.runs_console = True
+            organization.save(update_fields=["runs_console"])
         return admit(user, organization, role, actor=actor)

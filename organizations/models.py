@@ -9,8 +9,6 @@ class User(AbstractBaseUser):
     id = id_field("u")
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=120, blank=True)
-    # The Google client serves every organization, so only the install's first owner may set it.
-    runs_console = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     USERNAME_FIELD = "email"
@@ -31,6 +29,8 @@ class Organization(models.Model):
     # How long the audit log, and so each member's activity, is kept. Null is for ever.
     retention_days = models.PositiveSmallIntegerField(null=True)
     approve_new_machines = models.BooleanField(default=False)
+    # True for the first organization that had an owner. Its owners set what serves the whole install.
+    runs_console = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -71,6 +71,11 @@ class Membership(models.Model):
     @property
     def is_admin(self) -> bool:
         return self.role in {Role.OWNER, Role.ADMIN}
+
+    @property
+    def can_set_google_client(self) -> bool:
+        """One client serves every organization, so owning any other organization is not enough."""
+        return self.role == Role.OWNER and self.organization.runs_console
 
 
 class Invitation(models.Model):

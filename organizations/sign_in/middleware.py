@@ -1,8 +1,9 @@
-"""Whoever must have a second factor and has none is sent to set one up."""
+"""What holds for every signed-in browser: its session is listed, and it has any required second factor."""
 
 from collections.abc import Callable
 from typing import Any
 
+from allauth.usersessions.models import UserSession
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,12 +14,33 @@ from organizations.sign_in import factors
 WANTED_PAGE = "after_second_factor"
 
 
+class ListedSessionMiddleware:
+    """Lists every newly signed-in session under Security, whichever view signed it in.
+
+    "End all others" and a first second factor end the listed sessions, so an unlisted one would survive them.
+    """
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response, session = self.get_response(request), request.session
+        has_new_key = session.session_key != request.COOKIES.get(settings.SESSION_COOKIE_NAME)
+        if session.modified and has_new_key and request.user.is_authenticated:
+            # Saved first, because allauth unlists a session whose stored data names no user.
+            session.save()
+            UserSession.objects.create_from_request(request)
+        return response
+
+
 def _stays_open(request: HttpRequest) -> bool:
     route = request.resolver_match
     return bool(route and (route.route.startswith("accounts/") or route.url_name == "leave_organization"))
 
 
 class SecondFactorMiddleware:
+    """Sends whoever must have a second factor, and has none, to set one up."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 

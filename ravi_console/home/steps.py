@@ -26,7 +26,7 @@ class Step(NamedTuple):
 
 def next_for(member: Membership) -> Step | None:
     if not client.current():
-        if member.user.runs_console:
+        if any(one.can_set_google_client for one in member.user.memberships.filter(ended_at=None)):
             return Step(
                 "Set up Google",
                 "The Console needs a Google client of its own.",

@@ -1,15 +1,16 @@
+from allauth.account.utils import perform_login
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from connectors.google import client, scopes
 from organizations import audit
-from organizations.access import current_membership, signed_in_user
+from organizations.access import google_client_manager
 from organizations.models import Event
 from ravi_console.core.errors import AccessDenied, Conflict
 from ravi_console.setup import first_owner
@@ -22,16 +23,19 @@ def owner(request: HttpRequest, token: str) -> HttpResponse:
     first_owner.check_link(token)
     form = OwnerForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        login(request, first_owner.create(token, **form.cleaned_data).user)
-        return redirect("setup_google")
+        user = first_owner.create(token, **form.cleaned_data).user
+        signed_in: HttpResponse = perform_login(request, user, redirect_url=reverse("setup_google"))
+        return signed_in
     return render(request, "setup/owner.html", {"form": form}, status=400 if form.is_bound else 200)
 
 
 @require_http_methods(["GET", "POST"])
 def google(request: HttpRequest) -> HttpResponse:
-    if not signed_in_user(request).runs_console:
-        raise AccessDenied("Only the person who set up this Console can change its Google client.")
-    membership = current_membership(request)
+    if not (membership := google_client_manager(request)):
+        raise AccessDenied(
+            "The Google client serves every organization on this Console, so only the owners of its first "
+            "organization can change it."
+        )
     from_environment = settings.FLEET or client.from_environment() is not None
     form = GoogleClientForm()
     if request.method == "POST":

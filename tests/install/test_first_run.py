@@ -1,6 +1,7 @@
 """From an empty data folder to a Console with an owner, members and a Google client."""
 
 import json
+import re
 import socket
 import sqlite3
 import subprocess
@@ -60,10 +61,11 @@ def test_the_link_makes_one_owner_who_sets_up_google(tmp_path):
         assert "steal" not in (tmp_path / "data/google-client.json").read_text()
         assert [path for path in (tmp_path / "data").iterdir() if path.stat().st_mode & 0o077] == []
 
-        run(tmp_path, "adduser", "ben@acme.example", "--org", "acme-labs", "--role", "owner", stdin=PASSWORD)
-        second_owner = Visitor().sign_in(console, "ben@acme.example")
-        assert second_owner.get(page).status_code == 403
-        assert second_owner.submit(page, pasted=download).status_code == 403
+        elsewhere = Visitor().sign_in(console, f"{statuses.index(200)}@acme.example")
+        security = f"{console.url}/accounts/security"
+        assert len(re.findall(r'name="session" value="\d+"', elsewhere.get(security).text)) == 1
+        elsewhere.submit(f"{console.url}/accounts/sessions/end", session="others")
+        assert "/accounts/login/" in owner.get(security).url
 
 
 def test_the_link_dies_with_age_or_with_the_first_user(tmp_path):

@@ -1,5 +1,7 @@
 import re
 
+from allauth.account.signals import user_logged_in
+
 from tests.people import PASSWORD, Browser
 from tests.sign_in.steps import ask_for_reset, is_signed_in
 
@@ -53,3 +55,12 @@ def test_a_next_page_that_is_no_address_is_ignored(ben, visitor):
     assert visitor.get("/accounts/login/", params={"next": "http://["}).ok
     form = {"login": ben.email, "password": PASSWORD, "next": "//[a"}
     assert visitor.submit("/accounts/login/", form).ok and is_signed_in(visitor)
+
+
+def test_a_browser_is_listed_even_if_a_view_signs_it_in_without_allauth(ben, visitor, monkeypatch):
+    assert is_signed_in(ben.browser)
+    monkeypatch.setattr(user_logged_in, "send", lambda **details: [])
+    visitor.sign_in(ben.email)
+    assert is_signed_in(visitor)
+    ben.browser.submit("/accounts/sessions/end", {"session": "others"})
+    assert is_signed_in(ben.browser) and not is_signed_in(visitor)

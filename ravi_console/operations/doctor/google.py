@@ -17,7 +17,7 @@ def client() -> Iterator[Finding]:
     elif settings.GOOGLE_CLIENT_ID or settings.GOOGLE_CLIENT_SECRET:
         fix = "Set both GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, from the client's page at Google."
     else:
-        fix = f"Sign in at {settings.CONSOLE_URL} as its first owner, and upload the client's JSON."
+        fix = f"Sign in at {settings.CONSOLE_URL} as an owner of its first organization, and upload the client's JSON."
     match call(tasks.try_google_client):
         case "accepted":
             yield Finding(_CHECK, "ok", "Google accepts its id and secret.")
