@@ -18,9 +18,10 @@ from organizations import audit
 from organizations.access import current_membership, posted_membership, require_admin, work_in
 from organizations.logs import chart, exports, reading, retention
 from organizations.logs.filters import Filters
-from organizations.models import AuditEvent, Event, Role
+from organizations.models import AuditEvent, Event, Membership, Organization, Role
 from ravi_console.core.errors import AccessDenied, PayloadInvalid
 from ravi_console.core.pages import posted_choice
+from ravi_console.core.settings_forms import SettingsForm, Values
 
 PAGE_SIZE = 50
 _EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
@@ -60,6 +61,15 @@ def activity(request: HttpRequest) -> HttpResponse:
     return render(request, "organizations/activity.html", _listing(request, filters))
 
 
+def _retention_form(request: HttpRequest, member: Membership) -> SettingsForm:
+    return SettingsForm(
+        request,
+        stored=lambda: Organization.objects.values("retention_days").get(pk=member.organization_id),
+        titles={"retention_days": "Retention"},
+        words=lambda _, days: retention.in_words(days),
+    )
+
+
 @require_GET
 def audit_log(request: HttpRequest) -> HttpResponse:
     admin = require_admin(current_membership(request))
@@ -72,6 +82,7 @@ def audit_log(request: HttpRequest) -> HttpResponse:
     )
     periods = [(value, days, retention.in_words(days)) for value, days in _PERIODS.items()]
     context = {"member_options": options, "periods": periods if admin.role == Role.OWNER else []}
+    context["form"] = _retention_form(request, admin)
     return render(request, "organizations/audit.html", _listing(request, filters) | context)
 
 
@@ -106,11 +117,25 @@ def set_retention(request: HttpRequest) -> HttpResponse:
     owner = posted_membership(request)
     if owner.role != Role.OWNER:
         raise AccessDenied("Only this organization's owners can change how long the log is kept.")
-    days = _PERIODS[posted_choice(request, "days", _PERIODS)]
+    posted = {"retention_days": _PERIODS[posted_choice(request, "days", _PERIODS)]}
     work_in(request, owner)
+    form = _retention_form(request, owner)
+    if not form.merge(posted):
+        raise form.refusal()
+    days = form.changes.get("retention_days")
     if days and retention.shortens(owner.organization, days) and "confirmed" not in request.POST:
-        context = {"days": days, "kept": retention.in_words(days), "cutoff": retention.cutoff(days)}
+        context = {
+            "days": days,
+            "kept": retention.in_words(days),
+            "cutoff": retention.cutoff(days),
+            "form": form,
+        }
         return render(request, "organizations/shorten_retention.html", context)
-    retention.change(owner, days)
-    messages.success(request, f"The log is kept {retention.in_words(days)}.")
+
+    def write(changes: Values) -> None:
+        retention.change(owner, form.values["retention_days"])
+
+    if not form.save(posted, lock=f"organization:{owner.organization_id}", write=write):
+        raise form.refusal()
+    messages.success(request, f"The log is kept {retention.in_words(form.values['retention_days'])}.")
     return redirect("audit")

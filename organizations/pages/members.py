@@ -12,6 +12,7 @@ from organizations.access import current_membership, held_in, require_admin
 from organizations.models import Membership, Role
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import posted_choice
+from ravi_console.core.settings_forms import SettingsForm, Values
 from ravi_console.core.text import label
 
 PAGE_SIZE = 100
@@ -50,19 +51,27 @@ def overview(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def one(request: HttpRequest, membership_id: str) -> HttpResponse:
     admin, target = _admin_and_target(request, membership_id)
-    if request.method == "GET":
-        roles.require_can_grant(admin, target.role)
-        return render(
-            request,
-            "organizations/member.html",
-            {"target": target, "admin": admin, "roles": roles.grantable_by(admin)},
-        )
-    if "hand_over" in request.POST:
-        roles.hand_over(admin, target)
-    else:
-        roles.change_role(admin, target, posted_choice(request, "role", Role.values))
-    messages.success(request, f"{target.user.email} is now {target.role}.")
-    return redirect("members")
+    roles.require_can_grant(admin, target.role)
+    form = SettingsForm(
+        request,
+        stored=lambda: Membership.objects.values("role").get(pk=target.pk),
+        titles={"role": "Role"},
+        words=lambda _, role: str(role).title(),
+    )
+
+    def write(changes: Values) -> None:
+        roles.change_role(admin, target, form.values["role"])
+
+    if request.method == "POST":
+        if "hand_over" in request.POST:
+            roles.hand_over(admin, target)
+        if "hand_over" in request.POST or form.save(
+            {"role": posted_choice(request, "role", Role.values)}, lock="members", write=write
+        ):
+            messages.success(request, f"{target.user.email} is now {target.role}.")
+            return redirect("members")
+    context = {"target": target, "admin": admin, "roles": roles.grantable_by(admin), "form": form}
+    return render(request, "organizations/member.html", context, status=form.status)
 
 
 @require_http_methods(["GET", "POST"])

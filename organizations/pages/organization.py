@@ -45,6 +45,18 @@ def _save(admin: Membership, changes: Values) -> None:
         audit.record(Event.ORGANIZATION_CHANGED, admin, subject=organization.name, reason=reason)
 
 
+def _joining_form(request: HttpRequest, member: Membership) -> SettingsForm:
+    """For each provider, the role that people at the member's domain join as."""
+    names = dict(providers.choices())
+    rules = member.organization.join_rules.filter(domain=joining.domain_of(member.user.email))
+    return SettingsForm(
+        request,
+        stored=lambda: dict.fromkeys(names) | dict(rules.values_list("provider", "role")),
+        titles={provider_id: f"Joining through {name}" for provider_id, name in names.items()},
+        words=lambda _, role: f"open, as {role}" if role else "closed",
+    )
+
+
 @require_http_methods(["GET", "POST"])
 def page(request: HttpRequest) -> HttpResponse:
     me = posted_membership(request)
@@ -76,6 +88,7 @@ def page(request: HttpRequest) -> HttpResponse:
         # A form that comes back unsaved stays with its organization, even if another tab has switched.
         "membership": me,
         "form": form,
+        "joining_form": _joining_form(request, me),
         "domain": domain,
         "obstacle": obstacle,
         "providers": names,
@@ -95,9 +108,15 @@ def domains(request: HttpRequest) -> HttpResponse:
         joining.close_domain(admin, label(request.POST.get("close", "")))
     else:
         provider_id = posted_choice(request, "provider", dict(providers.choices()))
-        joining.open_domain(
-            admin, provider_id=provider_id, role=posted_choice(request, "role", joining.ROLES)
-        )
+        role, form = posted_choice(request, "role", joining.ROLES), _joining_form(request, admin)
+        joining.require_own_domain(admin)
+
+        def write(changes: Values) -> None:
+            if changes:
+                joining.open_domain(admin, provider_id=provider_id, role=role)
+
+        if not form.save({provider_id: role}, lock=f"organization:{admin.organization_id}", write=write):
+            raise form.refusal()
     messages.success(request, "Settings saved.")
     return redirect("organization")
 

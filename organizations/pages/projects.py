@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +12,10 @@ from organizations.models import Membership, Project
 from organizations.slugs import slug_from
 from ravi_console.core.errors import Conflict, NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
+from ravi_console.core.settings_forms import SettingsForm, Values
+
+_ABOUT = {"name": "Name", "description": "Description"}
+_ROLES = {"admin": "a project admin", "member": "a project member", "none": "not in the project"}
 
 
 def _visible(request: HttpRequest, project_id: str) -> tuple[Membership, Project]:
@@ -42,26 +48,54 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "organizations/projects.html", context, status=problem.status if problem else 200)
 
 
+def _roles_form(request: HttpRequest, roles: Callable[[], dict[str, str]]) -> SettingsForm:
+    """A form for people's roles in a project, by address."""
+    return SettingsForm(request, stored=roles, titles={}, words=lambda _, role: _ROLES.get(role, ""))
+
+
+def _roles_in(project: Project, people: list[Membership]) -> dict[str, str]:
+    is_admin = dict(project.members.values_list("membership", "is_admin"))
+    roles = {True: "admin", False: "member", None: "none"}
+    return {person.user.email: roles[is_admin.get(person.pk)] for person in people}
+
+
 @require_http_methods(["GET", "POST"])
 def one(request: HttpRequest, project_id: str) -> HttpResponse:
     me, project = _visible(request, project_id)
+    form = SettingsForm(
+        request, stored=lambda: Project.objects.values(*_ABOUT).get(pk=project.pk), titles=_ABOUT
+    )
     if request.method == "POST":
-        projects.describe(
-            me, project, name=request.POST.get("name", ""), description=request.POST.get("description", "")
-        )
-        messages.success(request, "Project saved.")
-        return redirect("project", project.pk)
-    people = project.members.select_related("membership__user").order_by(
+        projects.require_manager(me, project)
+        posted = {field: request.POST.get(field, "") for field in _ABOUT}
+        if form.save(
+            posted,
+            lock=f"project:{project.pk}",
+            write=lambda _: projects.describe(me, project, **form.values),
+        ):
+            messages.success(request, "Project saved.")
+            return redirect("project", project.pk)
+        project.refresh_from_db()
+    members = project.members.select_related("membership__user").order_by(
         "-is_admin", "membership__user__email"
     )
-    context = {"project": project, "people": people, "can_manage": projects.can_manage(me, project)}
-    return render(request, "organizations/project.html", context)
+    people = []
+    for person in members:
+        role = {person.membership.user.email: "admin" if person.is_admin else "member"}
+        people.append((person, _roles_form(request, role.copy)))
+    context = {
+        "project": project,
+        "people": people,
+        "can_manage": projects.can_manage(me, project),
+        "form": form,
+    }
+    return render(request, "organizations/project.html", context, status=form.status)
 
 
 @require_POST
 def set_member(request: HttpRequest, project_id: str) -> HttpResponse:
     me, project = _visible(request, project_id)
-    role = posted_choice(request, "role", {"admin", "member", "none"})
+    role = posted_choice(request, "role", _ROLES)
     addresses, _ = pasted_addresses.parse(request.POST.get("addresses", ""))
     people = list(
         me.organization.memberships.filter(ended_at=None, user__email__in=addresses).select_related("user")
@@ -70,7 +104,16 @@ def set_member(request: HttpRequest, project_id: str) -> HttpResponse:
         raise PayloadInvalid(
             f"{', '.join(sorted(strangers)[:5])}: not in {me.organization.name}. Nothing was changed."
         )
-    projects.set_members(me, project, people, role)
+    projects.require_manager(me, project)
+    form = _roles_form(request, lambda: _roles_in(project, people))
+
+    def write(changes: Values) -> None:
+        # The Add form leaves whoever is in the project already as they are.
+        chosen = {email for email in changes if "add" not in request.POST or form.stored[email] == "none"}
+        projects.set_members(me, project, [person for person in people if person.user.email in chosen], role)
+
+    if not form.save(dict.fromkeys(addresses, role), lock=f"project:{project.pk}", write=write):
+        raise form.refusal()
     messages.success(request, "Project saved.")
     return redirect("projects") if role == "none" and me in people else redirect("project", project.pk)
 

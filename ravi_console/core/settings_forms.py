@@ -202,6 +202,15 @@ class SettingsForm:
         self._mention_changes_by_others()
         return True
 
+    def refusal(self) -> Conflict:
+        """Why `save` failed, as an error to raise. For a form of one choice, which has no typing to keep."""
+        changed = " ".join(f"{one.title} is now “{one.now}”." for one in self.differences)
+        return Conflict(
+            self.problem
+            or f"Not saved, because it was changed after you opened the page. {changed} Reload the page to "
+            "change it again."
+        )
+
     def refuse(self, problem: str, *, status: int = 400) -> None:
         """Show why the form was not saved. Call `merge` first, so that the page keeps the person's choices."""
         self.problem, self.status = problem, status

@@ -89,3 +89,52 @@ def test_a_refused_form_stays_with_its_organization(ada, console):
 def test_a_damaged_hidden_field_saves_nothing(ada, damaged):
     refused = organization_tab(ada).save(name="Acme Ltd", shown=damaged)
     assert refused.status_code == 400 and "Reload the page" in refused.text and stored() == ("Acme", False)
+
+
+def test_an_old_role_form_does_not_restore_a_role(ada, console):
+    ben = console.member("ben@acme.example", role="admin").membership
+    page = f"/members/{ben.pk}"
+    old = Tab(ada.browser, page, having="role")
+    Tab(ada.browser, page, having="role").save(role="viewer")
+    assert "ben@acme.example is now viewer" in text_of(old.save())
+    refused = old.save(role="developer")
+    assert refused.status_code == 409 and "Role is now “ Viewer ”" in text_of(refused)
+    assert Tab(ada.browser, page, having="role").values["role"] == "viewer"
+    assert "is now developer" in text_of(Tab(ada.browser, refused, having="role").save())
+
+
+@pytest.fixture
+def project(ada):
+    return ada.browser.submit("/projects", {"name": "Site"}).url
+
+
+def test_an_old_project_form_keeps_a_description_written_since(ada, project):
+    old = Tab(ada.browser, project, having="description")
+    Tab(ada.browser, project, having="description").save(description="Our pages")
+    values = Tab(ada.browser, old.save(name="Website"), having="description").values
+    assert (values["name"], values["description"]) == ("Website", "Our pages")
+
+
+def test_an_old_project_page_neither_brings_someone_back_nor_demotes_them(ada, console, project):
+    abe = console.member("abe@acme.example")
+    adding = Tab(ada.browser, project, having="add")
+    adding.save(addresses=abe.email, role="member")
+    ada.browser.submit(adding.url, {"addresses": abe.email, "role": "admin"})
+    adding.save(addresses=abe.email, role="member")
+    assert ada.browser.read(project).count("Project admin") == 2
+
+    old = Tab(ada.browser, project, having="addresses")
+    assert Tab(ada.browser, project, having="addresses").save(role="none").ok
+    refused = old.save(role="member")
+    assert refused.status_code == 409 and "abe@acme.example is now “not in the project”" in text_of(refused)
+    assert abe.browser.get(project).status_code == 404
+
+
+def test_an_old_retention_form_does_not_restore_a_period(ada):
+    old = Tab(ada.browser, "/audit", having="days")
+    asked = Tab(ada.browser, "/audit", having="days").save(days="90")
+    old_question = Tab(ada.browser, old.save(days="30"), having="days")
+    Tab(ada.browser, asked, having="days").save(confirmed="yes")
+    assert "The log is kept for 90 days" in text_of(old.save())
+    assert old.save(days="366").status_code == old_question.save(confirmed="yes").status_code == 409
+    assert Organization.objects.get().retention_days == 90
