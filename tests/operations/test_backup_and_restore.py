@@ -74,7 +74,7 @@ def test_a_restore_that_fails_late_changes_nothing(source, target, tmp_path):
 def test_an_earlier_release_s_backup_is_migrated_forward(source, target, tmp_path):
     """Before its second migration, contenttypes had a column that it has since lost."""
     found = manifest(source.backup)
-    kept = [key for key in found["migrations"] if key[0] not in {"contenttypes", "auth", "sessions"}]
+    kept = [key for key in found["migrations"] if key[0] not in {"contenttypes", "auth"}]
     tables = {name: about for name, about in found["tables"].items() if not name.startswith("auth_")}
     tables["django_content_type"] = {
         "columns": ["id", "name", "app_label", "model"],

@@ -11,6 +11,7 @@ from tests.clock import later
 from tests.people import Browser, text_of
 from tests.sign_in.provider import CLIENT_ID, SECRET
 from tests.sign_in.steps import TWICE, add_app, audited, code_from, enter_code, is_signed_in, unverify
+from tests.tabs import Tab
 
 NOOR, ADD = "noor@acme.example", {"process": "connect"}
 
@@ -153,3 +154,13 @@ def test_nul_in_a_claim_or_a_form_is_refused(provider, ben, visitor):
     assert not provider.visit(visitor, NOOR, name="No\0or").ok and User.objects.count() == 1
     refusal = ben.browser.submit("/members/invite", {"addresses": NOOR, "role": "\0"})
     assert refusal.status_code == 400 and "NUL" in refusal.text
+
+
+def test_an_old_tab_does_not_raise_the_role_that_a_domain_joins_as(provider, ben, visitor):
+    old = Tab(ben.browser, "/organization", having="provider")
+    choice = {"provider": providers.choices()[-1][0]}
+    assert Tab(ben.browser, "/organization", having="provider").save(choice, role="viewer").ok
+    refused = old.save(choice, role="developer")
+    assert refused.status_code == 409 and "is now “open, as viewer”" in text_of(refused)
+    provider.visit(visitor, NOOR)
+    assert "Viewer in Acme" in visitor.read("/connectors")
