@@ -8,8 +8,9 @@ from agents_directory.agents.models import Agent
 from agents_directory.turns.turn import Turn
 from connectors.errors import ConnectionUnavailable
 from connectors.models import AgentRules, Connection, Limits, Rules
-from connectors.policy.permission import ALWAYS_ALLOW, Facts, level_of
+from connectors.policy.permission import Facts
 from connectors.tools.base import Tool
+from connectors.tools.settings import Defaults, ToolSettings, strictest
 from organizations.models import Membership
 from ravi_console.core.prepared import Select, Slot
 
@@ -25,6 +26,13 @@ def limits_of(member: Membership) -> Limits:
     return _LIMITS.first(organization=member.organization_id) or Limits(
         organization_id=member.organization_id
     )
+
+
+def tool_settings(layer: Rules) -> ToolSettings:
+    """A connection's or an agent's tool settings, with the defaults that fit it."""
+    if isinstance(layer, Connection):
+        return ToolSettings(layer.tools, Defaults.SHARED_ACCOUNT if layer.is_shared else Defaults.OWN_ACCOUNT)
+    return ToolSettings(layer.tools)
 
 
 def job_for(connection: Connection, *layers: Rules) -> Job:
@@ -84,19 +92,15 @@ class Layers:
     def facts(self, *tools: Tool) -> Facts:
         """For one action that counts as each of these tools."""
 
-        def default(tool: Tool) -> str:
-            return tool.shared_default if self.connection.is_shared else tool.default_setting
-
-        def strictest(settings: dict[str, str], *, defaults: bool = False) -> str:
-            chosen = (settings.get(tool.id, default(tool) if defaults else ALWAYS_ALLOW) for tool in tools)
-            return max(chosen, key=level_of)
+        def setting(settings: ToolSettings) -> str:
+            return strictest(map(settings.of_tool, tools))
 
         return Facts(
             writes=any(tool.writes for tool in tools),
             google_enabled=self.limits.google_enabled,
             writes_allowed=self.limits.writes_allowed,
             on_behalf=self.on_behalf,
-            organization=strictest(self.limits.ceilings),
-            connection=strictest(self.connection.tools, defaults=True),
-            agent=strictest(self.agent_rules.tools if self.agent_rules else {}),
+            organization=setting(ToolSettings(self.limits.ceilings)),
+            connection=setting(tool_settings(self.connection)),
+            agent=setting(ToolSettings(self.agent_rules.tools if self.agent_rules else {})),
         )

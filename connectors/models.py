@@ -13,7 +13,7 @@ from ravi_console.core.pages import absolute
 class Rules(models.Model):
     """One layer of rules: a connection's own, or those that narrow it for one agent."""
 
-    # Tool id → setting. A tool that is not here has its default.
+    # Settings by family and tool. Read them through `connectors.layers.tool_settings`.
     tools = models.JSONField(default=dict)
     labels = models.JSONField(default=dict)
     # Addresses and domains. NULL allows anyone; an empty list, nobody.
@@ -177,7 +177,7 @@ class Limits(models.Model):
     paused = models.BooleanField(default=False)
     writes_allowed = models.BooleanField(default=True)
     shared_allowed = models.BooleanField(default=False)
-    # Tool id → the most permissive setting.
+    # The most permissive setting by family and tool, in the form of `ToolSettings`.
     ceilings = models.JSONField(default=dict)
     # Where MCP clients may have their OAuth codes sent. NULL allows any.
     redirect_hosts = models.JSONField(null=True)

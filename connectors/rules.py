@@ -10,14 +10,16 @@ from agents_directory.turns.turn import Turn
 from connectors import gates, pausing, tasks
 from connectors.errors import ConnectionNotFound, MailNotFound, WideningRefused
 from connectors.google.gmail.search_plan import find_label
-from connectors.layers import Layers, job_for
+from connectors.layers import Layers, job_for, tool_settings
 from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.models import AgentRules, Connection, Limits, Rules
 from connectors.policy.labels import LabelRule, Labels, Sight, can_rule
-from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES
+from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL, SETTING_TITLES
 from connectors.policy.recipients import not_covered
+from connectors.tools.families import SAME_AS_FAMILY
 from connectors.tools.gmail_reads import LIST_LABELS
-from connectors.tools.registry import TOOLS
+from connectors.tools.registry import by_family
+from connectors.tools.settings import ToolSettings
 from organizations import audit
 from organizations.models import Event, Membership
 from ravi_console.core.db import one_at_a_time
@@ -25,6 +27,9 @@ from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.public_domains import is_public_domain
 
 _FIELDS = ("tools", "labels", "recipients")
+# An agent's rules and an organization's limits only narrow, so there Always allow means "no limit of its own".
+AGENT_SETTING_TITLES = SETTING_TITLES | {ALWAYS_ALLOW: "Same as the account"}
+LIMIT_TITLES = {ALWAYS_ALLOW: "Members choose", NEEDS_APPROVAL: "Require approval", BLOCKED: "Block"}
 
 
 def _change(
@@ -59,19 +64,28 @@ def _change(
     return True
 
 
-def _in_words(settings: Mapping[str, str]) -> str:
-    return ", ".join(
-        f"{TOOLS[tool_id].title}: {SETTING_TITLES[setting]}" for tool_id, setting in settings.items()
-    )
+def _in_words(choices: Mapping[str, str], titles: Mapping[str, str]) -> str:
+    """For the audit log. A tool that follows its family is named only if the family is not."""
+    said = []
+    for family, tools in by_family().items():
+        if family.id in choices:
+            said.append(f"{family.title}: {titles[choices[family.id]]}")
+        for tool in tools:
+            if choices.get(tool.id) in titles:
+                said.append(f"{tool.title}: {titles[choices[tool.id]]}")
+            elif tool.id in choices and family.id not in choices:
+                said.append(f"{tool.title}: Same as {family.title}")
+    return ", ".join(said)
 
 
-def set_tools(
-    connection: Connection, agent: Agent | None, settings: Mapping[str, str], *, actor: str
-) -> None:
+def set_tools(connection: Connection, agent: Agent | None, changes: Mapping[str, str], *, actor: str) -> None:
+    """`changes` are new choices by family or tool id."""
+
     def edit(layer: Rules) -> None:
-        layer.tools = {**layer.tools, **settings}
+        layer.tools = tool_settings(layer).changed(changes).stored
 
-    _change(connection, agent, edit, Event.TOOLS_CHANGED, actor, _in_words(settings))
+    titles = AGENT_SETTING_TITLES if agent else SETTING_TITLES
+    _change(connection, agent, edit, Event.TOOLS_CHANGED, actor, _in_words(changes, titles))
 
 
 def set_labels(connection: Connection, agent: Agent | None, rule: LabelRule, *, actor: str) -> None:
@@ -196,9 +210,6 @@ def all_labels(connection: Connection) -> Labels:
 
 @transaction.atomic
 def set_limits(admin: Membership, limits: Limits) -> None:
-    limits.ceilings = {
-        tool_id: setting for tool_id, setting in limits.ceilings.items() if setting != ALWAYS_ALLOW
-    }
     # Not `paused`, which someone may have set since these were read.
     chosen = ["google_enabled", "writes_allowed", "shared_allowed", "ceilings", "redirect_hosts"]
     Limits.objects.get_or_create(pk=limits.pk)
@@ -213,4 +224,6 @@ def set_limits(admin: Membership, limits: Limits) -> None:
         "".join(f"{name} {'on' if on else 'off'}, " for name, on in switches.items())
         + f"assistants from {hosts}"
     )
-    audit.record(Event.LIMITS_CHANGED, admin, subject=subject, reason=_in_words(limits.ceilings))
+    choices = ToolSettings(limits.ceilings).choices()
+    limited = {key: choice for key, choice in choices.items() if choice != SAME_AS_FAMILY}
+    audit.record(Event.LIMITS_CHANGED, admin, subject=subject, reason=_in_words(limited, LIMIT_TITLES))

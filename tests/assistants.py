@@ -7,7 +7,7 @@ import secrets
 from urllib.parse import parse_qsl, urlsplit
 
 from agents_directory.turns.models import ReadMark
-from tests.people import ALWAYS, Agent, Answer, Http, hidden_field
+from tests.people import Agent, Answer, Http, hidden_field
 
 MODERN, LEGACY = "2026-07-28", "2025-11-25"
 
@@ -28,12 +28,8 @@ class Assistant(Agent):
     def unrestricted(cls, person):
         """With no settings of its own, like an agent on a machine."""
         assistant = cls(person).allowed()
-        menus = person.browser.get(person.settings_page).text
-        chosen = dict(re.findall(r'(?s)<select id="([^"]+)".*?value="(\w+)" selected', menus))
-        # An agent's setting cannot be raised above the account's, so that is raised for a moment.
-        person.set_tools(ALWAYS)
-        person.set_tools(ALWAYS, page=assistant.settings_page)
-        person.set_tools(chosen)
+        writing = dict.fromkeys(["family:send", "family:drafts"], "always_allow")
+        person.set_tools(writing, page=assistant.settings_page)
         return assistant
 
     @property

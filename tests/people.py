@@ -185,7 +185,10 @@ class Person:
         switches = {
             name: "on" for name, on in {"google_enabled": google, "writes_allowed": writing}.items() if on
         }
-        self._saved("/limits", dict.fromkeys(tools, "always_allow") | dict(ceilings) | switches | dict(more))
+        unlimited = {
+            name: "always_allow" if name.startswith("family:") else "same_as_family" for name in tools
+        }
+        self._saved("/limits", unlimited | dict(ceilings) | switches | dict(more))
 
 
 @dataclass

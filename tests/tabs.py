@@ -24,7 +24,8 @@ class _Forms(HTMLParser):
         if tag == "select":
             self._select = name if enabled else None
         elif tag == "option" and self._select and ("selected" in attributes or self._select not in values):
-            values[self._select] = attributes.get("value", "")
+            # A browser sends nothing for a menu whose selected option is disabled.
+            values[self._select] = attributes.get("value", "") if enabled else None
         elif tag == "textarea" and enabled:
             self._textarea, values[name] = name, ""
         elif tag == "input" and name and enabled:

@@ -6,12 +6,9 @@ from django.views.decorators.http import require_http_methods
 from connectors import rules
 from connectors.layers import limits_of
 from connectors.mcp.addresses import parse_hosts
-from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
-from connectors.tools.registry import TOOLS
+from connectors.pages import tool_rows
+from connectors.tools.settings import ToolSettings
 from organizations.access import posted_membership, require_admin
-from ravi_console.core.pages import posted_choice
-
-_CHOICES = {ALWAYS_ALLOW: "Members choose", NEEDS_APPROVAL: "Require approval", BLOCKED: "Block"}
 
 
 @require_http_methods(["GET", "POST"])
@@ -26,7 +23,9 @@ def page(request: HttpRequest) -> HttpResponse:
             "writes_allowed" in request.POST,
         )
         limits.shared_allowed = "shared_allowed" in request.POST
-        limits.ceilings = {tool_id: posted_choice(request, tool_id, _CHOICES) for tool_id in TOOLS}
+        before = ToolSettings(limits.ceilings)
+        changes = tool_rows.posted_changes(request, tool_rows.groups(before, rules.LIMIT_TITLES))
+        limits.ceilings = before.changed(changes).stored
         hosts, only = request.POST.get("redirect_hosts", ""), "only_these_hosts" in request.POST
         try:
             listed = parse_hosts(hosts)
@@ -40,7 +39,8 @@ def page(request: HttpRequest) -> HttpResponse:
             limits.redirect_hosts = listed if only else None
             rules.set_limits(admin, limits)
             messages.success(request, "Limits saved. They apply from the next request.")
+            tool_rows.report_tools_taken_in(request, before, changes)
             return redirect("limits")
-    tools = [(tool, limits.ceilings.get(tool.id, ALWAYS_ALLOW)) for tool in TOOLS.values()]
-    context = {"limits": limits, "tools": tools, "choices": _CHOICES, "hosts": hosts, "problem": problem}
+    groups = tool_rows.groups(ToolSettings(limits.ceilings), rules.LIMIT_TITLES)
+    context = {"limits": limits, "groups": groups, "hosts": hosts, "problem": problem}
     return render(request, "connectors/limits.html", context, status=400 if problem else 200)

@@ -12,15 +12,15 @@ from django.views.decorators.http import require_http_methods
 
 from agents_directory.agents.models import Agent
 from connectors import connecting, rules, tasks
-from connectors.errors import SettingAboveLimit
-from connectors.layers import Layers, job_for, limits_of
+from connectors.layers import Layers, job_for, limits_of, tool_settings
 from connectors.models import AgentRules, Connection, Rules
 from connectors.pages import label_tree, tool_rows
 from connectors.pages.accounts import actor_for, managed_connection
 from connectors.policy.labels import LabelRule
-from connectors.policy.permission import SETTING_TITLES, level_of
+from connectors.policy.permission import SETTING_TITLES
 from connectors.tools.gmail_reads import SEARCH
-from connectors.tools.registry import PRESETS
+from connectors.tools.registry import PRESETS, TOOLS, Preset
+from connectors.tools.settings import ToolSettings
 from ravi_console.core.errors import NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
 
@@ -69,40 +69,36 @@ class _Subject:
         return render(request, f"connectors/{name}.html", context | more, status=status)
 
 
-def _posted_settings(request: HttpRequest, rows: list[tool_rows.Row]) -> dict[str, str]:
-    if "preset" in request.POST:
-        return PRESETS[posted_choice(request, "preset", PRESETS)].settings
-    settings = {}
-    for row in rows:
-        if row.tool.id in request.POST:
-            chosen = posted_choice(request, row.tool.id, SETTING_TITLES)
-            if level_of(chosen) < level_of(row.ceiling):
-                raise SettingAboveLimit(f"{row.tool.title}: {row.limit}", ceiling=row.ceiling)
-            # A row that only shows the limit keeps the person's own choice, for when the limit is lifted.
-            if chosen != row.shown:
-                settings[row.tool.id] = chosen
-    return settings
+def _is_in_use(preset: Preset, settings: ToolSettings) -> bool:
+    with_preset = settings.changed(preset.settings)
+    return all(with_preset.of_tool(tool) == settings.of_tool(tool) for tool in TOOLS.values())
 
 
 @require_http_methods(["GET", "POST"])
 def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
     subject = _Subject.of(request, connection_id, agent_id)
-    connection, rows = subject.connection, tool_rows.rows(subject.layers, for_agent=bool(subject.agent))
+    connection, settings = subject.connection, tool_settings(subject.layer)
+    titles = rules.AGENT_SETTING_TITLES if subject.agent else SETTING_TITLES
+    groups = tool_rows.groups(settings, titles, subject.layers, for_agent=bool(subject.agent))
     if request.method == "POST":
-        rules.set_tools(
-            connection, subject.agent, _posted_settings(request, rows), actor=actor_for(request, connection)
-        )
+        if "preset" in request.POST:
+            changes = PRESETS[posted_choice(request, "preset", PRESETS)].settings
+        else:
+            changes = tool_rows.posted_changes(request, groups)
+        rules.set_tools(connection, subject.agent, changes, actor=actor_for(request, connection))
         messages.success(request, "Tool settings saved.")
+        tool_rows.report_tools_taken_in(request, settings, changes)
         return redirect(subject.url)
-    own = {row.tool.id: row.own for row in rows}
     agents = _agents_of(connection).select_related("machine").order_by("local_id")
     agent_rules = [] if subject.agent else list(connection.agent_rules.all())
-    narrowed = {r.agent_id for r in agent_rules if r.tools or r.labels or r.recipients is not None}
+    narrowed = {
+        r.agent_id for r in agent_rules if tool_settings(r).narrows or r.labels or r.recipients is not None
+    }
     return subject.page(
         request,
         "connection",
-        rows=rows,
-        presets=[(key, preset, preset.settings.items() <= own.items()) for key, preset in PRESETS.items()],
+        groups=groups,
+        presets=[(key, preset, _is_in_use(preset, settings)) for key, preset in PRESETS.items()],
         label_rule=subject.layer.label_rule,
         paused=[subject.url] * bool(subject.layer.label_rule.lost)
         + [reverse("connection", args=[connection.pk, r.agent_id]) for r in agent_rules if r.label_rule.lost],

@@ -11,7 +11,7 @@ from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing
-from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
+from connectors.tools.families import Family
 from ravi_console.core.api import Shape
 from ravi_console.core.urls import ID_PATTERN
 
@@ -55,16 +55,20 @@ class MailParameters(Parameters):
 class Tool:
     id: str
     title: str
+    family: Family
     description: str
     scope: str
     parameters: type[Parameters]
     result: type[Shape]
-    # What it starts as on a shared account.
-    shared_default: str = BLOCKED
+    # What it starts as on a shared account, if that differs from its family.
+    shared_default: str = ""
 
     writes: ClassVar[bool]
-    default_setting: ClassVar[str]
     template: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        if self.writes != self.family.writes:
+            raise TypeError(f"{self.id} and its family must both read or both write.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +76,6 @@ class ReadTool(Tool):
     run: Callable[[Mailbox, Any], Resource]
 
     writes = False
-    default_setting = ALWAYS_ALLOW
     template = "connectors/previews/read.html"
 
 
@@ -85,8 +88,6 @@ class WriteTool(Tool):
     draft: bool
     # The tool that must not be blocked or stricter when this one is used to answer a message.
     as_reply: str = ""
-    shared_default: str = NEEDS_APPROVAL
 
     writes = True
-    default_setting = NEEDS_APPROVAL
     template = "connectors/previews/mail.html"

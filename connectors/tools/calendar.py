@@ -8,6 +8,7 @@ from connectors.google import calendar, scopes
 from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.session import Resource
 from connectors.policy.permission import ALWAYS_ALLOW
+from connectors.tools import families
 from connectors.tools.base import Cursor, Parameters, ReadTool, ZoneName
 from ravi_console.core.api import Shape
 from ravi_console.core.errors import PayloadInvalid
@@ -156,6 +157,7 @@ def _free_busy(mailbox: Mailbox, given: FreeBusy) -> Resource:
 LIST_EVENTS = ReadTool(
     id="gcal.event.list",
     title="Read your calendar",
+    family=families.READ_CALENDAR,
     description="List events in order. An all-day event ends on the day before its `end`.",
     scope=scopes.READ_CALENDAR,
     parameters=ListEvents,
@@ -165,6 +167,7 @@ LIST_EVENTS = ReadTool(
 FREE_BUSY = ReadTool(
     id="gcal.freebusy.query",
     title="See when you’re free or busy",
+    family=families.READ_CALENDAR,
     description="Busy times, without event details. A calendar with errors is unknown, not free.",
     scope=scopes.READ_CALENDAR,
     parameters=FreeBusy,

@@ -10,6 +10,7 @@ from connectors.google.gmail.mailbox import Mailbox
 from connectors.google.services import api
 from connectors.google.session import Resource
 from connectors.policy.labels import is_system
+from connectors.tools import families
 from connectors.tools.base import Cursor, GoogleId, Parameters, ReadTool, ZoneName
 from ravi_console.core.api import Shape
 
@@ -179,6 +180,7 @@ def _read_thread(mailbox: Mailbox, given: ReadThread) -> Resource:
 LIST_LABELS = ReadTool(
     id="gmail.label.list",
     title="List labels",
+    family=families.READ_MAIL,
     description="List the labels that you may read.",
     scope=scopes.READ_MAIL,
     parameters=Parameters,
@@ -188,6 +190,7 @@ LIST_LABELS = ReadTool(
 SEARCH = ReadTool(
     id="gmail.message.list",
     title="Search mail",
+    family=families.READ_MAIL,
     description="Search mail, newest first. A row's snippet is Gmail's preview, which may be text that the sender hid.",
     scope=scopes.READ_MAIL,
     parameters=Search,
@@ -197,6 +200,7 @@ SEARCH = ReadTool(
 READ = ReadTool(
     id="gmail.message.read",
     title="Read a message",
+    family=families.READ_MAIL,
     description="Read one message as plain text, with the names of its attachments.",
     scope=scopes.READ_MAIL,
     parameters=Read,
@@ -206,6 +210,7 @@ READ = ReadTool(
 READ_THREAD = ReadTool(
     id="gmail.thread.read",
     title="Read a conversation",
+    family=families.READ_MAIL,
     description="Read a conversation by its threadId, oldest message first.",
     scope=scopes.READ_MAIL,
     parameters=ReadThread,

@@ -11,6 +11,7 @@ from connectors.mail.addresses import Address, parse_address, parse_addresses
 from connectors.mail.compose import Outgoing, check_body, check_subject, parse_message_id, reply_subject
 from connectors.mail.html_text import html_to_text
 from connectors.mail.outgoing_html import clean_html
+from connectors.tools import families
 from connectors.tools.base import GoogleId, MailParameters, WriteTool
 from ravi_console.core.api import Shape
 
@@ -133,6 +134,7 @@ class Saved(Sent):
 REPLY = WriteTool(
     id="gmail.message.reply",
     title="Reply to email",
+    family=families.SEND,
     description="Reply to a message. It goes only to its Reply-To addresses, or else its sender.",
     act="Send a reply",
     scope=scopes.SEND_MAIL,
@@ -143,6 +145,7 @@ REPLY = WriteTool(
 SEND = WriteTool(
     id="gmail.message.send",
     title="Send email",
+    family=families.SEND,
     description="Send a new email. The account's holder may have to approve it first.",
     act="Send an email",
     scope=scopes.SEND_MAIL,
@@ -154,6 +157,7 @@ SEND = WriteTool(
 DRAFT_REPLY = WriteTool(
     id="gmail.draft.reply",
     title="Save a reply draft",
+    family=families.DRAFTS,
     description="Save a reply to a message as a draft, for the person to send.",
     act="Save a reply draft",
     scope=scopes.DRAFT_MAIL,
@@ -164,6 +168,7 @@ DRAFT_REPLY = WriteTool(
 DRAFT = WriteTool(
     id="gmail.draft.create",
     title="Save a draft",
+    family=families.DRAFTS,
     description="Save a new draft in Gmail, for the person to send.",
     act="Save a draft",
     scope=scopes.DRAFT_MAIL,

@@ -1,10 +1,12 @@
 """Every tool, and the presets that set several at once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
 from connectors.tools import calendar, gmail_reads, gmail_writes
-from connectors.tools.base import Tool, WriteTool
+from connectors.tools.base import Tool
+from connectors.tools.families import DRAFTS, SAME_AS_FAMILY, SEND, Family
 from ravi_console.core.errors import PayloadInvalid
 
 TOOLS: dict[str, Tool] = {
@@ -30,30 +32,44 @@ def find(tool_id: str) -> Tool:
     raise PayloadInvalid(f"There is no tool {tool_id[:80]!r}. The tools are: {', '.join(TOOLS)}.")
 
 
+def by_family() -> dict[Family, list[Tool]]:
+    """The tools of each family, with the reading families first."""
+    families: dict[Family, list[Tool]] = {}
+    for tool in sorted(TOOLS.values(), key=lambda tool: tool.writes):
+        families.setdefault(tool.family, []).append(tool)
+    return families
+
+
 @dataclass(frozen=True)
 class Preset:
-    """Sets the writing tools. It leaves the reading ones, so that it never unblocks one by surprise."""
+    """Sets the writing families. It leaves the reading ones, so that it never unblocks one by surprise."""
 
     title: str
     description: str
-    sends: str
-    drafts: str
+    # A writing family that is not listed is blocked.
+    allows: Mapping[Family, str]
 
     @property
     def settings(self) -> dict[str, str]:
-        writes = (tool for tool in TOOLS.values() if isinstance(tool, WriteTool))
-        return {tool.id: self.drafts if tool.draft else self.sends for tool in writes}
+        """What to store, in the form of `ToolSettings`. No writing tool stays set apart."""
+        settings = {}
+        for family, tools in by_family().items():
+            if family.writes:
+                settings[family.id] = self.allows.get(family, BLOCKED)
+                settings |= {tool.id: SAME_AS_FAMILY for tool in tools}
+        return settings
 
 
 PRESETS = {
-    "read_only": Preset("Read only", "Nothing is sent and no draft is saved.", BLOCKED, BLOCKED),
+    "read_only": Preset("Read only", "Nothing is sent and no draft is saved.", {}),
     "draft_only": Preset(
         "Draft but never send",
         "Drafts wait in Gmail for you to send. After reading, a draft asks first.",
-        BLOCKED,
-        ALWAYS_ALLOW,
+        {DRAFTS: ALWAYS_ALLOW},
     ),
     "ask": Preset(
-        "Ask before sending", "You approve each mail and each draft.", NEEDS_APPROVAL, NEEDS_APPROVAL
+        "Ask before sending",
+        "You approve each mail and each draft.",
+        {SEND: NEEDS_APPROVAL, DRAFTS: NEEDS_APPROVAL},
     ),
 }

@@ -49,7 +49,7 @@ def test_presets_labels_recipients_and_limits(sign_in, mia):
     shows(page, "Tool settings saved.")
     assert agent.send().code == "CONNECTOR_TOOL_BLOCKED"
     press(page, "Use Ask before sending")
-    expect(page.get_by_label("Send email")).to_have_value("needs_approval")
+    expect(page.get_by_label("Send", exact=True)).to_have_value("needs_approval")
 
     follow(page, "Choose labels")
     page.get_by_label("Only the labels I allow").check()

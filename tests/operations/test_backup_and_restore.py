@@ -1,6 +1,7 @@
 import json
 import secrets
 
+from ravi_console.operations import schema
 from tests.operations.conftest import MOMENT, agent_at
 from tests.operations.installs import altered, manifest, members, table
 from tests.requests.wire import state
@@ -104,3 +105,28 @@ def test_a_backup_without_keys_needs_them_from_elsewhere(source, target, tmp_pat
     assert "RAVI_TOKEN_KEY lacks the token key" in target.refusal("restore", bare, **given)
     assert "need reconnecting: 1" in target.said("restore", bare, "--without-tokens", **given)
     assert target.sql("SELECT status FROM connectors_connection") == [("degraded",)]
+
+
+def test_tool_settings_in_the_first_release_s_backup_are_restored_by_family(source, target, tmp_path):
+    found, files, tables = manifest(source.backup), {}, {}
+    kept = [key for key in found["migrations"] if key[0] != "connectors" or key[1] == "0001_initial"]
+    old_tables = schema.tables([tuple(key) for key in kept])
+    for name, about in found["tables"].items():
+        if name not in old_tables:
+            files[f"tables/{name}.jsonl"] = None
+            continue
+        columns = [field.column for field in old_tables[name]._meta.concrete_fields]
+        rows = table(source.backup, name)
+        if name == "connectors_connection":
+            rows[0]["tools"] = json.dumps({"gmail.message.read": "blocked"})
+        files[f"tables/{name}.jsonl"] = "".join(json.dumps([row[c] for c in columns]) + "\n" for row in rows)
+        tables[name] = about | {"columns": columns}
+    target.said("restore", altered(source.backup, tmp_path / "first", files, migrations=kept, tables=tables))
+    [(stored,)] = target.sql("SELECT tools FROM connectors_connection")
+    expected = {
+        "family:read_mail": "always_allow",
+        "gmail.message.read": "blocked",
+        "gmail.thread.read": "same_as_family",
+        "family:send": "needs_approval",
+    }
+    assert expected.items() <= json.loads(stored).items()
