@@ -27,7 +27,7 @@ class Approval(models.Model):
     """One person's decision on one exact action."""
 
     id = id_field("ap")
-    holder = models.ForeignKey(Membership, models.PROTECT, related_name="approvals")
+    holder = models.ForeignKey(Membership, models.PROTECT, related_name="approvals", db_index=False)
     digest = models.CharField(max_length=64, db_index=True)
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
     tool = models.CharField(max_length=64)
@@ -64,6 +64,7 @@ class Approval(models.Model):
             )
         ]
         indexes = [
+            models.Index(fields=["holder", "expires_at"], name="approval_by_holder"),
             models.Index(fields=["state", "expires_at"], name="approval_by_state"),
             models.Index(
                 fields=["expires_at"], condition=models.Q(sealed__isnull=False), name="approval_to_erase"

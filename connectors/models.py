@@ -148,6 +148,11 @@ class Share(models.Model):
     private_chats = models.BooleanField()
     groups = models.BooleanField()
 
+    @property
+    def places(self) -> str:
+        chosen = {"private chats": self.private_chats, "groups": self.groups}
+        return " and ".join(name for name, allowed in chosen.items() if allowed)
+
 
 class Grant(models.Model):
     """An MCP client's access. It may use the connections for which its agent has rules, and no others."""
@@ -228,7 +233,7 @@ class Send(models.Model):
 
     # Also the marker in the mail's header, by which an unknown send is found in Sent.
     id = id_field("s")
-    connection = models.ForeignKey(Connection, models.PROTECT, related_name="sends")
+    connection = models.ForeignKey(Connection, models.PROTECT, related_name="sends", db_index=False)
     approval = models.ForeignKey(Approval, models.PROTECT, null=True, related_name="sends")
     tool = models.CharField(max_length=64)
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
@@ -249,7 +254,10 @@ class Send(models.Model):
     due_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="send_due")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="send_due"),
+            models.Index(fields=["connection", "created_at"], name="send_by_connection"),
+        ]
 
 
 class Familiar(models.Model):

@@ -23,8 +23,7 @@ from connectors.others import consents
 from crons import runs
 from library import pins  # noqa: F401
 from organizations import invitation_mail, invitations
-from organizations.logs import retention
-from ravi_console import leavers
+from ravi_console import leavers, retention
 from ravi_console.core import memory
 from ravi_console.core.tasks import task
 
@@ -61,7 +60,7 @@ GROUPS = {
     "revoking": Group(10, [connections.finish_revoking]),
     # Of whichever process runs it. A fleet's workers take turns.
     "memory": Group(10, [memory.give_back]),
-    "retention": Group(60, [retention.erase_old]),
+    "retention": Group(60, [retention.erase_old, retention.erase_ended_browser_sessions]),
     "expiry": Group(
         60,
         [

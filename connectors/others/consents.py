@@ -11,13 +11,13 @@ from agents_directory.agents.models import Agent
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from connectors import gates
-from connectors.models import Connection, Consent, ConsentRequest
+from connectors.models import LIVE, Connection, Consent, ConsentRequest
 from connectors.others.errors import AskerHasNoConnection, ConsentRequired, NotAMember, NotLinked
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.clock import iso
 from ravi_console.core.db import one_at_a_time
-from ravi_console.core.errors import NotFound
+from ravi_console.core.errors import Conflict, NotFound
 from ravi_console.core.pages import absolute
 from ravi_console.core.prepared import Select, Slot
 
@@ -55,6 +55,12 @@ def give(asked: ConsentRequest, connection: Connection) -> None:
     with one_at_a_time(f"consent:{asked.agent_id}"):
         if not ConsentRequest.objects.filter(pk=asked.pk).delete()[0]:
             raise NotFound
+        given = Consent.objects.filter(agent=asked.agent, membership=asked.membership)
+        if other := given.filter(connection__status__in=LIVE).exclude(connection=connection).first():
+            raise Conflict(
+                f"This agent may already use {other.connection.email}, and it can have only one of your "
+                "accounts. To change the account, remove the agent under Connectors and ask it again."
+            )
         Consent.objects.update_or_create(
             agent=asked.agent, membership=asked.membership, defaults={"connection": connection}
         )

@@ -12,6 +12,7 @@ from connectors import connections, gates, ledger
 from connectors.google import client
 from connectors.layers import limits_of
 from connectors.models import LIVE, AgentRules, Connection, Grant
+from connectors.others import sharing
 from organizations.access import (
     current_membership,
     held_by,
@@ -60,6 +61,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "consents": member.consents.select_related(
             "agent__machine", "agent__membership__user", "connection"
         ).order_by("created_at"),
+        "ended_shares": sharing.recently_ended(member),
         "managed": member.connections.filter(is_shared=True, status__in=LIVE),
         "connections": gates.live_connections(member),
         "limits": limits_of(member),

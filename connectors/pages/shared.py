@@ -68,6 +68,7 @@ def change(request: HttpRequest, connection_id: str) -> HttpResponse:
     if not connection.is_shared:
         raise NotFound
     admin = held_in(request, connection.membership.organization_id)
+    saved = "Settings saved."
     match posted_choice(request, "action", {"pause", "resume", "manager", "share", "unshare"}):
         case "manager":
             members = _members(admin)
@@ -78,10 +79,16 @@ def change(request: HttpRequest, connection_id: str) -> HttpResponse:
             if not machine or not (local_id := label(request.POST.get("agent", ""))):
                 raise PayloadInvalid("Choose a machine, and type the id that the agent has there.")
             places = {place: place in request.POST for place in ("private_chats", "groups")}
-            sharing.share(admin, connection, mentioned(machine, local_id), **places)
+            agent, replacing = mentioned(machine, local_id), request.POST.get("replacing", "")
+            try:
+                done = sharing.share(admin, connection, agent, replacing=replacing, **places)
+            except sharing.AgentHasAnotherAccount as conflict:
+                context = {"connection": connection, "earlier": conflict.earlier, "places": places}
+                return render(request, "connectors/replace_share.html", context)
+            saved += f" {done}."
         case "unshare":
             sharing.unshare(admin, connection, label(request.POST.get("agent", "")))
         case action:
             sharing.set_paused(admin, connection, paused=action == "pause")
-    messages.success(request, "Settings saved.")
+    messages.success(request, saved)
     return redirect(reverse("shared_accounts", query={"account": connection.pk}))

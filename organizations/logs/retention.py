@@ -1,6 +1,7 @@
 """How long an organization keeps its log, and the sweep that erases the rest."""
 
 import time
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -25,6 +26,9 @@ _SECONDS_PER_SWEEP = 10
 # SQLite has one writer, and tool calls wait for it.
 _PAUSE = 0.05
 
+# Erases one batch of an organization's rows from before a time, and returns whether more may be due.
+Eraser = Callable[[str, datetime], bool]
+
 
 def in_words(days: int | None) -> str:
     return PERIODS.get(days, f"for {days} days")
@@ -48,20 +52,25 @@ def change(owner: Membership, days: int | None) -> None:
         audit.record(Event.RETENTION_CHANGED, owner, subject=organization.name, reason=reason)
 
 
-def _erase_batch(organization_id: str) -> bool:
-    """Whether more may be due. The setting is read each time, so that lengthening it stops the erasing."""
-    days = Organization.objects.values_list("retention_days", flat=True).get(pk=organization_id)
-    if days is None:
-        return False
-    old = reading.Selection(organization_id, end=cutoff(days))
+def _erase_entries(organization_id: str, before: datetime) -> bool:
+    old = reading.Selection(organization_id, end=before)
     ids = list(reading.newest(old, reading.events_in(old), BATCH).values_list("id", flat=True))
     if ids:
         AuditEvent.objects.filter(id__in=ids).delete()
     return len(ids) == BATCH
 
 
-def erase_old() -> None:
-    deadline = time.monotonic() + _SECONDS_PER_SWEEP
+def _erase_batches(organization_id: str, erasers: Sequence[Eraser]) -> bool:
+    """Whether more may be due. The setting is read each time, so that lengthening it stops the erasing."""
+    days = Organization.objects.values_list("retention_days", flat=True).get(pk=organization_id)
+    if days is None:
+        return False
+    more_due = [erase(organization_id, cutoff(days)) for erase in erasers]
+    return any(more_due)
+
+
+def erase_old(*other_tables: Eraser) -> None:
+    deadline, erasers = time.monotonic() + _SECONDS_PER_SWEEP, (_erase_entries, *other_tables)
     due = list(Organization.objects.exclude(retention_days=None).values_list("pk", flat=True))
-    while (due := [pk for pk in due if _erase_batch(pk)]) and time.monotonic() < deadline:
+    while (due := [pk for pk in due if _erase_batches(pk, erasers)]) and time.monotonic() < deadline:
         time.sleep(_PAUSE)

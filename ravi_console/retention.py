@@ -1,0 +1,89 @@
+"""What an organization's retention period erases besides its log: the other tables that record activity.
+
+Each function erases one batch and returns whether more may be due. Tables that are not here either hold
+settings, or have a fixed life that is shorter than any retention period.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from allauth.usersessions.models import UserSession
+from django.contrib.sessions.models import Session
+from django.db.models import Exists, OuterRef, QuerySet
+
+from agents_directory.machines.models import InstallCode
+from approvals.models import Approval
+from connectors.models import Send
+from crons.models import Run
+from organizations.logs import retention
+
+
+def _batch_of(rows: QuerySet[Any]) -> tuple[QuerySet[Any], bool]:
+    ids = list(rows.values_list("pk", flat=True)[: retention.BATCH])
+    return rows.model.objects.filter(pk__in=ids), len(ids) == retention.BATCH
+
+
+def _erase_batch(rows: QuerySet[Any]) -> bool:
+    batch, is_full = _batch_of(rows)
+    batch.delete()
+    return is_full
+
+
+def _old_sends(organization_id: str, cutoff: datetime) -> QuerySet[Send]:
+    """A send that is queued, claimed or still being looked for has a `due_at`."""
+    return Send.objects.filter(
+        connection__membership__organization=organization_id,
+        created_at__lt=cutoff,
+        ended_at__lt=cutoff,
+        due_at=None,
+    )
+
+
+def _erase_settled_sends(organization_id: str, cutoff: datetime) -> bool:
+    settled = [Send.State.SENT, Send.State.FAILED]
+    return _erase_batch(_old_sends(organization_id, cutoff).filter(state__in=settled))
+
+
+def _anonymize_unknown_sends(organization_id: str, cutoff: datetime) -> bool:
+    """The mail may have left, so the row's hashes must go on stopping a repeat. Who asked is erased."""
+    unknown = _old_sends(organization_id, cutoff).filter(state=Send.State.UNKNOWN)
+    batch, is_full = _batch_of(unknown.exclude(asker=""))
+    batch.update(asker="", subject="", approval=None)
+    return is_full
+
+
+def _erase_approvals(organization_id: str, cutoff: datetime) -> bool:
+    old = Approval.objects.filter(holder__organization=organization_id, expires_at__lt=cutoff)
+    return _erase_batch(old.filter(~Exists(Send.objects.filter(approval=OuterRef("pk")))))
+
+
+def _erase_cron_runs(organization_id: str, cutoff: datetime) -> bool:
+    return _erase_batch(
+        Run.objects.filter(job__machine__membership__organization=organization_id, finished_at__lt=cutoff)
+    )
+
+
+def _erase_install_codes(organization_id: str, cutoff: datetime) -> bool:
+    return _erase_batch(
+        InstallCode.objects.filter(made_by__organization=organization_id, expires_at__lt=cutoff)
+    )
+
+
+def erase_old() -> None:
+    # Sends come before approvals, because an approval stays while a send refers to it.
+    retention.erase_old(
+        _erase_settled_sends,
+        _anonymize_unknown_sends,
+        _erase_approvals,
+        _erase_cron_runs,
+        _erase_install_codes,
+    )
+
+
+def erase_ended_browser_sessions() -> None:
+    """allauth keeps a sign-in's address and browser after the session ends, until its user opens Security.
+
+    A sign-in belongs to no one organization, so it is kept no longer than the shortest period.
+    """
+    old = UserSession.objects.filter(created_at__lt=retention.cutoff(retention.SHORTEST))
+    _erase_batch(old.filter(~Exists(Session.objects.filter(pk=OuterRef("session_key")))))
