@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("approvals", "0001_initial"),
-        ("organizations", "0004_index_by_holder"),
+        ("organizations", "0003_end_unlisted_sessions"),
     ]
 
     operations = [
