@@ -1,10 +1,12 @@
 """Gmail's reads."""
 
+import bisect
 import re
 from collections.abc import Callable
+from operator import attrgetter
 
 from demo.google.fields import masked_reply
-from demo.google.mailbox import SYSTEM_LABELS, Message
+from demo.google.mailbox import SYSTEM_LABELS, Change, Message
 from demo.google.paging import page_token, position_of
 from demo.google.search import Search, all_of
 from demo.google.state import SCOPE_PREFIX, Call
@@ -16,6 +18,13 @@ FULL_READ_SCOPES = frozenset(
 BEFORE_EVERYTHING = (2**62, 0)
 SPAM_AND_TRASH = frozenset({"SPAM", "TRASH"})
 MOST_CACHED_REPLIES = 8
+# A filter's name in the request, and the key that such a record has in the reply.
+HISTORY_TYPES = {
+    "messageAdded": "messagesAdded",
+    "messageDeleted": "messagesDeleted",
+    "labelAdded": "labelsAdded",
+    "labelRemoved": "labelsRemoved",
+}
 
 
 def profile(call: Call) -> Json:
@@ -24,8 +33,39 @@ def profile(call: Call) -> Json:
         "emailAddress": account.email,
         "messagesTotal": len(account.messages),
         "threadsTotal": len(account.threads),
-        "historyId": str(max((message.serial for message in account.messages.copy().values()), default=1)),
+        "historyId": str(account.history_id),
     }
+
+
+def list_history(call: Call) -> Json:
+    account, request = call.account, call.request
+    start = request.get("startHistoryId")
+    if not start.isdecimal():
+        raise invalid("Missing/invalid parameter: startHistoryId")
+    if int(start) < account.oldest_history_id:
+        raise not_found()
+    latest = account.history_id
+    after = position_of(request.get("pageToken"))[0] if request.get("pageToken") else int(start)
+    kinds = {HISTORY_TYPES.get(name) for name in request.query.get("historyTypes", HISTORY_TYPES)}
+    label_id = request.get("labelId")
+    changes = [
+        change
+        for change in account.history[bisect.bisect_right(account.history, after, key=attrgetter("id")) :]
+        if change.kind in kinds and (not label_id or label_id in change.labels_after + change.labels_changed)
+    ]
+    size = request.page_size(default=100, most=500)
+    page: Json = {"history": [_record(call, change) for change in changes[:size]]} if changes else {}
+    more = {"nextPageToken": page_token((changes[size - 1].id, 0))} if len(changes) > size else {}
+    return {**page, **more, "historyId": str(latest)}
+
+
+def _record(call: Call, change: Change) -> Json:
+    ids = _ids(change.message)
+    labels = (
+        {"labelIds": change.labels_after} if change.labels_after and call.account.history_has_labels else {}
+    )
+    changed = {"labelIds": change.labels_changed} if change.labels_changed else {}
+    return {"id": str(change.id), "messages": [ids], change.kind: [{"message": ids | labels, **changed}]}
 
 
 def list_labels(call: Call) -> Json:
@@ -105,7 +145,7 @@ def get_thread(call: Call) -> Json:
     return {
         "id": call.args["id"],
         "snippet": messages[-1].content.snippet,
-        "historyId": str(max(message.serial for message in messages)),
+        "historyId": str(max(message.history_id for message in messages)),
         "messages": [_resource(call, message, format) for message in messages],
     }
 
@@ -131,7 +171,7 @@ def _resource(call: Call, message: Message, format: str) -> Json:
         **summary(message),
         "snippet": message.content.snippet,
         "sizeEstimate": len(message.raw),
-        "historyId": str(message.serial),
+        "historyId": str(message.history_id),
         "internalDate": str(message.internal_date),
     }
     if format == "full":

@@ -1,4 +1,4 @@
-"""One account's labels, messages and threads."""
+"""One account's labels, messages and threads, and the history of their changes."""
 
 import bisect
 import email
@@ -39,6 +39,7 @@ class Message:
     content: Content = field(repr=False)
     internal_date: int  # Epoch milliseconds.
     serial: int
+    history_id: int = 0  # Of its latest change.
     draft_id: str | None = None
     replies: dict[Hashable, Reply] = field(default_factory=dict, repr=False)
 
@@ -55,6 +56,17 @@ class Message:
         return email.message_from_bytes(self.raw, policy=email.policy.default)
 
 
+@dataclass(frozen=True)
+class Change:
+    """One record of Gmail's history."""
+
+    id: int
+    kind: str  # The record's key: messagesAdded, messagesDeleted, labelsAdded or labelsRemoved.
+    message: Message
+    labels_after: tuple[str, ...]
+    labels_changed: tuple[str, ...] = ()
+
+
 def same_subject(first: Content, second: Content) -> bool:
     one, other = (REPLY_PREFIX.sub("", each.header("subject")).split() for each in (first, second))
     return one == other
@@ -68,6 +80,12 @@ class Mailbox:
         self.threads: dict[str, list[Message]] = {}
         self.sent: list[Message] = []
         self.drafts: list[Message] = []
+        self.history: list[Change] = []
+        self.history_id = 1
+        # An older history id is answered with 404.
+        self.oldest_history_id = 1
+        # Google promises only a message's id and threadId in a record, though it often adds the labels.
+        self.history_has_labels = True
         self._oldest_first: list[Message] = []
         self._by_message_id: dict[str, Message] = {}
         self._serials = itertools.count(1)
@@ -89,10 +107,38 @@ class Mailbox:
 
     def delete_label(self, label_id: str) -> None:
         self._check_user_label(label_id)
+        for message in list(self._oldest_first):
+            self.relabel(message, remove=[label_id])
         del self.labels[label_id]
+
+    def relabel(self, message: Message, *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+        """Changes one message's labels, given by id or name. Its later replies do not inherit them."""
         with self._lock:
-            for message in self._oldest_first:
-                message.label_ids = [each for each in message.label_ids if each != label_id]
+            if added := [each for each in self.label_ids(add) if each not in message.label_ids]:
+                message.label_ids = [*message.label_ids, *added]
+                self._record("labelsAdded", message, added)
+            if removed := [each for each in self.label_ids(remove) if each in message.label_ids]:
+                message.label_ids = [each for each in message.label_ids if each not in removed]
+                self._record("labelsRemoved", message, removed)
+
+    def delete_message(self, message: Message) -> None:
+        """Deletes it for good, as emptying the trash does."""
+        with self._lock:
+            del self.messages[message.id]
+            self._oldest_first.remove(message)
+            self.threads[message.thread_id].remove(message)
+            self._record("messagesDeleted", message)
+
+    def expire_history(self) -> None:
+        """Makes every history id so far too old, as Gmail does after about a week."""
+        with self._lock:
+            self.oldest_history_id = self.history_id = self.history_id + 1
+
+    def _record(self, kind: str, message: Message, labels_changed: Iterable[str] = ()) -> None:
+        # Gmail's history ids have gaps.
+        change = Change(self.history_id + 2, kind, message, tuple(message.label_ids), tuple(labels_changed))
+        self.history.append(change)
+        self.history_id = message.history_id = change.id
 
     def label_ids(self, labels: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(each if each in self.labels else self.add_label(each) for each in labels))
@@ -146,6 +192,7 @@ class Mailbox:
             self.messages[id] = self._by_message_id[content.header("message-id")] = message
             bisect.insort(self._oldest_first, message, key=BY_POSITION)
             bisect.insort(self.threads.setdefault(thread_id, []), message, key=BY_POSITION)
+            self._record("messagesAdded", message)
         return message
 
     def newest(

@@ -50,6 +50,7 @@ OPERATIONS = (
     Operation("drafts.create", POST + "/drafts", sending.create_draft, COMPOSE, 10),
     Operation("drafts.list", GET + "/drafts", gmail.list_drafts, READ | COMPOSE, 5),
     Operation("getProfile", GET + "/profile", gmail.profile, METADATA | COMPOSE, 1),
+    Operation("history.list", GET + "/history", gmail.list_history, METADATA, 2),
     Operation("sendAs.list", GET + "/settings/sendAs", gmail.list_send_as, SETTINGS, 1),
     Operation("events.list", "GET /calendar/v3/calendars/{id}/events", calendar_api.list_events, EVENTS),
     Operation("freebusy.query", "POST /calendar/v3/freeBusy", calendar_api.query_freebusy, FREEBUSY),

@@ -92,6 +92,28 @@ def test_label_ids_are_anded_and_follow_changes(account, messages):
     assert messages.get(userId="me", id=both.id).execute()["labelIds"] == ["INBOX"]
 
 
+def test_history_has_each_change_in_order_until_it_expires(account, gmail):
+    users = gmail.users()
+    start = users.getProfile(userId="me").execute()["historyId"]
+    message = account.add_message()
+    account.relabel(message, add=["STARRED"], remove=["INBOX"])
+    account.delete_message(message)
+    first = users.history().list(userId="me", startHistoryId=start, maxResults=3).execute()
+    ids = {"id": message.id, "threadId": message.thread_id}
+    added, starred, archived = first["history"]
+    assert added["messagesAdded"] == [{"message": ids | {"labelIds": ["INBOX"]}}] and added["messages"] == [
+        ids
+    ]
+    assert starred["labelsAdded"][0]["labelIds"] == ["STARRED"]
+    assert archived["labelsRemoved"][0]["labelIds"] == ["INBOX"]
+    last = users.history().list(userId="me", startHistoryId=start, pageToken=first["nextPageToken"]).execute()
+    assert [record["messagesDeleted"][0]["message"]["id"] for record in last["history"]] == [message.id]
+    assert "history" not in users.history().list(userId="me", startHistoryId=last["historyId"]).execute()
+    account.expire_history()
+    with pytest.raises(HttpError, match="404"):
+        users.history().list(userId="me", startHistoryId=last["historyId"]).execute()
+
+
 def test_a_long_query_arrives_as_an_overridden_post(account, messages):
     account.add_message(body="needle")
     assert len(messages.list(userId="me", q="needle" + " OR hay" * 400).execute()["messages"]) == 1
