@@ -35,13 +35,14 @@ def tool_settings(layer: Rules) -> ToolSettings:
     return ToolSettings(layer.tools)
 
 
-def job_for(connection: Connection, *layers: Rules) -> Job:
+def job_for(connection: Connection, *layers: Rules, allows_sign_in_mail: bool = False) -> Job:
     """What a task needs to work on this connection under these label rules."""
     return {
         "connection": connection.pk,
         "account": connection.account_id,
         "email": connection.email,
         "deadline": time.time() + CALL_SECONDS,
+        "allows_sign_in_mail": allows_sign_in_mail,
         "rules": [
             {
                 "model": type(layer).__name__,
@@ -87,7 +88,7 @@ class Layers:
         return bool(self.connection.allows_sign_in_mail if for_agent is None else for_agent)
 
     def job(self) -> Job:
-        return job_for(self.connection, *self.rules)
+        return job_for(self.connection, *self.rules, allows_sign_in_mail=self.allows_sign_in_mail)
 
     def facts(self, *tools: Tool) -> Facts:
         """For one action that counts as each of these tools."""

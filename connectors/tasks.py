@@ -10,13 +10,17 @@ from django.apps import apps
 from django.db.models import F
 
 from connectors import ledger, pausing
-from connectors.google.gmail import messages, outbox, parents, search
-from connectors.google.gmail.mailbox import Mailbox
+from connectors.google.calendar import VisibleCalendar
+from connectors.google.gmail import outbox
+from connectors.google.gmail.label_filter import LabelFilter
+from connectors.google.gmail.store import GmailStore
+from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource, Session, WriteUnconfirmed
 from connectors.layers import Job, job_for
 from connectors.ledger import State
 from connectors.models import Send
 from connectors.policy.labels import LabelRule
+from connectors.policy.secrets import SecretFilter
 from connectors.tools import registry
 from connectors.tools.base import ReadTool
 from ravi_console.core import db
@@ -37,46 +41,53 @@ def _session(job: Job) -> Session:
     return Session(job["connection"], job["account"], job["deadline"])
 
 
-def _mailbox(job: Job) -> Mailbox:
-    def store(learned: Sequence[LabelRule]) -> None:
+def _label_filter(job: Job, store: GmailStore) -> LabelFilter:
+    def save(learned: Sequence[LabelRule]) -> None:
         for layer, rule in zip(job["rules"], learned, strict=True):
             if (labels := rule.to_json()) != layer["labels"]:
                 rows = apps.get_model("connectors", layer["model"]).objects
                 unchanged = rows.filter(pk=layer["pk"], labels_version=layer["version"])
                 unchanged.update(labels=labels, labels_version=F("labels_version") + 1)
 
-    return Mailbox(
-        _session(job), [LabelRule.from_json(layer["labels"]) for layer in job["rules"]], learned=store
+    return LabelFilter(
+        store, [LabelRule.from_json(layer["labels"]) for layer in job["rules"]], save_rules=save
     )
+
+
+def _mailbox(job: Job, session: Session) -> VisibleMailbox:
+    store = GmailStore(session)
+    labels = _label_filter(job, store)
+    secrets = SecretFilter(allowed=job["allows_sign_in_mail"])
+    calendar = VisibleCalendar(session, secrets, hide_mail_events=labels.has_rules)
+    return VisibleMailbox(store, labels, secrets, calendar)
 
 
 @task
 def read(job: Job, tool_id: str, parameters: Any) -> dict[str, Any]:
-    tool, mailbox = registry.find(tool_id), _mailbox(job)
+    tool, session = registry.find(tool_id), _session(job)
     assert isinstance(tool, ReadTool)
-    result = tool.run(mailbox, parse(tool.parameters, parameters))
-    return {"result": result, "refreshed": mailbox.session.refreshed}
+    result = tool.run(_mailbox(job, session), parse(tool.parameters, parameters))
+    return {"result": result, "refreshed": session.refreshed}
 
 
 @task
 def all_labels(job: Job) -> dict[str, str]:
     """Hidden ones too: this is for setting rules, and never goes to an agent."""
-    return dict(_mailbox(job).fresh_labels())
+    return dict(_label_filter(job, GmailStore(_session(job))).sight.labels)
 
 
 @task
 def glance(job: Job, ids: list[str]) -> list[Resource]:
     """Senders and subjects, for the holder's own eyes."""
-    mailbox = _mailbox(job)
-    found = mailbox.fetch([search.metadata(message_id, messages.ROW_HEADERS) for message_id in ids])
-    return [messages.row(message) for message in found if message and mailbox.shows(message)]
+    return _mailbox(job, _session(job)).rows(ids)
 
 
 @task
 def find_parent(job: Job, message_id: str = "", header: str = "") -> Resource | None:
+    mailbox = _mailbox(job, _session(job))
     if message_id:
-        return parents.by_id(_mailbox(job), message_id, job["email"])
-    return parents.by_header(_mailbox(job), header, job["email"])
+        return mailbox.parent_by_id(message_id, job["email"])
+    return mailbox.parent_by_header(header, job["email"])
 
 
 @task

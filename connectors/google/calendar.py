@@ -1,7 +1,7 @@
-"""Google Calendar: events across several calendars, and free/busy."""
+"""Google Calendar as an agent may see it: events across several calendars, and free/busy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 from django.core.cache import cache
 
 from connectors.errors import GoogleRefused, GoogleUnavailable
-from connectors.google.gmail.own_mail import mask_account_links
 from connectors.google.services import api
 from connectors.google.session import Resource, Session
 from connectors.mail.html_text import html_to_text
 from connectors.mail.text import clean_line, clean_text
+from connectors.policy.secrets import OPENING_CHARS, SecretFilter
 from ravi_console.core.threads import side_by_side
 
 MAX_DESCRIPTION_CHARS = 2000
@@ -38,32 +38,27 @@ class Span:
         return parsed.astimezone(self.zone).isoformat().replace("+00:00", "Z")
 
 
-def account_zone(session: Session) -> str:
-    """events.list reports it, and needs no further scope."""
-
-    def ask() -> str:
-        page = session.read(api().events.list(calendarId="primary", maxResults=1, fields="timeZone"))
-        return str((page or {}).get("timeZone", "UTC"))
-
-    return str(cache.get_or_set(f"zone:{session.connection_id}", ask, _REMEMBER_ZONE_SECONDS))
-
-
-def _description(text: str) -> str:
+def _texts(item: Resource) -> tuple[str, str, str]:
+    """An event's title, location and description as plain text, unmasked."""
+    text = item.get("description", "")
     # Descriptions are HTML in which a line break still counts.
-    plain = html_to_text(text.replace("\n", "<br>")) if "<" in text else clean_text(text)
-    plain = mask_account_links(plain)
-    return plain if len(plain) <= MAX_DESCRIPTION_CHARS else plain[:MAX_DESCRIPTION_CHARS] + " [cut]"
+    description = html_to_text(text.replace("\n", "<br>")) if "<" in text else clean_text(text)
+    return clean_line(item.get("summary", "")), clean_line(item.get("location", "")), description
 
 
-def _event(item: Resource, calendar_id: str, span: Span) -> Resource:
+def _event(item: Resource, calendar_id: str, span: Span, secrets: SecretFilter) -> Resource:
+    title, location, description = _texts(item)
+    # Masked before it is cut, so that the cut cannot leave a part of a secret.
+    masked = secrets.mask(description, title)
     # All-day events are dates. Taken through a time zone, they would move to another day.
     all_day = "date" in item["start"]
     start, end = (item[k]["date"] if all_day else span.local(item[k]["dateTime"]) for k in ("start", "end"))
     attendees = item.get("attendees", [])
     declined = any(a.get("self") and a.get("responseStatus") == "declined" for a in attendees)
     details = {
-        "location": clean_line(item.get("location", "")),
-        "description": _description(item.get("description", "")),
+        "location": secrets.mask(location, title),
+        "description": masked[:MAX_DESCRIPTION_CHARS]
+        + (" [cut]" if len(masked) > MAX_DESCRIPTION_CHARS else ""),
         "organizer": clean_line(item.get("organizer", {}).get("email", "")),
         "attendees": [
             {
@@ -77,7 +72,7 @@ def _event(item: Resource, calendar_id: str, span: Span) -> Resource:
     return {
         "id": item["id"],
         "calendarId": calendar_id,
-        "summary": clean_line(item.get("summary", "")),
+        "summary": secrets.mask(title, description[:OPENING_CHARS]),
         "start": start,
         "end": end,
         "allDay": all_day,
@@ -100,23 +95,15 @@ class _Feed:
     error: str = ""
 
 
-class Agenda:
+class _Agenda:
     """Merges calendars by start time. A position is each unfinished calendar's [token, skip]."""
 
     # Fixed, because a position counts events within a page.
     _PAGE_SIZE = 250
 
-    def __init__(self, session: Session, span: Span, *, q: str | None, hide_mail_events: bool) -> None:
-        self._session, self._span, self._q, self._hide_mail_events = session, span, q, hide_mail_events
+    def __init__(self, session: Session, span: Span, q: str, shows: Callable[[Resource], bool]) -> None:
+        self._session, self._span, self._q, self._shows = session, span, q, shows
         self.errors: list[Resource] = []
-
-    def _shows(self, item: Resource) -> bool:
-        made_from_mail = item.get("eventType") == "fromGmail"
-        return (
-            "start" in item
-            and item.get("status") != "cancelled"
-            and not (made_from_mail and self._hide_mail_events)
-        )
 
     def _load(self, feed: _Feed) -> None:
         """Read on until the feed has an event to give, or has ended. Pages can be empty with more to come."""
@@ -158,14 +145,15 @@ class Agenda:
             return datetime.combine(date.fromisoformat(start["date"]), time(), self._span.zone)
         return datetime.fromisoformat(start["dateTime"])
 
-    def page(self, position: Resource, size: int) -> tuple[list[Resource], Resource]:
+    def page(self, position: Resource, size: int) -> tuple[list[tuple[str, Resource]], Resource]:
+        """Google's events, each with its calendar's id, and the position after them."""
         feeds = [_Feed(calendar_id, token, skip) for calendar_id, (token, skip) in position.items()]
         load = partial(self._try_load, alone=len(feeds) == 1)
         side_by_side(load, feeds)
-        events: list[Resource] = []
+        events: list[tuple[str, Resource]] = []
         while len(events) < size and (going := [feed for feed in feeds if feed.waiting]):
             feed = min(going, key=self._start)
-            events.append(_event(feed.waiting.pop(0), feed.calendar_id, self._span))
+            events.append((feed.calendar_id, feed.waiting.pop(0)))
             feed.skip += 1
             if not feed.waiting and feed.next_token:
                 feed.token, feed.skip = feed.next_token, 0
@@ -186,7 +174,7 @@ def _merged(periods: list[Resource], span: Span) -> list[Resource]:
     return [{"start": span.local(start), "end": span.local(end)} for start, end in merged]
 
 
-def free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
+def _free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
     busy: dict[str, list[Resource]] = {calendar_id: [] for calendar_id in calendar_ids}
     reasons: dict[str, set[str]] = {calendar_id: set() for calendar_id in calendar_ids}
     # In UTC, where every day is as long as the next.
@@ -210,3 +198,43 @@ def free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list
         | ({"errors": [{"reason": reason} for reason in sorted(reasons[i])]} if reasons[i] else {})
         for i in busy
     ]
+
+
+class VisibleCalendar:
+    """The account's calendars. Like `VisibleMailbox`, it filters and masks before it returns anything."""
+
+    def __init__(self, session: Session, secrets: SecretFilter, *, hide_mail_events: bool) -> None:
+        self._session, self._secrets, self._hide_mail_events = session, secrets, hide_mail_events
+
+    def time_zone(self) -> str:
+        """events.list reports it, and needs no further scope."""
+
+        def ask() -> str:
+            page = self._session.read(
+                api().events.list(calendarId="primary", maxResults=1, fields="timeZone")
+            )
+            return str((page or {}).get("timeZone", "UTC"))
+
+        return str(cache.get_or_set(f"zone:{self._session.connection_id}", ask, _REMEMBER_ZONE_SECONDS))
+
+    def _shows(self, item: Resource, terms: Sequence[str]) -> bool:
+        if "start" not in item or item.get("status") == "cancelled":
+            return False
+        if self._hide_mail_events and item.get("eventType") == "fromGmail":
+            return False
+        if not terms:
+            return True
+        title, location, description = _texts(item)
+        return not self._secrets.would_confirm(terms, title, description, location)
+
+    def events(
+        self, span: Span, q: str, position: Resource, size: int
+    ) -> tuple[list[Resource], list[Resource], Resource]:
+        """A page of events, the calendars that could not be read, and the next page's position if any."""
+        agenda = _Agenda(self._session, span, q, partial(self._shows, terms=q.split()))
+        found, rest = agenda.page(position, size)
+        events = [_event(item, calendar_id, span, self._secrets) for calendar_id, item in found]
+        return events, agenda.errors, rest
+
+    def free_busy(self, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
+        return _free_busy(self._session, span, calendar_ids)

@@ -14,8 +14,10 @@ from redis import RedisError
 from ravi_console.core import db, rates
 
 _UNITS = {
+    "gmail.users.getProfile": 1,
     "gmail.users.labels.list": 1,
     "gmail.users.settings.sendAs.list": 1,
+    "gmail.users.history.list": 2,
     "gmail.users.messages.list": 5,
     "gmail.users.drafts.create": 10,
     "gmail.users.messages.get": 20,

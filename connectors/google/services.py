@@ -12,6 +12,8 @@ from googleapiclient.discovery_cache import get_static_doc
 
 @dataclass(frozen=True)
 class Services:
+    users: Any
+    history: Any
     messages: Any
     attachments: Any
     threads: Any
@@ -38,6 +40,8 @@ def _services(origin: str) -> Services:
     gmail, batch_url = _build("gmail", "v1", origin)
     calendar, users = _build("calendar", "v3", origin)[0], gmail.users()
     return Services(
+        users=users,
+        history=users.history(),
         messages=users.messages(),
         attachments=users.messages().attachments(),
         threads=users.threads(),

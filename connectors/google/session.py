@@ -19,8 +19,8 @@ from ravi_console.core.errors import ConsoleError
 
 Resource = dict[str, Any]
 
-# A default page of 25, the row that shows whether there is more, and the label list.
-BATCH_SIZE = 27
+# A default page of 25, and the row that shows whether there is more.
+BATCH_SIZE = 26
 _LARGE_BATCH = 10
 _ATTEMPTS = 5
 _FIRST_BACKOFF = 0.2

@@ -105,6 +105,11 @@ class LabelRule:
         )
 
 
+def conversation_blockers(rules: Iterable[LabelRule]) -> frozenset[str]:
+    """The ids of the person's own labels that these rules block. Each hides whole conversations."""
+    return frozenset(i for rule in rules for i in rule.seen_blocked if not is_system(i))
+
+
 class Sight:
     """What one or more rules, all at once, let an agent see of a mailbox that has these labels."""
 
@@ -123,11 +128,16 @@ class Sight:
     def needs_review(self) -> bool:
         return any(rule.lost for rule in self.rules)
 
-    def shows_mail(self, label_ids: Collection[str]) -> bool:
-        if CHAT in label_ids or not self.blocked.isdisjoint(label_ids):
-            return False
+    def blocks_conversation(self, label_ids: Iterable[str]) -> bool:
+        """Whether a message with these labels hides its whole conversation. System labels never do."""
         # A label newer than our list could be nested under a blocked one.
-        if self.blocked and any(i not in self.labels and not is_system(i) for i in label_ids):
+        return bool(self.blocked) and any(
+            i in self.blocked or i not in self.labels for i in label_ids if not is_system(i)
+        )
+
+    def shows_mail(self, label_ids: Collection[str]) -> bool:
+        """By the message's own labels. Another message of its conversation may still hide it."""
+        if CHAT in label_ids or not self.blocked.isdisjoint(label_ids) or self.blocks_conversation(label_ids):
             return False
         return all(not allowed.isdisjoint(label_ids) for allowed in self.required)
 

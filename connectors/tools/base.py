@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from connectors import dates
-from connectors.google.gmail.mailbox import Mailbox
+from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing
@@ -73,7 +73,7 @@ class Tool:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadTool(Tool):
-    run: Callable[[Mailbox, Any], Resource]
+    run: Callable[[VisibleMailbox, Any], Resource]
 
     writes = False
     template = "connectors/previews/read.html"

@@ -5,7 +5,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from connectors import cursors, dates
 from connectors.google import calendar, scopes
-from connectors.google.gmail.mailbox import Mailbox
+from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.permission import ALWAYS_ALLOW
 from connectors.tools import families
@@ -107,21 +107,19 @@ class EventPage(_InPeriod):
     untrusted: bool
 
 
-def _list_events(mailbox: Mailbox, given: ListEvents) -> Resource:
-    session = mailbox.session
-    request = ("events", session.connection_id, given.model_dump(exclude={"page_token", "max_results"}))
+def _list_events(mailbox: VisibleMailbox, given: ListEvents) -> Resource:
+    request = ("events", mailbox.connection_id, given.model_dump(exclude={"page_token", "max_results"}))
     if given.page_token:
         # The cursor keeps the period, so that "today" does not move between pages.
         period, position = cursors.unseal(given.page_token, *request)
         start, end = (datetime.fromisoformat(period[key]) for key in ("timeMin", "timeMax"))
         span = calendar.Span(start, end, dates.zone(period["timeZone"]))
     else:
-        span = given.span(given.time_zone or calendar.account_zone(session))
+        span = given.span(given.time_zone or mailbox.calendar.time_zone())
         position = {calendar_id: ["", 0] for calendar_id in given.calendar_ids}
-    agenda = calendar.Agenda(session, span, q=given.q, hide_mail_events=mailbox.is_restricted)
-    events, rest = agenda.page(position, given.max_results)
+    events, errors, rest = mailbox.calendar.events(span, given.q, position, given.max_results)
     optional = {
-        "errors": agenda.errors,
+        "errors": errors,
         "nextPageToken": rest and cursors.seal([span.describe(), rest], *request),
     }
     return {
@@ -147,11 +145,9 @@ class BusyTimes(_InPeriod):
     calendars: list[CalendarBusy]
 
 
-def _free_busy(mailbox: Mailbox, given: FreeBusy) -> Resource:
-    span = given.span(
-        given.time_zone or ("UTC" if given.has_offsets else calendar.account_zone(mailbox.session))
-    )
-    return {**span.describe(), "calendars": calendar.free_busy(mailbox.session, span, given.calendar_ids)}
+def _free_busy(mailbox: VisibleMailbox, given: FreeBusy) -> Resource:
+    span = given.span(given.time_zone or ("UTC" if given.has_offsets else mailbox.calendar.time_zone()))
+    return {**span.describe(), "calendars": mailbox.calendar.free_busy(span, given.calendar_ids)}
 
 
 LIST_EVENTS = ReadTool(

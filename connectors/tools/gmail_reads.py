@@ -1,15 +1,15 @@
+from dataclasses import astuple
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from connectors import cursors, dates
-from connectors.errors import MailNotFound
 from connectors.google import scopes
-from connectors.google.gmail import messages, query, search, search_plan
-from connectors.google.gmail.mailbox import Mailbox
-from connectors.google.services import api
+from connectors.google.gmail import paging, query, search_plan
+from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.labels import is_system
+from connectors.policy.secrets import WITHHELD
 from connectors.tools import families
 from connectors.tools.base import Cursor, GoogleId, Parameters, ReadTool, ZoneName
 from ravi_console.core.api import Shape
@@ -30,11 +30,8 @@ class LabelList(Shape):
     labels: list[Label]
 
 
-def _list_labels(mailbox: Mailbox, _: Parameters) -> Resource:
-    mailbox.fresh_labels()
-    rows = sorted(
-        mailbox.sight.visible_labels().items(), key=lambda row: (not is_system(row[0]), row[1].casefold())
-    )
+def _list_labels(mailbox: VisibleMailbox, _: Parameters) -> Resource:
+    rows = sorted(mailbox.labels().items(), key=lambda row: (not is_system(row[0]), row[1].casefold()))
     return {
         "labels": [{"id": i, "name": name, "type": "system" if is_system(i) else "user"} for i, name in rows]
     }
@@ -73,26 +70,22 @@ class Row(Shape):
 class SearchPage(Shape):
     messages: list[Row]
     next_page_token: str | None = None
+    # Given with an empty result, whether or not anything was withheld from it.
+    notice: str | None = None
     untrusted: bool
 
 
-def _search(mailbox: Mailbox, given: Search) -> Resource:
-    request = ("search", mailbox.session.connection_id, given.q, given.label_ids)
+def _search(mailbox: VisibleMailbox, given: Search) -> Resource:
+    request = ("search page", mailbox.connection_id, given.q, given.label_ids)
     start = (
-        search.Position(*cursors.unseal(given.page_token, *request))
+        paging.Position(*cursors.unseal(given.page_token, *request))
         if given.page_token
-        else search.Position()
+        else paging.Position()
     )
-    rows, rest = search.search(
-        mailbox,
-        given.parsed,
-        given.label_ids,
-        start=start,
-        size=given.max_results,
-        headers=messages.ROW_HEADERS,
-    )
-    more = {"nextPageToken": cursors.seal([rest.token, rest.carried], *request)} if rest else {}
-    return {"messages": [messages.row(message) for message in rows], **more, "untrusted": True}
+    rows, rest = mailbox.search(given.parsed, given.label_ids, start=start, size=given.max_results)
+    more = {"nextPageToken": cursors.seal(astuple(rest), *request)} if rest else {}
+    notice = {"notice": WITHHELD} if mailbox.withholds_sign_in_mail and not rows else {}
+    return {"messages": rows, **more, **notice, "untrusted": True}
 
 
 class Read(Parameters):
@@ -131,17 +124,10 @@ class Message(Shape):
     untrusted: bool
 
 
-def _read(mailbox: Mailbox, given: Read) -> Resource:
-    full = given.format == "full"
-    request = api().messages.get(userId="me", id=given.id, format="full") if full else None
-    [message] = mailbox.fetch([request or search.metadata(given.id, messages.READ_HEADERS)])
-    if not message or not mailbox.shows(message):
-        raise MailNotFound
-    return (
-        messages.whole(mailbox, message, offset=given.offset, limit=given.max_chars)
-        if full
-        else messages.summary(message)
-    )
+def _read(mailbox: VisibleMailbox, given: Read) -> Resource:
+    if given.format == "metadata":
+        return mailbox.summary(given.id)
+    return mailbox.message(given.id, offset=given.offset, max_chars=given.max_chars)
 
 
 class ReadThread(Parameters):
@@ -157,23 +143,17 @@ class Thread(Shape):
     untrusted: bool
 
 
-def _read_thread(mailbox: Mailbox, given: ReadThread) -> Resource:
-    request = ("thread", mailbox.session.connection_id, given.id)
+def _read_thread(mailbox: VisibleMailbox, given: ReadThread) -> Resource:
+    request = ("thread", mailbox.connection_id, given.id)
     first = cursors.unseal(given.page_token, *request) if given.page_token else 0
-    [thread] = mailbox.fetch([api().threads.get(userId="me", id=given.id, format="full")])
-    visible = [message for message in (thread or {}).get("messages", []) if mailbox.shows(message)]
-    if not visible:
-        raise MailNotFound
-    page: list[Resource] = []
-    room = given.max_chars
-    for message in visible[first : first + THREAD_MESSAGES]:
-        read = messages.whole(mailbox, message, offset=0, limit=min(MESSAGE_CHARS, given.max_chars))
-        room -= len(read["body"]["text"])
-        if room < 0:
-            break
-        page.append(read)
-    following = first + len(page)
-    more = {"nextPageToken": cursors.seal(following, *request)} if following < len(visible) else {}
+    page, has_more = mailbox.thread(
+        given.id,
+        skip=first,
+        max_messages=THREAD_MESSAGES,
+        max_chars=given.max_chars,
+        max_chars_each=MESSAGE_CHARS,
+    )
+    more = {"nextPageToken": cursors.seal(first + len(page), *request)} if has_more else {}
     return {"id": given.id, "messages": page, **more, "untrusted": True}
 
 
@@ -191,7 +171,8 @@ SEARCH = ReadTool(
     id="gmail.message.list",
     title="Search mail",
     family=families.READ_MAIL,
-    description="Search mail, newest first. A row's snippet is Gmail's preview, which may be text that the sender hid.",
+    description="Search mail, newest first. A row's snippet is Gmail's preview, which may be text that the sender hid. "
+    + WITHHELD,
     scope=scopes.READ_MAIL,
     parameters=Search,
     result=SearchPage,

@@ -1,6 +1,7 @@
-"""Two mailboxes that differ only in hidden mail give an agent the same answers."""
+"""Two mailboxes that differ only in hidden mail and masked secrets give an agent the same answers."""
 
 import random
+import re
 from datetime import UTC, datetime, timedelta
 from itertools import count, cycle
 
@@ -10,9 +11,12 @@ from tests.ways_in import WAYS_IN
 
 WORDS = ["budget", "lunch", "merger", "salary", "trip"]
 LABELS = ["Work", "Work/Projects", "Work Projects", "Family", "HR", "HR/Pay", "HR-Pay"]
+CODES = ["482913", "730418", "159357"]
 PLACES = ["INBOX", "SPAM", "TRASH", "UNREAD", "CHAT"]
 FRAGMENTS = [
     *WORDS * 3,
+    *CODES,
+    "code",
     *("OR", "OR", "AND", "|", "(", ")", "{", "}", '"', "-", "\\", "“", ") OR (", '" OR "', "} OR {"),
     *(
         "in:anywhere",
@@ -44,24 +48,42 @@ RULES = [
 ]
 
 
-def is_visible(labels, only, block):
-    def under(names):
+def visible_of(mail, only, block):
+    def under(labels, names):
         return any(label == name or label.startswith(name + "/") for label in labels for name in names)
 
-    return "CHAT" not in labels and not under(block) and (only is None or under(only))
+    own_blocked = [name for name in block if name not in PLACES]
+    blocked_threads = {one["thread_id"] for one in mail if under(one["labels"], own_blocked)}
+    return [
+        one
+        for one in mail
+        if one["thread_id"] not in blocked_threads
+        and not under(one["labels"], [*block, "CHAT"])
+        and (only is None or under(one["labels"], only))
+        and one["subject"] != "Your sign-in code"
+    ]
 
 
 def random_mail(rng, number):
+    """Some are replies, some are sign-in mail, and some pass a sign-in code on."""
+    text = {"subject": " ".join(rng.sample(WORDS, 2)), "body": " ".join(rng.sample(WORDS, 2))}
+    with_code = f"{text['body']}. Your sign-in code is {rng.choice(CODES)}."
+    forward = {"subject": f"Fwd: {text['subject']}", "body": with_code}
+    sign_in_mail = {"subject": "Your sign-in code", "body": with_code}
     return {
         "id": f"{number + 1:016x}",
+        "thread_id": f"{rng.randint(1, number + 1) if rng.random() < 0.3 else number + 1:016x}",
         "sender": rng.choice(["ana@x.example", "bo@y.example"]),
         "to": "me@acme.example",
-        "subject": " ".join(rng.sample(WORDS, 2)),
-        "body": " ".join(rng.sample(WORDS, 2)),
+        **rng.choices([text, forward, sign_in_mail], [8, 1, 1])[0],
         "labels": rng.sample(LABELS, rng.randint(0, 2)) + [place for place in PLACES if rng.random() < 0.15],
         "date": datetime(2026, 5, 1, tzinfo=UTC) + timedelta(hours=number),
         "headers": {"Message-ID": f"<{number}@x.example>"},
     }
+
+
+def with_another_code(mail):
+    return mail | {"body": re.sub(r"\d{6}", "906142", mail["body"])}
 
 
 def every_page(agent, q, sizes):
@@ -84,9 +106,9 @@ def test_hidden_mail_changes_no_answer(console, settings, seed, rule, way_in):
     settings.GMAIL_QUOTA_PER_MINUTE = settings.RATE_LIMIT_PER_MINUTE = 10**9
     rng, (only, block) = random.Random(seed), rule
     mail = [random_mail(rng, number) for number in range(120)]
-    visible = [one for one in mail if is_visible(one["labels"], only, block)]
+    visible = visible_of(mail, only, block)
     agents = []
-    for name, messages in (("with", mail), ("without", visible)):
+    for name, messages in (("with", mail), ("without", map(with_another_code, visible))):
         person = console.member(f"{name}@acme.example").connected()
         ids = {label: person.mailbox.add_label(label) for label in LABELS}
         for one in messages:
@@ -119,6 +141,8 @@ def test_hidden_mail_costs_no_quota(mia):
     secret = mia.mailbox.add_label("Secret")
     mia.mailbox.add_message(subject="merger")
     mia.set_labels(block=[secret])
+
+    mia.agent().search()  # The first call lists the blocked label.
 
     def cost():
         before = mia.mailbox.units_used

@@ -87,7 +87,7 @@ def test_a_hidden_message_thread_or_label_answers_as_a_missing_one(mia, agent, l
     assert asked() == while_hidden
 
 
-def test_a_conversation_is_filtered_message_by_message(mia, agent, labels):
+def test_allowing_goes_message_by_message_in_a_conversation(mia, agent, labels):
     thread = mia.mail["pay"].thread_id
     mia.mailbox.add_message(subject="Re: pay", body="Visible answer", labels=["Work"], thread_id=thread)
     mia.set_labels(only=[labels["Work"]])
@@ -171,6 +171,7 @@ def test_rules_cost_no_round_trip(mia, labels, google):
         mia.mailbox.add_message(subject=str(number), labels=["Work" if number % 2 else "HR"])
     mia.set_labels(only=[labels["Work"], "INBOX"], block=[labels["HR"]])
     agent = mia.agent()
+    agent.search()  # The first call lists the blocked label.
     google.requests.clear()
     assert agent.read(mia.mail["work"]).ok and len(google.requests) == 1
     assert len(agent.subjects()) == 25 and len(google.requests) == 3

@@ -74,6 +74,32 @@ def test_a_cursor_comes_only_when_there_is_more_and_fits_only_its_search(mia, ag
         assert agent.search(q, pageToken=cursor).code == "PAYLOAD_INVALID"
 
 
+def test_paging_loses_and_repeats_nothing_while_mail_comes_and_goes(mia):
+    mail, agent = fill(mia, 12), mia.agent()
+    first = agent.search("in:inbox", maxResults=3).result
+    for _ in range(80):
+        mia.mailbox.add_message(subject="newer")
+    for archived in mail[9:]:
+        mia.mailbox.relabel(archived, remove=["INBOX"])
+    second = agent.search("in:inbox", maxResults=3, pageToken=first["nextPageToken"]).result
+    assert [row["subject"] for row in second["messages"]] == ["8", "7", "6"]
+    mia.mailbox.delete_message(mail[5])
+    assert agent.subjects("in:inbox", pageToken=second["nextPageToken"]) == ["4", "3", "2", "1", "0"]
+    mia.mailbox.delete_message(mail[6])
+    assert "Search again" in agent.search("in:inbox", pageToken=second["nextPageToken"]).message
+
+
+def test_paging_goes_on_past_googles_largest_page(mia, settings):
+    settings.GMAIL_QUOTA_PER_MINUTE = 10**9
+    fill(mia, 620)
+    agent, seen, cursor = mia.agent(), [], ""
+    while cursor is not None:
+        page = agent.search(maxResults=100, pageToken=cursor).result
+        seen += [int(row["subject"]) for row in page["messages"]]
+        cursor = page.get("nextPageToken")
+    assert seen == list(range(619, -1, -1))
+
+
 def test_labels_by_name_even_new_ones(mia, agent):
     mia.mailbox.add_message(subject="a", labels=["My Work"])
     assert agent.subjects(labelIds=["my work"]) == agent.subjects("label:my-work") == ["a"]

@@ -9,12 +9,18 @@ from urllib.parse import quote
 
 import pytest
 
-from connectors.google.gmail.own_mail import MASK, mask_account_links
+from connectors.mail import sign_in
 from organizations.sign_in import keys
 from ravi_console.core.crypto import secret_hash
 from tests.sign_in.steps import ask_for_reset, link_in, reset_with
 
 OPAQUE = "https://filter.example/s/0paqueT0ken"
+MASK = "[Console account link hidden]"
+
+
+def mask_account_links(text):
+    """As for an agent that may read other services' sign-in mail."""
+    return sign_in.mask(text, only_console=True)
 
 
 def wrapped(text, width, prefix=""):

@@ -1,21 +1,23 @@
-"""Gmail's message resources, turned into what an agent is given."""
+"""Gmail's message resources, turned into what an agent is given. All text from the mail passes through a mask."""
 
 import math
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 import structlog
 
-from connectors.errors import MailNotFound
-from connectors.google.gmail.mailbox import Mailbox
-from connectors.google.gmail.own_mail import mask_account_links
-from connectors.google.services import api
+from connectors.google.gmail.store import GmailStore
 from connectors.google.session import Resource
 from connectors.mail.reading import Body, headers_of, read_body, snippet_of
+from connectors.policy.secrets import OPENING_CHARS
 from ravi_console.core.clock import iso
-from ravi_console.core.crypto import b64decode
 from ravi_console.core.errors import ConsoleError
 
 log = structlog.get_logger()
+
+# Takes a text and other text of the same mail, and gives the first with its secrets replaced.
+Mask = Callable[[str, str], str]
 
 ROW_HEADERS = ("From", "Subject")
 _SHOWN_HEADERS = {
@@ -28,34 +30,33 @@ _SHOWN_HEADERS = {
 }
 READ_HEADERS = ("From", "To", "Cc", "Subject", "Date", "Message-ID")
 _SNIPPET_CHARS = 200
-_MARGIN = 5000  # More than a link.
+_MARGIN = 5000  # More than a link, or the text around a code that tells what it is.
 
 
-def row(message: Resource) -> Resource:
-    headers = headers_of(message)
+def subject_and_snippet(message: Resource) -> tuple[str, str]:
+    """Unmasked."""
+    return headers_of(message).get("subject", ""), snippet_of(message)
+
+
+def row(message: Resource, mask: Mask) -> Resource:
+    headers, snippet = headers_of(message), snippet_of(message)
+    subject = headers.get("subject", "")
     return {
         "id": message["id"],
         "threadId": message["threadId"],
-        "from": headers.get("from", ""),
-        "subject": mask_account_links(headers.get("subject", "")),
+        "from": mask(headers.get("from", ""), ""),
+        "subject": mask(subject, snippet),
         # When Gmail received it. The Date header is whatever the sender wrote.
         "date": iso(datetime.fromtimestamp(int(message.get("internalDate", 0)) // 1000, UTC)),
-        "snippet": mask_account_links(snippet_of(message)),
+        "snippet": mask(snippet, subject),
         "unread": "UNREAD" in message.get("labelIds", ()),
     }
 
 
-def _body(mailbox: Mailbox, message: Resource, enough: float) -> Body:
-    def fetch_part(attachment_id: str) -> bytes:
-        part = mailbox.session.read(
-            api().attachments.get(userId="me", messageId=message["id"], id=attachment_id)
-        )
-        if part is None:
-            raise MailNotFound
-        return b64decode(part.get("data", ""))
-
+def body_of(store: GmailStore, message: Resource, enough: float) -> Body:
+    """Unmasked. Only the first `enough` characters are sure to be right."""
     try:
-        return read_body(message, fetch_part, enough=enough)
+        return read_body(message, partial(store.part, message["id"]), enough=enough)
     except ConsoleError:
         raise
     except Exception:
@@ -64,33 +65,45 @@ def _body(mailbox: Mailbox, message: Resource, enough: float) -> Body:
         return Body("[This message could not be read.]", ())
 
 
-def summary(message: Resource) -> Resource:
-    headers = headers_of(message)
+def _without_text(message: Resource, headers: dict[str, str], mask: Mask, opening: str) -> Resource:
     return {
         "id": message["id"],
         "threadId": message["threadId"],
-        "snippet": mask_account_links(snippet_of(message)),
+        "snippet": "",
         "internalDate": message.get("internalDate", "0"),
-        "headers": {key: mask_account_links(headers.get(name, "")) for key, name in _SHOWN_HEADERS.items()},
+        "headers": {
+            key: mask(headers.get(name, ""), opening if name == "subject" else "")
+            for key, name in _SHOWN_HEADERS.items()
+        },
         "body": {},
         "attachments": [],
         "untrusted": True,
     }
 
 
-def whole(mailbox: Mailbox, message: Resource, *, offset: int, limit: int) -> Resource:
-    # Masked before it is cut, so that no offset can start inside a link. Masking shortens the text,
+def summary(message: Resource, mask: Mask) -> Resource:
+    headers, snippet = headers_of(message), snippet_of(message)
+    masked_snippet = mask(snippet, headers.get("subject", ""))
+    return _without_text(message, headers, mask, snippet) | {"snippet": masked_snippet}
+
+
+def whole(store: GmailStore, message: Resource, mask: Mask, *, offset: int, limit: int) -> Resource:
+    headers = headers_of(message)
+    # Masked before it is cut, so that no offset can start inside a secret. Masking shortens the text,
     # so in the rare mail where that uses up the margin, all of it is read.
     needed = offset + limit + _MARGIN
     for enough in (needed + _MARGIN, math.inf):
-        body = _body(mailbox, message, enough)
-        text = mask_account_links(body.text[:enough] if isinstance(enough, int) else body.text)
+        body = body_of(store, message, enough)
+        text = mask(body.text[:enough] if isinstance(enough, int) else body.text, headers.get("subject", ""))
         if len(text) > needed or len(body.text) <= enough:
             break
     rest = {"nextOffset": offset + limit} if len(text) > offset + limit else {}
-    return summary(message) | {
+    return _without_text(message, headers, mask, body.text[:OPENING_CHARS]) | {
         # Google's snippet can hold text that the sender hid.
         "snippet": " ".join(text[: _SNIPPET_CHARS * 2].split())[:_SNIPPET_CHARS],
         "body": {"text": text[offset : offset + limit], **rest},
-        "attachments": [{"name": a.name, "mimeType": a.mime_type, "size": a.size} for a in body.attachments],
+        "attachments": [
+            {"name": mask(one.name, ""), "mimeType": one.mime_type, "size": one.size}
+            for one in body.attachments
+        ],
     }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from connectors.google.gmail.search import metadata
+from connectors.google.gmail.store import message_request
 from connectors.google.services import api
 from connectors.google.session import Resource, Session
 from connectors.mail.compose import MARKER_HEADER
@@ -43,7 +43,7 @@ def find(session: Session, marker: str, *, around: datetime, draft: bool) -> Res
         )
         page = session.read(request) or {}
         for message in session.read_all(
-            [metadata(m["id"], [MARKER_HEADER]) for m in page.get("messages", [])]
+            [message_request(m["id"], [MARKER_HEADER]) for m in page.get("messages", [])]
         ):
             if message and headers_of(message).get(MARKER_HEADER.lower()) == marker:
                 return _ids(message)

@@ -1,16 +1,15 @@
 """The message that a reply answers. This lookup is the one thing Google sees of a reply not yet approved."""
 
-from connectors.errors import MailNotFound, ReplyRefused
-from connectors.google.gmail import search
-from connectors.google.gmail.mailbox import Mailbox
-from connectors.google.gmail.query import Term, all_of
-from connectors.google.services import api
+from collections.abc import Iterable
+
+from connectors.errors import ReplyRefused
+from connectors.google.gmail.messages import Mask, subject_and_snippet
 from connectors.google.session import Resource
 from connectors.mail.addresses import header_addresses
 from connectors.mail.reading import headers_of, reply_references, reply_targets
 from ravi_console.core.errors import PayloadInvalid
 
-_HEADERS = ("From", "Reply-To", "Subject", "Message-ID", "References", "In-Reply-To")
+HEADERS = ("From", "Reply-To", "Subject", "Message-ID", "References", "In-Reply-To")
 
 
 def _is_own(message: Resource, own_addresses: set[str]) -> bool:
@@ -25,13 +24,9 @@ def _is_own(message: Resource, own_addresses: set[str]) -> bool:
     return not own_addresses.isdisjoint(untagged | {sender.key for sender in senders})
 
 
-def by_id(mailbox: Mailbox, message_id: str, account_email: str) -> Resource:
-    aliases_request = api().send_as.list(userId="me", fields="sendAs/sendAsEmail")
-    message, aliases = mailbox.fetch([search.metadata(message_id, _HEADERS), aliases_request])
-    if not message or not mailbox.shows(message):
-        raise MailNotFound
-    own = {account_email, *(alias["sendAsEmail"] for alias in (aliases or {}).get("sendAs", []))}
-    if _is_own(message, {address.lower() for address in own}):
+def describe(message: Resource, own_addresses: Iterable[str], mask: Mask) -> Resource:
+    """What a reply to this message needs to know."""
+    if _is_own(message, {address.lower() for address in own_addresses}):
         raise ReplyRefused("Agents cannot reply to drafts or to the account's own mail.")
     try:
         targets = reply_targets(message)
@@ -44,19 +39,9 @@ def by_id(mailbox: Mailbox, message_id: str, account_email: str) -> Resource:
     return {
         "id": message["id"],
         "threadId": message["threadId"],
-        "subject": headers_of(message).get("subject", ""),
+        # The agent can read its own reply or draft, and with it this subject.
+        "subject": mask(*subject_and_snippet(message)),
         "targets": [str(target) for target in targets],
         "inReplyTo": in_reply_to,
         "references": list(references),
     }
-
-
-def by_header(mailbox: Mailbox, header: str, account_email: str) -> Resource | None:
-    """None if the account has no such message. Under label rules it might be hidden, so that is refused."""
-    wanted = all_of([Term("rfc822msgid", header.strip("<>")), Term("in", "anywhere")])
-    rows, _ = search.search(mailbox, wanted, (), start=search.Position(), size=1, headers=["From"])
-    if rows:
-        return by_id(mailbox, rows[0]["id"], account_email)
-    if mailbox.is_restricted:
-        raise MailNotFound
-    return None

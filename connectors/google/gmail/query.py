@@ -145,6 +145,11 @@ def wanted_terms(query: Query, *, negated: bool = False) -> Iterator[Term]:
                 yield from wanted_terms(operand, negated=negated)
 
 
+def all_terms(query: Query) -> list[Term]:
+    """The terms that are searched for, and those that are excluded."""
+    return [*wanted_terms(query), *wanted_terms(query, negated=True)]
+
+
 _PLAIN = re.compile(r"[\w@+*<][\w@+*./=<>$%#~'-]*")
 _KEYWORDS = {"OR", "AND", "AROUND"}
 _BREAKS_A_PHRASE = re.compile('["\\\\“”„‟＂«»]')

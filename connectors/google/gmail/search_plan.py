@@ -42,6 +42,8 @@ _SYSTEM_NAMES = {
 _STATES = {"anywhere", "archive", "read", "snoozed", "muted", "scheduled"}
 _SYSTEM_IDS = {label_id.casefold(): label_id for label_id in (*PLACES, *MARKS)} | {"drafts": "DRAFT"}
 _LABEL_OPERATORS = {"label", "l", "in", "is"}
+# These match the text of a mail, in which a secret may stand. A plain word has the operator "".
+_TEXT_OPERATORS = {"", "subject", "filename", "header"}
 _DATE_OPERATORS = {"after": "after", "newer": "after", "before": "before", "older": "before"}
 _BINS = {"SPAM", "TRASH"}
 _SEPARATOR = re.compile(r'[\s"&()/{}|\\-]')
@@ -95,6 +97,11 @@ def with_epochs(typed: Query, where: tzinfo) -> Query:
         )
 
     return query.rewrite(typed, change)
+
+
+def text_terms(typed: Query) -> list[str]:
+    """The words and phrases that this search looks for in a mail's text, or excludes."""
+    return [term.text for term in query.all_terms(typed) if term.operator in _TEXT_OPERATORS]
 
 
 def _terms(label_ids: Iterable[str], labels: Labels) -> list[Query]:

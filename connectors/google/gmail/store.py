@@ -1,0 +1,210 @@
+"""Reads a Gmail mailbox in as few round trips as possible. It hides nothing: see `VisibleMailbox` for that."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from googleapiclient.http import MAX_URI_LENGTH, HttpRequest
+
+from connectors.errors import GoogleUnavailable, MailNotFound
+from connectors.google.gmail import memory
+from connectors.google.gmail.search_plan import Plan
+from connectors.google.gmail.thread_index import ThreadIndex
+from connectors.google.services import api
+from connectors.google.session import BATCH_SIZE, Resource, Session
+from connectors.policy.labels import PLACES, Labels
+from ravi_console.core.crypto import b64decode
+
+# The most that Gmail gives in one page of messages or of history.
+MAX_PAGE = 500
+_LIST_FIELDS = "messages(id,threadId),nextPageToken"
+# How long one call may spend on listing large labels. Later calls go on where it stopped.
+_INDEXING_SECONDS = 2
+
+
+def message_request(message_id: str, headers: Sequence[str] | None) -> HttpRequest:
+    """For the message with only these headers or, with None, for all of it at three times the quota."""
+    if headers is None:
+        return api().messages.get(userId="me", id=message_id, format="full")
+    fields = "id,threadId,labelIds,snippet,internalDate,payload/headers"
+    return api().messages.get(
+        userId="me", id=message_id, format="metadata", metadataHeaders=list(headers), fields=fields
+    )
+
+
+def labels_on(messages: Iterable[Resource]) -> set[str]:
+    return {label_id for message in messages for label_id in message.get("labelIds", ())}
+
+
+def _present(answer: Resource | None) -> Resource:
+    """For a resource that every mailbox has."""
+    if answer is None:
+        raise GoogleUnavailable
+    return answer
+
+
+class GmailStore:
+    """One call's view of one mailbox. Labels and history are fetched at most once in its life."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self.connection_id = session, session.connection_id
+        self._labels: Labels | None = None
+        self._index: ThreadIndex | None = None
+        self._expects_labels = False
+        self._expected_index: frozenset[str] = frozenset()
+        self._indexing_until = time.monotonic() + _INDEXING_SECONDS
+
+    def expect(self, *, threads_labelled: frozenset[str] = frozenset()) -> None:
+        """Say that `labels` will be asked for, and `labelled_threads` for these label ids.
+
+        What they need then comes with the next round trip. It changes no answer, only the number of trips.
+        """
+        self._expects_labels, self._expected_index = True, threads_labelled
+
+    def _read(self, requests: Sequence[HttpRequest]) -> list[Resource | None]:
+        # The client sends a very long search as a POST, which it can do only outside a batch.
+        if any(len(request.uri) > MAX_URI_LENGTH for request in requests):
+            return self._session.read_all(requests)
+        extra = {}
+        if self._expects_labels and self._labels is None:
+            extra["labels"] = api().labels.list(userId="me", fields="labels(id,name)")
+        label_ids, earlier = self._expected_index, None
+        if label_ids and (self._index is None or self._index.label_ids != label_ids):
+            earlier = self._remembered_index(label_ids)
+            extra["changes"] = self._changes_request(earlier)
+        answers = self._session.read_all([*requests, *extra.values()])
+        found = dict(zip(extra, answers[len(requests) :], strict=True))
+        if "labels" in found:
+            named = {label["id"]: label["name"] for label in _present(found["labels"]).get("labels", [])}
+            self._labels = {i: i for i in PLACES} | named
+            memory.remember(("labels", self.connection_id), self._labels)
+        if "changes" in found:
+            self._keep(self._caught_up(earlier, found["changes"], label_ids))
+        return answers[: len(requests)]
+
+    # Messages
+
+    def list_messages(self, plan: Plan, token: str, count: int) -> tuple[list[Resource], str | None]:
+        """One page of a search: each message's `id` and `threadId`, and the next page's token."""
+        if plan.q is None:
+            return [], None
+        request = api().messages.list(
+            userId="me",
+            q=plan.q,
+            labelIds=list(plan.label_ids) or None,
+            includeSpamTrash=plan.include_bins or None,
+            maxResults=min(count, MAX_PAGE),
+            pageToken=token or None,
+            fields=_LIST_FIELDS,
+        )
+        page = _present(self._read([request])[0])
+        return page.get("messages", []), page.get("nextPageToken")
+
+    def messages(self, ids: Sequence[str], headers: Sequence[str] | None) -> list[Resource]:
+        """Those that exist, in the order given. `headers` is as for `message_request`."""
+        return list(filter(None, self._read([message_request(i, headers) for i in ids])))
+
+    def message_and_aliases(
+        self, message_id: str, headers: Sequence[str]
+    ) -> tuple[list[Resource], list[str]]:
+        """What `messages` gives for this id, and the addresses that the account can send from."""
+        aliases_request = api().send_as.list(userId="me", fields="sendAs/sendAsEmail")
+        message, aliases = self._read([message_request(message_id, headers), aliases_request])
+        addresses = [alias["sendAsEmail"] for alias in (aliases or {}).get("sendAs", [])]
+        return [message] if message else [], addresses
+
+    def thread(self, thread_id: str) -> list[Resource]:
+        """Its whole messages, oldest first. A missing thread has none."""
+        [thread] = self._read([api().threads.get(userId="me", id=thread_id, format="full")])
+        return list((thread or {}).get("messages", []))
+
+    def part(self, message_id: str, attachment_id: str) -> bytes:
+        [part] = self._read([api().attachments.get(userId="me", messageId=message_id, id=attachment_id)])
+        if part is None:
+            raise MailNotFound
+        return b64decode(part.get("data", ""))
+
+    def ping(self) -> None:
+        """Make one round trip that fetches nothing of use."""
+        self._read([self._changes_request(None)])
+
+    # Labels
+
+    def labels(self) -> Labels:
+        """Every label's name by its id, as it is now."""
+        self._expects_labels = True
+        if self._labels is None:
+            self._read([])
+        assert self._labels is not None
+        return self._labels
+
+    def last_seen_labels(self) -> Labels:
+        """The labels as some earlier call saw them, if this process remembers. They may be out of date."""
+        return self._labels or memory.recall(("labels", self.connection_id)) or self.labels()
+
+    # Labelled conversations
+
+    def known_labelled_threads(self, label_ids: frozenset[str]) -> frozenset[str]:
+        """Threads in which some message has one of these labels. It may lack some: this is for skipping work."""
+        return self._current_index(label_ids).labelled
+
+    def labelled_threads(self, label_ids: frozenset[str], messages: Sequence[Resource]) -> set[str]:
+        """The threads of these messages in which another message has one of these labels."""
+        index = self._current_index(label_ids)
+        if unsure := list({message["threadId"] for message in messages if index.needs_lookup(message)}):
+            threads = self._read(
+                [
+                    api().threads.get(userId="me", id=i, format="minimal", fields="id,messages/labelIds")
+                    for i in unsure
+                ]
+            )
+            labels = (labels_on((thread or {}).get("messages", [])) for thread in threads)
+            index = self._keep(index.with_lookups(dict(zip(unsure, labels, strict=True))))
+        return {message["threadId"] for message in messages} & index.labelled
+
+    def _current_index(self, label_ids: frozenset[str]) -> ThreadIndex:
+        self._expected_index = label_ids
+        self._read([])
+        index = self._index
+        assert index is not None
+        while index.unlisted and time.monotonic() < self._indexing_until:
+            tokens = dict(list(index.unlisted.items())[:BATCH_SIZE])
+            pages = self._read([self._label_page_request(i, token) for i, token in tokens.items()])
+            index = self._keep(index.with_pages(dict(zip(tokens, map(_present, pages), strict=True))))
+        return index
+
+    @staticmethod
+    def _label_page_request(label_id: str, token: str) -> HttpRequest:
+        return api().messages.list(
+            userId="me",
+            labelIds=[label_id],
+            includeSpamTrash=True,
+            maxResults=MAX_PAGE,
+            pageToken=token or None,
+            fields=_LIST_FIELDS,
+        )
+
+    @staticmethod
+    def _changes_request(earlier: ThreadIndex | None) -> HttpRequest:
+        """For the changes since this index was made. Without an index, for the present history id."""
+        if earlier is None:
+            return api().users.getProfile(userId="me", fields="historyId")
+        return api().history.list(userId="me", startHistoryId=earlier.history_id, maxResults=MAX_PAGE)
+
+    def _caught_up(
+        self, earlier: ThreadIndex | None, changes: Resource | None, label_ids: frozenset[str]
+    ) -> ThreadIndex:
+        if earlier is not None and changes and not changes.get("nextPageToken"):
+            return earlier.with_history(changes)
+        # There is no index yet, its history id has expired, or so much has changed that listing is quicker.
+        present = changes or _present(self._session.read(self._changes_request(None)))
+        return ThreadIndex.starting_at(present["historyId"], label_ids)
+
+    def _remembered_index(self, label_ids: frozenset[str]) -> ThreadIndex | None:
+        index: ThreadIndex | None = memory.recall(("threads", self.connection_id, label_ids))
+        return None if index is None or index.is_expired else index
+
+    def _keep(self, index: ThreadIndex) -> ThreadIndex:
+        # Calls may overwrite each other here. Each index is right for its own history id, so any one will do.
+        self._index = index
+        memory.remember(("threads", self.connection_id, index.label_ids), index)
+        return index
