@@ -13,7 +13,6 @@ urlpatterns = [
     *tools.routes,
     path("cli/exec/<str:connection_id>", tools.ExecView.as_view()),
     path("cli/agent-exec", tools.AgentExecView.as_view()),
-    path("api/agents/<str:agent>", agents.AgentView.as_view()),
     path("api/agents/<str:agent>/modes/google", agents.ModeView.as_view()),
     path("api/approvals/<id:approval_id>/run", tools.ResumeView.as_view()),
     path("cli/approvals/<id:approval_id>", approvals_api.StatusView.as_view()),

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
+from django.db.models import QuerySet
 from django.utils.functional import cached_property
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field
@@ -11,10 +12,10 @@ from rest_framework.response import Response
 
 from agents_directory.agents.models import LocalId
 from approvals.api import ChangingEndpoint
-from crons import jobs, words
+from crons import jobs, notices, versions, words
 from crons.fields import Changes, schedule_of
-from crons.models import OPERATOR, Job
-from crons.ownership import Editor
+from crons.models import OPERATOR, Job, KeptVersion
+from crons.ownership import Editor, PermissionDenied
 from ravi_console.core.api import Shape, json_body, parse, replies
 from ravi_console.core.errors import PayloadInvalid
 
@@ -29,6 +30,7 @@ _PUBLIC = {
     "runsAsOperator",
     "deleteAfterRun",
 }
+_MOST_NOTICES = 50
 
 
 class NewJob(Changes):
@@ -104,6 +106,36 @@ class JobEndpoint(ChangingEndpoint):
     def editor(self) -> Editor:
         return Editor.of(self.turn)
 
+    def kept_versions(self) -> QuerySet[KeptVersion]:
+        return versions.current().filter(machine=self.machine, keeper=self.editor.principal)
+
+    def kept_version(self, job_id: str) -> KeptVersion:
+        if kept := self.kept_versions().filter(job_id=job_id.lower()).first():
+            return kept
+        raise jobs.NothingKept
+
+    def notice(self, kept: KeptVersion) -> dict[str, Any]:
+        return {
+            "jobId": kept.job_id,
+            "name": kept.fields["name"],
+            "changes": notices.sentences(kept, with_chat_names=self.turn.is_terminal),
+            "state": notices.state(kept),
+            "canRestore": kept.can_be_put_back,
+            "changedAt": milliseconds(kept.changed_at),
+            "keptUntil": milliseconds(kept.changed_at + versions.KEPT_FOR),
+        }
+
+    @property
+    def may_see_notices(self) -> bool:
+        """The operator's are not for others who would see the answer."""
+        return not self.editor.is_operator or self.turn.is_operators_own
+
+    def changed_by_others(self, **filters: str) -> list[dict[str, Any]]:
+        rows = (
+            self.kept_versions().filter(**filters).reverse()[:_MOST_NOTICES] if self.may_see_notices else ()
+        )
+        return [self.notice(kept) for kept in rows]
+
     def done(self, status: str, job: Job, *, changed: bool = True, **more: Any) -> Response:
         target = {"type": "cron", "id": job.pk}
         described = _described(job, self.editor)
@@ -135,7 +167,14 @@ class JobsView(JobEndpoint):
             "offset": wanted.offset,
             "returned": len(page),
         }
-        return Response({"pagination": pagination, "filters": {"agent": wanted.agent}, "jobs": page})
+        return Response(
+            {
+                "pagination": pagination,
+                "filters": {"agent": wanted.agent},
+                "jobs": page,
+                "changedByOthers": self.changed_by_others(),
+            }
+        )
 
     @extend_schema(summary="Make a cron job", request=NewJob, responses=replies(dict))
     def post(self, request: Request) -> Response:
@@ -147,7 +186,10 @@ class JobsView(JobEndpoint):
 class JobView(JobEndpoint):
     @extend_schema(summary="Show a cron job", responses=replies(dict))
     def get(self, request: Request, job_id: str) -> Response:
-        return Response({"job": _described(jobs.find(self.machine, job_id), self.editor)})
+        job = jobs.find(self.machine, job_id)
+        return Response(
+            {"job": _described(job, self.editor), "changedByOthers": self.changed_by_others(job_id=job.pk)}
+        )
 
     @extend_schema(
         summary="Change a cron job", operation_id="crons_change", request=Changes, responses=replies(dict)
@@ -187,3 +229,35 @@ class RunView(JobEndpoint):
     def post(self, request: Request, job_id: str) -> Response:
         jobs.run_now(job := jobs.find(self.machine, job_id), self.editor)
         return self.done("triggered", job)
+
+
+class KeptVersionView(JobEndpoint):
+    def _visible(self, job_id: str) -> KeptVersion:
+        if not self.may_see_notices:
+            raise PermissionDenied("The operator sees or accepts others' changes to a job only in private.")
+        return self.kept_version(job_id)
+
+    @extend_schema(
+        summary="Show your own version of a job that someone else changed", responses=replies(dict)
+    )
+    def get(self, request: Request, job_id: str) -> Response:
+        kept = self._visible(job_id)
+        job = _described(versions.as_job(kept), self.editor) if kept.can_be_put_back else None
+        return Response({"job": job, "changedByOthers": [self.notice(kept)]})
+
+    @extend_schema(
+        summary="Accept others' changes to a job, and forget your version", responses=replies(dict)
+    )
+    def delete(self, request: Request, job_id: str) -> Response:
+        kept = self._visible(job_id)
+        jobs.dismiss(kept, kept.revision)
+        return Response({"status": "accepted", "target": {"type": "cron", "id": kept.job_id}})
+
+
+class RestoreView(JobEndpoint):
+    @extend_schema(summary="Put back your own version of a cron job", request=None, responses=replies(dict))
+    def post(self, request: Request, job_id: str) -> Response:
+        job = jobs.restore(self.asked, self.editor, self.kept_version(job_id))
+        return self.done(
+            "restored", job, warnings=[words.TIME_PASSED] if job.enabled and not job.next_run_at else []
+        )

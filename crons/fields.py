@@ -73,6 +73,7 @@ def schedule_of(job: Job) -> Schedule:
 def hand_to(job: Job, editor: Editor) -> None:
     """Nothing that led to the last owner's conversations, secrets or agent stays."""
     job.owner, job.owner_name, job.idempotency_key = editor.principal, editor.name, None
+    job.member = editor.member
     job.reply_session, job.reply_chat, job.isolated = editor.session, editor.chat, False
     job.account = job.error_session = job.env_file = ""
     if job.pk and editor.is_operator:

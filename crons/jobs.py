@@ -1,22 +1,25 @@
-"""Making, changing and removing jobs, for a turn or for the operator's browser."""
+"""Making, changing, removing and putting back jobs, for a turn or for the operator's browser."""
 
+import copy
 import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents_directory.chats.models import ChatLink
 from agents_directory.machines.models import Machine
 from approvals import lasting
 from approvals.lasting import Asked
-from crons import fields, runs, words
+from crons import fields, runs, versions, words
 from crons.fields import Changes, schedule_of
-from crons.models import OPERATOR, Job
+from crons.models import OPERATOR, Job, KeptVersion
 from crons.ownership import Editor
+from crons.versions import Author
 from organizations import audit
-from organizations.models import Event
+from organizations.models import Event, Membership
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, ConsoleError, NotFound
 
@@ -35,6 +38,11 @@ class JobNotFound(NotFound):
     code = "CRON_JOB_NOT_FOUND"
     message = "This machine has no such cron job."
     hint = "See them with: ravi cron list"
+
+
+class NothingKept(NotFound):
+    message = "No version of yours is kept for that job. It may have been put back or accepted already."
+    hint = "See what others have changed with: ravi cron list"
 
 
 def of_machine(machine: Machine) -> QuerySet[Job]:
@@ -77,6 +85,10 @@ def _record(job: Job, actor: str, reason: str) -> None:
     )
 
 
+def _author(editor: Editor) -> Author:
+    return Author(editor.principal, editor.name, editor.member.user.email if editor.member else "")
+
+
 def _unapproved(asked: Asked, editor: Editor, job: Job, before: Job | None) -> ConsoleError | None:
     """A job of the operator's can use their accounts long after the turn that made it."""
     if job.owner != OPERATOR or not editor.is_operator:
@@ -96,6 +108,8 @@ def _unapproved(asked: Asked, editor: Editor, job: Job, before: Job | None) -> C
 def _insert(job: Job) -> None:
     while True:
         job.pk = secrets.token_hex(4)
+        if KeptVersion.objects.filter(job_id=job.pk).exists():  # A removed job may come back under that id.
+            continue
         try:
             with transaction.atomic():
                 job.save(force_insert=True)
@@ -117,6 +131,8 @@ def save(
         if reason and not refusal:
             job.save() if job.pk else _insert(job)
             _record(job, str(editor.turn), reason)
+            if before:
+                versions.note_change(before, job, _author(editor))
             if before and (schedule_of(job) != schedule_of(before) or job.enabled < before.enabled):
                 runs.cancel_waiting(job, also_manual=job.enabled < before.enabled)
     if refusal:
@@ -177,7 +193,7 @@ def switched(job: Job, *, enabled: bool) -> tuple[Job, str]:
     now = timezone.now()
     job.enabled, job.next_run_at = enabled, schedule_of(job).after(now) if enabled else None
     if enabled and not job.next_run_at:
-        raise Conflict("Its time has passed. Give it a new one, or run it now.")
+        raise Conflict(words.TIME_PASSED)
     return job, "Enabled" if enabled else "Disabled"
 
 
@@ -193,8 +209,10 @@ def switch(asked: Asked, editor: Editor, job: Job, *, enabled: bool) -> Job:
 def switch_in_browser(job: Job, *, enabled: bool) -> None:
     with editing(job.machine):
         lock(job)
+        before = copy.copy(job)
         if reason := switched(job, enabled=enabled)[1]:
             job.save()
+            versions.note_change(before, job, Author(OPERATOR))
             _record(job, "", reason)
         if not enabled:
             runs.cancel_waiting(job)
@@ -214,6 +232,85 @@ def remove(job: Job, editor: Editor) -> None:
     with editing(job.machine):
         lock(job)
         editor.require_control(job)
-        _record(job, str(editor.turn), "Removed")
-        runs.cancel_waiting(job)
-        Job.objects.filter(pk=job.pk).delete()
+        versions.note_change(job, None, _author(editor))
+        _delete(job, str(editor.turn))
+
+
+def _delete(job: Job, actor: str) -> None:
+    _record(job, actor, "Removed")
+    runs.cancel_waiting(job)
+    Job.objects.filter(pk=job.pk).delete()
+
+
+def remove_all_of(leaver: Membership, *, actor: str) -> None:
+    """The jobs on their machines, and those that they made or took over on anyone else's.
+
+    Whoever they took a job from can still put it back.
+    """
+    Job.objects.filter(machine__membership=leaver).delete()
+    theirs, kept = Q(member=leaver), Q(holder=leaver) | Q(machine__membership=leaver)
+    for machine_id, contact_id in ChatLink.objects.filter(membership=leaver).values_list(
+        "machine", "contact_id"
+    ):
+        theirs |= Q(machine=machine_id, owner=f"contact:{contact_id}")
+        kept |= Q(machine=machine_id, keeper=f"contact:{contact_id}")
+    for machine in Machine.objects.filter(pk__in=Job.objects.filter(theirs).values("machine")):
+        with editing(machine):
+            for job in machine.jobs.filter(theirs):
+                _delete(job, actor)
+    KeptVersion.objects.filter(kept).delete()
+
+
+def _restored(kept: KeptVersion) -> tuple[Job, Job | None]:
+    """The job as it would be put back, and as it is now if it still exists."""
+    try:
+        kept.refresh_from_db(from_queryset=versions.current())
+    except KeptVersion.DoesNotExist:
+        raise NothingKept from None
+    if not kept.can_be_put_back:
+        raise Conflict("The job's agent was deleted, so it cannot be put back. Make a new job.")
+    before = Job.objects.select_for_update(no_key=True).filter(pk=kept.job_id).first()
+    job, now = versions.as_job(kept), timezone.now()
+    job.updated_at, job.last_run_id = now, before.last_run_id if before else None
+    job.next_run_at = schedule_of(job).after(now) if job.enabled else None
+    others = kept.machine.jobs.exclude(pk=job.pk)
+    if job.idempotency_key and others.filter(owner=job.owner, idempotency_key=job.idempotency_key).exists():
+        job.idempotency_key = None
+    _require_room(job)
+    return job, before
+
+
+def _put_back(kept: KeptVersion, job: Job, before: Job | None, author: Author, actor: str) -> None:
+    job.save()
+    # A run that someone else asked for must not start as the owner.
+    runs.cancel_waiting(job)
+    _record(job, actor, f"Put back. It runs as {job.owner}")
+    versions.note_put_back(kept, before, job, author)
+
+
+def restore(asked: Asked, editor: Editor, kept: KeptVersion) -> Job:
+    with editing(kept.machine):
+        job, before = _restored(kept)
+        if not (refusal := _unapproved(asked, editor, job, before)):
+            _put_back(kept, job, before, _author(editor), str(editor.turn))
+    if refusal:
+        raise refusal
+    return job
+
+
+def restore_in_browser(kept: KeptVersion) -> Job:
+    assert kept.holder
+    email = kept.holder.user.email
+    with editing(kept.machine):
+        job, before = _restored(kept)
+        _put_back(
+            kept, job, before, Author(kept.keeper, email=email), "" if kept.keeper == OPERATOR else email
+        )
+    return job
+
+
+def dismiss(kept: KeptVersion, revision: int) -> None:
+    """Forget the owner's version, unless the job has been changed again since they saw it at `revision`."""
+    with editing(kept.machine):
+        if not KeptVersion.objects.filter(pk=kept.pk, revision=revision).delete()[0]:
+            raise Conflict("The job has been changed again since you saw it. Look at the changes once more.")

@@ -3,6 +3,8 @@ from django.utils import timezone
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
+from organizations.models import Membership
+from ravi_console.core.db import id_field
 
 OPERATOR = "operator"
 # As `reply_chat`: whichever chat last wrote in the session.
@@ -27,6 +29,8 @@ class Job(models.Model):
     # `operator`, `contact:<id>`, `automation:<…>` or `unknown`, and what to call them.
     owner = models.CharField(max_length=160)
     owner_name = models.CharField(max_length=160, blank=True)
+    # The member whose linked chat made it or took it over. It ends with their membership, even after unlinking.
+    member = models.ForeignKey(Membership, models.PROTECT, null=True, related_name="+")
     idempotency_key = models.CharField(max_length=255, null=True)
     # The message or the command.
     text = models.TextField(blank=True)
@@ -91,3 +95,36 @@ class Run(models.Model):
         return (
             round((self.finished_at - self.started_at).total_seconds() * 1000) if self.finished_at else None
         )
+
+
+class KeptVersion(models.Model):
+    """A job as its owner last had it, kept since someone else changed it. It outlives a job that is removed."""
+
+    id = id_field("kv")
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="kept_versions")
+    job_id = models.CharField(max_length=8)
+    # Who is told and may put it back: `operator` or `contact:<id>`.
+    keeper = models.CharField(max_length=160)
+    # The member that the keeper is, who sees it in the Console.
+    holder = models.ForeignKey(Membership, models.PROTECT, null=True, related_name="+")
+    # The job's fields by name. Once its agent is deleted, only `name` and `owner` are left.
+    fields = models.JSONField()
+    # For each person who has changed the job since: who they are, and what they did.
+    changes = models.JSONField(default=list)
+    # Counts their changes, so that an old page cannot accept one that it did not show.
+    revision = models.PositiveIntegerField(default=0)
+    announced = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    changed_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job_id", "keeper"], name="one_kept_version_each")]
+        indexes = [
+            models.Index(
+                fields=["created_at"], condition=models.Q(announced=False), name="version_to_announce"
+            )
+        ]
+
+    @property
+    def can_be_put_back(self) -> bool:
+        return "text" in self.fields

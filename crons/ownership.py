@@ -4,9 +4,11 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Self
 
+from agents_directory.chats import links
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from crons.models import OPERATOR, Job, Run
+from organizations.models import Membership
 from ravi_console.core.errors import ConsoleError
 
 UNKNOWN = "unknown"
@@ -27,17 +29,44 @@ def changes_hands(owner: str, editor: str, keys: Set[str]) -> bool:
     return editor != owner and bool(keys & _CONTENT if editor == OPERATOR else keys - HARMLESS)
 
 
-def _principal(turn: Turn) -> tuple[str, str]:
+def contact_in(principal: str) -> str:
+    """The contact's id, or nothing for a principal that is no contact."""
+    return principal.removeprefix("contact:") if principal.startswith("contact:") else ""
+
+
+def linked_member(job: Job) -> Membership | None:
+    """The member to whom the owner's chat is linked now, even if their membership has ended."""
+    contact_id = contact_in(job.owner)
+    return links.member_behind(job.machine, contact_id) if contact_id else None
+
+
+def member_of(job: Job) -> Membership | None:
+    """Whose job it is, also if they linked their chat only after making it."""
+    return job.member or linked_member(job)
+
+
+def keeper_of(job: Job) -> str:
+    """The person who is told when others change a job.
+
+    That is the operator for a job that a routine made, or that they made in a chat before they linked it.
+    """
+    return job.owner if contact_in(job.owner) and member_of(job) != job.machine.membership else OPERATOR
+
+
+def _principal(turn: Turn) -> tuple[str, str, Membership | None]:
     match turn.speaker:
         case Speaker.TERMINAL | Speaker.OPERATOR:
-            return OPERATOR, ""
+            return OPERATOR, "", None
         case Speaker.PERSON if turn.contact_id:
-            return f"contact:{turn.contact_id}", turn.contact_name
+            return f"contact:{turn.contact_id}", turn.contact_name, turn.person
         case Speaker.ROUTINE:
-            return f"automation:{turn.routine}:{turn.routine_id}".rstrip(":"), ""
+            return f"automation:{turn.routine}:{turn.routine_id}".rstrip(":"), "", None
     # A run of someone's job speaks as the one who owned it when it started.
     run = Run.objects.filter(job=turn.routine_id, job__machine=turn.machine, finished_at=None).first()
-    return run.owner if run and run.owner != OPERATOR else UNKNOWN, ""
+    if not run or run.owner == OPERATOR:
+        return UNKNOWN, "", None
+    same_owner = run.job.owner == run.owner
+    return run.owner, "", member_of(run.job if same_owner else Job(machine=turn.machine, owner=run.owner))
 
 
 @dataclass(frozen=True)
@@ -45,17 +74,23 @@ class Editor:
     turn: Turn
     principal: str
     name: str
+    # The member behind a contact.
+    member: Membership | None
     # Where the turn is, if a daemon opened it.
     session: str
     chat: str
 
     @classmethod
     def of(cls, turn: Turn) -> Self:
-        principal, name = _principal(turn)
+        principal, name, member = _principal(turn)
         if principal == UNKNOWN:
             raise PermissionDenied("It is not known who is asking, so they can have no cron job.")
+        if member and member.ended_at:
+            raise PermissionDenied(
+                "This chat is linked to someone who is no longer a member of the organization."
+            )
         facts = turn.opened.facts if turn.opened else {}
-        return cls(turn, principal, name, facts.get("session") or "", facts.get("chat") or "")
+        return cls(turn, principal, name, member, facts.get("session") or "", facts.get("chat") or "")
 
     @property
     def is_operator(self) -> bool:

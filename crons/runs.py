@@ -16,12 +16,14 @@ from django.utils import timezone
 from agents_directory.work import queue
 from agents_directory.work.kinds import KINDS, Kind, Outcome
 from agents_directory.work.models import Work
+from crons import ownership, versions
 from crons.fields import schedule_of
 from crons.models import OPERATOR, Job, Run
 from crons.schedules import Schedule
 
 KIND = "cron"
 RUNS_KEPT = 50
+UNLINKED = "The chat that it was made in is no longer linked to its owner. It runs again once they link it."
 _BATCH = 1000
 _WAITS_FOR = timedelta(days=366)
 _SCHEDULE = ("cron", "every", "at", "zone", "active_hours")
@@ -80,18 +82,39 @@ def run_now(job: Job) -> None:
     queue.add([_work(job.pk, job.machine_id, job.owner, timezone.now(), manual=True)])
 
 
+def _close(run: Run, error: str, exit_code: int | None = None) -> None:
+    run.finished_at, run.error, run.exit_code = timezone.now(), error, exit_code
+    run.save()
+    Job.objects.filter(pk=run.job_id).update(last_run=run)
+    history = Run.objects.filter(job=run.job_id).order_by("-started_at")
+    if old := list(history.values_list("pk", flat=True)[RUNS_KEPT:]):
+        Run.objects.filter(pk__in=old).delete()
+
+
 def _start(work: Work) -> dict[str, Any] | None:
     """Owner and destination are read here, once. A later edit does not reach this run."""
-    job = Job.objects.filter(pk=work.subject, machine=work.machine_id).select_related("agent").first()
+    job = (
+        Job.objects.filter(pk=work.subject, machine=work.machine_id)
+        .select_related("agent", "machine")
+        .first()
+    )
     if not job or not (work.manual or (job.enabled and schedule_of(job).is_active(timezone.now()))):
         return None
-    Run.objects.create(pk=work.pk, job=job, owner=job.owner, manual=work.manual)
+    member = ownership.linked_member(job)
+    if any(each and each.ended_at for each in (member, job.member)):
+        return None  # The sweep for leavers is about to remove it.
+    run = Run.objects.create(pk=work.pk, job=job, owner=job.owner, manual=work.manual)
+    if job.member and job.member != member:
+        _close(run, UNLINKED)
+        return None
     in_a_session = job.kind != Job.Kind.SHELL and not job.isolated
     return {
         "jobId": job.pk,
         "kind": job.kind,
         "name": job.name,
         "owner": job.owner,
+        # The run may wait on the machine, which checks that the owner's chat is still linked to this user.
+        "ownerUserId": member and member.user_id,
         "agentId": job.agent and job.agent.local_id,
         "text": job.text,
         "timezone": job.zone,
@@ -113,16 +136,12 @@ def _finish(work: Work, outcome: Outcome) -> None:
     if outcome.again or outcome.skipped:
         run.delete()
         return
-    run.finished_at, run.exit_code = timezone.now(), outcome.exit_code
-    run.error = "" if outcome.ok else outcome.error or "It failed."
-    run.save()
     # One that was edited while it ran has not run as it is now.
     if outcome.ok and job.delete_after and job.updated_at <= run.started_at:
+        versions.note_finished(job)
         job.delete()
-        return
-    Job.objects.filter(pk=run.job_id).update(last_run=run)
-    if old := list(job.runs.order_by("-started_at").values_list("pk", flat=True)[RUNS_KEPT:]):
-        Run.objects.filter(pk__in=old).delete()
+    else:
+        _close(run, "" if outcome.ok else outcome.error or "It failed.", outcome.exit_code)
 
 
 KINDS[KIND] = Kind(at_once=8, start=_start, finish=_finish)

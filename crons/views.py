@@ -1,31 +1,49 @@
-"""The operator's jobs, on their machines. No page can write a job's message or command."""
+"""A member's machines' jobs, and others' changes to jobs of theirs. No page can write a job's message or command."""
+
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from crons import jobs, runs, words
+from crons import jobs, notices, runs, versions, words
 from crons.fields import schedule_of
-from crons.models import Job
+from crons.models import Job, KeptVersion
 from organizations.access import current_membership, held_by
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import posted_choice
 
 _FAILING = Q(last_run__error__gt="")
+_MOST_NOTICES = 20
+
+
+def _notices(rows: QuerySet[KeptVersion]) -> dict[str, Any]:
+    shown = [
+        {
+            "kept": kept,
+            "sentences": notices.sentences(kept, with_chat_names=True),
+            "state": notices.state(kept),
+            "facts": words.facts(versions.as_job(kept)) if kept.can_be_put_back else {},
+        }
+        for kept in rows.reverse()[:_MOST_NOTICES]
+    ]
+    return {"notices": shown, "kept_days": versions.KEPT_FOR.days}
 
 
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
-    mine = Job.objects.filter(machine__membership=current_membership(request))
+    member = current_membership(request)
+    mine = Job.objects.filter(machine__membership=member)
     counts = mine.aggregate(all=Count("pk"), failing=Count("pk", filter=_FAILING))
     only_failing = request.GET.get("show") == "failing"
     shown = (mine.filter(_FAILING) if only_failing else mine).order_by("created_at", "pk")
     page = Paginator(shown.values_list("pk", flat=True), 50).get_page(request.GET.get("page"))
     rows = shown.filter(pk__in=list(page)).select_related("machine", "agent", "last_run").defer("text")
     context = {"page": page, "jobs": [(job, schedule_of(job)) for job in rows], "counts": counts}
+    context |= _notices(versions.current().filter(holder=member))
     return render(request, "crons/jobs.html", {**context, "only_failing": only_failing})
 
 
@@ -57,7 +75,24 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
         "runs": history,
         "waiting": waiting,
         "changing": changing,
+        **_notices(versions.current().filter(job_id=job.pk, holder=job.machine.membership)),
     }
     return render(
         request, "crons/history.html" if "HX-Request" in request.headers else "crons/job.html", context
     )
+
+
+@require_POST
+def kept_version(request: HttpRequest, version_id: str) -> HttpResponse:
+    """A version gets a new id each time one is kept, so an old page cannot act on a later one."""
+    if not (kept := versions.current().filter(held_by(request, "holder"), pk=version_id).first()):
+        raise NotFound("That version has been put back, accepted or forgotten already. Nothing was changed.")
+    if posted_choice(request, "action", {"restore", "dismiss"}) == "restore":
+        job = jobs.restore_in_browser(kept)
+        late = f" {words.TIME_PASSED}" if job.enabled and not job.next_run_at else ""
+        messages.success(request, f"Your version of the job is back.{late}")
+    else:
+        seen = request.POST.get("revision", "")
+        jobs.dismiss(kept, int(seen) if seen.isascii() and seen.isdigit() and len(seen) < 10 else 0)
+        messages.success(request, "The job stays as it is, and your earlier version is forgotten.")
+    return redirect("cron_jobs")

@@ -4,6 +4,8 @@ from crons.fields import schedule_of
 from crons.models import LAST_CHAT, Job
 from crons.schedules import length_in_words
 
+TIME_PASSED = "Its time has passed. Give it a new one, or run it now."
+
 
 def destination(job: Job) -> str:
     if job.kind == Job.Kind.SHELL or job.isolated or not job.reply_chat:

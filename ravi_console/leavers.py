@@ -9,7 +9,7 @@ from connectors import connections
 from connectors.mcp import grants
 from connectors.models import LIVE, Connection, Consent, Grant, Share
 from connectors.others import consents, sharing
-from crons.models import Job
+from crons import jobs
 from organizations.models import Membership
 
 _ACTOR = "The Console, as the membership ended"
@@ -29,7 +29,7 @@ def clear() -> None:
             sharing.unshare(member, share.connection, share.agent_id, actor=_ACTOR)
         for machine in member.machines.all():
             requests.end_for_machine(machine, "One of the two people has left the organization.")
-        Job.objects.filter(machine__membership=member).delete()
+        jobs.remove_all_of(member, actor=_ACTOR)
         devices.forget(member)
         Membership.objects.filter(pk=member.pk).update(needs_clearing=False)
     # Looked for every time, as someone may be on their way back from Google when they are removed.

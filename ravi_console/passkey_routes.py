@@ -81,6 +81,7 @@ ASKS = {
     "resume_accounts": Asks("resume your accounts"),
     "resume_organization": Asks("resume the organization's accounts"),
     "cron_job": Asks("let a job run", _unless("action", "pause")),
+    "cron_kept_version": Asks("put a job back", _unless("action", "dismiss")),
     "invite": Asks("invite people"),
     "invitation_links": Asks("see invitation links"),
     "member": Asks("change a role", _is_no_demotion),

@@ -20,7 +20,8 @@ from approvals.notifications import announcing
 from connectors import connecting, connections, ledger, tasks
 from connectors.mcp import grants
 from connectors.others import consents
-from crons import runs
+from crons import notices as job_notices
+from crons import runs, versions
 from library import pins  # noqa: F401
 from organizations import invitation_mail, invitations
 from ravi_console import leavers, retention
@@ -55,7 +56,7 @@ GROUPS = {
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
     "cron": Group(1, [runs.fire_due]),
-    "notifications": Group(1, [announcing.announce_new]),
+    "notifications": Group(1, [announcing.announce_new, job_notices.announce_new]),
     "overdue work": Group(10, [queue.end_overdue, presence.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
     # Of whichever process runs it. A fleet's workers take turns.
@@ -73,6 +74,7 @@ GROUPS = {
             grants.forget_expired,
             tokens.forget_expired,
             notices.forget_expired,
+            versions.forget_expired,
             link_requests.forget_expired,
             consents.forget_expired,
             invitations.forget_expired,

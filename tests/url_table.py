@@ -188,7 +188,7 @@ ROUTES = {
         page(others=403), page(others=403), {"decision": "approve"}, path={"token": "{link_token}"}
     ),
     "link/<id:link_id>/remove": Route(post=HOLDER, form={}),
-    "api/agents/<str:agent>": endpoint(delete=login_only(others=OK)),
+    "api/agents/<str:agent>": endpoint(get=login_only(others=OK), delete=login_only(others=OK)),
     "api/agents/<str:agent>/modes/google": endpoint(
         get=api(others=OK), post=api(others=OK), json={"mode": "owner"}
     ),
@@ -261,11 +261,16 @@ ROUTES = {
         f"api/crons/<id:job_id>/{verb}": endpoint(post=api(others=404))
         for verb in ("enable", "disable", "run")
     },
+    "api/crons/<id:job_id>/kept": endpoint(
+        get=api(others=404, strangers=404), delete=api(others=404, strangers=404)
+    ),
+    "api/crons/<id:job_id>/restore": endpoint(post=api(others=404, strangers=404)),
     "api/heartbeats": endpoint(get=api(others=OK)),
     "api/heartbeats/<str:agent>": endpoint(get=api(others=OK), post=api(others=OK), json={"enabled": False}),
     "api/heartbeats/<str:agent>/trigger": endpoint(post=api(others=OK)),
     "crons": Route(SIGNED_IN),
     "crons/<id:job_id>": holder_form(action="pause"),
+    "crons/kept/<id:version_id>": Route(post=HOLDER, form={"action": "restore"}),
     # Connections
     "connectors": Route(SIGNED_IN),
     "connectors/add": Route(

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
-from tests.crons.jobs import add_job
+from tests.crons.jobs import add_job, in_chat
 from tests.library.wire import propose, publish
 from tests.machines import url_rows as machines
 from tests.people import Machine, hidden_field
@@ -31,8 +31,11 @@ def things_with_others(mia, console):
     mia.approve(waiting.send())
     waiting.close()
     [work] = mia.machine.post("/api/work/poll", json={"daemon": "d", "kinds": ["approval"]}).json()["work"]
+    job = add_job(mia.machine, name=PRIVATE, message=PRIVATE)
+    assert in_chat(mia, "eve").http.post(f"/api/crons/{job['id']}", json={"every": 7200}).ok
     return {
-        "job_id": add_job(mia.machine, name=PRIVATE, message=PRIVATE)["id"],
+        "job_id": job["id"],
+        "version_id": re.search(r"/crons/kept/(\w+)", mia.browser.get("/crons").text)[1],
         **machines.things(mia, console),
         "sent_request": asked_agent(mia.machine, operator.machine, message=PRIVATE),
         "received_request": asked_agent(operator.machine, mia.machine, message=PRIVATE),

@@ -37,6 +37,15 @@ def _announce(holder_id: str) -> None:
             lanes.deliver(holder_id, partial(mail.send, choice, message))
 
 
+def tell(member_id: str, message: news.News) -> None:
+    """Send news of something other than an approval to the member's devices, and by email if they chose that."""
+    for device in Device.objects.filter(membership=member_id):
+        lanes.deliver(f"{device.pk}:{message.kind}", partial(push.send, device, message))
+    if settings.SENDS_EMAIL:
+        for choice in EmailChoice.objects.filter(pk=member_id).select_related("membership__user"):
+            lanes.deliver(f"{member_id}:{message.kind}", partial(mail.send, choice, message))
+
+
 def announce_new() -> None:
     has_device = Exists(Device.objects.filter(membership=OuterRef("holder")))
     wants_email = Exists(EmailChoice.objects.filter(membership=OuterRef("holder")))

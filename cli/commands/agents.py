@@ -11,8 +11,7 @@ from cli.errors import CliError, Json
 from cli.layout import show_fields, show_table
 from cli.machine import agent_fields, preferences
 from cli.machine import agents as stored
-from cli.output import say, show, show_result
-from cli.plans import execute_option, stop_at_plan
+from cli.output import say, show_result
 
 _id = click.argument("agent_id", metavar="ID")
 
@@ -22,6 +21,7 @@ _id = click.argument("agent_id", metavar="ID")
     default="list",
     lazy={
         "check": "cli.commands.agent_check:check",
+        "delete": "cli.commands.agent_deletion:delete",
         "listing": "cli.commands.agent_switches:listing",
         "requests": "cli.commands.agent_switches:requests",
         "directory": "cli.commands.agent_requests:directory",
@@ -150,19 +150,3 @@ def tell_console() -> bool:
     except CliError:
         return False
     return True
-
-
-@agents.command(example="ravi agents delete desk --execute")
-@_id
-@execute_option
-def delete(agent_id: str, execute: bool) -> None:
-    """Delete an agent with its instructions, sessions, routes, mode, consents and shares."""
-    agent = stored.get(agent_id)
-    if not execute:
-        plan = f"Would delete {agent.id} with its instructions, sessions, routes, mode, consents and shares."
-        stop_at_plan({"agent": agent.id}, preview=lambda: show(plan), needs_login=False)
-    stored.delete(agent)
-    outcome = {"deleted": True, "agent": agent.id, "reported": tell_console()}
-    show_result(outcome, lambda _: show(f"Deleted {agent.id}."))
-    if not outcome["reported"]:
-        say("The Console will be told when this machine next reaches it, before any turn runs.")

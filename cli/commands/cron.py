@@ -32,8 +32,12 @@ def cron() -> None:
     """Jobs that this machine's daemon runs on a schedule, each as its owner."""
 
 
-def _show_job(job: Json) -> None:
+def _show_job(job: Json, *, with_runs: bool = True) -> None:
     timeout = job["shellTimeoutMs"]
+    runs = {
+        "Next run": parts.clock(job["nextRunAt"]) or ("none" if job["enabled"] else "none: it is disabled"),
+        "Last run": parts.last_run(job),
+    }
     show_fields(
         {
             "Job": f"{job['id']} {job['name'] or ''}",
@@ -48,11 +52,17 @@ def _show_job(job: Json) -> None:
             "On error": job["onError"],
             "Time limit": timeout and durations.in_words(timeout // 1000),
             "Afterwards": "deleted once it has run well" if job["deleteAfterRun"] else "",
-            "Next run": parts.clock(job["nextRunAt"])
-            or ("none" if job["enabled"] else "none: it is disabled"),
-            "Last run": parts.last_run(job),
+            **(runs if with_runs else {"State": "enabled" if job["enabled"] else "disabled"}),
         }
     )
+
+
+def _show_notices(reply: Json) -> None:
+    for notice in reply.get("changedByOthers", ()):
+        job_id = notice["jobId"]
+        say(one_line(f"Your job “{notice['name']}” ({job_id}) was changed. {' '.join(notice['changes'])}"))
+        put_back = f"`ravi cron restore {job_id}` puts your version back. " if notice["canRestore"] else ""
+        say(f"{notice['state']} {put_back}`ravi cron accept {job_id}` ends this notice.")
 
 
 def _report(reply: Json) -> None:
@@ -69,6 +79,7 @@ def _report(reply: Json) -> None:
             _show_job(job)
         for warning in reply.get("warnings", ()):
             say(one_line(warning))
+        _show_notices(reply)
 
     show_result(reply, for_people)
 
@@ -141,7 +152,10 @@ def _vouch(job: Json, typed_here: Json) -> None:
 @paging_options
 @fields_option
 def list_jobs(agent: str | None, all_agents: bool, limit: int, offset: int, fields: list[str]) -> None:
-    """Show the jobs: all of the machine's for its operator, and their own for anyone else."""
+    """Show the jobs: all of the machine's for its operator, and their own for anyone else.
+
+    It also says which of yours someone else has changed.
+    """
     query = without_none(
         agent=None if all_agents or not agent else parts.agent_named(agent), limit=limit, offset=offset
     )
@@ -159,6 +173,7 @@ def list_jobs(agent: str | None, all_agents: bool, limit: int, offset: int, fiel
             headings = ["ID", "NAME", "WHEN", "NEXT RUN", "LAST", "RUNS AS"]
             show_table(headings, [row(job) for job in jobs], shrink=["NAME", "WHEN"])
         mention_rest(pagination, when_empty="No cron jobs yet. See `ravi cron add --help`.")
+        _show_notices(reply)
 
     show_result({"total": pagination["total"], **reply, "jobs": jobs, "items": jobs}, for_people)
 
@@ -242,3 +257,38 @@ def rm(job_id: str, execute: bool) -> None:
     if not inside_a_turn():
         vouched.forget(reply["job"]["id"])
     _report(reply)
+
+
+def _plan_for_kept_version(action: str, heading: str, job_id: str) -> None:
+    reply = open_console().call("GET", f"/api/crons/{job_id}/kept")
+    [notice] = required(reply, "changedByOthers", list)
+
+    def preview() -> None:
+        show(one_line(" ".join([*notice["changes"], notice["state"]])))
+        if reply["job"]:
+            show(f"{heading}\n")
+            _show_job(reply["job"], with_runs=False)
+
+    stop_at_plan({"action": action, **reply}, preview=preview)
+
+
+@cron.command(example="ravi cron restore 3f9c01ab --execute")
+@_id
+@execute_option
+@approval_options
+def restore(job_id: str, execute: bool, approval: str | None, wait: bool) -> None:
+    """Put back your own last version of a job that someone else changed, took over or removed."""
+    if not execute:
+        _plan_for_kept_version("restore", "Would put back your version:", job_id)
+    _report(parts.change(f"/api/crons/{job_id}/restore", approval=approval, wait=wait))
+
+
+@cron.command(example="ravi cron accept 3f9c01ab --execute")
+@_id
+@execute_option
+def accept(job_id: str, execute: bool) -> None:
+    """Leave a job of yours as someone else changed it, and forget your earlier version."""
+    if not execute:
+        _plan_for_kept_version("accept", "Would leave the job as it is, and forget your version:", job_id)
+    reply = open_console().call("DELETE", f"/api/crons/{job_id}/kept")
+    show_result(reply, lambda _: say("The job stays as it is, and your earlier version is forgotten."))

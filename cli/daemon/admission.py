@@ -26,6 +26,9 @@ def is_let_in(login: Login, person: Contact) -> bool:
         return bool(verdict or (error.retryable and contacts.linked_user(login.key, person.id)))
 
 
-def is_still_let_in(login: Login, contact_id: str) -> bool:
+def require_owner(login: Login, contact_id: str, user_id: str | None) -> None:
+    """Check a job's owner as its run begins. A member's job needs their link, even in `ravi chat`."""
     chat = chats.private_with(contact_id)
-    return bool(chat and chat.contact and is_let_in(login, chat.contact))
+    let_in = chat and chat.contact and is_let_in(login, chat.contact)
+    if not let_in or (user_id and linked_user(login, contact_id) != user_id):
+        raise CliError("PERMISSION_DENIED", "Its owner is blocked, or no longer let in.")

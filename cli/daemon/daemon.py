@@ -37,6 +37,7 @@ class Daemon:
         self._handlers: dict[str, Handler] = {
             "approval": self._wake,
             "cron": Routines(self.post, self.submit).run,
+            "notice": self._post_notice,
             "request": partial(answering.answer, self.submit, answer_within),
             "pins": lambda login, _: {"ok": bool(loading.refresh(login))},
             "reply": partial(answering.inform, self.submit),
@@ -91,6 +92,10 @@ class Daemon:
     def _wake(self, login: Login, decision: Json) -> Json:
         request = waking.request_for(decision)
         return (self.submit(login, request).result() if request else Result()).as_outcome()
+
+    def _post_notice(self, login: Login, notice: Json) -> Json:
+        """Post a line from the Console in one person's private chat, without a turn."""
+        return {"ok": self.post.send_privately(login, notice["contactId"], notice["text"], near=None)}
 
     def status(self) -> Json:
         login, problem = self.login(), probe.problem()

@@ -36,6 +36,8 @@ class Request:
     post: bool = True
     shared: bool = False
     routine_id: str | None = None
+    # For a run of a member's job: the user to whom its owner's chat must still be linked.
+    owner_user_id: str | None = None
     started_by: str | None = None
     resumes: str | None = None
     tools: bool = True

@@ -4,7 +4,6 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from cli.channels.base import Chat
-from cli.daemon import admission
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.prompt import HEARTBEAT_OK
@@ -54,8 +53,6 @@ def _request(login: Login, job: Json) -> Request | None:
     )
     if not (text := _text(job, agent)):
         return None
-    if owner.startswith("contact:") and not admission.is_still_let_in(login, owner.removeprefix("contact:")):
-        raise CliError("PERMISSION_DENIED", "Its owner is blocked, or no longer let in.")
     chat = _destination(login, job, agent.id)
     return Request(
         agent.id,
@@ -68,6 +65,7 @@ def _request(login: Login, job: Json) -> Request | None:
         # Someone else's job that was aimed at a private chat is shown nothing that was said there.
         shared=bool(chat and chat.contact and owner not in (OPERATOR, f"contact:{chat.contact.id}")),
         routine_id=job["jobId"],
+        owner_user_id=job.get("ownerUserId"),
         command=job["text"] if is_shell else "",
         env_file=job["envFile"],
         seconds=job["timeout"] or (_SHELL_SECONDS if is_shell else None),

@@ -90,6 +90,8 @@ class Turn:
                 self.request = replace(request, post=False)
                 raise CliError("PERMISSION_DENIED", f"{request.contact.id} is blocked, or no longer let in.")
             self.post.send_held(login, request.chat)
+        elif request.routine_id and request.principal.startswith("contact:"):
+            admission.require_owner(login, request.principal.removeprefix("contact:"), request.owner_user_id)
         if request.chat and routes.is_shared(agent.id, request.session, request.chat):
             self.request = request = replace(request, shared=True)
         session_id = sessions.enter(

@@ -1,4 +1,4 @@
-"""An agent's mode, and deleting an agent."""
+"""An agent's mode."""
 
 from typing import Annotated, Any
 
@@ -8,7 +8,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.agents.models import LocalId
-from agents_directory.turns.api import MachineEndpoint
 from approvals.api import ChangingEndpoint
 from connectors.others import modes
 from connectors.policy.accounts import MODE_TITLES, Mode
@@ -66,13 +65,3 @@ class ModeView(ChangingEndpoint):
         local_id, body = parse(_Named, {"agent": agent}).agent, parse(SetMode, json_body(request))
         before = modes.change(self.asked, self.machine, local_id, body.mode, execute=body.execute)
         return _state(local_id, body.mode, before)
-
-
-class AgentView(MachineEndpoint):
-    @extend_schema(summary="Delete an agent, with its mode, consents and shares", responses=replies(dict))
-    def delete(self, request: Request, agent: str) -> Response:
-        modes.require_operator(self.turn)
-        found = self.login.machine.agents.filter(local_id=parse(_Named, {"agent": agent}).agent).first()
-        if found:
-            modes.delete_agent(found, actor=str(self.turn))
-        return Response({"deleted": bool(found)})

@@ -10,6 +10,7 @@ from django.urls import reverse
 from agents_directory.machines.models import Machine
 from connectors.google import client
 from connectors.models import LIVE, Status
+from crons import versions
 from crons.models import Job
 from library import access
 from library.models import Proposal
@@ -84,6 +85,13 @@ def attention(member: Membership) -> list[Step]:
             "that failed",
             "cron_jobs",
             "?show=failing",
+        ),
+        (
+            versions.current().filter(holder=member).count(),
+            "cron job",
+            "that someone else changed",
+            "cron_jobs",
+            "",
         ),
     ]
     return [

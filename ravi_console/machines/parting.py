@@ -47,6 +47,7 @@ def _clear(machine: Machine, actor: str, reason: str) -> None:
         links.unlink(link, actor=actor, reason=reason)
     ConsentRequest.objects.filter(agent__machine=machine).delete()
     machine.jobs.all().delete()
+    machine.kept_versions.all().delete()
     for model in (LinkRequest, Notice, Work):
         model.objects.filter(machine=machine).delete()
     wakeups.wake(machine.pk)

@@ -17,6 +17,10 @@ def add_job(caller, **changes):
     return reply.json()["job"]
 
 
+def edit(caller, job, **changes):
+    return caller.post(f"/api/crons/{job['id']}", json=changes)
+
+
 def shown(machine, job):
     return machine.get(f"/api/crons/{job['id']}").json()["job"]
 

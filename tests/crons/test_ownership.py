@@ -2,7 +2,7 @@
 
 from crons.fields import Changes
 from tests.chats import ChatTurn, link
-from tests.crons.jobs import add_job, in_chat, post_job, shown, start_runs
+from tests.crons.jobs import add_job, edit, in_chat, post_job, shown, start_runs
 from tests.people import Answer
 
 # For each field: a value that Eve may give it, and whether that takes the job from someone else, and from Eve.
@@ -25,10 +25,6 @@ EDITS = {
     "envFile": ("own.env", True, False),
 }
 PRIVATE = {"replySession": "dm:mia", "account": "home", "onError": "notify-session:dm:mia"}
-
-
-def edit(caller, job, **changes):
-    return caller.post(f"/api/crons/{job['id']}", json=changes)
 
 
 def test_every_field_hands_a_job_over_exactly_when_it_should(mia):

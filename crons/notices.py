@@ -1,0 +1,121 @@
+"""Telling an owner who changed their job: in words, in their chat, and on their devices.
+
+A notice names the parts that changed, and never quotes what they were changed to.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import get_text_list
+
+from agents_directory.turns.notices import contacts_of
+from agents_directory.work import queue
+from agents_directory.work.kinds import KINDS, Kind
+from agents_directory.work.models import Work
+from approvals.notifications import announcing
+from approvals.notifications.news import News
+from crons import ownership, versions
+from crons.models import OPERATOR, Job, KeptVersion
+from ravi_console.core.pages import absolute
+
+KIND = "notice"
+_PER_SWEEP = 200
+_WORTH_PUSHING = timedelta(days=1)
+_VERBS = {
+    versions.PAUSED: "paused it",
+    versions.RESUMED: "resumed it",
+    versions.REMOVED: "removed it",
+    versions.AGENT_DELETED: "deleted its agent",
+}
+
+
+def _who(kept: KeptVersion, entry: dict[str, Any], *, with_chat_names: bool) -> str:
+    principal = entry["principal"]
+    if principal == OPERATOR:
+        return "The machine's operator"
+    if not (contact_id := ownership.contact_in(principal)):
+        return "A cron job or heartbeat on the machine"
+    if entry["email"] and kept.holder_id:
+        return str(entry["email"])
+    if kept.keeper != OPERATOR:  # Only the operator may know who else writes to the machine.
+        return "Someone else"
+    if not with_chat_names:
+        return "Someone whose chat is not linked"
+    return (
+        f"“{entry['name']}” (unverified name, {contact_id})" if entry["name"] else f"The contact {contact_id}"
+    )
+
+
+def _what(acts: list[str]) -> str:
+    parts = [part for part in versions.PARTS if part in acts]
+    phrases = [
+        *(["took it over"] if versions.TOOK in acts else []),
+        *([f"changed its {get_text_list(list(parts), 'and')}"] if parts else []),
+        *(_VERBS[act] for act in acts if act in _VERBS),
+    ]
+    return ", and ".join(phrases)
+
+
+def sentences(kept: KeptVersion, *, with_chat_names: bool) -> list[str]:
+    """Who changed what. People choose their own chat names, so an agent is not given them."""
+    return [
+        f"{_who(kept, entry, with_chat_names=with_chat_names)} {_what(entry['acts'])}."
+        for entry in kept.changes
+    ]
+
+
+def state(kept: KeptVersion) -> str:
+    """What has become of the job."""
+    owner = Job.objects.filter(pk=kept.job_id).values_list("owner", flat=True).first()
+    if not kept.can_be_put_back:
+        return "Its agent is gone, so it cannot be put back."
+    if not owner:
+        return "The job is gone."
+    return "It still has the same owner." if owner == kept.fields["owner"] else "It now runs as someone else."
+
+
+def announce_new() -> None:
+    holders = set()
+    for kept in versions.current().filter(announced=False)[:_PER_SWEEP]:
+        with transaction.atomic():
+            if KeptVersion.objects.filter(pk=kept.pk, announced=False).update(announced=True):
+                until = kept.changed_at + versions.KEPT_FOR
+                queue.add([Work(machine_id=kept.machine_id, kind=KIND, subject=kept.pk, until=until)])
+                holders.add(kept.holder_id)
+    news = News(
+        "Someone changed your cron job",
+        "Open Ravi Console to see who changed what, and to put it back.",
+        reverse("cron_jobs"),
+        timezone.now() + _WORTH_PUSHING,
+        "cron job",
+    )
+    for holder_id in filter(None, holders):
+        announcing.tell(holder_id, news)
+
+
+def _start(work: Work) -> dict[str, Any] | None:
+    """The daemon posts this itself, in the owner's private chat. No agent or transcript sees it."""
+    if not (kept := versions.current().filter(pk=work.subject).first()):
+        return None
+    contact_id = ownership.contact_in(kept.keeper) or next(
+        iter(contacts_of(kept.machine, kept.machine.membership)), ""
+    )
+    if not contact_id:
+        return None
+    lines = [
+        f"Your cron job “{kept.fields['name']}” ({kept.job_id}) was changed.",
+        *sentences(kept, with_chat_names=True),
+        state(kept),
+    ]
+    if kept.can_be_put_back:
+        page = f", or open {absolute(reverse('cron_jobs'))}" if kept.holder_id else ""
+        lines.append(
+            f"To put your version back, ask me to run `ravi cron restore {kept.job_id} --execute`{page}"
+        )
+    return {"contactId": contact_id, "text": "\n".join(lines)}
+
+
+KINDS[KIND] = Kind(at_once=4, start=_start, repeatable=True)

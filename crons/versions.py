@@ -1,0 +1,179 @@
+"""Keeping an owner's own version of a job when someone else changes it.
+
+The first change by someone else keeps the version, and later ones only add to its list of changes. So it never
+holds another person's edits. Call these functions while holding the lock of `jobs.editing`.
+"""
+
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents_directory.agents.models import Agent
+from crons import ownership
+from crons.models import OPERATOR, Job, KeptVersion
+
+KEPT_FOR = timedelta(days=30)
+MOST_FOR_OTHERS, MOST_AUTHORS = 40, 10
+TOOK, PAUSED, RESUMED, REMOVED, AGENT_DELETED = "took", "paused", "resumed", "removed", "agent deleted"
+# The parts of a job as a notice names them. The fields of one part are always kept together.
+PARTS = {
+    "name": ("name",),
+    "description": ("description",),
+    "message or command": ("kind", "text"),
+    "schedule": ("cron", "every", "at"),
+    "time zone": ("zone",),
+    "agent": ("agent_id",),
+    "destination": ("isolated", "reply_session", "reply_chat", "account"),
+    "error target": ("error_session",),
+    "env file": ("env_file",),
+    "time limit": ("timeout",),
+    "delete-after setting": ("delete_after",),
+}
+_SETTINGS = ("enabled", *(field for fields in PARTS.values() for field in fields))
+_IDENTITY = ("owner", "owner_name", "member_id", "idempotency_key", "created_at")
+
+
+class Author(NamedTuple):
+    """Who changed a job."""
+
+    principal: str
+    # What their chat calls them, which they chose themselves.
+    name: str = ""
+    # The address of the member that they are, if any.
+    email: str = ""
+
+
+def _values(job: Job, fields: tuple[str, ...]) -> dict[str, Any]:
+    values = {field: getattr(job, field) for field in fields}
+    return values | {field: values[field].isoformat() for field in ("at", "created_at") if values.get(field)}
+
+
+def as_job(kept: KeptVersion) -> Job:
+    """The kept version as an unsaved job."""
+    values = {name: Job._meta.get_field(name).to_python(value) for name, value in kept.fields.items()}  # type: ignore[union-attr]
+    return Job(pk=kept.job_id, machine=kept.machine, **values)
+
+
+def current() -> QuerySet[KeptVersion]:
+    fresh = KeptVersion.objects.filter(changed_at__gt=timezone.now() - KEPT_FOR)
+    return fresh.select_related("machine").order_by("created_at")
+
+
+def _changed_parts(before: Job, after: Job) -> list[str]:
+    return [part for part, fields in PARTS.items() if _values(before, fields) != _values(after, fields)]
+
+
+def _acts(before: Job, after: Job | None) -> list[str]:
+    if not after:
+        return [REMOVED]
+    acts = _changed_parts(before, after)
+    if after.enabled != before.enabled:
+        acts.append(RESUMED if after.enabled else PAUSED)
+    elif after.next_run_at != before.next_run_at and not {"schedule", "time zone"} & set(acts):
+        # Setting the same interval again puts the next run off.
+        acts.append("schedule")
+    return [TOOK, *acts] if after.owner != before.owner else acts
+
+
+def _keep(job: Job) -> KeptVersion:
+    keeper = ownership.keeper_of(job)
+    # One that has expired may still be waiting for the sweep.
+    KeptVersion.objects.filter(job_id=job.pk, keeper=keeper).delete()
+    if keeper != OPERATOR:
+        theirs = KeptVersion.objects.filter(machine=job.machine, keeper=keeper).order_by("-changed_at")
+        KeptVersion.objects.filter(
+            pk__in=list(theirs.values_list("pk", flat=True)[MOST_FOR_OTHERS - 1 :])
+        ).delete()
+    return KeptVersion(
+        machine=job.machine,
+        job_id=job.pk,
+        keeper=keeper,
+        holder=job.machine.membership if keeper == OPERATOR else ownership.member_of(job),
+        fields=_values(job, (*_SETTINGS, *_IDENTITY)),
+    )
+
+
+def _add_change(kept: KeptVersion, author: Author, acts: list[str]) -> None:
+    """Each author has one entry. Repeating a kind of change does not notify the owner again."""
+    earlier = next((entry["acts"] for entry in kept.changes if entry["principal"] == author.principal), [])
+    others = [entry for entry in kept.changes if entry["principal"] != author.principal]
+    entry = {**author._asdict(), "acts": [*(act for act in earlier if act not in acts), *acts]}
+    kept.changes = [*others, entry][-MOST_AUTHORS:]
+    kept.announced = kept.announced and set(acts) <= set(earlier)
+    kept.changed_at, kept.revision = timezone.now(), kept.revision + 1
+    kept.save()
+
+
+def _follow_own_change(kept: KeptVersion, before: Job, after: Job | None) -> None:
+    """What the owner does to their job belongs to their version too, so that putting it back never undoes it."""
+    if before.owner != kept.fields["owner"]:
+        # Someone else has the job. Pausing or removing that is no edit of the owner's version, but taking it is.
+        if after and after.owner != before.owner:
+            kept.delete()
+        return
+    if not after or after.owner != before.owner:
+        kept.delete()
+        return
+    for part in _changed_parts(before, after):
+        kept.fields |= _values(after, PARTS[part])
+    if after.enabled != before.enabled:
+        kept.fields["enabled"] = after.enabled
+    if _values(as_job(kept), _SETTINGS) == _values(after, _SETTINGS):
+        kept.delete()
+    else:
+        kept.save()
+
+
+def note_change(before: Job, after: Job | None, author: Author, *, keep: bool = True) -> None:
+    """Record a change to a job. `after` is None if it was removed."""
+    if not (acts := _acts(before, after)):
+        return
+    versions, keeper = list(current().filter(job_id=before.pk)), ownership.keeper_of(before)
+    if keep and author.principal not in {before.owner, keeper} and keeper not in {v.keeper for v in versions}:
+        _add_change(_keep(before), author, acts)
+    for kept in versions:
+        if author.principal in {kept.keeper, kept.fields["owner"]} and kept.can_be_put_back:
+            _follow_own_change(kept, before, after)
+        else:
+            _add_change(kept, author, acts)
+
+
+def note_put_back(kept: KeptVersion, before: Job | None, after: Job, author: Author) -> None:
+    """Those who took the job since then lose their claim to it. The operator never loses one untold."""
+    later = KeptVersion.objects.filter(job_id=kept.job_id, created_at__gt=kept.created_at)
+    later.exclude(keeper=OPERATOR).delete()
+    kept.delete()
+    if before:
+        note_change(before, after, author, keep=before.owner == OPERATOR)
+        return
+    # The job had been removed. Whoever else has a version of it learns who has it now.
+    for other in current().filter(job_id=after.pk):
+        _add_change(other, author, [TOOK])
+
+
+def note_finished(job: Job) -> None:
+    """The job deletes itself after a run. A version that would have ended with the same run has no more use."""
+    same_run = ("owner", "delete_after", *PARTS["schedule"])
+    for kept in current().filter(job_id=job.pk):
+        if _values(as_job(kept), same_run) == _values(job, same_run):
+            kept.delete()
+
+
+def of_agent(agent: Agent) -> QuerySet[KeptVersion]:
+    return current().filter(machine=agent.machine_id, fields__agent_id=agent.pk)
+
+
+def note_agent_deleted(agent: Agent) -> None:
+    """Other people are told that their jobs went with the agent. Only the names are kept, for that notice."""
+    for job in Job.objects.filter(agent=agent).select_related("machine__membership"):
+        note_change(job, None, Author(OPERATOR))
+    of_agent(agent).filter(keeper=OPERATOR).delete()
+    for kept in of_agent(agent):
+        kept.fields = {field: kept.fields[field] for field in ("name", "owner")}
+        _add_change(kept, Author(OPERATOR), [AGENT_DELETED])
+
+
+def forget_expired() -> None:
+    KeptVersion.objects.filter(changed_at__lte=timezone.now() - KEPT_FOR).delete()
