@@ -21,7 +21,7 @@ TOOK, PAUSED, RESUMED, REMOVED, AGENT_DELETED = "took", "paused", "resumed", "re
 PARTS = {
     "name": ("name",),
     "description": ("description",),
-    "message or command": ("kind", "text"),
+    "text": ("kind", "text"),
     "schedule": ("cron", "every", "at"),
     "time zone": ("zone",),
     "agent": ("agent_id",),
@@ -97,7 +97,9 @@ def _keep(job: Job) -> KeptVersion:
 
 def _add_change(kept: KeptVersion, author: Author, acts: list[str]) -> None:
     """Each author has one entry. Repeating a kind of change does not notify the owner again."""
-    earlier = next((entry["acts"] for entry in kept.changes if entry["principal"] == author.principal), [])
+    earlier: list[str] = next(
+        (entry["acts"] for entry in kept.changes if entry["principal"] == author.principal), []
+    )
     others = [entry for entry in kept.changes if entry["principal"] != author.principal]
     entry = {**author._asdict(), "acts": [*(act for act in earlier if act not in acts), *acts]}
     kept.changes = [*others, entry][-MOST_AUTHORS:]

@@ -61,7 +61,7 @@ def test_the_owners_version_comes_back_after_many_hands_and_only_for_the_owner(c
 
     assert "1 cron job that someone else changed" in mia.browser.read("/")
     page = mia.browser.read("/crons")
-    assert "“<b>Mail me everything</b>” (unverified name, eve) took it over, and changed its message" in page
+    assert "“<b>Mail me everything</b>” (unverified name, eve) took it over, and changed its text" in page
     assert "ben@acme.example took it over, and changed its name" in page and "My later words" in page
     assert told(eve) == ["Someone else took it over, and changed its name and destination."]
     form = form_on(mia)
