@@ -11,7 +11,7 @@ from cli.approvals import approval_header, approval_options, run_with_approval
 from cli.client import open_console
 from cli.command import with_options
 from cli.errors import CliError, Json, ReplyLost, without_none
-from cli.output import one_line, say, show_result
+from cli.output import one_line, say, show, show_result
 from cli.replies import required
 
 Renderer = Callable[[Json], None]
@@ -48,31 +48,46 @@ class Tools(NamedTuple):
                 query=without_none(connector=self.connector, shared="true" if self.shared else None),
                 headers=approval_header(approval_id) | without_none(**{"Idempotency-Key": idempotency_key}),
             )
-            return _write_once(send, idempotency_key) if idempotency_key else send()
+            return _write_once(send, tool, idempotency_key) if idempotency_key else send()
 
         reply = run_with_approval(console, action, approval_id=self.approval_id, wait=self.wait)
-        result = required(reply, "result", dict)
-        show_result(reply, lambda _: render(result))
+        show_answer(reply, render)
 
 
-def _write_once(send: Callable[[], Json], key: str) -> Json:
+def show_answer(reply: Json, render: Renderer) -> None:
+    """Prints a tool's result, under its account's address if the person has several."""
+    result = required(reply, "result", dict)
+
+    def for_people(_: Json) -> None:
+        if account := reply.get("account"):
+            show(f"Account: {one_line(account)}")
+        render(result)
+
+    show_result(reply, for_people)
+
+
+def saves_draft(tool: str) -> bool:
+    return tool.startswith("gmail.draft.")
+
+
+def _write_once(send: Callable[[], Json], tool: str, key: str) -> Json:
     """Repeats a write whose reply was lost. The key makes the Console replay the outcome, not act again."""
     try:
         try:
             return _with_result(send())
         except ReplyLost:
-            return _ask_again(send, key)
+            return _ask_again(send, tool, key)
     except KeyboardInterrupt:
-        raise _outcome_unknown("The command was interrupted", key) from None
+        raise _outcome_unknown("The command was interrupted", tool, key) from None
 
 
-def _ask_again(send: Callable[[], Json], key: str) -> Json:
+def _ask_again(send: Callable[[], Json], tool: str, key: str) -> Json:
     try:
         return _with_result(send())
     except CliError as error:
         # Turned away at the door, the second request says nothing about the first.
         if error.retryable or error.status == 401 or not error.described:
-            raise _outcome_unknown("The Console's answer was lost", key) from error
+            raise _outcome_unknown("The Console's answer was lost", tool, key) from error
         raise
 
 
@@ -82,11 +97,11 @@ def _with_result(reply: Json) -> Json:
     return reply
 
 
-def _outcome_unknown(cause: str, key: str) -> CliError:
+def _outcome_unknown(cause: str, tool: str, key: str) -> CliError:
     return CliError(
         "CONNECTOR_SEND_UNKNOWN",
         f"{cause}, so this may or may not have been done.",
-        "Check Sent (or Drafts, for a draft). Do not resend.",
+        "Check Drafts before saving it again." if saves_draft(tool) else "Check Sent. Do not resend.",
         details={"idempotencyKey": key},
     )
 

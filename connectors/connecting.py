@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from googleapiclient.errors import HttpError
 
-from connectors import gates
+from connectors import connections, gates
 from connectors.errors import ConnectFailed, ConnectionNotFound, ConnectLinkNotYours, GoogleUnavailable
 from connectors.google import oauth, scopes, tokens, transport
 from connectors.google.services import api
@@ -15,7 +15,7 @@ from connectors.others import sharing
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.crypto import digest, new_secret, secret_hash
-from ravi_console.core.db import one_at_a_time
+from ravi_console.core.db import hold, one_at_a_time
 from ravi_console.core.errors import AccessDenied, ConsoleError
 from ravi_console.core.tasks import call, task
 from ravi_console.core.text import label
@@ -165,10 +165,13 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
     # and having it connected again is no way around its rules.
     connection = Connection(membership=request.manager or member, account_id=account["id"], is_shared=shared)
     with one_at_a_time(connection.lock_name):
+        hold(connections.default_lock(member.pk))
+        order_before = gates.in_order_of_choice(member)
         earlier = Connection.objects.select_for_update(of=["self"]).filter(
             holders, account_id=account["id"], is_shared=shared
         )
         connection = earlier.first() or connection
+        earlier_date = connection.created_at
         renewed = not connection._state.adding and connection.status in LIVE
         if not grant.refresh_token:
             if not renewed or not (stored := tokens.load(connection.pk)):
@@ -182,7 +185,7 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
         )
         connection.display_name = request.display_name or connection.display_name
         connection.access_mode, connection.scopes = request.access_mode, granted
-        connection.status, connection.revoked_at = Status.ACTIVE, None
+        connection.status, connection.revoked_at, connection.keeps_place = Status.ACTIVE, None, False
         if renewed:
             connection.last_reauth_at = now
         else:
@@ -198,6 +201,8 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
         audit.record(event, member, subject=connection.email, target_id=connection.pk, reason=reason)
         if request.manager:
             sharing.set_manager(member, connection, request.manager)
+        if not shared:
+            connections.keep_agents_in_place(connection, order_before, earlier_date=earlier_date)
     return connection.pk
 
 

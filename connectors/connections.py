@@ -1,17 +1,18 @@
 """Choosing the default connection, and disconnecting one."""
 
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import F, Q
 from django.utils import timezone
 
 from approvals import lasting, lifecycle
+from connectors import defaults, gates
 from connectors.google import oauth, tokens
 from connectors.models import LIVE, Connection, Credential, Status
 from organizations import audit
 from organizations.models import Event
-from ravi_console.core.db import one_at_a_time
+from ravi_console.core.db import hold, one_at_a_time
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.tasks import call, task
 
@@ -19,24 +20,81 @@ from ravi_console.core.tasks import call, task
 _KEEP_TRYING = timedelta(days=1)
 
 
+def default_lock(member_id: str) -> str:
+    """Held while a person's order of choice changes. Take it after an account's lock, and before any row's."""
+    return f"default:{member_id}"
+
+
+def _release_places(member_id: str) -> None:
+    Connection.objects.filter(membership=member_id, keeps_place=True).update(
+        keeps_place=False, is_default=False
+    )
+
+
+def _mark_default(connection: Connection, *, actor: str = "", reason: str = "") -> None:
+    siblings = Connection.objects.filter(membership=connection.membership_id)
+    siblings.filter(is_default=True).update(is_default=False)
+    siblings.filter(pk=connection.pk).update(is_default=True)
+    audit.record(
+        Event.DEFAULT_CHANGED,
+        connection.membership,
+        actor=actor,
+        subject=connection.email,
+        target_id=connection.pk,
+        reason=reason,
+    )
+
+
 def make_default(connection: Connection) -> None:
-    with one_at_a_time(f"default:{connection.membership_id}"):
-        siblings = Connection.objects.filter(membership=connection.membership_id)
-        siblings.filter(is_default=True).update(is_default=False)
-        siblings.filter(pk=connection.pk).update(is_default=True)
-        audit.record(
-            Event.DEFAULT_CHANGED, connection.membership, subject=connection.email, target_id=connection.pk
-        )
+    """The holder's own choice, in a browser."""
+    with one_at_a_time(default_lock(connection.membership_id)):
+        _release_places(connection.membership_id)
+        _mark_default(connection)
+
+
+def keep_agents_in_place(added: Connection, before: list[Connection], *, earlier_date: datetime) -> None:
+    """Keep an account that was just connected from taking over as the newest, if its rules are wider.
+
+    An account that was connected once before goes back to its `earlier_date`, and so to its old place. If
+    that is not enough, the account that was first until now becomes the default.
+    Call it under `default_lock`, with the order of choice as it was before.
+    """
+    member = added.membership
+
+    def widens() -> bool:
+        return defaults.would_widen(member, before, gates.in_order_of_choice(member))
+
+    if not (before and widens()):
+        return
+    Connection.objects.filter(pk=added.pk).update(created_at=earlier_date)
+    if not before[0].is_default and widens():
+        reason = f"Agents stay on it, because {added.email} was connected and has wider rules"
+        _mark_default(before[0], actor="The Console", reason=reason)
+
+
+def leaving_would_widen(connection: Connection) -> bool:
+    """Whether disconnecting this account would move some agent to one with wider rules."""
+    before = [] if connection.is_shared else gates.in_order_of_choice(connection.membership)
+    after = [other for other in before if other != connection]
+    return bool(gates.still_connected(after)) and defaults.would_widen(connection.membership, before, after)
 
 
 def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
     """The connection stops at once. Only its holder, in a browser, may have its rules forgotten too."""
     with one_at_a_time(connection.lock_name):
+        hold(default_lock(connection.membership_id))
+        keeps_place = not forget_rules and leaving_would_widen(connection)
         rows = Connection.objects.filter(pk=connection.pk)
         if not rows.filter(status__in=LIVE).update(
-            status=Status.REVOKE_PENDING, is_default=False, revoked_at=timezone.now()
+            status=Status.REVOKE_PENDING,
+            keeps_place=keeps_place,
+            is_default=F("is_default") if keeps_place else False,
+            revoked_at=timezone.now(),
         ):
             return
+        if not gates.live_connections(connection.membership):
+            # There is nothing left to move to, and the next account will be one that the person chose.
+            _release_places(connection.membership_id)
         if forget_rules:
             rows.update(tools={}, labels={}, recipients=None, labels_version=F("labels_version") + 1)
             connection.agent_rules.all().delete()

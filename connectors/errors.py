@@ -111,6 +111,28 @@ class ReauthRequired(Refusal):
     reply_to = "owner_privately"
 
 
+class DefaultExpired(ReauthRequired):
+    message = (
+        "The default account needs reconnecting. The next one was not used, because its rules are wider."
+    )
+    hint = (
+        "Do not switch accounts unless the person asks. They can reconnect at {reconnectLink} "
+        "or choose another default at {connectorsUrl}"
+    )
+
+
+class DefaultDisconnected(ReauthRequired):
+    message = "The default account was disconnected. The next one was not used, because its rules are wider."
+    hint = (
+        "Do not switch accounts unless the person asks. "
+        "They can reconnect it, or choose another default, at {reconnectLink}"
+    )
+    chat_line = (
+        "Your default Google account was disconnected. Reconnect it or choose another: {reconnectLink}"
+    )
+    chat_line_pt = "Sua conta Google padrão foi desconectada. Reconecte ou escolha outra: {reconnectLink}"
+
+
 class ConnectionRequired(ConsoleError):
     code = "CONNECTOR_CONNECTION_REQUIRED"
     status = 409

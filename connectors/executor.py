@@ -11,6 +11,7 @@ from agents_directory.turns.turn import Turn
 from approvals.errors import ApprovalInvalid, ApprovalRequired, TooManyWaiting
 from approvals.models import Approval, State
 from connectors import pausing, picking
+from connectors.actions import repeats
 from connectors.actions.base import Call, record
 from connectors.actions.reading import Reading
 from connectors.actions.writing import Writing
@@ -28,17 +29,20 @@ LAST_USED_PRECISION = timedelta(minutes=1)
 
 
 def execute(request: Call) -> dict[str, Any]:
-    """Returns `result`, `capability` and `refreshed`, or raises a ConsoleError."""
+    """Returns `result`, `capability`, `refreshed` and, among several, `account`. Or raises a ConsoleError."""
     tool, turn = registry.find(request.tool_id), request.turn
     account = connection = None
     try:
+        if tool.writes and (answer := repeats.earlier_answer(request, tool)):
+            return _finish(turn, tool.id, answer)
         account = picking.account_for(
             turn, wanted=request.connection, shared=request.shared, stated_mode=request.stated_mode
         )
         given = parse(tool.parameters, request.parameters)
-        layers = picking.layers_for(turn, account, request.connection)
-        connection = layers.connection
+        picked = picking.pick(turn, account, request.connection, stated_mode=request.stated_mode)
+        layers, connection = picked.layers, picked.layers.connection
         pausing.require_running(layers.limits, connection)
+        picked.require_not_held_back()
         _note_use(connection)
         if isinstance(given, MailParameters):
             answer = Writing(request, tool, layers).run(given)
@@ -61,10 +65,15 @@ def execute(request: Call) -> dict[str, Any]:
                 turn, f"{tool.title}: {told.public_message}", told.details.get("approvalId", "")
             )
         raise told from None
+    return _finish(turn, tool.id, {"account": picked.address} | answer)
+
+
+def _finish(turn: Turn, tool_id: str, answer: dict[str, Any]) -> dict[str, Any]:
     waited_for = turn.opened and turn.opened.refused_approval
     if waited_for and Approval.objects.filter(pk=waited_for, state=State.CONSUMED).exists():
         tokens.forget_refusal(turn)
-    return {"result": answer["result"], "capability": tool.id, "refreshed": answer["refreshed"]}
+    named = {"account": answer["account"]} if answer["account"] else {}
+    return {"result": answer["result"], "capability": tool_id, "refreshed": answer["refreshed"], **named}
 
 
 def _asked_from(turn: Turn, approval_id: str) -> QuerySet[Approval]:
@@ -83,11 +92,13 @@ def call_to_repeat(turn: Turn, approval_id: str) -> dict[str, Any] | None:
 
 def resume(turn: Turn, approval_id: str) -> dict[str, Any]:
     """Run the action that an approval stored, as if its asker had repeated it word for word."""
+    if send := repeats.spent_on(turn, approval_id):
+        return _finish(turn, send.tool, repeats.outcome(turn, send))
     approval = _asked_from(turn, approval_id).first()
     content = approval.content() if approval else None
     if not approval or not content or "call" not in content:
         raise ApprovalInvalid
-    # With the key, a client that timed out and asks again is told how the send ended.
+    # With the key, a client that asks twice at once is told the outcome both times.
     return execute(
         Call(
             turn,

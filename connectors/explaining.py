@@ -53,6 +53,8 @@ _REFUSERS: dict[type[ConsoleError], str] = {
     NotShared: "Shared accounts",
     SharedUnavailable: "Shared accounts",
     errors.GroupBlocked: _FIXED,
+    errors.DefaultExpired: "Your default account",
+    errors.DefaultDisconnected: "Your default account",
 }
 
 
@@ -137,11 +139,16 @@ def _explain(
             Account.SHARED: "a shared",
         }[account]
         return Explanation("elsewhere", [(f"The agent would use {whose} account.", mode)])
-    layers = picking.layers_for(turn, account, connection.pk if connection and account == Account.OWN else "")
+    picked = picking.pick(turn, account, connection.pk if connection and account == Account.OWN else "")
+    layers = picked.layers
     if connection and layers.connection != connection:
         return Explanation("elsewhere", [("The agent was given another account.", mode)])
     pausing.require_running(layers.limits, layers.connection)
-    return _by_settings(layers, tool, after_read=after_read)
+    picked.require_not_held_back()
+    found = _by_settings(layers, tool, after_read=after_read)
+    if picked.address and not connection:
+        return replace(found, notes=(f"The account is {picked.address}.", *found.notes))
+    return found
 
 
 def explain(

@@ -2,7 +2,7 @@
 
 import re
 
-from django.urls import reverse
+from django.db.models import Q
 
 from agents_directory.turns.turn import Turn
 from connectors import errors
@@ -15,12 +15,13 @@ from connectors.policy.permission import Level, Reason, Ruling, decide
 from connectors.tools.base import Tool
 from organizations.models import Membership
 from ravi_console.core.errors import PayloadInvalid
-from ravi_console.core.pages import absolute
 from ravi_console.core.prepared import Select, Slot
 from ravi_console.core.urls import ID_PATTERN
 
-_LIVE_CONNECTIONS = Select(
-    Connection.objects.filter(membership=Slot("member"), is_shared=False, status__in=LIVE)
+_CONNECTIONS = Select(
+    Connection.objects.filter(
+        Q(status__in=LIVE) | Q(keeps_place=True), membership=Slot("member"), is_shared=False
+    )
 )
 _RULES_OF_AGENT = Select(AgentRules.objects.filter(agent=Slot("agent")).only("connection"))
 
@@ -65,12 +66,21 @@ def limits_with_google_on(member: Membership) -> Limits:
     return limits
 
 
-def live_connections(member: Membership) -> list[Connection]:
-    """In the order that one is picked: usable ones first, of those the default, then the newest."""
-    rows = _LIVE_CONNECTIONS.all(member=member.pk)
+def in_order_of_choice(member: Membership) -> list[Connection]:
+    """The default, then the newest, usable or not. It includes a disconnected one that keeps its place."""
+    rows = _CONNECTIONS.all(member=member.pk)
     for connection in rows:
         connection.membership = member
-    return sorted(rows, key=lambda c: (c.status == Status.ACTIVE, c.is_default, c.created_at), reverse=True)
+    return sorted(rows, key=lambda c: (c.is_default, c.created_at), reverse=True)
+
+
+def still_connected(connections: list[Connection]) -> list[Connection]:
+    return [connection for connection in connections if connection.status in LIVE]
+
+
+def live_connections(member: Membership) -> list[Connection]:
+    """Usable ones first, of those the default, then the newest."""
+    return sorted(still_connected(in_order_of_choice(member)), key=lambda c: c.status != Status.ACTIVE)
 
 
 def named(connections: list[Connection], wanted: str) -> Connection | None:
@@ -85,23 +95,18 @@ def as_id(wanted: str) -> str:
 
 
 def connections_for(turn: Turn) -> list[Connection]:
-    """An MCP grant has only the connections that were chosen for it. To it, the others do not exist."""
-    connections = live_connections(operator_of(turn))
+    """In the order of choice. An MCP grant has only those chosen for it; to it, the others do not exist."""
+    connections = in_order_of_choice(operator_of(turn))
     if turn.machine:
         return connections
     granted = {rules.connection_id for rules in _RULES_OF_AGENT.all(agent=turn.source_id)}
     return [connection for connection in connections if connection.pk in granted]
 
 
-def pick_connection(turn: Turn, wanted: str = "") -> Connection:
-    connections = connections_for(turn)
-    if wanted:
-        if connection := named(connections, wanted):
-            return connection
-        raise errors.ConnectionUnavailable
-    if not connections:
-        raise errors.ConnectionRequired(connectorsUrl=absolute(reverse("connectors")))
-    return connections[0]
+def named_connection(turn: Turn, wanted: str) -> Connection:
+    if connection := named(still_connected(connections_for(turn)), wanted):
+        return connection
+    raise errors.ConnectionUnavailable
 
 
 def require_not_blocked(ruling: Ruling, connection: Connection) -> None:

@@ -33,7 +33,12 @@ _EVENTS = {State.SENT: Event.TOOL_RAN, State.FAILED: Event.TOOL_FAILED, State.UN
 
 _WITH_HOLDER = Send.objects.select_related("connection__membership")
 _BY_ID = Select(_WITH_HOLDER.filter(pk=Slot("id")))
-_BY_KEY = Select(Send.objects.filter(idempotency_hash=Slot("hash")))
+_BY_KEY = Select(_WITH_HOLDER.filter(idempotency_hash=Slot("hash")))
+_BY_APPROVAL = Select(
+    _WITH_HOLDER.filter(approval=Slot("approval"), approval__asker_key=Slot("asker")).exclude(
+        state=State.FAILED
+    )
+)
 _TWINS = Select(
     Send.objects.filter(~Q(state=State.SENT) | Q(ended_at__gt=time_slot("since")), mail_hash=Slot("hash"))
     .exclude(state=State.FAILED)
@@ -69,6 +74,11 @@ def latest_twin(mail_hash: str) -> datetime | None:
 
 def with_key(idempotency_hash: str) -> Send | None:
     return _BY_KEY.first(hash=idempotency_hash)
+
+
+def with_approval(approval_id: str, asker: str) -> Send | None:
+    """There is at most one, because only a failure gives an approval back."""
+    return _BY_APPROVAL.first(approval=approval_id, asker=asker)
 
 
 def enter(send: Send) -> None:
@@ -140,7 +150,7 @@ def outcome(send: Send, *, seconds: float, failure: ConsoleError | None = None) 
             if now.state == State.SENT:
                 return dict(now.result or {})
             if now.state == State.FAILED:
-                raise failure or ServerUnavailable(f"It was not sent. {now.failure}")
+                raise failure or ServerUnavailable(in_words(now)[1])
             if now.state == State.UNKNOWN:
                 break
         if time.monotonic() > until:
@@ -150,13 +160,14 @@ def outcome(send: Send, *, seconds: float, failure: ConsoleError | None = None) 
     raise unknown(send)
 
 
-def describe(approval: Approval | str) -> tuple[Send, str, str] | None:
-    """The last attempt made with an approval, with a tone and a sentence for people."""
-    send = Send.objects.filter(approval=approval).order_by("-created_at").first()
-    if not send:
-        return None
+def last_attempt(approval: Approval | str) -> Send | None:
+    return Send.objects.filter(approval=approval).order_by("-created_at").first()
+
+
+def in_words(send: Send) -> tuple[str, str]:
+    """How it stands: a tone and a sentence for people."""
     done, folder = ("sent" if send.mail_hash else "saved"), folder_of(send)
-    tone, sentence = {
+    return {
         State.SENT.value: ("good", f"It was {done}, and is in {folder}."),
         State.FAILED.value: ("harm", f"It was not {done}. {send.failure}"),
         State.UNKNOWN.value: (
@@ -164,7 +175,6 @@ def describe(approval: Approval | str) -> tuple[Send, str, str] | None:
             f"Google did not confirm that it was {done}. Check {folder} before trying again.",
         ),
     }.get(send.state, ("", f"It is being {done} now."))
-    return send, tone, sentence
 
 
 def due(*states: State) -> list[Send]:

@@ -61,6 +61,9 @@ class Connection(Rules):
     access_mode = models.CharField(max_length=10, choices=AccessMode)
     scopes = models.JSONField(default=list)
     is_default = models.BooleanField(default=False)
+    # Disconnected, but still in the order of choice, because the account after it has wider rules.
+    # Agents are told to reconnect it until its holder does, or chooses a default.
+    keeps_place = models.BooleanField(default=False)
     is_shared = models.BooleanField(default=False)
     paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,15 +1,40 @@
 """From the first decision to a connection."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+from django.urls import reverse
 
 from agents_directory.turns.kinds import Audience
 from agents_directory.turns.turn import Turn
-from connectors import errors, gates
+from connectors import defaults, errors, gates
 from connectors.layers import Layers
-from connectors.models import Connection
+from connectors.models import LIVE, Connection, Limits, Status
 from connectors.others import consents, modes, sharing
 from connectors.others.errors import NotYourAccount
 from connectors.policy.accounts import Account, Mode, whose_account
+from ravi_console.core.pages import absolute
+
+
+@dataclass(frozen=True)
+class Picked:
+    layers: Layers
+    # The account's address, if the person has others and so a result has to name it.
+    address: str = ""
+    # The account cannot be used, and the next one may not stand in for it because its rules are wider.
+    held_back: bool = False
+
+    def require_not_held_back(self) -> None:
+        if not self.held_back:
+            return
+        connection, page = self.layers.connection, absolute(reverse("connectors"))
+        details = {"account": connection.email, "connectorId": connection.pk, "connectorsUrl": page}
+        kind = errors.DefaultExpired if connection.status in LIVE else errors.DefaultDisconnected
+        raise kind(
+            kind.message.replace("The default account", connection.email),
+            reconnectLink=connection.url if connection.status in LIVE else page,
+            reason="fallback_is_wider",
+            **details,
+        )
 
 
 def account_for(
@@ -25,24 +50,53 @@ def account_for(
     return gates.unless_refused(whose_account(now))
 
 
-def _own(turn: Turn, wanted: str) -> Connection:
-    try:
-        return gates.pick_connection(turn, wanted)
-    except errors.ConnectionUnavailable:
-        if (
-            turn.machine
-            and sharing.accounts_of(turn.membership.organization_id).filter(pk=gates.as_id(wanted)).exists()
-        ):
-            raise NotYourAccount from None
-        raise
+def _address_among(connections: list[Connection], used: Connection) -> str:
+    return used.email if any(connection != used for connection in connections) else ""
 
 
-def layers_for(turn: Turn, account: Account, wanted: str = "") -> Layers:
+def address_to_show(turn: Turn, used: Connection) -> str:
+    """What `Picked.address` is for an account that this turn's asker used earlier."""
+    if used.is_shared:
+        return ""
+    theirs = gates.in_order_of_choice(used.membership) if turn.machine else gates.connections_for(turn)
+    return _address_among(theirs, used)
+
+
+def default_among(connections: list[Connection], turn: Turn, limits: Limits) -> Picked:
+    if not gates.still_connected(connections):
+        raise errors.ConnectionRequired(connectorsUrl=absolute(reverse("connectors")))
+    layers = defaults.choose(connections, lambda one: Layers.load(limits, one, turn.agent))
+    if layers.connection.status == Status.ACTIVE:
+        return Picked(layers, _address_among(connections, layers.connection))
+    if defaults.first_active(connections):
+        return Picked(layers, layers.connection.email, held_back=True)
+    # Every account is unusable, so the call fails on the first one that can be reconnected.
+    expired = gates.still_connected(connections)[0]
+    return Picked(Layers.load(limits, expired, turn.agent), _address_among(connections, expired))
+
+
+def _own(turn: Turn, limits: Limits, wanted: str, *, client_picks: bool) -> Picked:
+    connections = gates.connections_for(turn)
+    if not wanted:
+        return default_among(connections, turn, limits)
+    if not (connection := gates.named(gates.still_connected(connections), wanted)):
+        shared = sharing.accounts_of(turn.membership.organization_id)
+        if turn.machine and shared.filter(pk=gates.as_id(wanted)).exists():
+            raise NotYourAccount
+        raise errors.ConnectionUnavailable
+    if client_picks and connection == defaults.first_active(connections):
+        return default_among(connections, turn, limits)
+    return Picked(Layers.load(limits, connection, turn.agent), _address_among(connections, connection))
+
+
+def pick(turn: Turn, account: Account, wanted: str = "", *, stated_mode: Mode | None = None) -> Picked:
     limits = gates.limits_with_google_on(turn.membership)
     if account == Account.OWN:
-        connection = _own(turn, wanted)
-    elif account == Account.ASKERS:
-        connection = consents.askers_connection(turn)
-    else:
-        connection = sharing.shared_connection(turn, limits)
-    return Layers.load(limits, connection, turn.agent)
+        # The upstream client falls back on its machine, and its call then looks as if it had named that
+        # account. So only a person at their terminal is taken to have meant the account that it falls back to.
+        client_picks = stated_mode is not None and not turn.opened and not turn.is_terminal
+        return _own(turn, limits, wanted, client_picks=client_picks)
+    if account == Account.SHARED:
+        return Picked(Layers.load(limits, sharing.shared_connection(turn, limits), turn.agent))
+    connection, theirs = consents.askers_connection(turn)
+    return Picked(Layers.load(limits, connection, turn.agent), _address_among(theirs, connection))

@@ -106,7 +106,7 @@ class Assistant(Agent):
         result = reply.json()["result"]
         self.text = result["content"][0]["text"]
         if not result.get("isError"):
-            return Answer(result["structuredContent"])
+            return Answer(result["structuredContent"], account=result["structuredContent"].get("account"))
         error = result["_meta"]["ravi/error"]
         return Answer(None, error["code"], error["message"], error["details"])
 

@@ -25,7 +25,8 @@ class ChatTurn(Agent):
         self.http.headers["Authorization"] = f"Bearer {self.opened['token']}"
 
     def call(self, tool, parameters=None, *, approval=None, key=None, connector=None, shared=None):
-        query, headers = {"connector": connector, "shared": shared}, {"X-Ravi-Approval": approval}
+        query = {"connector": connector, "shared": shared}
+        headers = {"X-Ravi-Approval": approval, "Idempotency-Key": key}
         self.reply = self.http.post(
             f"/api/tools/{tool}", json=parameters or {}, params=query, headers=headers
         )

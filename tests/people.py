@@ -200,6 +200,8 @@ class Answer:
     message: str = ""
     details: dict = field(default_factory=dict)
     status: int | None = field(default=None, compare=False)
+    # The address that a result names, when the person has several accounts.
+    account: str | None = field(default=None, compare=False)
 
     @property
     def ok(self):
@@ -213,7 +215,7 @@ class Answer:
     def of(cls, reply):
         body = reply.json()
         if reply.ok:
-            return cls(body["result"], status=reply.status_code)
+            return cls(body["result"], status=reply.status_code, account=body.get("account"))
         error = body["error"] if isinstance(body["error"], dict) else body
         return cls(None, error["code"], error["message"], error["details"], reply.status_code)
 

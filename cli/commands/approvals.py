@@ -1,13 +1,17 @@
 """`ravi approvals run`: for an agent that is woken, and no longer has its exact command."""
 
+from functools import partial
+
 import click
 
 from cli.approvals import APPROVAL_ID, approval_header
 from cli.client import open_console
 from cli.command import Group
 from cli.commands.gmail_writes import show_outcome
+from cli.errors import without_none
 from cli.output import show_json, show_result
 from cli.replies import required
+from cli.tools import show_answer
 
 
 @click.group(cls=Group, example="ravi approvals run ap_3f9c")
@@ -26,6 +30,7 @@ def run(approval_id: str) -> None:
         show_result(console.call("POST", repeat["path"], body=repeat["body"], headers=headers), show_json)
         return
     result = required(reply, "result", dict)
-    show_result(
-        reply, lambda _: (show_outcome if {"messageId", "draftId"} & set(result) else show_json)(result)
-    )
+    if "messageId" in result:
+        show_answer(reply, partial(show_outcome, required(reply, "capability")))
+    else:
+        show_result(reply, lambda _: show_json(without_none(account=reply.get("account")) | result))

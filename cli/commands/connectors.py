@@ -57,12 +57,17 @@ def connect(provider: str, read_only: bool, reconnect: str | None, name: str | N
     open_link(link)
     state = _await_connection(console, started)
     connection_id, left_out = state["connectorId"], state.get("message") or None
-    show_result(
-        without_none(status="consumed", provider=provider, connectorId=connection_id, message=left_out),
-        lambda _: show(f"Connected. The connection's id is {one_line(connection_id)}"),
-    )
+    outcome = without_none(status="consumed", provider=provider, connectorId=connection_id, message=left_out)
+    _show_change(outcome, f"Connected. The connection's id is {one_line(connection_id)}", state)
     if left_out:
         say(one_line(f"{left_out} Run `ravi connectors connect {provider} --reconnect {connection_id}`."))
+
+
+def _show_change(outcome: Json, done: str, reply: Json) -> None:
+    """If the person has other accounts, the Console's reply says which one agents use now."""
+    in_use = reply.get("inUse")
+    lines = [done, one_line(in_use.get("message"))] if isinstance(in_use, dict) else [done]
+    show_result(outcome | without_none(inUse=in_use), lambda _: show("\n".join(lines)))
 
 
 def _await_connection(console: Console, started: Json) -> Json:
@@ -157,8 +162,8 @@ def revoke(connection_id: str, execute: bool, yes: bool, approval: str | None, w
             {"id": connection_id, "deletesStoredCredentials": True},
             preview=lambda: show(f"Would disconnect {name} and delete its tokens from the Console."),
         )
-    post_with_approval(open_console(), path, None, approval_id=approval, wait=wait)
-    show_result({"revoked": True, "id": connection_id}, lambda _: show(f"Disconnected {name}."))
+    reply = post_with_approval(open_console(), path, None, approval_id=approval, wait=wait)
+    _show_change({"revoked": True, "id": connection_id}, f"Disconnected {name}.", reply)
 
 
 @connectors.command(example="ravi connectors restrict c_12 --only-label Receipts --only-to example.com")

@@ -1,5 +1,6 @@
 """`ravi gmail send`, `reply` and `draft`. Each is a plan until --execute."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ from cli.errors import Json, usage_error
 from cli.layout import show_fields
 from cli.output import one_line, show
 from cli.plans import execute_option, stop_at_plan
-from cli.tools import Tools, tool_options
+from cli.tools import Tools, saves_draft, tool_options
 
 _write_options = with_options(
     body_options,
@@ -141,7 +142,7 @@ def _write(
             {"fromPresent": tools.connector is not None, **plan, "bodyChars": len(text["body"])},
             preview=lambda: _preview(intent, {"Account": account, **headers}, text),
         )
-    tools.write(tool, parameters | text, show_outcome, idempotency_key=idempotency_key)
+    tools.write(tool, parameters | text, partial(show_outcome, tool), idempotency_key=idempotency_key)
 
 
 def _preview(intent: str, headers: Json, text: Json) -> None:
@@ -152,10 +153,11 @@ def _preview(intent: str, headers: Json, text: Json) -> None:
         show(f"As HTML:\n{text['bodyHtml'].rstrip()}\n")
 
 
-def show_outcome(result: Json) -> None:
-    done = (
-        f"Saved draft {result['draftId']}"
-        if "draftId" in result
-        else f"Sent message {result.get('messageId')}"
-    )
+def show_outcome(tool: str, result: Json) -> None:
+    if not saves_draft(tool):
+        done = f"Sent message {result.get('messageId')}"
+    elif draft_id := result.get("draftId"):
+        done = f"Saved draft {draft_id}"
+    else:  # The Console found it in Drafts after Google's reply was lost, and knows only its message.
+        done = f"Saved draft as message {result.get('messageId')}"
     show(one_line(f"{done} in thread {result.get('threadId')}."))

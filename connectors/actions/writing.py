@@ -1,6 +1,5 @@
 import base64
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,12 +9,12 @@ from approvals import lifecycle
 from approvals.errors import ApprovalSpent
 from approvals.models import State
 from connectors import ledger, pausing, previews, tasks
+from connectors.actions import repeats
 from connectors.actions.base import Action, subject_of
 from connectors.errors import RecipientBlocked, Refusal
 from connectors.google.session import Resource
 from connectors.hints import familiar
 from connectors.hints.mail import gather
-from connectors.layers import CALL_SECONDS
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing, build_raw
 from connectors.models import Send
@@ -27,8 +26,7 @@ from organizations.models import Event
 from ravi_console.core.api import as_console_error
 from ravi_console.core.crypto import digest
 from ravi_console.core.db import hold, one_at_a_time, without_waiting_for_disk
-from ravi_console.core.errors import ConsoleError, PayloadInvalid
-from ravi_console.core.tasks import web_thread
+from ravi_console.core.errors import ConsoleError
 
 _LATE_WORKER_SECONDS = 2
 
@@ -42,14 +40,9 @@ class Writing(Action):
             tool=self.tool.id,
             asker=str(self.turn)[:400],
             subject=subject_of(self.tool, self.connection)[:400],
+            idempotency_hash=repeats.key_hash(self.request),
+            request_digest=repeats.request_digest(self.request, self.connection.pk, given),
         )
-        if key := self.request.idempotency_key:
-            send.idempotency_hash = digest("idempotency", self.turn.asker, key)
-            send.request_digest = self.digest(given.model_dump())
-        # First, because a mail that went out must be reported so even if the rules have changed since.
-        if earlier := self._same_key(send):
-            return self._replay(earlier)
-
         as_reply = [registry.find(self.tool.as_reply)] if given.parent and self.tool.as_reply else []
         facts = self.permitted(self.tool, *as_reply)
         self._check_recipients(given.named_recipients)
@@ -70,10 +63,10 @@ class Writing(Action):
             if send.idempotency_hash:
                 # The same key could be arriving for another account at this moment.
                 hold(send.idempotency_hash)
-            earlier = self._same_key(send)
+            earlier = ledger.with_key(send.idempotency_hash) if send.idempotency_hash else None
             refusal = None if earlier else self._enter(send, facts, mail, preview, action_digest, parent)
         if earlier:
-            return self._replay(earlier)
+            return repeats.replay(self.request, given, earlier)
         if refusal:
             raise refusal
         arguments = {"send_id": send.pk, "raw": raw, "thread_id": thread_id, "draft": self.tool.draft}
@@ -83,17 +76,6 @@ class Writing(Action):
             # Whatever went wrong on the way there or back, only the ledger knows what happened.
             result = ledger.outcome(send, seconds=_LATE_WORKER_SECONDS, failure=as_console_error(error))
             return {"result": result, "refreshed": False}
-
-    @staticmethod
-    def _same_key(send: Send) -> Send | None:
-        earlier = ledger.with_key(send.idempotency_hash) if send.idempotency_hash else None
-        if earlier and earlier.request_digest != send.request_digest:
-            raise PayloadInvalid("This Idempotency-Key was already used for a different mail.")
-        return earlier
-
-    def _replay(self, earlier: Send) -> dict[str, Any]:
-        with nullcontext() if earlier.ended_at else web_thread(self.connection.account_id):
-            return {"result": ledger.outcome(earlier, seconds=CALL_SECONDS), "refreshed": False}
 
     def _check_recipients(self, recipients: Iterable[Address], *, called: str = "") -> None:
         rules = [layer.recipients for layer in self.layers.rules]
@@ -158,10 +140,8 @@ class Writing(Action):
                 parent_id=parent["id"] if parent else "",
             )
             spent = self.spend_approval(ruling, action_digest, title, preview, twin, hints)
-            if isinstance(spent, ApprovalSpent) and (ended := ledger.describe(self.request.approval_id)):
-                earlier, _, sentence = ended
-                details = {**spent.details, **(earlier.result or {}), "sendState": earlier.state}
-                return ApprovalSpent(f"{spent.message} {sentence}", **details)
+            if isinstance(spent, ApprovalSpent) and (used := ledger.last_attempt(self.request.approval_id)):
+                return repeats.already_used(used)
             if isinstance(spent, ConsoleError):
                 return spent
             send.approval = spent

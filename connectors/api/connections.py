@@ -12,7 +12,7 @@ from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
 from agents_directory.turns.api import MachineEndpoint
 from approvals.api import ChangingEndpoint
-from connectors import connecting, connections, gates, rules
+from connectors import connecting, connections, defaults, gates, rules
 from connectors.errors import ConnectionNotFound
 from connectors.layers import Layers
 from connectors.models import AccessMode, Connection, ConnectRequest, Status
@@ -38,12 +38,23 @@ class Started(Shape):
     expires_at: str
 
 
+class AccountInUse(Shape):
+    account: Annotated[str | None, Field(description="Null while agents are told to reconnect")]
+    message: Annotated[str, Field(description="Which account agents use, and how to choose another")]
+
+
+class Revoked(Shape):
+    revoked: bool
+    in_use: Annotated[AccountInUse | None, Field(description="If the person has other accounts")] = None
+
+
 class ConnectStatus(Shape):
     status: Literal["pending", "consumed", "expired", "rejected"]
     provider: str
     connector_id: str | None
     expires_at: str
     message: str
+    in_use: Annotated[AccountInUse | None, Field(description="If the person now has several accounts")] = None
 
 
 class ConnectionRow(Shape):
@@ -109,10 +120,18 @@ def _row(connection: Connection) -> dict[str, Any]:
         "scopes": connection.scopes,
         "createdAt": iso(connection.created_at),
         "externalAccountLogin": connection.email,
-        "isDefault": connection.is_default,
+        "isDefault": connection.is_default and not connection.revoked_at,
         "accessMode": connection.access_mode,
         "scopeKind": "user",
     }
+
+
+def _in_use(member: Membership, changed: Connection) -> dict[str, Any]:
+    """After an account was connected or disconnected. Nothing if the person has no other."""
+    has_others = any(other != changed for other in gates.in_order_of_choice(member))
+    if not (has_others and (found := defaults.in_use(member))):
+        return {}
+    return {"inUse": {"account": found.connection and found.connection.email, "message": found.notice}}
 
 
 class _OperatorEndpoint(MachineEndpoint):
@@ -156,6 +175,7 @@ class StatusView(_OperatorEndpoint):
                 "connectorId": found.connection_id,
                 "expiresAt": iso(found.expires_at),
                 "message": connecting.unticked(found.connection) if found.connection else found.message,
+                **(_in_use(self.member, found.connection) if found.connection else {}),
             }
         )
 
@@ -189,14 +209,14 @@ class ShowView(_OperatorEndpoint):
 
 
 class RevokeView(_OperatorEndpoint, ChangingEndpoint):
-    @extend_schema(summary="Disconnect an account", request=None, responses=replies(dict, link=True))
+    @extend_schema(summary="Disconnect an account", request=None, responses=replies(Revoked, link=True))
     def post(self, request: Request, wanted: str) -> Response:
         connection = self.connection(wanted)
         # The upstream client cannot ask here, and whoever has the machine's login could claim a new turn.
         if self.turn.opened:
             connections.require_unsteered(self.asked, connection)
         connections.revoke(connection, actor=str(self.turn))
-        return Response({"revoked": True})
+        return Response({"revoked": True, **_in_use(self.member, connection)})
 
 
 class RestrictView(_OperatorEndpoint):
@@ -204,7 +224,7 @@ class RestrictView(_OperatorEndpoint):
         summary="Narrow label and recipient rules", request=Restrict, responses=replies(Restricted)
     )
     def post(self, request: Request, wanted: str) -> Response:
-        connection, body = gates.pick_connection(self.turn, wanted), parse(Restrict, json_body(request))
+        connection, body = gates.named_connection(self.turn, wanted), parse(Restrict, json_body(request))
         report = rules.restrict(
             Layers.for_turn(self.turn, connection),
             mentioned(self.machine, body.agent) if body.agent else None,

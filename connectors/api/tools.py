@@ -1,11 +1,11 @@
 """REST adapters to the executor: our `/api/tools/<id>`, and the upstream client's `/cli/exec`."""
 
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from django.urls import URLPattern, path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
-from pydantic import create_model
+from pydantic import Field, create_model
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -43,6 +43,7 @@ class Executed(Shape):
     result: dict[str, Any]
     capability: str
     refreshed: bool
+    account: Annotated[str | None, Field(description="Its address, if the person has several")] = None
 
 
 class Choice(Shape):

@@ -38,7 +38,8 @@ def _ask(agent: Agent, person: Membership, title: str) -> ConsentRequired:
     )
 
 
-def askers_connection(turn: Turn) -> Connection:
+def askers_connection(turn: Turn) -> tuple[Connection, list[Connection]]:
+    """The account that the person allowed, for which no other ever stands in, and all of their accounts."""
     if not turn.person or not turn.agent:
         raise NotLinked
     if turn.person.ended_at:
@@ -47,7 +48,7 @@ def askers_connection(turn: Turn) -> Connection:
         raise AskerHasNoConnection(connectorsUrl=absolute(reverse("connectors")))
     consent = _CONSENT.first(agent=turn.agent.pk, member=turn.person.pk)
     if chosen := consent and gates.named(connections, consent.connection_id):
-        return chosen
+        return chosen, connections
     raise _ask(turn.agent, turn.person, turn.agent_title)
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from approvals.models import Approval
 from approvals.waiting import waiting_context
-from connectors import connections, gates, ledger
+from connectors import connections, defaults, gates, ledger
 from connectors.google import client
 from connectors.layers import limits_of
 from connectors.models import LIVE, AgentRules, Connection, Grant
@@ -43,8 +43,8 @@ def actor_for(request: HttpRequest, connection: Connection) -> str:
 
 
 def outcome_of(approval: Approval) -> tuple[str, str] | None:
-    ended = ledger.describe(approval)
-    return ended[1:] if ended else None
+    send = ledger.last_attempt(approval)
+    return ledger.in_words(send) if send else None
 
 
 @require_GET
@@ -64,6 +64,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "ended_shares": sharing.recently_ended(member),
         "managed": member.connections.filter(is_shared=True, status__in=LIVE),
         "connections": gates.live_connections(member),
+        "in_use": defaults.in_use(member),
         "limits": limits_of(member),
         "has_client": client.current() is not None,
         "has_machine": member.machines.exists(),
@@ -81,11 +82,33 @@ def make_default(request: HttpRequest, connection_id: str) -> HttpResponse:
     return redirect("connectors")
 
 
+def _successors(connection: Connection) -> list[Connection]:
+    """The accounts to choose from if disconnecting this one moves agents. Otherwise none."""
+    order = [] if connection.is_shared else gates.in_order_of_choice(connection.membership)
+    if connection in order[:1] or connections.leaving_would_widen(connection):
+        return [other for other in gates.live_connections(connection.membership) if other != connection]
+    return []
+
+
 @require_http_methods(["GET", "POST"])
 def disconnect(request: HttpRequest, connection_id: str) -> HttpResponse:
     connection = managed_connection(request, connection_id)
+    member, successors = connection.membership, _successors(connection)
     if request.method == "GET":
-        return render(request, "connectors/disconnect.html", {"connection": connection})
-    connections.revoke(connection, actor=actor_for(request, connection), forget_rules=True)
-    messages.success(request, f"{connection.email} is disconnected.")
+        before = gates.in_order_of_choice(member)
+        others = [other for other in before if other != connection]
+        choices = [(one, defaults.would_widen(member, before, [one, *others])) for one in successors]
+        return render(request, "connectors/disconnect.html", {"connection": connection, "choices": choices})
+    chosen = gates.named(successors, request.POST.get("default", ""))
+    # A page opened earlier may have offered no choice. The rules then stay, to hold agents back until one is made.
+    undecided = not chosen and connections.leaving_would_widen(connection)
+    if chosen:
+        connections.make_default(chosen)
+    connections.revoke(connection, actor=actor_for(request, connection), forget_rules=not undecided)
+    said = [f"{connection.email} is disconnected."]
+    if undecided:
+        said.append("Its rules were kept, because you have not chosen which account agents use instead.")
+    elif not connection.is_shared and (in_use := defaults.in_use(member)):
+        said.append(in_use.sentence)
+    messages.success(request, " ".join(said))
     return redirect("shared_accounts" if connection.is_shared else "connectors")

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from connectors import connecting, gates
+from connectors import connecting, defaults, gates
 from connectors.errors import ConnectLinkNotYours
 from connectors.google import scopes
 from connectors.models import AccessMode
@@ -51,4 +51,10 @@ def callback(request: HttpRequest) -> HttpResponse:
     if connection.is_shared:
         return redirect("shared_accounts")
     waiting = request.session.pop(_CONSENT_WAITING, "")
-    return redirect("consent", waiting) if waiting else redirect("connectors")
+    if not waiting:
+        # That page says which account agents use, and offers the choice.
+        return redirect("connectors")
+    member = connection.membership
+    if len(gates.in_order_of_choice(member)) > 1 and (in_use := defaults.in_use(member)):
+        messages.info(request, in_use.notice)
+    return redirect("consent", waiting)

@@ -161,3 +161,11 @@ def test_lists_are_paged_here(ravi, console):
         "pagination": {"total": 3, "limit": 50, "offset": 2, "returned": 1},
     }
     assert "--offset 2" in ravi("cloud", "projects", "list", "--limit", "2").err
+
+
+def test_an_empty_search_passes_on_the_consoles_notice(ravi, console):
+    for _ in range(2):
+        console.tool("gmail.message.list", result(messages=[], notice="Some mail is withheld."))
+    listed = ravi("gmail", "list")
+    assert (listed.out, listed.err) == ("", "No messages.\nSome mail is withheld.\n")
+    assert ravi("gmail", "list", "--json").err == ""

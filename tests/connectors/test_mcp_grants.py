@@ -225,14 +225,14 @@ def test_signing_out_is_no_way_to_shed_rules(mia):
 
 def test_a_grant_removed_in_the_middle_of_a_call_does_not_lose_its_limits(mia, monkeypatch):
     mia.set_tools(ALWAYS)
-    assistant, pick = Assistant(mia).allowed(preset="read_only"), gates.pick_connection
+    assistant, pick = Assistant(mia).allowed(preset="read_only"), gates.connections_for
 
     def pick_then_remove(*arguments):
-        connection = pick(*arguments)
+        connections = pick(*arguments)
         grants.remove(Grant.objects.get())
-        return connection
+        return connections
 
-    monkeypatch.setattr(gates, "pick_connection", pick_then_remove)
+    monkeypatch.setattr(gates, "connections_for", pick_then_remove)
     assert assistant.send().code == "NOT_FOUND" and not mia.mailbox.sent
 
 

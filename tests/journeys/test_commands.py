@@ -7,6 +7,8 @@ import pytest
 
 from cli.store import LoginStore, login_from_grant
 from connectors.google import scopes
+from demo.google import Fault
+from tests.clock import later
 from tests.people import hidden_field
 
 
@@ -67,6 +69,34 @@ def test_replies_and_drafts(ravi, mia):
     for verb in (["reply"], ["draft", "reply"]):
         to_herself = ravi("gmail", *verb, sent.id, "--body", "No.", "--execute", "--json")
         assert to_herself.refusal == (3, "CONNECTOR_REPLY_REFUSED")
+
+
+def test_a_draft_found_after_a_lost_reply_is_called_a_draft_even_after_a_pause(ravi, mia, console, google):
+    draft = ("gmail", "draft", "--to", "ana@x.example", "--subject", "Hi", "--body", "Hi", "--execute")
+    asked = ravi(*draft, "--json").json["error"]
+    digest = hidden_field(mia.browser.get(asked["approvalLink"]), "digest")
+    mia.browser.submit(asked["approvalLink"], {"digest": digest, "decision": "approve"})
+    google.fail("drafts.create", Fault(drop="after"))
+    assert "Check Drafts" in ravi(*draft, "--idempotency-key", "k1").err
+    with later(seconds=5):
+        console.sweep()
+    mia.browser.submit("/pause")
+    [saved] = mia.mailbox.drafts
+    for repeat in ((*draft, "--idempotency-key", "k1"), ("approvals", "run", asked["approvalId"])):
+        assert ravi.ok(*repeat).out == f"Saved draft as message {saved.id} in thread {saved.thread_id}.\n"
+
+
+def test_connect_revoke_and_results_say_which_account_agents_use(ravi, mia, google):
+    google.add_account("mia@home.example")
+    command = ravi.start("connectors", "connect", "google")
+    consent_page = mia.browser.submit(command.link(), allow_redirects=False).headers["Location"]
+    mia.browser.get(google.consent(consent_page, "mia@home.example"))
+    how = f"To choose, use Make default at {mia.console.url}/connectors"
+    assert f"Agents use mia@home.example, your newest account. {how}" in command.finish().out
+    assert ravi.ok("gmail", "labels").out.startswith("Account: mia@home.example\n")
+    assert ravi.ok("calendar", "events", "--connector", mia.email, "--json").json["account"] == mia.email
+    assert f"Agents use {mia.email}" in ravi.ok("connectors", "revoke", "mia@home.example", "--execute").out
+    assert "Account:" not in ravi.ok("gmail", "labels").out
 
 
 def test_calendar(ravi, mia):
