@@ -11,7 +11,7 @@ from agents_directory.agents.mentions import mentioned
 from agents_directory.machines.models import Machine
 from connectors import connecting
 from connectors.layers import limits_of
-from connectors.models import LIVE, AccessMode
+from connectors.models import LIVE, AccessMode, Connection
 from connectors.others import sharing
 from connectors.pages.accounts import managed_connection
 from organizations.access import held_in, posted_membership, require_admin
@@ -19,6 +19,7 @@ from organizations.members import clean_email
 from organizations.models import Membership
 from ravi_console.core.errors import NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
+from ravi_console.core.settings_forms import SettingsForm, Values
 from ravi_console.core.text import label
 
 
@@ -32,6 +33,30 @@ def _machines(admin: Membership) -> QuerySet[Machine]:
         membership__organization=admin.organization_id, membership__ended_at=None, state=Machine.State.ACTIVE
     )
     return theirs.order_by("name")
+
+
+def _manager_form(request: HttpRequest, connection: Connection) -> SettingsForm:
+    return SettingsForm(
+        request,
+        stored=lambda: Connection.objects.values("membership").get(pk=connection.pk),
+        titles={"membership": "The manager"},
+        words=lambda _, pk: (
+            Membership.objects.filter(pk=pk).values_list("user__email", flat=True).first() or ""
+        ),
+    )
+
+
+def _save_manager(request: HttpRequest, admin: Membership, connection: Connection) -> None:
+    members, form = _members(admin), _manager_form(request, connection)
+    chosen = posted_choice(request, "manager", members)
+
+    def write(changes: Values) -> None:
+        if changes:
+            connection.refresh_from_db()
+            sharing.set_manager(admin, connection, members[chosen])
+
+    if not form.save({"membership": chosen}, lock=connection.lock_name, write=write):
+        raise form.refusal()
 
 
 @require_http_methods(["GET", "POST"])
@@ -51,10 +76,12 @@ def overview(request: HttpRequest) -> HttpResponse:
     )
     listed = list(accounts.prefetch_related("shares__agent__machine__membership__user").order_by("email"))
     wanted = request.GET.get("account")
+    # The forms list every machine and member, so only one account has them: the one asked for, or the newest.
+    opened = max(listed, key=lambda each: (each.pk == wanted, each.created_at), default=None)
     context = {
         "accounts": listed,
-        # The forms list every machine and member, so only one account has them: the one asked for, or the newest.
-        "opened": max(listed, key=lambda each: (each.pk == wanted, each.created_at), default=None),
+        "opened": opened,
+        "manager_form": opened and _manager_form(request, opened),
         "allowed": limits_of(admin).shared_allowed,
         "members": members.values(),
         "machines": _machines(admin).values_list("pk", "name", "membership__user__email"),
@@ -71,8 +98,7 @@ def change(request: HttpRequest, connection_id: str) -> HttpResponse:
     saved = "Settings saved."
     match posted_choice(request, "action", {"pause", "resume", "manager", "share", "unshare"}):
         case "manager":
-            members = _members(admin)
-            sharing.set_manager(admin, connection, members[posted_choice(request, "manager", members)])
+            _save_manager(request, admin, connection)
         case "share":
             # Typed, not listed: an agent is its operator's to reveal.
             machine = _machines(admin).filter(pk=label(request.POST.get("machine", ""))).first()

@@ -81,8 +81,11 @@ def audit_log(request: HttpRequest) -> HttpResponse:
         ((pk, " selected" if pk == chosen else "", name) for pk, name in filters.members.items()),
     )
     periods = [(value, days, retention.in_words(days)) for value, days in _PERIODS.items()]
-    context = {"member_options": options, "periods": periods if admin.role == Role.OWNER else []}
-    context["form"] = _retention_form(request, admin)
+    context = {
+        "member_options": options,
+        "periods": periods if admin.role == Role.OWNER else [],
+        "form": _retention_form(request, admin),
+    }
     return render(request, "organizations/audit.html", _listing(request, filters) | context)
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from organizations.models import Organization
+from tests.chats import SharedAccount
 from tests.people import at_once, text_of
 from tests.sign_in.steps import add_app
 from tests.tabs import Tab
@@ -138,3 +139,13 @@ def test_an_old_retention_form_does_not_restore_a_period(ada):
     assert "The log is kept for 90 days" in text_of(old.save())
     assert old.save(days="366").status_code == old_question.save(confirmed="yes").status_code == 409
     assert Organization.objects.get().retention_days == 90
+
+
+def test_an_old_tab_does_not_give_a_shared_account_back_to_its_former_manager(ada, console):
+    former, present = console.member("max@acme.example"), console.member("zoe@acme.example")
+    SharedAccount(ada, former)
+    old = Tab(ada.browser, "/shared", having="manager")
+    Tab(ada.browser, "/shared", having="manager").save(action="manager", manager=present.membership.pk)
+    assert "Managed by zoe@acme.example" in text_of(old.save(action="manager"))
+    refused = old.save(action="manager", manager=ada.membership.pk)
+    assert refused.status_code == 409 and "The manager is now “zoe@acme.example”" in text_of(refused)
