@@ -1,3 +1,8 @@
+"""The page where owners and admins set the most that agents can do in their organization."""
+
+from functools import partial
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,38 +14,85 @@ from connectors.mcp.addresses import parse_hosts
 from connectors.pages import tool_rows
 from connectors.tools.settings import ToolSettings
 from organizations.access import posted_membership, require_admin
+from organizations.models import Membership
+from ravi_console.core.settings_forms import SettingsForm, Values, in_words
+
+_SWITCHES = {
+    "google_enabled": "Allow Google",
+    "writes_allowed": "Allow writing",
+    "shared_allowed": "Allow shared accounts",
+}
+_HOSTS = {"only_these_hosts": "Allow only these redirect hosts", "redirect_hosts": "Hosts"}
+
+
+def _stored_values(admin: Membership) -> Values:
+    limits = limits_of(admin)
+    return {
+        **{name: getattr(limits, name) for name in _SWITCHES},
+        "only_these_hosts": limits.redirect_hosts is not None,
+        "redirect_hosts": limits.redirect_hosts or [],
+        **ToolSettings(limits.ceilings).choices(),
+    }
+
+
+def _write(admin: Membership, form: SettingsForm, changes: Values) -> None:
+    if not changes:
+        return
+    limits, values = limits_of(admin), form.values
+    for name in _SWITCHES:
+        setattr(limits, name, values[name])
+    limits.redirect_hosts = values["redirect_hosts"] if values["only_these_hosts"] else None
+    tool_changes = {name: value for name, value in changes.items() if name not in _SWITCHES | _HOSTS}
+    limits.ceilings = ToolSettings(limits.ceilings).changed(tool_changes).stored
+    rules.set_limits(admin, limits)
 
 
 @require_http_methods(["GET", "POST"])
 def page(request: HttpRequest) -> HttpResponse:
     admin = require_admin(posted_membership(request))
-    limits = limits_of(admin)
-    hosts, problem = "\n".join(limits.redirect_hosts or ()), ""
-    if request.method == "POST":
-        # The form comes back as it was filled in if the hosts are wrong.
-        limits.google_enabled, limits.writes_allowed = (
-            "google_enabled" in request.POST,
-            "writes_allowed" in request.POST,
+    groups = tool_rows.groups(ToolSettings(limits_of(admin).ceilings), rules.LIMIT_TITLES)
+    tool_titles, hosts = tool_rows.field_titles(groups), request.POST.get("redirect_hosts", "")
+
+    def words(field: str, value: Any) -> str:
+        return (
+            tool_rows.option_title(groups, field, value) if field in tool_titles else in_words(field, value)
         )
-        limits.shared_allowed = "shared_allowed" in request.POST
-        before = ToolSettings(limits.ceilings)
-        changes = tool_rows.posted_changes(request, tool_rows.groups(before, rules.LIMIT_TITLES))
-        limits.ceilings = before.changed(changes).stored
-        hosts, only = request.POST.get("redirect_hosts", ""), "only_these_hosts" in request.POST
+
+    form = SettingsForm(
+        request,
+        stored=partial(_stored_values, admin),
+        titles=_SWITCHES | _HOSTS | tool_titles,
+        words=words,
+        together=[_HOSTS.keys(), *tool_rows.family_and_tool_pairs()],
+    )
+    if request.method == "POST":
         try:
-            listed = parse_hosts(hosts)
-            if listed and not only and listed != limits.redirect_hosts:
-                raise ValueError(
-                    "You listed hosts without ticking Allow only these. Check the box and save again."
-                )
+            listed, problem = parse_hosts(hosts), ""
         except ValueError as error:
-            problem, limits.redirect_hosts = str(error), []
-        else:
-            limits.redirect_hosts = listed if only else None
-            rules.set_limits(admin, limits)
-            messages.success(request, "Limits saved. They apply from the next request.")
-            tool_rows.report_tools_taken_in(request, before, changes)
-            return redirect("limits")
-    groups = tool_rows.groups(ToolSettings(limits.ceilings), rules.LIMIT_TITLES)
-    context = {"limits": limits, "groups": groups, "hosts": hosts, "problem": problem}
-    return render(request, "connectors/limits.html", context, status=400 if problem else 200)
+            listed, problem = [hosts], str(error)
+        posted = {
+            **{name: name in request.POST for name in (*_SWITCHES, "only_these_hosts")},
+            "redirect_hosts": listed,
+            **tool_rows.posted_choices(request, groups),
+        }
+        # Merge even hosts with a mistake: the page that comes back starts from today's stored limits.
+        if form.merge(posted):
+            if form.changes.get("redirect_hosts") and not problem and not form.values["only_these_hosts"]:
+                problem = "You listed hosts without ticking Allow only these. Check the box and save again."
+            if problem:
+                form.changes["only_these_hosts"] = True
+                form.refuse(problem)
+            elif form.save(
+                posted, lock=f"limits:{admin.organization_id}", write=partial(_write, admin, form)
+            ):
+                messages.success(request, "Limits saved. They apply from the next request.")
+                tool_rows.report_tools_taken_in(request, form)
+                return redirect("limits")
+    context = {
+        # A form that comes back unsaved stays with its organization, even if another tab has switched.
+        "membership": admin,
+        "form": form,
+        "groups": tool_rows.showing(groups, form.values),
+        "hosts": hosts if "redirect_hosts" in form.changes else "\n".join(form.stored["redirect_hosts"]),
+    }
+    return render(request, "connectors/limits.html", context, status=form.status)

@@ -1,6 +1,7 @@
 """One layer's pages: tools, labels and recipients, for a connection or for one agent on it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -23,8 +24,10 @@ from connectors.tools.registry import PRESETS, TOOLS, Preset
 from connectors.tools.settings import ToolSettings
 from ravi_console.core.errors import NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
+from ravi_console.core.settings_forms import SettingsForm, Values, in_words
 
 _PREVIEW_ROWS = 10
+_RECIPIENT_MODES = {"anyone": "Anyone", "only": "Only these addresses and domains"}
 
 
 def _agents_of(connection: Connection) -> QuerySet[Agent]:
@@ -60,13 +63,22 @@ class _Subject:
     def layer(self) -> Rules:
         return (self.layers.agent_rules or AgentRules()) if self.agent else self.connection
 
+    def stored_layer(self) -> Rules:
+        """Read the layer again: it may have changed since this request began."""
+        if self.agent:
+            return (
+                AgentRules.objects.filter(connection=self.connection, agent=self.agent).first()
+                or AgentRules()
+            )
+        return Connection.objects.get(pk=self.connection.pk)
+
     @property
     def url(self) -> str:
         return reverse("connection", args=[self.connection.pk, *([self.agent.pk] if self.agent else [])])
 
-    def page(self, request: HttpRequest, name: str, status: int = 200, **more: Any) -> HttpResponse:
+    def page(self, request: HttpRequest, name: str, form: SettingsForm, **more: Any) -> HttpResponse:
         context = {"connection": self.connection, "agent": self.agent, "layer": self.layer, "here": self.url}
-        return render(request, f"connectors/{name}.html", context | more, status=status)
+        return render(request, f"connectors/{name}.html", context | more | {"form": form}, status=form.status)
 
 
 def _is_in_use(preset: Preset, settings: ToolSettings) -> bool:
@@ -80,15 +92,22 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
     connection, settings = subject.connection, tool_settings(subject.layer)
     titles = rules.AGENT_SETTING_TITLES if subject.agent else SETTING_TITLES
     groups = tool_rows.groups(settings, titles, subject.layers, for_agent=bool(subject.agent))
+    preset = PRESETS[posted_choice(request, "preset", PRESETS)] if "preset" in request.POST else None
+    form = SettingsForm(
+        request,
+        stored=lambda: tool_settings(subject.stored_layer()).choices(),
+        titles=tool_rows.field_titles(groups),
+        words=partial(tool_rows.option_title, groups),
+        # A preset is applied whole or not at all.
+        together=[preset.settings.keys()] if preset else tool_rows.family_and_tool_pairs(),
+    )
     if request.method == "POST":
-        if "preset" in request.POST:
-            changes = PRESETS[posted_choice(request, "preset", PRESETS)].settings
-        else:
-            changes = tool_rows.posted_changes(request, groups)
-        rules.set_tools(connection, subject.agent, changes, actor=actor_for(request, connection))
-        messages.success(request, "Tool settings saved.")
-        tool_rows.report_tools_taken_in(request, settings, changes)
-        return redirect(subject.url)
+        posted = preset.settings if preset else tool_rows.posted_choices(request, groups)
+        write = partial(rules.set_tools, connection, subject.agent, actor=actor_for(request, connection))
+        if form.save(posted, lock=connection.lock_name, write=write):
+            messages.success(request, "Tool settings saved.")
+            tool_rows.report_tools_taken_in(request, form)
+            return redirect(subject.url)
     agents = _agents_of(connection).select_related("machine").order_by("local_id")
     agent_rules = [] if subject.agent else list(connection.agent_rules.all())
     narrowed = {
@@ -97,8 +116,9 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
     return subject.page(
         request,
         "connection",
-        groups=groups,
-        presets=[(key, preset, _is_in_use(preset, settings)) for key, preset in PRESETS.items()],
+        form,
+        groups=tool_rows.showing(groups, form.values),
+        presets=[(key, one, _is_in_use(one, settings)) for key, one in PRESETS.items()],
         label_rule=subject.layer.label_rule,
         paused=[subject.url] * bool(subject.layer.label_rule.lost)
         + [reverse("connection", args=[connection.pk, r.agent_id]) for r in agent_rules if r.label_rule.lost],
@@ -118,64 +138,89 @@ def _preview(subject: _Subject, rule: LabelRule) -> list[dict[str, Any]]:
 @require_http_methods(["GET", "POST"])
 def labels_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
     subject = _Subject.of(request, connection_id, agent_id)
-    labels, saved = rules.all_labels(subject.connection), subject.layer.label_rule
-    rule, problem, preview = saved, "", None
-    if request.method == "POST":
-        only = posted_choice(request, "mode", {"every", "only"}) == "only"
-        rule = label_tree.posted_rule(request.POST, labels)
-        if not only and rule.allowed and saved.allowed is None:
-            problem = (
+    connection, labels = subject.connection, rules.all_labels(subject.connection)
+    titles = label_tree.field_titles(labels)
+    form = SettingsForm(
+        request,
+        stored=lambda: label_tree.form_values(subject.stored_layer().label_rule, labels),
+        titles=titles,
+        words=label_tree.value_in_words,
+        # The mode and the labels make one rule: allowing a label would undo a narrower list made since.
+        together=[titles.keys()],
+    )
+
+    def write(changes: Values) -> None:
+        if changes:
+            rule = label_tree.rule_from(form.values, labels)
+            rules.set_labels(connection, subject.agent, rule, actor=actor_for(request, connection))
+
+    preview = None
+    if request.method == "POST" and form.merge(posted := label_tree.posted_values(request, labels)):
+        if form.stored["mode"] == form.values["mode"] == "every" and label_tree.chosen(form.values, "allow"):
+            form.changes["mode"] = "only"
+            form.refuse(
                 "You allowed some labels while Every label was chosen. Check the choice below and save again."
             )
-        else:
-            rule = (rule if only else replace(rule, allowed=None)).learn(labels)
-            if "preview" not in request.POST:
-                rules.set_labels(
-                    subject.connection, subject.agent, rule, actor=actor_for(request, subject.connection)
-                )
-                messages.success(request, "Label rules saved.")
-                return redirect(subject.url)
-            preview = _preview(subject, rule)
+        elif "preview" in request.POST:
+            preview = _preview(subject, label_tree.rule_from(form.values, labels))
+        elif form.save(posted, lock=connection.lock_name, write=write):
+            messages.success(request, "Label rules saved.")
+            return redirect(subject.url)
+    rule = label_tree.rule_from(form.values, labels) if form.changes else subject.layer.label_rule
+    tree = label_tree.rows(rule, labels, above=connection.label_rule if subject.agent else LabelRule())
     return subject.page(
         request,
         "labels",
-        status=400 if problem else 200,
-        problem=problem,
-        only=rule.allowed is not None,
-        tree=label_tree.rows(
-            rule, labels, above=subject.connection.label_rule if subject.agent else LabelRule()
-        ),
-        lost=saved.learn(labels).lost,
+        form,
+        tree=[replace(row, choice=form.values[row.field]) for row in tree],
         preview=preview,
     )
+
+
+def _recipient_values(layer: Rules) -> Values:
+    return {"mode": "anyone" if layer.recipients is None else "only", "recipients": layer.recipients or []}
 
 
 @require_http_methods(["GET", "POST"])
 def recipients_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
     subject = _Subject.of(request, connection_id, agent_id)
-    saved = subject.layer.recipients
-    if request.method == "GET":
-        return subject.page(request, "recipients", only=saved is not None, text="\n".join(saved or ()))
-    only, text = (
-        posted_choice(request, "mode", {"anyone", "only"}) == "only",
-        request.POST.get("recipients", ""),
+    connection, text, warning = subject.connection, request.POST.get("recipients", ""), ""
+    form = SettingsForm(
+        request,
+        stored=lambda: _recipient_values(subject.stored_layer()),
+        titles={"mode": "Who mail can go to", "recipients": "Addresses and domains"},
+        words=lambda field, value: _RECIPIENT_MODES.get(str(value)) or in_words(field, value),
+        together=[("mode", "recipients")],
     )
-    try:
-        entries = rules.read_recipients(text)
-        if not only and entries and entries != saved:
-            raise PayloadInvalid(
-                "You listed recipients while Anyone was chosen. Check the choice below and save again."
-            )
-    except PayloadInvalid as error:
-        return subject.page(request, "recipients", status=400, only=True, text=text, problem=error.message)
-    warning = rules.public_domain_warning([entry for entry in entries if entry not in (saved or ())])
-    if warning and request.POST.get("accepted") != warning:
-        return subject.page(request, "recipients", only=only, text=text, warning=warning)
-    rules.set_recipients(
-        subject.connection,
-        subject.agent,
-        entries if only else None,
-        actor=actor_for(request, subject.connection),
-    )
-    messages.success(request, "Recipient rules saved.")
-    return redirect(subject.url)
+
+    def write(changes: Values) -> None:
+        entries = form.values["recipients"] if form.values["mode"] == "only" else None
+        rules.set_recipients(connection, subject.agent, entries, actor=actor_for(request, connection))
+
+    if request.method == "POST":
+        try:
+            entries, problem = rules.read_recipients(text), ""
+        except PayloadInvalid as error:
+            entries, problem = [text], error.message
+        posted = {"mode": posted_choice(request, "mode", _RECIPIENT_MODES), "recipients": entries}
+        # Merge even a list with a mistake: the page that comes back starts from today's stored list.
+        if form.merge(posted):
+            listed = form.changes.get("recipients", [])
+            if listed and not problem and form.values["mode"] == "anyone":
+                problem = (
+                    "You listed recipients while Anyone was chosen. Check the choice below and save again."
+                )
+            if problem:
+                form.changes["mode"] = "only"
+                form.refuse(problem)
+            else:
+                warning = rules.public_domain_warning(
+                    [e for e in listed if e not in form.stored["recipients"]]
+                )
+                accepted = not warning or request.POST.get("accepted") == warning
+                if accepted and form.save(posted, lock=connection.lock_name, write=write):
+                    messages.success(request, "Recipient rules saved.")
+                    return redirect(subject.url)
+    if "recipients" not in form.changes:
+        text = "\n".join(form.stored["recipients"])
+    return subject.page(request, "recipients", form, text=text, warning=warning)

@@ -9,14 +9,22 @@ from django.http import HttpRequest
 from connectors import gates
 from connectors.errors import SettingAboveLimit
 from connectors.layers import Layers
-from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES, decide, level_of
+from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES, Reason, decide, level_of
 from connectors.tools.base import Tool
 from connectors.tools.families import SAME_AS_FAMILY
 from connectors.tools.registry import TOOLS, by_family
 from connectors.tools.settings import ToolSettings, strictest
 from ravi_console.core.pages import posted_choice
+from ravi_console.core.settings_forms import SettingsForm, was_left_alone
 
 _BY_LEVEL = {level_of(setting): setting for setting in SETTING_TITLES}
+# The usual sentences for these reasons say "this tool", which would not fit a family.
+_SENTENCES = {
+    Reason.ORGANIZATION_BLOCKS: "The organization blocks this.",
+    Reason.ORGANIZATION_ASKS: "The organization requires approval for this.",
+    Reason.CONNECTION_BLOCKS: "The account's own setting is Blocked.",
+    Reason.CONNECTION_ASKS: "The account's own setting is Needs approval.",
+}
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,10 @@ def _ceiling(layers: Layers, tool: Tool, *, for_agent: bool) -> Ceiling:
     others = decide(
         replace(facts, agent=ALWAYS_ALLOW) if for_agent else replace(facts, connection=ALWAYS_ALLOW)
     )
-    return Ceiling(_BY_LEVEL[others.level], others.reasons[0].sentence if others.reasons else "")
+    if not others.reasons:
+        return Ceiling()
+    reason = others.reasons[0]
+    return Ceiling(_BY_LEVEL[others.level], _SENTENCES.get(reason, reason.sentence))
 
 
 def groups(
@@ -111,28 +122,49 @@ def groups(
     return result
 
 
+def showing(listed: list[Group], values: Mapping[str, str]) -> list[Group]:
+    """The menus filled from the form, which holds the person's choices when it comes back unsaved."""
+
+    def filled(row: Row) -> Row:
+        return replace(row, choice=values[row.field])
+
+    return [Group(filled(group.family), group.writes, list(map(filled, group.tools))) for group in listed]
+
+
 def rows_of(listed: list[Group]) -> list[Row]:
     return [row for group in listed for row in (group.family, *group.tools)]
 
 
-def posted_changes(request: HttpRequest, listed: list[Group]) -> dict[str, str]:
-    """A family or tool that the form leaves out, or sends back as it is, does not change."""
-    changes = {}
+def field_titles(listed: list[Group]) -> dict[str, str]:
+    return {row.field: row.title for row in rows_of(listed)}
+
+
+def option_title(listed: list[Group], field: str, choice: str) -> str:
+    titles = next(row.titles for row in rows_of(listed) if row.field == field)
+    return titles.get(str(choice), str(choice))
+
+
+def family_and_tool_pairs() -> list[tuple[str, str]]:
+    """Saved together, or an old tab could set a tool apart from a family that was blocked since."""
+    return [(tool.family.id, tool.id) for tool in TOOLS.values()]
+
+
+def posted_choices(request: HttpRequest, listed: list[Group]) -> dict[str, str]:
+    """A family or tool that the form leaves out does not change."""
+    choices = {}
     for row in rows_of(listed):
         if row.field in request.POST:
-            chosen = posted_choice(request, row.field, row.titles)
-            if not row.offers(chosen):
+            chosen = choices[row.field] = posted_choice(request, row.field, row.titles)
+            if not row.offers(chosen) and not was_left_alone(request, row.field, chosen):
                 raise SettingAboveLimit(f"{row.title}: {row.ceiling.reason}", ceiling=row.ceiling.setting)
-            if chosen != row.choice:
-                changes[row.field] = chosen
-    return changes
+    return choices
 
 
-def report_tools_taken_in(request: HttpRequest, before: ToolSettings, changes: Mapping[str, str]) -> None:
+def report_tools_taken_in(request: HttpRequest, form: SettingsForm) -> None:
     """Say which tools stopped being set apart without their own menu being touched."""
-    old, new = before.choices(), before.changed(changes).choices()
+    after = ToolSettings(form.stored).changed(form.changes).stored
     for tool in TOOLS.values():
-        if tool.id not in changes and old[tool.id] != new[tool.id]:
+        if form.values[tool.id] != after[tool.id]:
             messages.info(
                 request,
                 f"“{tool.title}” was set apart with a wider setting. It now follows {tool.family.title}.",
