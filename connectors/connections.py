@@ -96,7 +96,13 @@ def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False)
             # There is nothing left to move to, and the next account will be one that the person chose.
             _release_places(connection.membership_id)
         if forget_rules:
-            rows.update(tools={}, labels={}, recipients=None, labels_version=F("labels_version") + 1)
+            rows.update(
+                tools={},
+                labels={},
+                recipients=None,
+                allows_sign_in_mail=None,
+                labels_version=F("labels_version") + 1,
+            )
             connection.agent_rules.all().delete()
         connection.consents.all().delete()
         lifecycle.withdraw(Q(target_id=connection.pk))

@@ -174,6 +174,15 @@ def test_disconnecting_the_default_in_the_console_offers_the_choice(mia, home):
     assert mia.browser.submit(page.url, {"default": club.id}).status_code == 404
 
 
+def test_an_account_disconnected_in_the_console_comes_back_withholding_sign_in_mail(mia):
+    mia.mailbox.add_message(subject="Your verification code", body="Your sign-in code is 482913.")
+    Connection.objects.update(allows_sign_in_mail=True)
+    assert mia.agent().subjects() == ["Your verification code"]
+    mia.browser.submit(f"{mia.settings_page}/disconnect")
+    mia.connect()
+    assert mia.agent().subjects() == []
+
+
 def test_an_old_disconnect_page_that_offered_no_choice_widens_nothing(mia, home):
     mia.set_recipients("acme.example")
     assert "you have not chosen" in mia.browser.submit(f"{mia.settings_page}/disconnect").text
