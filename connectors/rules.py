@@ -26,9 +26,10 @@ from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.public_domains import is_public_domain
 
-_FIELDS = ("tools", "labels", "recipients")
+_FIELDS = ("tools", "labels", "recipients", "allows_sign_in_mail")
 # An agent's rules and an organization's limits only narrow, so there Always allow means "no limit of its own".
 AGENT_SETTING_TITLES = SETTING_TITLES | {ALWAYS_ALLOW: "Same as the account"}
+SIGN_IN_MAIL_TITLES = {None: "Same as the account", False: "Withhold", True: "Allow"}
 LIMIT_TITLES = {ALWAYS_ALLOW: "Members choose", NEEDS_APPROVAL: "Require approval", BLOCKED: "Block"}
 
 
@@ -102,6 +103,17 @@ def set_recipients(
         layer.recipients = entries
 
     _change(connection, agent, edit, Event.RULES_CHANGED, actor, "Recipients")
+
+
+def set_sign_in_mail(
+    connection: Connection, agent: Agent | None, allowed: bool | None, *, actor: str
+) -> None:
+    def edit(layer: Rules) -> None:
+        layer.allows_sign_in_mail = allowed
+
+    _change(
+        connection, agent, edit, Event.RULES_CHANGED, actor, f"Sign-in mail: {SIGN_IN_MAIL_TITLES[allowed]}"
+    )
 
 
 def read_recipients(text: str) -> list[str]:

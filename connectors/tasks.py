@@ -11,7 +11,7 @@ from django.db.models import F
 
 from connectors import ledger, pausing
 from connectors.google.calendar import VisibleCalendar
-from connectors.google.gmail import outbox
+from connectors.google.gmail import outbox, sign_in_preview
 from connectors.google.gmail.label_filter import LabelFilter
 from connectors.google.gmail.store import GmailStore
 from connectors.google.gmail.visible import VisibleMailbox
@@ -80,6 +80,12 @@ def all_labels(job: Job) -> dict[str, str]:
 def glance(job: Job, ids: list[str]) -> list[Resource]:
     """Senders and subjects, for the holder's own eyes."""
     return _mailbox(job, _session(job)).rows(ids)
+
+
+@task
+def recent_sign_in_mail(job: Job) -> list[Resource]:
+    """For the holder's own eyes."""
+    return sign_in_preview.recent(_mailbox(job, _session(job)))
 
 
 @task

@@ -7,7 +7,7 @@ from approvals import waiting
 from connectors.api import agents, connections, tools
 from connectors.hints import background
 from connectors.mcp import consent, oauth
-from connectors.pages import accounts, connect, consents, limits, rules, shared
+from connectors.pages import accounts, connect, consents, limits, rules, shared, sign_in_mail
 
 urlpatterns = [
     *tools.routes,
@@ -57,4 +57,5 @@ for layer in ("connectors/<id:connection_id>", "connectors/<id:connection_id>/ag
         path(layer, rules.tools_page, name="connection"),
         path(f"{layer}/labels", rules.labels_page, name="labels"),
         path(f"{layer}/recipients", rules.recipients_page, name="recipients"),
+        path(f"{layer}/sign-in-mail", sign_in_mail.page, name="sign_in_mail"),
     ]

@@ -75,6 +75,7 @@ ASKS = {
     "connection": Asks("save tool settings"),
     "labels": Asks("change label rules"),
     "recipients": Asks("save recipient rules"),
+    "sign_in_mail": Asks("let agents read sign-in mail", _unless("sign_in_mail", "withhold")),
     "limits": Asks("save limits"),
     "shared_accounts": Asks("connect a shared account"),
     "change_sharing": Asks("change a shared account", _unless("action", "pause", "unshare")),

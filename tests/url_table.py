@@ -72,6 +72,7 @@ _LAYERS = ["connectors/<id:connection_id>", "connectors/<id:connection_id>/agent
 _LAYER_FORMS = {
     "": {"preset": "draft_only"},
     "/labels": {"mode": "every", "preview": ""},
+    "/sign-in-mail": {"sign_in_mail": "withhold"},
     "/recipients": {"mode": "only", "recipients": "acme.example"},
 }
 

@@ -29,7 +29,9 @@ def _job(approval: Approval, connection_id: str) -> Job | None:
     except Refusal:
         return None
     # A manager sees no more of a shared mailbox than its rules show.
-    return job_for(connection, connection) if connection.is_shared else job_for(connection)
+    if connection.is_shared:
+        return job_for(connection, connection, allows_sign_in_mail=bool(connection.allows_sign_in_mail))
+    return job_for(connection, allows_sign_in_mail=True)
 
 
 def _answered(approval: Approval, message_id: str) -> dict[str, Any]:

@@ -40,14 +40,14 @@ def _agents_of(connection: Connection) -> QuerySet[Agent]:
 
 
 @dataclass(frozen=True)
-class _Subject:
+class Subject:
     """Whose rules a page is about."""
 
     layers: Layers
     agent: Agent | None
 
     @classmethod
-    def of(cls, request: HttpRequest, connection_id: str, agent_id: str) -> "_Subject":
+    def of(cls, request: HttpRequest, connection_id: str, agent_id: str) -> "Subject":
         connection, agent = managed_connection(request, connection_id), None
         if agent_id:
             agent = _agents_of(connection).filter(pk=agent_id).first()
@@ -88,7 +88,7 @@ def _is_in_use(preset: Preset, settings: ToolSettings) -> bool:
 
 @require_http_methods(["GET", "POST"])
 def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
-    subject = _Subject.of(request, connection_id, agent_id)
+    subject = Subject.of(request, connection_id, agent_id)
     connection, settings = subject.connection, tool_settings(subject.layer)
     titles = rules.AGENT_SETTING_TITLES if subject.agent else SETTING_TITLES
     groups = tool_rows.groups(settings, titles, subject.layers, for_agent=bool(subject.agent))
@@ -110,8 +110,13 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
             return redirect(subject.url)
     agents = _agents_of(connection).select_related("machine").order_by("local_id")
     agent_rules = [] if subject.agent else list(connection.agent_rules.all())
-    narrowed = {
-        r.agent_id for r in agent_rules if tool_settings(r).narrows or r.labels or r.recipients is not None
+    with_own_settings = {
+        r.agent_id
+        for r in agent_rules
+        if tool_settings(r).narrows
+        or r.labels
+        or r.recipients is not None
+        or r.allows_sign_in_mail is not None
     }
     return subject.page(
         request,
@@ -123,21 +128,24 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
         paused=[subject.url] * bool(subject.layer.label_rule.lost)
         + [reverse("connection", args=[connection.pk, r.agent_id]) for r in agent_rules if r.label_rule.lost],
         unticked=connecting.unticked(connection),
-        agents=[(agent, agent.pk in narrowed) for agent in agents],
+        agents=[(agent, agent.pk in with_own_settings) for agent in agents],
+        allows_sign_in_mail=subject.layers.allows_sign_in_mail,
+        agents_allowed_sign_in_mail=sum(bool(r.allows_sign_in_mail) for r in agent_rules),
     )
 
 
-def _preview(subject: _Subject, rule: LabelRule) -> list[dict[str, Any]]:
+def _preview(subject: Subject, rule: LabelRule) -> list[dict[str, Any]]:
     """What an agent's first search would give under a rule that is not saved yet."""
     unsaved = AgentRules(labels=rule.to_json())
-    job = job_for(subject.connection, *([subject.connection] if subject.agent else []), unsaved)
+    layers = [subject.connection, unsaved] if subject.agent else [unsaved]
+    job = job_for(subject.connection, *layers, allows_sign_in_mail=subject.layers.allows_sign_in_mail)
     found = tasks.run(tasks.read, job, tool_id=SEARCH.id, parameters={"maxResults": _PREVIEW_ROWS})
     return list(found["result"]["messages"])
 
 
 @require_http_methods(["GET", "POST"])
 def labels_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
-    subject = _Subject.of(request, connection_id, agent_id)
+    subject = Subject.of(request, connection_id, agent_id)
     connection, labels = subject.connection, rules.all_labels(subject.connection)
     titles = label_tree.field_titles(labels)
     form = SettingsForm(
@@ -183,7 +191,7 @@ def _recipient_values(layer: Rules) -> Values:
 
 @require_http_methods(["GET", "POST"])
 def recipients_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> HttpResponse:
-    subject = _Subject.of(request, connection_id, agent_id)
+    subject = Subject.of(request, connection_id, agent_id)
     connection, text, warning = subject.connection, request.POST.get("recipients", ""), ""
     form = SettingsForm(
         request,
