@@ -14,6 +14,7 @@ urlpatterns = [
     *machines.urlpatterns,
     path("api/turns", opening_api.OpenView.as_view()),
     path("api/turns/<id:turn_id>", opening_api.TurnView.as_view()),
+    path("api/sessions", opening_api.SessionsView.as_view()),
     path("api/operator/chats", opening_api.OperatorChatsView.as_view()),
     path("api/work/poll", work_api.PollView.as_view()),
     path("api/work/<id:work_id>/start", work_api.StartView.as_view()),

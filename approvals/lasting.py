@@ -10,7 +10,8 @@ from ravi_console.core.crypto import digest
 from ravi_console.core.db import hold
 from ravi_console.core.errors import ConsoleError
 
-AFTER_READ = ("write_after_read", "Mail or calendar was read first, which could have steered this.")
+_AFTER_READ = "write_after_read"
+_ASKED_BEFORE = ("asked_before", "This was put to you in the last day, and did not go ahead.")
 
 
 class Asked(NamedTuple):
@@ -43,10 +44,12 @@ def refusal(
     """
     turn = asked.turn
     action = digest("change", turn.asker, change)
-    if not (doubt or reads.has_read(turn) or asked.approval_id or lifecycle.unfinished(action)):
+    if not doubt and reads.has_read(turn):
+        doubt = (_AFTER_READ, reads.explanation(turn))
+    if not (doubt or asked.approval_id or lifecycle.unfinished(action)):
         return None
     hold(action)
-    reason, sentence = doubt or AFTER_READ
+    reason, sentence = doubt or _ASKED_BEFORE
     request = lifecycle.Request(
         holder=holder or turn.membership,
         digest=action,

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents_directory.turns import notices, reads
+from agents_directory.turns.kinds import Source
 from agents_directory.turns.turn import Turn
 from approvals import caps, waking
 from approvals.errors import (
@@ -145,7 +146,7 @@ def _denial(approval: Approval, turn: Turn) -> ApprovalDenied:
         return ApprovalDenied(approvalId=approval.pk)
     if approval.holder_id != turn.membership.pk:
         # Someone other than the operator wrote it, and it could steer the agent as a mail could.
-        reads.note_read(turn)
+        reads.note_read(turn, Source.NOTE)
     return DeniedWithNote.saying(note, approval.pk)
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agents_directory.agents.models import Agent
 from agents_directory.turns import reads
+from agents_directory.turns.kinds import Source
 from agents_directory.turns.models import TURN_ID_PREFIX
 from agents_directory.work import queue
 from agents_directory.work.kinds import KINDS, Kind, Outcome
@@ -38,7 +39,7 @@ def _start(work: Work) -> dict[str, Any] | None:
     note = approval.note() if denied else ""
     if note and approval.holder_id != work.machine.membership_id:
         # Someone other than the operator wrote it, and it could steer the agent as a mail could.
-        reads.note_read_in(work.after_turn)
+        reads.note_read_in(work.after_turn, Source.NOTE)
     return {
         "turnKey": work.after_turn,
         "approvalId": approval.pk,

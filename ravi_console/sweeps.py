@@ -13,7 +13,7 @@ from agents_directory.chats import link_requests
 from agents_directory.machines import device_codes, logins, presence
 from agents_directory.requests import handing  # noqa: F401
 from agents_directory.requests import lifecycle as requests
-from agents_directory.turns import notices, reads, tokens
+from agents_directory.turns import notices, reads, sessions, tokens
 from agents_directory.work import queue
 from approvals import lifecycle
 from approvals.notifications import announcing
@@ -69,6 +69,7 @@ GROUPS = {
             announcing.forget_expired,
             device_codes.forget_expired,
             logins.forget_expired,
+            sessions.forget_abandoned,
             reads.forget_expired,
             connecting.forget_expired,
             grants.forget_expired,

@@ -173,6 +173,7 @@ ROUTES = {
     # Turns, chats and other people's accounts
     "api/turns": endpoint(post=login_only(others=OK), json=_TURN),
     "api/turns/<id:turn_id>": endpoint(get=login_only(others=404), delete=login_only(others=OK)),
+    "api/sessions": endpoint(post=login_only(others=OK), json={"sessions": []}),
     "api/operator/chats": endpoint(get=login_only(others=OK)),
     "api/work/poll": endpoint(post=login_only(others=OK), json={"daemon": "d", "kinds": ["approval"]}),
     "api/work/<id:work_id>/start": endpoint(post=login_only(others=404), json={"daemon": "d"}),

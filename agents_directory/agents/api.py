@@ -11,6 +11,7 @@ from agents_directory.agents import directory
 from agents_directory.machines.models import Machine
 from agents_directory.turns import reads
 from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.kinds import Source
 from ravi_console.core.api import Shape, parse, replies
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.text import Label
@@ -30,6 +31,13 @@ class Query(Shape):
     ids_only: Annotated[
         bool, Field(description="Only agents whose id is `q`, without what others wrote of them")
     ] = False
+    full: Annotated[
+        bool,
+        Field(description="For a turn token: also what others wrote of the agents, which counts as a read"),
+    ] = False
+    machine: Annotated[
+        Label, Field(description="A machine's name that the caller knows, which is then shown however long")
+    ] = ""
     limit: Annotated[int, Field(ge=1, le=500)] = 500
     offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0
 
@@ -51,7 +59,10 @@ class DirectoryView(OperatorsEndpoint):
     @extend_schema(
         summary="Find agents",
         description="Agents whose id is exactly `q` come first, all of them, whatever the limit.",
-        parameters=[OpenApiParameter(name) for name in ("q", "project", "idsOnly", "limit", "offset")],
+        parameters=[
+            OpenApiParameter(str(field.alias), description=field.description or "")
+            for field in Query.model_fields.values()
+        ],
         responses=replies(dict),
     )
     def get(self, request: Request) -> Response:
@@ -62,14 +73,18 @@ class DirectoryView(OperatorsEndpoint):
         if query.project:
             rows = rows.filter(project=directory.project_named(member, query.project))
         exact = directory.entries(rows.filter(local_id=query.q), machine) if query.q else []
-        page, total = exact[query.offset :], len(exact)
-        if query.ids_only:
-            for entry in exact:
-                entry["agent"] |= dict.fromkeys(("name", "description", "provider", "model"))
-        else:
-            rest = directory.search(rows, query.q).exclude(local_id=query.q) if query.q else rows
+        # An agent that holds a turn token is spared the free text, and so the approvals, until it asks for it.
+        full = not query.ids_only and (query.full or not self.turn.opened)
+        page, total, withheld = exact[query.offset :], len(exact), 0
+        if not query.ids_only:
+            matching = directory.search(rows, query.q).exclude(local_id=query.q) if query.q else rows
+            rest = matching if full else directory.with_short_ids(matching, machine)
             start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
-            page, total = page + directory.entries(rest[start:end], machine), total + rest.count()
-            if self.turn.agent and not all(entry["self"] for entry in page):
-                reads.note_read(self.turn)  # Any member can write a description.
-        return Response({"agents": page, "total": total, "can": {"ask": self.turn.is_operators_own}})
+            page, shown = page + directory.entries(rest[start:end], machine), rest.count()
+            total, withheld = total + shown, 0 if full else matching.count() - shown
+        if not full:
+            page = [directory.entry_without_free_text(entry, query.machine) for entry in page]
+        elif self.turn.agent and not all(entry["self"] for entry in page):
+            reads.note_read(self.turn, Source.DIRECTORY)  # Any member can write a description.
+        can = {"ask": self.turn.is_operators_own}
+        return Response({"agents": page, "total": total, "full": full, "withheld": withheld, "can": can})

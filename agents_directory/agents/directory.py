@@ -1,5 +1,6 @@
 """The listed agents that a member may see, and so ask."""
 
+import re
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -16,6 +17,9 @@ _COLUMNS = (
     *("machine_id", "machine__name", "online", "machine__reported_at"),
     *("project_id", "project__slug", "project__name"),
 )
+
+# Up to three words: too few for an instruction, and with no way to spell a mail address or a link.
+_SHORT_NAME = r"^(?=.{1,32}$)[A-Za-z0-9]{1,16}([ _-][A-Za-z0-9]{1,16}){0,2}(\.local)?$"
 
 
 def visible_to(member: Membership, asking_from: Machine | None = None) -> QuerySet[Listing]:
@@ -35,6 +39,39 @@ def search(rows: QuerySet[Listing], words: str) -> QuerySet[Listing]:
     for word in words.lower().split()[:10]:
         rows = rows.filter(words__contains=word)
     return rows
+
+
+def with_short_ids(rows: QuerySet[Listing], caller: Machine) -> QuerySet[Listing]:
+    return rows.filter(Q(local_id__regex=_SHORT_NAME) | Q(machine=caller))
+
+
+def _if_short(name: str) -> str | None:
+    return name if re.fullmatch(_SHORT_NAME, name) else None
+
+
+def machine_without_free_text(machine: dict[str, Any], typed: str = "") -> dict[str, Any]:
+    """Its name is kept if it is short, or if the caller has `typed` it. Otherwise its id stands in for the name."""
+    if machine["name"].casefold() == typed.casefold():
+        return machine
+    return machine | {"name": _if_short(machine["name"]) or machine["id"]}
+
+
+def project_without_free_text(project: dict[str, Any] | None) -> dict[str, Any] | None:
+    return project and project | {"slug": _if_short(project["slug"]), "name": None}
+
+
+def entry_without_free_text(entry: dict[str, Any], typed_machine: str) -> dict[str, Any]:
+    """Enough to choose an agent and ask it, without the text that other members could put instructions in."""
+    if entry["self"]:
+        return entry
+    return entry | {
+        "installation": machine_without_free_text(entry["installation"], typed_machine),
+        "agent": {
+            "id": entry["agent"]["id"],
+            **dict.fromkeys(("name", "description", "provider", "model")),
+            "project": project_without_free_text(entry["agent"]["project"]),
+        },
+    }
 
 
 def entries(rows: QuerySet[Listing], caller: Machine) -> list[dict[str, Any]]:

@@ -28,6 +28,8 @@ class Agent(models.Model):
     # For an MCP client: the name that it gave itself, and where its OAuth codes go.
     local_id = models.CharField(max_length=120)
     redirect_host = models.CharField(max_length=255, blank=True)
+    # Whether it may have sessions that read something, of which the Console has no record. See turns/sessions.py.
+    unrecorded_sessions = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

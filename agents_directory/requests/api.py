@@ -15,7 +15,7 @@ from agents_directory.machines import presence
 from agents_directory.machines.models import Machine
 from agents_directory.requests import lifecycle
 from agents_directory.requests.models import OPEN, AgentRequest, Status
-from agents_directory.requests.wire import described
+from agents_directory.requests.wire import described, for_an_agent, source_of
 from agents_directory.turns import reads
 from ravi_console.core import wakeups
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -67,9 +67,8 @@ class RequestEndpoint(OperatorsEndpoint):
     def told(self, rows: Iterable[AgentRequest]) -> list[dict[str, Any]]:
         """What another machine wrote can steer whoever reads it, as a mail can."""
         whole = [described(row, self.machine.pk) for row in rows]
-        if any(row["reply"] or row["failureReason"] or row["direction"] == "received" for row in whole):
-            reads.note_read(self.turn)
-        return whole
+        reads.note_read(self.turn, *{source for row in whole if (source := source_of(row))})
+        return [for_an_agent(row) for row in whole] if self.turn.agent else whole
 
     def one(self, request: AgentRequest, status: int = 200) -> Response:
         return Response({"request": self.told([request])[0]}, status=status)

@@ -4,7 +4,8 @@ from typing import Any
 
 from agents_directory.requests import lifecycle
 from agents_directory.requests.models import AgentRequest, Status
-from agents_directory.requests.wire import described
+from agents_directory.requests.wire import described, for_an_agent, source_of
+from agents_directory.turns import reads
 from agents_directory.work.kinds import KINDS, Kind, Outcome
 from agents_directory.work.models import Work
 
@@ -34,7 +35,10 @@ def _start_informing(work: Work) -> dict[str, Any] | None:
     request = _request(work)
     if not request or request.collected or request.asker_id != request.sender.membership_id:
         return None
-    return {"turnKey": request.turn_key, "request": described(request, work.machine_id)}
+    ending = for_an_agent(described(request, work.machine_id))
+    if source := source_of(ending):
+        reads.note_read_in(request.turn_key, source)
+    return {"turnKey": request.turn_key, "request": ending}
 
 
 KINDS[lifecycle.ANSWERING] = Kind(at_once=3, start=_start_answering, finish=_finish_answering)

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from agents_directory.agents import directory
 from agents_directory.agents.api import installation
 from agents_directory.requests.models import AgentRequest
+from agents_directory.turns.kinds import Source
 from ravi_console.core.clock import iso
 
 
@@ -27,4 +29,22 @@ def described(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
         "deliveredAt": iso(request.delivered_at),
         "answeredAt": iso(request.answered_at),
         "expiresAt": iso(request.expires_at),
+    }
+
+
+def source_of(request: dict[str, Any]) -> Source | None:
+    """The kind of text that the other machine wrote in a described request, if it has written any."""
+    if request["direction"] == "received":
+        return Source.QUESTION
+    return Source.ANSWER if request["reply"] or request["failureReason"] else None
+
+
+def for_an_agent(request: dict[str, Any]) -> dict[str, Any]:
+    """A request with no answer does not count as a read, so it names the other side as a lookup does."""
+    if source_of(request):
+        return request
+    machine = directory.machine_without_free_text(request["to"]["installation"])
+    return request | {
+        "to": request["to"] | {"installation": machine},
+        "project": directory.project_without_free_text(request["project"]),
     }

@@ -1,4 +1,4 @@
-"""Who speaks in a turn, and who sees its answer. No Django here: the policy uses these."""
+"""Who speaks in a turn, who sees its answer, and what it has read. No Django here: the policy uses these."""
 
 from enum import StrEnum
 
@@ -22,3 +22,21 @@ class Audience(StrEnum):
     PRIVATE_CHAT = "private_chat"
     GROUP = "group"
     UNKNOWN = "unknown"
+
+
+class Source(StrEnum):
+    """A kind of text that someone else wrote, and that could steer an agent which reads it."""
+
+    MAIL = "mail"
+    CALENDAR = "calendar"
+    DIRECTORY = "directory"
+    # The answer to a request to another machine, and a request from one.
+    ANSWER = "answer"
+    QUESTION = "question"
+    PROPOSAL = "proposal"
+    # What someone other than the operator wrote when they denied an approval.
+    NOTE = "note"
+    # The runtime said that the turn's prompt is `untrusted`, and the Console does not know why.
+    PROMPT = "prompt"
+    # Something may have been read, and the Console has no record of what.
+    UNRECORDED = "unrecorded"

@@ -1,17 +1,55 @@
+import json
+from typing import Self
+
 from django.db import models
+from django.utils import timezone
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Login, Machine
+from ravi_console.core.crypto import secret_hash
 from ravi_console.core.db import id_field
 
 TURN_ID_PREFIX = "t"
 
 
-class ReadMark(models.Model):
-    """Mail or calendar was read in this scope, so what is written there may have been steered by it."""
+def session_key(agent_id: str, name: str, session_id: str | None) -> str:
+    """A plain hash, not a keyed one, so that replacing the Console's secret key clears no session's marks."""
+    return secret_hash(json.dumps([agent_id, name, session_id]))
 
-    scope = models.CharField(max_length=128, primary_key=True)
-    until = models.DateTimeField(db_index=True)
+
+class Session(models.Model):
+    """An agent's session on its machine. What was read in it is marked for as long as this row exists."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
+    # The same before and after a reset.
+    name_hash = models.CharField(max_length=64)
+    # When a turn was last opened in it, or its machine last listed it.
+    seen_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["agent", "name_hash"], name="session_by_name")]
+
+    @classmethod
+    def of(cls, agent_id: str, name: str, session_id: str | None) -> Self:
+        return cls(
+            key=session_key(agent_id, name, session_id), agent_id=agent_id, name_hash=secret_hash(name)
+        )
+
+
+class ReadMark(models.Model):
+    """Text of one kind was read in this scope, so what is written there may have been steered by it."""
+
+    # The scope and the source together, so that reading the same kind again overwrites the row.
+    key = models.CharField(max_length=128, primary_key=True)
+    # The key of a turn or a session, or the id of a machine or of an MCP grant's agent.
+    scope = models.CharField(max_length=128)
+    source = models.CharField(max_length=16)
+    # Null for a session.
+    until = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["scope"], name="read_mark_by_scope")]
 
 
 class ReadTrace(models.Model):

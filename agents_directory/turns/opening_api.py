@@ -1,4 +1,4 @@
-"""How a machine opens, watches and closes turns. A turn's own token can do none of it."""
+"""How a machine opens, watches and closes turns, and lists its sessions. A turn's own token can do none of it."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.turns import notices, tokens
+from agents_directory.turns import notices, sessions, tokens
 from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.models import OpenTurn
 from ravi_console.core.api import Shape, json_body, parse, replies
@@ -72,6 +72,19 @@ class TurnView(MachineEndpoint):
     @extend_schema(summary="Close a turn, which ends its token. Safe to repeat", responses=replies(TurnState))
     def delete(self, request: Request, turn_id: str) -> Response:
         return self._state(turn_id, tokens.close_turn(self.login, turn_id))
+
+
+class SessionsView(MachineEndpoint):
+    @extend_schema(
+        summary="List every session that the machine holds",
+        description="The Console keeps what was read in these, and forgets it for those that were erased.",
+        request=sessions.HeldSessions,
+        responses=replies(dict),
+    )
+    def post(self, request: Request) -> Response:
+        machine, held = self.login.machine, parse(sessions.HeldSessions, json_body(request))
+        sessions.reconcile(machine, held)
+        return Response({"sessions": len(held.sessions)})
 
 
 class OperatorChatsView(MachineEndpoint):

@@ -1,4 +1,8 @@
-"""Read before write: remembering that a turn has seen text that someone else wrote."""
+"""Read before write: remembering that a turn has seen text that someone else wrote, and what kind of text.
+
+A read leaves a mark on each scope that the text can reach: the turn and its session or, for a caller that
+cannot tell its turns apart, the whole machine or MCP grant. Writes ask for approval while a scope is marked.
+"""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -6,42 +10,85 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from agents_directory.turns.models import ReadMark, ReadTrace
+from agents_directory.turns.kinds import Source
+from agents_directory.turns.models import ReadMark, ReadTrace, Session
 from agents_directory.turns.turn import Turn
-from ravi_console.core.crypto import digest
 from ravi_console.core.prepared import Select, Slot, insert, time_slot
 
 # Not every client says when a turn ends, so its mark lasts longer than any turn.
 TURN_MEMORY = timedelta(days=7)
 SHORT_MEMORY = timedelta(hours=1)
 TRACE_MEMORY = timedelta(days=1)
-_LIVE_MARK = Select(ReadMark.objects.filter(scope=Slot("scope"), until__gt=time_slot("now")))
+_LIVE_MARKS = Select(
+    ReadMark.objects.filter(
+        Q(scope=Slot("scope")) | Q(scope=Slot("session")), Q(until=None) | Q(until__gt=time_slot("now"))
+    ).only("source")
+)
+_NAMES = {
+    Source.MAIL: "mail",
+    Source.CALENDAR: "a calendar",
+    Source.DIRECTORY: "text from the agent directory",
+    Source.ANSWER: "another agent's answer",
+    Source.QUESTION: "a question from another machine",
+    Source.PROPOSAL: "another member's Library proposal or comment",
+    Source.NOTE: "someone else's note on a denied request",
+    Source.PROMPT: "untrusted text in the agent's prompt",
+}
 
 
-def _scopes(turn: Turn) -> dict[str, timedelta]:
-    scopes = {turn.key: TURN_MEMORY} if turn.key else {turn.source_id: SHORT_MEMORY}
-    # What was read stays in the session's transcript, where it can steer the next turn too.
-    if turn.opened and "session" in (facts := turn.opened.facts):
-        session = digest("session", turn.opened.agent_id, facts["session"], facts.get("sessionId"))
-        scopes[session] = SHORT_MEMORY
-    return scopes
+def _own_scope(turn: Turn) -> str:
+    return turn.key or turn.source_id
 
 
-def note_read(turn: Turn) -> None:
-    for scope, memory in _scopes(turn).items():
-        insert(ReadMark(scope=scope, until=timezone.now() + memory), overwrite=True)
+def mark(scope: str, sources: Iterable[Source], memory: timedelta | None) -> None:
+    """Mark a scope for this long. A session's marks have no time limit."""
+    until = timezone.now() + memory if memory else None
+    for source in sources:
+        insert(ReadMark(key=f"{scope} {source}", scope=scope, source=source, until=until), overwrite=True)
 
 
-def note_read_in(turn_key: str) -> None:
-    """For a turn that is about to be resumed."""
-    insert(ReadMark(scope=turn_key, until=timezone.now() + TURN_MEMORY), overwrite=True)
+def note_read(turn: Turn, *sources: Source) -> None:
+    mark(_own_scope(turn), sources, TURN_MEMORY if turn.key else SHORT_MEMORY)
+    # What was read stays in the session's transcript and files, where it can steer every later turn.
+    if session := turn.session_key:
+        mark(session, sources, None)
+
+
+def note_read_in(turn_key: str, source: Source) -> None:
+    """For a turn that is about to be resumed. Opening it passes the mark on to its session."""
+    mark(turn_key, [source], TURN_MEMORY)
+
+
+def read_in(scope: str, session: str = "") -> set[Source]:
+    return {Source(row.source) for row in _LIVE_MARKS.all(scope=scope, session=session, now=timezone.now())}
+
+
+def read_by(turn: Turn) -> set[Source]:
+    return read_in(_own_scope(turn), turn.session_key)
+
+
+def has_read(turn: Turn) -> bool:
+    return bool(read_by(turn))
+
+
+def explanation(turn: Turn) -> str:
+    """Why a write of this turn needs approval, naming what was read."""
+    sources = read_by(turn)
+    if names := [name for source, name in _NAMES.items() if source in sources]:
+        listed = f"{', '.join(names[:-1])} and {names[-1]} were" if names[1:] else f"{names[0]} was"
+        sentence = f"{listed[0].upper()}{listed[1:]} read first, which could have steered this."
+    else:
+        sentence = (
+            "The Console has no record of what was read earlier. "
+            "Text that someone else wrote could have steered this."
+        )
+    return f"{sentence} Writes in this session ask until it is reset." if turn.session_key else sentence
 
 
 def trace(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) -> None:
-    *_, scope = _scopes(turn)
     insert(
         ReadTrace(
-            scope=scope,
+            scope=turn.session_key or _own_scope(turn),
             turn_key=turn.key,
             tool=tool,
             connection_id=connection_id,
@@ -52,22 +99,14 @@ def trace(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) -> 
 
 
 def traces(turn: Turn, limit: int) -> list[ReadTrace]:
-    """The reads that could have steered this turn, newest first."""
-    recent = Q(at__gt=timezone.now() - SHORT_MEMORY)
-    rows = ReadTrace.objects.filter(
-        recent | Q(turn_key=turn.key) if turn.key else recent, scope__in=list(_scopes(turn))
-    )
+    """The reads of the last day that could have steered this turn, newest first."""
+    rows = ReadTrace.objects.filter(scope=turn.session_key or _own_scope(turn))
+    if not turn.key:
+        rows = rows.filter(at__gt=timezone.now() - SHORT_MEMORY)
     return list(rows.order_by("-at", "-pk")[:limit])
-
-
-def was_read_in(scopes: Iterable[str]) -> bool:
-    return any(_LIVE_MARK.first(scope=scope, now=timezone.now()) for scope in scopes)
-
-
-def has_read(turn: Turn) -> bool:
-    return was_read_in(_scopes(turn))
 
 
 def forget_expired() -> None:
     ReadMark.objects.filter(until__lt=timezone.now()).delete()
+    ReadMark.objects.filter(until=None).exclude(scope__in=Session.objects.values("pk")).delete()
     ReadTrace.objects.filter(at__lt=timezone.now() - TRACE_MEMORY).delete()

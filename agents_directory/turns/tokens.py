@@ -13,8 +13,8 @@ from agents_directory.chats import links
 from agents_directory.chats.contacts import Contact
 from agents_directory.machines.errors import AuthRequired
 from agents_directory.machines.models import Login
-from agents_directory.turns import reads
-from agents_directory.turns.kinds import Audience, Speaker
+from agents_directory.turns import reads, sessions
+from agents_directory.turns.kinds import Audience, Source, Speaker
 from agents_directory.turns.models import TURN_ID_PREFIX, OpenTurn
 from agents_directory.turns.turn import Turn
 from agents_directory.work.models import Work
@@ -57,9 +57,12 @@ class TurnFacts(Shape):
     contact: Annotated[Contact | None, Field(description="Who speaks, or else whose private chat it is")] = (
         None
     )
-    session: Annotated[LocalId | None, Field(description="After a read, its writes ask for an hour")] = None
+    session: Annotated[
+        LocalId | None, Field(description="After a read, its writes ask until it has a new `sessionId`")
+    ] = None
     session_id: Annotated[
-        LocalId | None, Field(description="Tells apart sessions that have had one name")
+        LocalId | None,
+        Field(description="Give the session a new one when its transcript and files are erased"),
     ] = None
     chat: Annotated[LocalId | None, Field(description="The machine's address for where the answer goes")] = (
         None
@@ -123,9 +126,23 @@ def _turn(opened: OpenTurn) -> Turn:
     )
 
 
-def _has_read(login: Login, turn_id: str) -> bool:
-    still_open = OpenTurn.objects.filter(pk=turn_id, login__machine=login.machine).first()
-    return reads.has_read(_turn(still_open)) if still_open else reads.was_read_in([turn_id])
+def _read_by_starter(login: Login, starter: str) -> set[Source]:
+    """`starter` is the id of a turn or, for a script, of the machine."""
+    if still_open := OpenTurn.objects.filter(pk=starter, login__machine=login.machine).first():
+        return reads.read_by(_turn(still_open))
+    # Other machines' ids are in the directory, and what those machines read is not this one's to learn.
+    return reads.read_in(starter) if starter.startswith((f"{TURN_ID_PREFIX}_", login.machine_id)) else set()
+
+
+def _read_at_start(login: Login, turn: Turn, facts: TurnFacts) -> set[Source]:
+    """What the turn is given with its prompt: by its session, by the turn that it resumes, and by its starter."""
+    sources = reads.read_by(turn)
+    if facts.started_by:
+        sources |= _read_by_starter(login, facts.started_by)
+    # The turn that is resumed with another agent's answer was marked when the answer was handed over.
+    if facts.untrusted and not (facts.resumes and Source.ANSWER in sources):
+        sources.add(Source.PROMPT)
+    return sources
 
 
 def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
@@ -141,8 +158,8 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
     turn = _turn(opened)
     with transaction.atomic():
         insert(opened)
-        if facts.untrusted or (facts.started_by and _has_read(login, facts.started_by)):
-            reads.note_read(turn)
+        sessions.enter(turn)
+        reads.note_read(turn, *_read_at_start(login, turn, facts))
     return turn, token
 
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
 from agents_directory.turns.kinds import Audience, Speaker
-from agents_directory.turns.models import OpenTurn
+from agents_directory.turns.models import OpenTurn, session_key
 from organizations.models import Membership
 from ravi_console.core.crypto import digest
 
@@ -49,6 +49,13 @@ class Turn:
         source = self.machine or self.agent
         assert source
         return source.pk
+
+    @property
+    def session_key(self) -> str:
+        """Empty unless the turn was opened in a session."""
+        if not (self.opened and "session" in (facts := self.opened.facts)):
+            return ""
+        return session_key(self.opened.agent_id, facts["session"], facts.get("sessionId"))
 
     @property
     def asker(self) -> str:

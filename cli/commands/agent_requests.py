@@ -39,11 +39,16 @@ def _entries(console: Console, **query: object) -> Json:
 @click.command(cls=Command, example="ravi agents directory finance")
 @click.argument("words", nargs=-1)
 @click.option("--project", help="Only this project's.")
+@click.option("--full", is_flag=True, help="In an agent's turn, also show descriptions and long names.")
 @paging_options
-def directory(words: tuple[str, ...], project: str | None, limit: int, offset: int) -> None:
-    """Show the listed agents of the organization, and of the projects that you can read."""
+def directory(words: tuple[str, ...], project: str | None, full: bool, limit: int, offset: int) -> None:
+    """Show the listed agents of the organization, and of the projects that you can read.
+
+    WORDS are looked for in ids, names and descriptions. An agent's turn is shown only short names, unless it
+    adds --full. That counts as a read, so its session's questions and writes then need approval.
+    """
     query = " ".join(words) or None
-    reply = _entries(open_console(), q=query, project=project, limit=limit, offset=offset)
+    reply = _entries(open_console(), q=query, project=project, full=full or None, limit=limit, offset=offset)
     entries = reply["agents"] = reply["agents"][:limit]
     total = reply.get("total", len(entries))
 
@@ -59,10 +64,17 @@ def directory(words: tuple[str, ...], project: str | None, limit: int, offset: i
             show_table(headings, [row(entry) for entry in entries], shrink=["DESCRIPTION"])
         none = (
             "No agent matches."
-            if query or project
+            if query or project or reply.get("withheld")
             else "No agent is listed. See `ravi agents listing --help`."
         )
         mention_rest({"total": total, "offset": offset, "returned": len(entries)}, when_empty=none)
+        if withheld := reply.get("withheld"):
+            say(f"Agents that are not shown, because their ids are not short names: {withheld}.")
+        if withheld or (reply.get("full") is False and not all(entry["self"] for entry in entries)):
+            say(
+                "Descriptions are searched, but not shown. --full shows everything, "
+                "and this session's questions and writes then need approval."
+            )
 
     show_result({"query": query, "project": project, **reply, "total": total}, for_people)
 
@@ -71,7 +83,7 @@ def _resolve(console: Console, target: str) -> Json:
     machine, _, agent_id = (part.strip() for part in target.rpartition("/"))
     if not (machine and agent_id):
         raise usage_error(f"{target!r} is not MACHINE/AGENT.", "`ravi agents directory` shows them.")
-    found = _entries(console, q=agent_id, idsOnly="true")["agents"]
+    found = _entries(console, q=agent_id, idsOnly="true", machine=machine)["agents"]
     with_id = [entry for entry in found if entry["agent"]["id"] == agent_id]
     matches = [entry for entry in with_id if entry["installation"]["id"] == machine] or [
         entry for entry in with_id if (entry["installation"]["name"] or "").casefold() == machine.casefold()

@@ -26,7 +26,7 @@ _COMMANDS = {
     help="Who asks the agent, and where.",
 )
 @click.option("--connector", metavar="ID_OR_ADDRESS", help="The account, if not your default.")
-@click.option("--after-read", is_flag=True, help="After it has read mail or a calendar.")
+@click.option("--after-read", is_flag=True, help="After it has read mail, or other outside text.")
 def explain(tool: str, agent: str | None, speaker: str, connector: str | None, after_read: bool) -> None:
     """Say what would happen, and which setting decides it. Nothing is run.
 

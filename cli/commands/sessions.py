@@ -130,7 +130,10 @@ def show_session(agent_id: str, name: str, last: int) -> None:
 @_session
 @execute_option
 def reset(agent_id: str, name: str, execute: bool) -> None:
-    """Erase a session's transcript and files."""
+    """Erase a session's transcript and files.
+
+    After a read, a session's writes need approval until it is reset.
+    """
     session = _named(agent_id, name)
     if not execute:
         plan = f"Would erase the transcript and files of {session.key}."

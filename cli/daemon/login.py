@@ -1,15 +1,21 @@
 """The login that the daemon works under. Everything that it starts belongs to one, and ends with it."""
 
+import logging
 import os
 import threading
+import time
 from contextlib import suppress
 from typing import Self
 
 from cli.client import LoggedInConsole
 from cli.context import TERMINAL_HEADER
 from cli.errors import CliError, Json, login_required
-from cli.machine import deletions
+from cli.machine import deletions, sessions
 from cli.store import LoginStore
+
+log = logging.getLogger(__name__)
+
+_LIST_SESSIONS_EVERY = 3600
 
 
 def _key(stored: Json | None) -> str:
@@ -27,6 +33,7 @@ class Login:
         # The Console fails whatever work it leased to an earlier one.
         self.run_id = os.urandom(12).hex()
         self.ended = threading.Event()
+        self._sessions_due = 0.0
 
     @classmethod
     def active(cls) -> Self:
@@ -45,3 +52,20 @@ class Login:
 
     def report_deletions(self) -> None:
         deletions.tell(self.key, self.call)
+
+    def report_sessions(self, *, at_once: bool = False) -> None:
+        """Tell the Console which sessions exist, so that it keeps what was read in these and no others."""
+        if not at_once and time.monotonic() < self._sessions_due:
+            return
+        held = [
+            {"agentId": session.agent, "session": session.name, "sessionId": str(session.id)}
+            for session in sessions.begun_on(self.machine_id)
+        ]
+        try:
+            self.call("POST", "/api/sessions", {"sessions": held}, timeout=5)
+        except CliError as error:
+            if error.status not in (400, 404, 413, 500):
+                raise
+            # Without the list, the Console only asks for approval more often. Turns can still run.
+            log.warning("The Console did not take the list of sessions. %s", error.message)
+        self._sessions_due = time.monotonic() + _LIST_SESSIONS_EVERY

@@ -21,7 +21,7 @@ whose account that is, so never try to choose or claim one. Every command takes 
     ravi gmail reply ID --body TEXT --execute
     ravi calendar events
     ravi cron add NAME --cron '0 8 * * 1-5' --message TEXT    # Later turns, which answer in this chat
-    ravi agents directory    # Other machines' agents, for `ravi agents ask`. The answer comes as a later turn
+    ravi agents directory WORDS    # Finds other machines' agents, for `ravi agents ask`. The answer comes as a later turn
     ravi skills propose FOLDER --scope org --execute    # Offers a skill to the Library, for a person to review
     ravi link    # When someone in a chat asks to link it to their Ravi account
 

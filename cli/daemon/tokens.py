@@ -64,6 +64,7 @@ def _facts(agent: Agent, request: Request, session_id: int, seconds: int) -> Jso
 def _open(login: Login, request: Request, facts: Json) -> Opened:
     try:
         login.report_deletions()
+        login.report_sessions()
         reply = login.call("POST", "/api/turns", facts, timeout=5)
     except CliError as error:
         # Only the Console can say that a chat is the operator's.

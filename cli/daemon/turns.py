@@ -24,6 +24,7 @@ _NOT_REACHED = "I could not reach you in private. Send me a direct message, and 
 _ASIDE = "aside"
 # Longer than an approval can be open after the longest turn.
 _RESUMABLE_FOR = 2 * 86_400
+_BEFORE_WAKING_AGAIN = 5
 
 
 def past_request(key: str) -> Request | None:
@@ -99,6 +100,11 @@ class Turn:
         )
         seconds = request.seconds or agent.seconds
         with tokens.opened(login, agent, request, session_id, seconds, self._deliver) as turn:
+            if request.resumes and not turn.id:
+                # It may bring someone else's words, which must not enter the session without the Console's mark.
+                self.result.began = False
+                login.ended.wait(_BEFORE_WAKING_AGAIN)
+                raise CliError("SERVER_UNAVAILABLE", f"The session is woken later. {turn.trouble}")
             if turn.key:
                 _keep_for_resuming(turn.key, session_id, request)
             circles = request.circles(turn.member)

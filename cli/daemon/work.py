@@ -50,6 +50,8 @@ class Worker:
             self._report(row["work"], json.loads(row["outcome"]))
         if not self._offered:
             login.report_deletions()
+            # A Console that was away may have been upgraded, or restored from a backup.
+            login.report_sessions(at_once=bool(self.trouble))
             tokens.close_leftovers(login)
             poll = {
                 "daemon": login.run_id,

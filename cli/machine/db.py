@@ -34,6 +34,8 @@ _STEPS = [
         id INTEGER PRIMARY KEY AUTOINCREMENT, login TEXT NOT NULL,
         agent TEXT NOT NULL REFERENCES agents ON DELETE CASCADE, name TEXT NOT NULL, last_chat TEXT,
         at REAL NOT NULL, UNIQUE (login, agent, name));
+    -- The Console remembers reads by session id, so a new file must not repeat the ids of one that was deleted.
+    INSERT INTO sqlite_sequence VALUES ('sessions', abs(random() % 1000000000000));
     CREATE TABLE entries (
         id INTEGER PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
         circle TEXT NOT NULL, author TEXT NOT NULL, text TEXT NOT NULL, at REAL NOT NULL);

@@ -44,6 +44,12 @@ def every(login: str, agent_id: str | None = None) -> list[Session]:
     return _where("login = ? AND agent = coalesce(?, agent)", login, agent_id)
 
 
+def begun_on(machine_id: str) -> list[Session]:
+    """Those that have had a turn, under any login to the Console's record of this machine."""
+    has_entries = "EXISTS (SELECT 1 FROM entries WHERE session = sessions.id)"
+    return _where(f"instr(login, ?) > 0 AND {has_entries}", f" {machine_id} ")
+
+
 def named_like(prefix: str) -> list[Session]:
     return _where("instr(name, ?) = 1", prefix)
 
@@ -104,6 +110,7 @@ def transcript(session_id: int, *, last: int, circles: Sequence[str] = ()) -> li
 
 
 def erase(session_id: int) -> None:
+    """The next session of this name gets a new id, by which the Console knows that it has read nothing."""
     db.run("DELETE FROM sessions WHERE id = ?", session_id)
     db.erase_traces()
     folders.remove(folders.of_session(session_id))

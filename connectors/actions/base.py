@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from agents_directory.turns import reads
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from approvals.models import Approval
@@ -10,7 +11,7 @@ from connectors import gates
 from connectors.layers import Layers
 from connectors.models import Connection
 from connectors.policy.accounts import Mode
-from connectors.policy.permission import Facts, Ruling, decide
+from connectors.policy.permission import Facts, Reason, Ruling, decide
 from connectors.tools.base import Tool, WriteTool
 from organizations import audit
 from organizations.models import Event
@@ -75,6 +76,9 @@ class Action:
             "shared": self.request.shared,
         }
 
+    def _in_words(self, reason: Reason) -> str:
+        return reads.explanation(self.turn) if reason == Reason.WRITE_AFTER_READ else reason.sentence
+
     def spend_approval(
         self,
         ruling: Ruling,
@@ -93,7 +97,7 @@ class Action:
             title=title,
             turn=self.turn,
             reason=ruling.reasons[0].code,
-            explanations=[reason.sentence for reason in ruling.reasons],
+            explanations=[self._in_words(reason) for reason in ruling.reasons],
             template=self.tool.template,
             content={"preview": preview, "call": self._to_repeat()},
             not_before=not_before,

@@ -3,6 +3,7 @@ from typing import Any
 from django.db import transaction
 
 from agents_directory.turns import reads
+from agents_directory.turns.kinds import Source
 from approvals import lifecycle
 from approvals.models import Approval
 from connectors import previews, tasks
@@ -48,7 +49,7 @@ class Reading(Action):
             raise
         # Committed before the caller sees a word, so that no write can slip in ahead of the mark.
         with transaction.atomic():
-            reads.note_read(self.turn)
+            reads.note_read(self.turn, Source.CALENDAR if self.tool.id.startswith("gcal.") else Source.MAIL)
             reads.trace(self.turn, self.tool.id, self.connection.pk, _message_ids(answer["result"]))
             self.record(Event.TOOL_RAN, "Approved" if approval else "Always allowed")
         return dict(answer)

@@ -35,7 +35,11 @@ class Reason(Enum):
     ORGANIZATION_ASKS = BY_SETTING, "The organization requires approval for this tool."
     CONNECTION_ASKS = BY_SETTING, "This tool is set to Needs approval."
     AGENT_ASKS = BY_SETTING, "This tool is set to Needs approval for this agent."
-    WRITE_AFTER_READ = "write_after_read", "Mail or calendar was read first, which could have steered this."
+    # This sentence is for a "what if". A real request names what its turn has read.
+    WRITE_AFTER_READ = (
+        "write_after_read",
+        "Text that someone else wrote was read first, which could have steered this.",
+    )
     ASKED_BEFORE = "asked_before", "This was put to you in the last day, and did not go ahead."
 
     def __init__(self, code: str, sentence: str) -> None:

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns import reads
+from agents_directory.turns.kinds import Source
 from approvals import lasting
 from library import access, proposals, publishing
 from library.api import wire
@@ -58,7 +59,7 @@ class ProposalEndpoint(LibraryEndpoint):
     def note_others_words(self, authors: Iterable[str], member: Membership) -> None:
         """Nobody has reviewed them, so they can steer an agent as a mail can."""
         if self.turn.agent and set(authors) - {member.pk}:
-            reads.note_read(self.turn)
+            reads.note_read(self.turn, Source.PROPOSAL)
 
     def listed(self, rows: QuerySet[Proposal], member: Membership) -> list[wire.Json]:
         @cache

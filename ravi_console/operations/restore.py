@@ -6,6 +6,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import Q
 
 from agents_directory.requests import lifecycle as requests
+from agents_directory.turns import sessions
 from approvals import lifecycle
 from connectors import ledger
 from connectors.models import Connection, Credential, Send, Status
@@ -63,6 +64,7 @@ def _close_what_was_open() -> list[str]:
     """Any of these may have been sent since the backup was made."""
     lifecycle.withdraw(Q())
     requests.end_restored()
+    sessions.distrust_restored()
     in_flight = [Send.State.QUEUED, Send.State.CLAIMED]
     sends = list(Send.objects.filter(state__in=in_flight).select_related("connection__membership"))
     for send in sends:

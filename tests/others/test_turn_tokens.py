@@ -44,7 +44,7 @@ def test_a_turn_with_a_missing_or_misspelled_fact_is_not_opened(mia, change):
     assert mia.machine.post("/api/turns", json=facts | change).json()["error"]["code"] == "PAYLOAD_INVALID"
 
 
-def test_a_read_makes_writes_ask_in_its_turn_what_it_starts_and_its_session_for_an_hour(mia):
+def test_a_read_makes_writes_ask_in_its_turn_what_it_starts_and_its_session(mia):
     mia.set_tools(ALWAYS)
 
     def turn(session, **more):
@@ -57,9 +57,6 @@ def test_a_read_makes_writes_ask_in_its_turn_what_it_starts_and_its_session_for_
         "write_after_read"
     }
     assert turn("c").send().ok and turn("a", agent="other").send(subject="Other").ok
-    with later(minutes=61):
-        mia.machine.refresh()
-        assert turn("a").send(subject="Later").ok
 
 
 def test_an_approval_outlives_its_turn_but_is_its_speakers_alone(mia):

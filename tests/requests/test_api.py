@@ -158,7 +158,7 @@ def test_only_the_operators_own_turns_ask_and_an_answer_counts_as_a_read(mia, be
 
     browsing = ChatTurn(mia, "operator", "none")
     assert targets(browsing.http, q="billing", idsOnly=True) and browsing.send(subject="First").ok
-    assert targets(browsing.http) and not browsing.send(subject="Second").ok
+    assert targets(browsing.http, full=True) and not browsing.send(subject="Second").ok
 
     turn = ChatTurn(mia, "operator", "none")
     request_id = asked(turn.http, ben.machine)

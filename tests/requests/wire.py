@@ -8,7 +8,7 @@ def report(machine, *agents):
     return machine.post(f"{API}/pins/sync", json={"agents": listed})
 
 
-def targets(machine, **query):
+def targets(machine, /, **query):
     found = machine.get(f"{API}/directory", params=query).json()["agents"]
     return [f"{entry['installation']['name']}/{entry['agent']['id']}" for entry in found]
 
