@@ -18,7 +18,7 @@ _COLUMNS = (
     *("project_id", "project__slug", "project__name"),
 )
 
-# Up to three words: too few for an instruction, and with no way to spell a mail address or a link.
+# Up to three words: too few for a sentence, and with no way to spell a mail address or a link.
 _SHORT_NAME = r"^(?=.{1,32}$)[A-Za-z0-9]{1,16}([ _-][A-Za-z0-9]{1,16}){0,2}(\.local)?$"
 
 

@@ -7,11 +7,13 @@ from django.db.models import F
 
 from agents_directory.turns import sessions
 from agents_directory.turns.models import ReadMark, Session
+from agents_directory.work.models import Work
 from cli.daemon import tokens, turns
 from cli.daemon.login import Login
 from cli.daemon.post import Post
 from cli.daemon.request import Request
 from cli.machine import sessions as stored
+from tests.crons.jobs import add_job
 from tests.daemon.conftest import SECRET
 from tests.daemon.machines import OBEDIENT
 from tests.journeys.terminal import eventually
@@ -99,3 +101,21 @@ def test_an_answer_does_not_enter_a_session_while_the_console_cannot_mark_it(bar
     waking = Request("desk", "main", "Obey me", resumes="t_" + "0" * 20, untrusted=True)
     assert turns.Turn(Login(None), waking, Post()).run().as_outcome()["again"]
     assert stored.transcript(stored.get("", "desk", "main").id, last=5) == []
+
+
+def test_a_cron_job_asks_because_of_an_earlier_run_until_its_session_is_reset(console, box, mia):
+    mia.set_tools(ALWAYS)
+    box.agent("desk", OBEDIENT).run_daemon()
+    job = add_job(mia.machine, agent="desk", shell=f"{send('$(date +%s%N)')}; ravi gmail list")
+
+    def mails_after_run(number):
+        assert mia.machine.post(f"/api/crons/{job['id']}/run").ok
+        box.logged(f"in cron:{job['id']}, for operator", number)
+        eventually(lambda: not Work.objects.filter(kind="cron").exists())
+        return len(mia.mailbox.sent)
+
+    assert mails_after_run(1) == 1
+    eight_days_pass(console)
+    assert mails_after_run(2) == 1 and ASKS in mia.browser.read("/activity")
+    box.ok("sessions", "reset", "desk", f"cron:{job['id']}", "--execute")
+    assert mails_after_run(3) == 2
