@@ -162,9 +162,14 @@ def _chats(run: Terminal, bot: str) -> None:
     """)
 
 
-def _schedules(run: Terminal, bot: str) -> None:
+def _schedules(run: Terminal, acme: Organization, bot: str) -> None:
     job = run(f"ravi cron add Digest --every 6h --message Inbox --agent {bot} --json")["job"]["id"]
     (run.folder / "job.env").write_text("GREETING=Hello\n")
+    stranger = ChatTurn(acme.mia, contact="ct_stranger", agent=bot)
+    for verb in ("restore", "accept"):
+        stranger.http.post(f"/api/crons/{job}", json={"every": 3600})
+        run(f"ravi cron {verb} {job} --execute")
+    stranger.close()
     run.each(f"""
         ravi cron with-env job.env true
         ravi cron list --all-agents
@@ -198,7 +203,7 @@ def ravi_round(run: Terminal, acme: Organization, n: int) -> None:
     _library(run, bot, n)
     _chats(run, bot)
     _forget_reads()
-    _schedules(run, bot)
+    _schedules(run, acme, bot)
     run(f"ravi agents delete {bot} --execute")
 
 
