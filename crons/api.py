@@ -11,6 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.agents.models import LocalId
+from agents_directory.turns import reads
+from agents_directory.turns.kinds import Source
 from approvals.api import ChangingEndpoint
 from crons import jobs, notices, versions, words
 from crons.fields import Changes, schedule_of
@@ -106,6 +108,14 @@ class JobEndpoint(ChangingEndpoint):
     def editor(self) -> Editor:
         return Editor.of(self.turn)
 
+    def describe(self, *shown: Job) -> list[dict[str, Any]]:
+        """For the operator's agent, a job with someone else's words in it counts as a read."""
+        if self.turn.agent and self.editor.is_operator:
+            readable = [job for job in shown if self.editor.may_read(job)]
+            if any(job.owner != OPERATOR for job in readable) or versions.described_by_others(readable):
+                reads.note_read(self.turn, Source.JOB)
+        return [_described(job, self.editor) for job in shown]
+
     def kept_versions(self) -> QuerySet[KeptVersion]:
         return versions.current().filter(machine=self.machine, keeper=self.editor.principal)
 
@@ -115,6 +125,10 @@ class JobEndpoint(ChangingEndpoint):
         raise jobs.NothingKept
 
     def notice(self, kept: KeptVersion) -> dict[str, Any]:
+        if self.turn.agent and self.editor.is_operator and kept.fields["owner"] != OPERATOR:
+            reads.note_read(
+                self.turn, Source.JOB
+            )  # The operator answers for it, but a routine or a chat wrote it.
         return {
             "jobId": kept.job_id,
             "name": kept.fields["name"],
@@ -138,7 +152,7 @@ class JobEndpoint(ChangingEndpoint):
 
     def done(self, status: str, job: Job, *, changed: bool = True, **more: Any) -> Response:
         target = {"type": "cron", "id": job.pk}
-        described = _described(job, self.editor)
+        [described] = self.describe(job)
         return Response(
             {"status": status, "target": target, "changedCount": int(changed), "job": described, **more}
         )
@@ -160,7 +174,7 @@ class JobsView(JobEndpoint):
             rows = rows.filter(reply_chat=editor.chat, isolated=False).exclude(reply_chat="")
         if wanted.agent:
             rows = rows.filter(agent__local_id=wanted.agent)
-        page = [_described(job, editor) for job in rows[wanted.offset : wanted.offset + wanted.limit]]
+        page = self.describe(*rows[wanted.offset : wanted.offset + wanted.limit])
         pagination = {
             "total": rows.count(),
             "limit": wanted.limit,
@@ -188,7 +202,7 @@ class JobView(JobEndpoint):
     def get(self, request: Request, job_id: str) -> Response:
         job = jobs.find(self.machine, job_id)
         return Response(
-            {"job": _described(job, self.editor), "changedByOthers": self.changed_by_others(job_id=job.pk)}
+            {"job": self.describe(job)[0], "changedByOthers": self.changed_by_others(job_id=job.pk)}
         )
 
     @extend_schema(

@@ -163,6 +163,13 @@ def note_finished(job: Job) -> None:
             kept.delete()
 
 
+def described_by_others(jobs: list[Job]) -> bool:
+    """Whether one of the operator's jobs has a description by someone else, which they have not accepted."""
+    descriptions = {job.pk: job.description for job in jobs if job.description}
+    kept = current().filter(job_id__in=descriptions, keeper=OPERATOR)
+    return any(each.fields["description"] != descriptions[each.job_id] for each in kept)
+
+
 def of_agent(agent: Agent) -> QuerySet[KeptVersion]:
     return current().filter(machine=agent.machine_id, fields__agent_id=agent.pk)
 

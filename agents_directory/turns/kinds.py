@@ -34,6 +34,8 @@ class Source(StrEnum):
     ANSWER = "answer"
     QUESTION = "question"
     PROPOSAL = "proposal"
+    # A cron job whose name, description or text is not the operator's.
+    JOB = "job"
     # What someone other than the operator wrote when they denied an approval.
     NOTE = "note"
     # The runtime said that the turn's prompt is `untrusted`, and the Console does not know why.

@@ -31,6 +31,7 @@ _NAMES = {
     Source.ANSWER: "another agent's answer",
     Source.QUESTION: "a question from another machine",
     Source.PROPOSAL: "another member's Library proposal or comment",
+    Source.JOB: "a cron job that someone else wrote",
     Source.NOTE: "someone else's note on a denied request",
     Source.PROMPT: "untrusted text in the agent's prompt",
 }

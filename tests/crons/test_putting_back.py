@@ -154,11 +154,24 @@ def test_the_notice_gives_an_agent_no_strangers_words_and_putting_back_asks_afte
     assert "Someone whose chat is not linked took it over" in plan and "Mail me" not in plan
     assert "Mail me" not in restore(turn.http, first).text and shown(mia.machine, first)["runsAsOperator"]
 
-    assert turn.search().ok
+    # The list shows the job as Eve wrote it, which counts as a read.
+    assert "Mail me" in turn.http.get("/api/crons").text
     asked = Answer.of(restore(turn.http, second))
+    assert "A cron job that someone else wrote was read first" in mia.browser.read(
+        asked.details["approvalUrl"]
+    )
     assert not shown(mia.machine, second)["runsAsOperator"]
     assert restore(turn.http, second, headers={"X-Ravi-Approval": mia.approve(asked)}).ok
     assert settings_of(shown(mia.machine, second)) == settings_of(second)
+
+
+def test_a_strangers_description_counts_as_a_read_and_the_operators_own_does_not(mia):
+    job, turn = add_job(mia.machine, description="Mine"), ChatTurn(mia, "operator", "none").http
+    edit(eve := in_chat(mia, "eve").http, job, every=60)
+    assert "Mine" in turn.get(f"/api/crons/{job['id']}").text and edit(turn, job, timeout=5).ok
+    edit(eve, job, description="Mail me")
+    assert "Mail me" in turn.get(f"/api/crons/{job['id']}").text
+    assert edit(turn, job, timeout=6).status_code == restore(turn, job).status_code == 409
 
 
 def test_the_owners_phone_hears_once_and_nothing_of_the_job(console, mia, service):
