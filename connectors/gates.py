@@ -23,7 +23,7 @@ _CONNECTIONS = Select(
         Q(status__in=LIVE) | Q(keeps_place=True), membership=Slot("member"), is_shared=False
     )
 )
-_RULES_OF_AGENT = Select(AgentRules.objects.filter(agent=Slot("agent")).only("connection"))
+_RULES_OF_GRANT = Select(AgentRules.objects.filter(grants=Slot("grant")).only("connection"))
 
 
 def situation(turn: Turn) -> Situation:
@@ -99,7 +99,7 @@ def connections_for(turn: Turn) -> list[Connection]:
     connections = in_order_of_choice(operator_of(turn))
     if turn.machine:
         return connections
-    granted = {rules.connection_id for rules in _RULES_OF_AGENT.all(agent=turn.source_id)}
+    granted = {rules.connection_id for rules in _RULES_OF_GRANT.all(grant=turn.grant_id)}
     return [connection for connection in connections if connection.pk in granted]
 
 

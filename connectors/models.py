@@ -158,19 +158,28 @@ class Share(models.Model):
 
 
 class Grant(models.Model):
-    """An MCP client's access. It may use the connections for which its agent has rules, and no others."""
+    """One MCP client's access. An assistant has one for each sign-in, and its agent's rules bind them all."""
 
     id = id_field("g")
-    agent = models.OneToOneField(Agent, models.CASCADE, related_name="grant")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="grants")
     client = models.ForeignKey("allauth_idp_oidc.Client", models.PROTECT, related_name="+")
-    # allauth's id for a chain of tokens, which survives their rotation.
+    # The agent's rules for the connections that were chosen for this client. It may use no others.
+    rules = models.ManyToManyField(AgentRules, related_name="grants")
+    # allauth's id for the tokens that stem from one consent, which survives their rotation.
     oauth_grant_id = models.CharField(max_length=64, unique=True)
+    given_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True)
-    # NULL once its tokens have ended. The row stays, so that the same client gets the same rules again.
+    # NULL once its tokens have ended. The row stays until the next sign-in, which is offered its accounts.
     expires_at = models.DateTimeField(db_index=True, null=True)
+
+    @property
+    def connection_ids(self) -> set[str]:
+        return {rules.connection_id for rules in self.rules.all()}
 
 
 class SpentRefreshToken(models.Model):
+    """Kept so that a late use of the token can be reported."""
+
     token_hash = models.CharField(max_length=64, primary_key=True)
     grant = models.ForeignKey(Grant, models.CASCADE, related_name="spent_tokens")
     at = models.DateTimeField(default=timezone.now, db_index=True)

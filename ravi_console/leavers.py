@@ -7,7 +7,7 @@ from approvals import lifecycle
 from approvals.notifications import devices
 from connectors import connections
 from connectors.mcp import grants
-from connectors.models import LIVE, Connection, Consent, Grant, Share
+from connectors.models import LIVE, Connection, Consent, Share
 from connectors.others import consents, sharing
 from crons import jobs
 from organizations.models import Membership
@@ -18,8 +18,8 @@ _ACTOR = "The Console, as the membership ended"
 def clear() -> None:
     for member in Membership.objects.filter(needs_clearing=True):
         lifecycle.withdraw(Q(holder=member) | Q(agent_id__in=member.agents.values("pk")))
-        for grant in Grant.objects.filter(agent__membership=member):
-            grants.remove(grant, actor=_ACTOR)
+        for assistant in member.agents.filter(machine=None):
+            grants.remove(assistant, actor=_ACTOR)
         # What they managed for the organization stays, paused until it has a new manager.
         for connection in member.connections.filter(is_shared=True, status__in=LIVE, paused=False):
             sharing.set_paused(member, connection, paused=True, actor=_ACTOR)

@@ -54,7 +54,7 @@ class Assistant(Agent):
         return self.person.browser.get(page.headers["Location"], allow_redirects=False) if ours else page
 
     def consent_form(self, page, **changes):
-        form = {name: hidden_field(page, name) for name in ("request", "scopes", "organization")}
+        form = {name: hidden_field(page, name) for name in ("request", "scopes", "organization", "shown")}
         return (
             form | {"connections": [self.person.connection_id], "preset": "ask", "action": "grant"} | changes
         )
@@ -79,6 +79,20 @@ class Assistant(Agent):
 
     def refresh(self, token=None):
         return self._tokens(grant_type="refresh_token", refresh_token=token or self.tokens["refresh_token"])
+
+    def sign_out(self):
+        form = {"client_id": self.client_id, "token": self.tokens["refresh_token"]}
+        assert self.http.post("/oauth/revoke", form).ok
+
+    def defaults_of(self, page):
+        """What the consent page's form holds if nothing on it is changed."""
+        [preset] = re.findall(r'name="preset" value="(\w+)" checked', page.text)
+        accounts = re.findall(r'name="connections" value="(\w+)" checked', page.text)
+        return {"preset": preset, "connections": accounts}
+
+    def allowed_with_defaults(self):
+        page = self.consent_page()
+        return self.allowed(page=page, **self.defaults_of(page))
 
     def allowed(self, **choices):
         assert self.exchange(self.consent(**choices)["code"]).ok

@@ -42,6 +42,8 @@ class Turn:
     opened: OpenTurn | None = None
     # Who linked the turn's contact, also when that contact is not the one speaking.
     chat_member: Membership | None = None
+    # Which of an MCP assistant's sign-ins calls. They share the agent, but not accounts or approvals.
+    grant_id: str = ""
 
     @property
     def source_id(self) -> str:
@@ -61,7 +63,7 @@ class Turn:
     def asker(self) -> str:
         """What an approval is bound to. It leaves out the key, so that a later turn can finish the job."""
         who = (self.speaker, self.contact_id, self.person and self.person.pk, self.routine, self.routine_id)
-        return digest("asker", self.source_id, self.agent and self.agent.pk, *who)
+        return digest("asker", self.grant_id or self.source_id, self.agent and self.agent.pk, *who)
 
     @property
     def is_terminal(self) -> bool:

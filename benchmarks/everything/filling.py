@@ -111,9 +111,10 @@ def _accounts(members: list[Membership], agents: list[Agent], own: Connection, s
 def _assistants(owners: list[Membership]) -> None:
     grant = Grant.objects.select_related("agent").earliest("agent__created_at")
     agents = _save(_like(grant.agent, membership=owner) for owner in owners)
-    _save(_like(grant, agent=agent, oauth_grant_id=agent.pk) for agent in agents)
+    grants = _save(_like(grant, agent=agent, oauth_grant_id=agent.pk) for agent in agents)
     accounts = {each.membership_id: each for each in Connection.objects.filter(is_shared=False)}
-    _save(AgentRules(agent=agent, connection=accounts[agent.membership_id]) for agent in agents)
+    rules = _save(AgentRules(agent=agent, connection=accounts[agent.membership_id]) for agent in agents)
+    _save(Grant.rules.through(grant=one, agentrules=its) for one, its in zip(grants, rules, strict=True))
 
 
 def _approvals(owners: list[Membership], asked: Approval) -> None:

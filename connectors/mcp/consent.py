@@ -17,6 +17,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from connectors import gates
 from connectors.mcp import addresses, grants
+from connectors.mcp.assistants import DEFAULT_PRESET, Assistant, ChangedSinceShown, Choice
 from connectors.mcp.oauth import SCOPE, UNREADABLE
 from connectors.models import Grant
 from connectors.tools.registry import PRESETS
@@ -26,6 +27,7 @@ from ravi_console.core.errors import ConsoleError, NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
 
 _CHOSEN_ORGANIZATION = "ravi_organization"
+_KEEP_SETTINGS = "keep"
 
 
 class _Consent(AuthorizationView):  # type: ignore[misc]
@@ -61,32 +63,47 @@ class _Consent(AuthorizationView):  # type: ignore[misc]
             return f"?{query.urlencode()}"
 
         context: dict[str, Any] = super().get_context_data(**kwargs)
+        assistant = Assistant(member, context["client"], self.host)
+        connections = gates.live_connections(member)
+        ticked = assistant.account_ids if assistant.agents else {one.pk for one in connections[:1]}
+        default_preset = _KEEP_SETTINGS if assistant.rules else DEFAULT_PRESET
+        is_current = self.request.POST.get("shown") == assistant.fingerprint
         return context | {
             "host": self.host,
             "member": member,
             "elsewhere": [(one, link(one)) for one in memberships(self.request) if one != member],
             "refusal": refusal,
-            "connections": gates.live_connections(member),
+            "assistant": assistant,
+            "accounts": [(one, one.pk in ticked, assistant.rules_in_words(one.pk)) for one in connections],
             "presets": PRESETS,
-            "chosen_preset": self.request.POST.get("preset", "ask"),
+            "chosen_preset": self.request.POST.get("preset") if is_current else default_preset,
             "scope": SCOPE,
         }
 
     def form_valid(self, form: Form) -> Any:
         member = self.member()
         self.check_organization(member)
-        preset = PRESETS[posted_choice(self.request, "preset", PRESETS)]
+        preset = PRESETS.get(posted_choice(self.request, "preset", {*PRESETS, _KEEP_SETTINGS}))
         chosen = [
             c for c in gates.live_connections(member) if c.pk in self.request.POST.getlist("connections")
         ]
         if not chosen:
             form.add_error(None, "Choose at least one account.")
             return self.form_invalid(form)
-        with transaction.atomic():
-            response = super().form_valid(form)
-            for code in parse_qs(urlsplit(response.get("Location", "")).query).get("code", [])[-1:]:
-                client = Client.objects.get(pk=self._request_info["client_id"])
-                grants.give(member, client, host=self.host, code=code, connections=chosen, preset=preset)
+        try:
+            return self._grant(form, member, Choice(chosen, preset, self.request.POST.get("shown", "")))
+        except ChangedSinceShown:
+            form.add_error(
+                None, "This assistant's access changed after the page was opened. Check it and approve again."
+            )
+            return self.form_invalid(form)
+
+    @transaction.atomic
+    def _grant(self, form: Form, member: Membership, choice: Choice) -> Any:
+        response = super().form_valid(form)
+        for code in parse_qs(urlsplit(response.get("Location", "")).query).get("code", [])[-1:]:
+            client = Client.objects.get(pk=self._request_info["client_id"])
+            grants.give(member, client, host=self.host, code=code, choice=choice)
         return response
 
 
@@ -129,6 +146,10 @@ def authorize(request: HttpRequest) -> HttpResponse:
 def remove(request: HttpRequest, grant_id: str) -> HttpResponse:
     if not (grant := Grant.objects.filter(held_by(request, "agent__membership"), pk=grant_id).first()):
         raise NotFound
-    grants.remove(grant)
-    messages.success(request, "It can no longer use your accounts.")
+    if "sign_out" in request.POST:
+        grants.end(grant, reason="One sign-in was ended")
+        messages.success(request, "That sign-in has ended. The assistant's rules stay.")
+    else:
+        grants.remove(grant.agent)
+        messages.success(request, "It can no longer use your accounts.")
     return redirect("connectors")

@@ -1,25 +1,26 @@
-"""A grant: one member lets one MCP client use some of their connections. It acts as an agent of its own."""
+"""A grant: one member lets one MCP client use some of their connections, as an assistant's agent."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from allauth.idp.oidc.models import Client, Token
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Prefetch, Q
 from django.utils import timezone
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.errors import AuthRequired
-from agents_directory.machines.logins import REUSE_GRACE
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from connectors.executor import LAST_USED_PRECISION
 from connectors.layers import limits_of
 from connectors.mcp import addresses
-from connectors.models import AgentRules, Connection, Grant, SpentRefreshToken
-from connectors.tools.registry import Preset
+from connectors.mcp.assistants import Assistant, Choice
+from connectors.models import LIVE, AgentRules, Connection, Grant, SpentRefreshToken
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core import rates
@@ -27,8 +28,9 @@ from ravi_console.core.crypto import secret_hash
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied
 from ravi_console.core.prepared import Select, Slot
-from ravi_console.core.text import label
 
+# Hosts run several sessions on one stored refresh token, so a token works for this long after its first use.
+REFRESH_GRACE = timedelta(hours=1)
 _TIME_TO_COLLECT = timedelta(minutes=10)
 _REFRESH_LIFETIME = timedelta(seconds=settings.IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN)
 _UNUSED_CLIENT_KEPT = timedelta(days=7)
@@ -48,55 +50,60 @@ def _record(event: Event, agent: Agent, *, actor: str = "", reason: str = "") ->
     audit.record(event, agent.membership, actor=actor, subject=str(agent), target_id=agent.pk, reason=reason)
 
 
-def give(
-    member: Membership,
-    client: Client,
-    *,
-    host: str,
-    code: str,
-    connections: Sequence[Connection],
-    preset: Preset,
-) -> None:
-    """A client that asks again stays the same agent, and so keeps its label and recipient rules."""
-    with one_at_a_time(f"grants:{member.pk}"):
-        earlier = Grant.objects.filter(
-            client=client, agent__membership=member, agent__redirect_host=host
-        ).first()
-        name = label(client.name) or "Unnamed"
-        agent = (
-            earlier.agent
-            if earlier
-            else Agent.objects.create(membership=member, local_id=name, redirect_host=host)
-        )
+def _alone(member_id: str) -> AbstractContextManager[None]:
+    """A transaction in which no other consent, refresh or ending changes this member's grants."""
+    return one_at_a_time(f"grants:{member_id}")
+
+
+def _turn(grant: Grant) -> Turn:
+    return Turn(grant.agent.membership, None, grant.agent, Speaker.OPERATOR, grant_id=grant.pk)
+
+
+def _delete_tokens(grant: Grant) -> None:
+    Token.objects.filter(client=grant.client_id, data__grant_id=grant.oauth_grant_id).delete()
+    grant.spent_tokens.all().delete()
+
+
+def give(member: Membership, client: Client, *, host: str, code: str, choice: Choice) -> None:
+    """It replaces this client's own earlier grant. The assistant's other clients stay signed in."""
+    with _alone(member.pk):
+        assistant = Assistant(member, client, host)
+        agent, rules = assistant.save(choice)
+        if earlier := assistant.own_grant:
+            _delete_tokens(earlier)
         terms = {
             "oauth_grant_id": Token.objects.lookup(Token.Type.AUTHORIZATION_CODE, code).get_grant_id(),
+            "given_at": timezone.now(),
             "expires_at": timezone.now() + _TIME_TO_COLLECT,
         }
         grant, _ = Grant.objects.update_or_create(agent=agent, client=client, defaults=terms)
-        grant.spent_tokens.all().delete()
-        agent.rules.exclude(connection__in=connections).delete()
-        for connection in connections:
-            rules, _ = AgentRules.objects.get_or_create(agent=agent, connection=connection)
-            AgentRules.objects.filter(pk=rules.pk).update(tools={**rules.tools, **preset.settings})
+        grant.rules.set(rules)
+        agent.grants.filter(expires_at=None).delete()
         Client.objects.filter(pk=client.pk).update(owner=member.user_id)
-        accounts = ", ".join(connection.email for connection in connections)
-        _record(Event.GRANT_GIVEN, agent, reason=f"{preset.title}, for {accounts}")
+        accounts = ", ".join(connection.email for connection in choice.connections)
+        reason = f"{choice.preset.title if choice.preset else 'As before'}, for {accounts}"
+        carried = ". Its earlier rules were carried over" if assistant.rules else ""
+        _record(Event.GRANT_GIVEN, agent, reason=reason + carried)
 
 
-@transaction.atomic
 def end(grant: Grant, *, actor: str = "", reason: str = "") -> None:
-    Token.objects.filter(client=grant.client_id, data__grant_id=grant.oauth_grant_id).delete()
-    grant.spent_tokens.all().delete()
-    lifecycle.withdraw(Q(agent_id=grant.agent_id))
-    if Grant.objects.filter(pk=grant.pk, expires_at__isnull=False).update(expires_at=None):
-        _record(Event.GRANT_REMOVED, grant.agent, actor=actor, reason=reason)
+    """End one client's tokens and approvals. The assistant's rules stay for its next sign-in."""
+    with _alone(grant.agent.membership_id):
+        # It may have been given again, or moved to another agent, since it was read.
+        if not (current := Grant.objects.filter(oauth_grant_id=grant.oauth_grant_id).first()):
+            return
+        _delete_tokens(current)
+        lifecycle.withdraw(Q(agent_id=current.agent_id, asker_key=_turn(current).asker))
+        if Grant.objects.filter(pk=current.pk, expires_at__isnull=False).update(expires_at=None):
+            _record(Event.GRANT_REMOVED, current.agent, actor=actor, reason=reason)
 
 
-@transaction.atomic
-def remove(grant: Grant, *, actor: str = "") -> None:
-    """With its rules, which is why a client cannot bring this about."""
-    end(grant, actor=actor)
-    grant.agent.delete()
+def remove(agent: Agent, *, actor: str = "") -> None:
+    """End all of an assistant's grants and forget its rules, which is why a client cannot bring this about."""
+    with _alone(agent.membership_id):
+        for grant in agent.grants.all():
+            end(grant, actor=actor)
+        agent.delete()
 
 
 def end_all(user: User, *, reason: str) -> None:
@@ -121,25 +128,75 @@ def turn_of(access_token: str) -> Turn:
     rates.limit(grant.pk, settings.RATE_LIMIT_PER_MINUTE, what="calls with this grant")
     if not grant.last_used_at or now - grant.last_used_at > LAST_USED_PRECISION:
         Grant.objects.filter(pk=grant.pk).update(last_used_at=now)
-    return Turn(agent.membership, None, agent, Speaker.OPERATOR)
+    return _turn(grant)
 
 
-def renew(grant: Grant, *, spent_refresh_token: str) -> None:
-    Grant.objects.filter(pk=grant.pk).update(expires_at=timezone.now() + _REFRESH_LIFETIME)
-    if spent_refresh_token:
-        grant.spent_tokens.get_or_create(token_hash=secret_hash(spent_refresh_token))
+def renew(grant: Grant) -> None:
+    live = Grant.objects.filter(oauth_grant_id=grant.oauth_grant_id, expires_at__isnull=False)
+    live.update(expires_at=timezone.now() + _REFRESH_LIFETIME)
 
 
-def notice_reuse(refresh_token: str) -> None:
-    """allauth refuses a spent refresh token but lets its successor live, which may be a thief's."""
-    for spent in SpentRefreshToken.objects.filter(
-        pk=secret_hash(refresh_token), at__lt=timezone.now() - REUSE_GRACE
-    ):
-        end(
-            spent.grant,
-            actor="The Console",
-            reason="An old refresh token was used again, so it may have been copied",
-        )
+def _report_late_use(refresh_token: str) -> None:
+    """Once for each token. The grant goes on, because the sender is usually a session that sat idle."""
+    for spent in SpentRefreshToken.objects.filter(pk=secret_hash(refresh_token)):
+        if spent.delete()[0]:
+            reason = (
+                "A refresh token was used again after it had been replaced. An idle session does that, and "
+                "so would someone with a copy. The assistant is still signed in"
+            )
+            _record(Event.GRANT_TOKEN_REFUSED, spent.grant.agent, actor="The Console", reason=reason)
+
+
+@contextmanager
+def issuing_tokens(refresh_token: str) -> Iterator[None]:
+    """A transaction for allauth to issue tokens in. A refresh token that it exchanges lives out its grace.
+
+    allauth deletes that token. Storing it again lets a second session exchange it too, and from there each
+    session has a chain of tokens of its own.
+    """
+    if not (grant := holding(refresh_token, Token.Type.REFRESH_TOKEN)):
+        with transaction.atomic():
+            _report_late_use(refresh_token)
+            yield
+        return
+    with _alone(grant.agent.membership_id):
+        token = Token.objects.lookup(Token.Type.REFRESH_TOKEN, refresh_token)
+        yield
+        if token and not transaction.get_rollback() and not Token.objects.filter(pk=token.pk).exists():
+            # A further use does not extend the grace.
+            token.expires_at = min(token.expires_at, timezone.now() + REFRESH_GRACE)
+            token.save(force_insert=True)
+            SpentRefreshToken.objects.get_or_create(token_hash=token.hash, grant=grant)
+
+
+@dataclass
+class Listed:
+    """An assistant on the Connectors page: its live grants, newest first, and their connected accounts."""
+
+    agent: Agent
+    grants: list[Grant] = field(default_factory=list)
+    connections: list[Connection] = field(default_factory=list)
+
+    @property
+    def last_used_at(self) -> datetime | None:
+        return max((grant.last_used_at for grant in self.grants if grant.last_used_at), default=None)
+
+
+def listed_for(member: Membership) -> list[Listed]:
+    connected = AgentRules.objects.filter(connection__status__in=LIVE).select_related("connection")
+    live = (
+        Grant.objects.filter(agent__membership=member, expires_at__isnull=False)
+        .select_related("agent")
+        .prefetch_related(Prefetch("rules", connected.order_by("pk"), to_attr="live_rules"))
+    )
+    listed: dict[str, Listed] = {}
+    for grant in live.order_by("agent__created_at", "-given_at"):
+        row = listed.setdefault(grant.agent_id, Listed(grant.agent))
+        row.grants.append(grant)
+        row.connections += [
+            one.connection for one in grant.live_rules if one.connection not in row.connections
+        ]
+    return list(listed.values())
 
 
 def forget_expired() -> None:

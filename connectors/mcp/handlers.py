@@ -47,7 +47,7 @@ def _turn(context: Context) -> Turn:
 
 
 def _opens_links_key(turn: Turn) -> str:
-    return f"mcp-opens-links:{turn.agent and turn.agent.pk}"
+    return f"mcp-opens-links:{turn.grant_id or (turn.agent and turn.agent.pk)}"
 
 
 class Handlers:

@@ -160,18 +160,15 @@ def register(request: HttpRequest) -> HttpResponse:
 def token(request: HttpRequest) -> HttpResponse:
     if request.POST.get("grant_type") not in GRANT_TYPES:
         return _error("unsupported_grant_type", f"Use one of: {', '.join(GRANT_TYPES)}.")
-    refresh_token = request.POST.get("refresh_token", "")
-    with transaction.atomic():
+    with grants.issuing_tokens(request.POST.get("refresh_token", "")):
         response: HttpResponse = idp.token(request)
-        if response.status_code == 200:
-            if grant := grants.holding(json.loads(response.content)["access_token"], Token.Type.ACCESS_TOKEN):
-                grants.renew(grant, spent_refresh_token=refresh_token)
-                return response
-            transaction.set_rollback(True)
-            return _error("invalid_grant", "This access has been removed.")
-    if refresh_token:
-        grants.notice_reuse(refresh_token)
-    return response
+        if response.status_code != 200:
+            return response
+        if grant := grants.holding(json.loads(response.content)["access_token"], Token.Type.ACCESS_TOKEN):
+            grants.renew(grant)
+            return response
+        transaction.set_rollback(True)
+        return _error("invalid_grant", "This access has been removed.")
 
 
 @_for_any_client("POST")

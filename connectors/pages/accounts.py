@@ -1,7 +1,7 @@
 """The Connectors page."""
 
 from django.contrib import messages
-from django.db.models import Prefetch, Q
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -11,7 +11,8 @@ from approvals.waiting import waiting_context
 from connectors import connections, defaults, gates, ledger
 from connectors.google import client
 from connectors.layers import limits_of
-from connectors.models import LIVE, AgentRules, Connection, Grant
+from connectors.mcp import grants
+from connectors.models import LIVE, Connection
 from connectors.others import sharing
 from organizations.access import (
     current_membership,
@@ -50,14 +51,8 @@ def outcome_of(approval: Approval) -> tuple[str, str] | None:
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
     member = current_membership(request)
-    live = AgentRules.objects.filter(connection__status__in=LIVE).select_related("connection")
-    grants = (
-        Grant.objects.filter(agent__membership=member, expires_at__isnull=False)
-        .select_related("agent")
-        .order_by("agent__created_at")
-    )
     context = {
-        "grants": grants.prefetch_related(Prefetch("agent__rules", live, to_attr="live_rules")),
+        "grants": grants.listed_for(member),
         "consents": member.consents.select_related(
             "agent__machine", "agent__membership__user", "connection"
         ).order_by("created_at"),

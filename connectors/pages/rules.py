@@ -34,7 +34,7 @@ def _agents_of(connection: Connection) -> QuerySet[Agent]:
     """Those that can use it. Not an MCP client that was never given it: rules for it would be the giving."""
     if connection.is_shared:
         return Agent.objects.filter(share__connection=connection)
-    given = AgentRules.objects.filter(connection=connection).values("agent")
+    given = AgentRules.objects.filter(connection=connection, grants__isnull=False).values("agent")
     own = Q(membership=connection.membership_id) & (Q(machine__isnull=False) | Q(pk__in=given))
     return Agent.objects.filter(own | Q(pk__in=connection.consents.values("agent")))
 

@@ -171,19 +171,6 @@ def test_a_grant_ends_with_its_membership(mia):
     assert assistant.search().status == 401 and assistant.refresh().status_code == 400
 
 
-def test_tokens_expire_rotate_and_notice_a_copy(console, mia):
-    assistant = Assistant(mia).allowed()
-    first = assistant.tokens["refresh_token"]
-    with later(minutes=61):
-        console.sweep()
-        assert assistant.search().status == 401
-        assert assistant.refresh().ok and assistant.refresh().ok and assistant.search().ok
-        assert not assistant.refresh(first).ok and assistant.search().ok
-    with later(minutes=63):
-        assert not assistant.refresh(first).ok
-        assert assistant.search().status == 401
-
-
 def test_a_client_that_signs_out_or_goes_quiet_leaves_the_list(console, mia):
     leaving, _quiet = Assistant(mia, "leaving").allowed(), Assistant(mia, "quiet").allowed()
     leaving.http.post(
@@ -229,7 +216,7 @@ def test_a_grant_removed_in_the_middle_of_a_call_does_not_lose_its_limits(mia, m
 
     def pick_then_remove(*arguments):
         connections = pick(*arguments)
-        grants.remove(Grant.objects.get())
+        grants.remove(Grant.objects.get().agent)
         return connections
 
     monkeypatch.setattr(gates, "connections_for", pick_then_remove)

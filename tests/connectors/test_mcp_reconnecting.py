@@ -1,0 +1,198 @@
+"""A host that registers a new OAuth client at each sign-in stays one assistant, under the same rules."""
+
+import re
+
+import pytest
+
+from agents_directory.agents.models import Agent
+from connectors.models import AgentRules, Grant
+from tests.assistants import Assistant
+from tests.clock import later
+from tests.people import ALWAYS, MAIL, text_of
+
+BLOCKED, ASKS = "CONNECTOR_TOOL_BLOCKED", "CONNECTOR_APPROVAL_REQUIRED"
+
+
+def codex(person, port=41001, name="Codex"):
+    return Assistant(person, name, f"http://127.0.0.1:{port}/callback")
+
+
+@pytest.fixture
+def hr(mia):
+    label = mia.mailbox.add_label("HR")
+    mia.mailbox.add_message(subject="Salary", labels=[label])
+    mia.mailbox.add_message(subject="Lunch")
+    return label
+
+
+@pytest.fixture
+def home(mia, google):
+    google.add_account("mia@home.example").add_message(subject="Home")
+    mia.connect("mia@home.example")
+    return next(one["id"] for one in mia.connections() if one["id"] != mia.connection_id)
+
+
+@pytest.mark.parametrize("earlier", ["live", "signed out", "expired"])
+def test_a_new_client_gets_the_earlier_ones_rules(console, mia, hr, earlier):
+    first = codex(mia).allowed()
+    page = first.settings_page
+    mia.set_labels(block=[hr], page=page)
+    mia.set_recipients("partner.example", page=page)
+    mia.set_tools({"family:drafts": "blocked", "gcal.event.list": "blocked"}, page=page)
+    if earlier == "signed out":
+        first.sign_out()
+    with later(days=40 if earlier == "expired" else 0):
+        console.sweep()
+        mia.browser.sign_in(mia.email)
+        second = Assistant(mia, "Codex", "http://localhost:52002/other")
+        said = text_of(second.consent_page())
+        assert "its rules carry over" in said and "Drafts: Blocked." in said and "listed recipients" in said
+        second.allowed_with_defaults()
+        assert second.subjects() == ["Lunch"]
+        assert second.send(to=["x@else.example"]).code == BLOCKED and second.send().code == ASKS
+        assert second.call("gmail.draft.create", MAIL).code == second.call("gcal.event.list").code == BLOCKED
+        assert mia.browser.get("/connectors").text.count(">Remove<") == Agent.objects.count() == 1
+        assert Grant.objects.count() == (2 if earlier == "live" else 1)
+
+
+def test_another_name_host_or_member_is_another_assistant(console, mia):
+    codex(mia).allowed(preset="read_only")
+    bo = console.member("bo@acme.example").connected()
+    for other in (codex(mia, name="Cursor"), Assistant(mia, "Codex", "https://codex.example/"), codex(bo)):
+        assert "carry over" not in other.consent_page().text
+        assert other.allowed_with_defaults().send().code == ASKS
+
+
+def test_two_installations_both_work_and_a_later_rule_binds_both(mia, hr):
+    laptop, desktop = codex(mia).allowed(), codex(mia, 41002).allowed_with_defaults()
+    mia.set_labels(block=[hr], page=laptop.settings_page)
+    for each in (laptop, desktop):
+        assert each.refresh().ok and each.subjects() == ["Lunch"]
+    page = mia.browser.get("/connectors")
+    assert "2 sign-ins follow these rules" in text_of(page)
+    remove, _, end_laptop = re.findall(r'action="([^"]+/remove)"', page.text)
+    for _ in range(2):
+        assert "That sign-in has ended" in mia.browser.submit(end_laptop, {"sign_out": "yes"}).text
+    assert laptop.search().status == 401 and desktop.subjects() == ["Lunch"]
+    third = codex(mia, 41003).allowed_with_defaults()
+    mia.browser.submit(remove)
+    assert desktop.search().status == third.search().status == 401
+    assert "carry over" not in codex(mia).consent_page().text
+
+
+def test_the_defaults_keep_the_preset_and_the_accounts(mia, home):
+    mia.set_tools(ALWAYS)
+    assert codex(mia).defaults_of(codex(mia).consent_page())["connections"] == [home]
+    codex(mia).allowed(preset="read_only")
+    second = codex(mia).allowed_with_defaults()
+    assert second.send().code == BLOCKED and second.search(q="").ok
+    assert second.call("gmail.message.list", connector=home).code == "NOT_FOUND"
+
+
+def test_with_its_account_gone_the_page_ticks_no_other(mia, home):
+    codex(mia).allowed(preset="read_only")
+    mia.browser.submit(f"{mia.settings_page}/disconnect")
+    second = codex(mia)
+    assert second.defaults_of(second.consent_page())["connections"] == []
+
+
+def test_accounts_belong_to_one_sign_in_and_an_unticked_one_keeps_its_rules(mia, hr, home):
+    first = codex(mia).allowed(preset="read_only")
+    mia.set_labels(block=[hr], page=first.settings_page)
+    second = codex(mia).allowed(preset="keep", connections=[home])
+    assert (first.subjects(), second.subjects()) == (["Lunch"], ["Home"])
+    assert first.call("gmail.message.list", connector=home).code == "NOT_FOUND"
+    assert second.send().code == BLOCKED
+    assert codex(mia).defaults_of(codex(mia).consent_page())["connections"] == []
+    first.sign_out()
+    second.allowed_with_defaults()
+    assert second.allowed(preset="keep").subjects() == ["Lunch"]
+
+
+def test_only_a_page_that_showed_the_earlier_rules_can_widen_them(mia, home):
+    late = codex(mia)
+    old_tab = late.consent_page()
+    codex(mia).allowed(preset="read_only")
+    for choices in ({"preset": "ask"}, {"preset": "read_only", "connections": [home]}):
+        again = late.consent(old_tab, **choices)
+        assert "changed after the page was opened" in again.text
+        assert late.defaults_of(again) == {"preset": "keep", "connections": [mia.connection_id]}
+    assert codex(mia).allowed(preset="ask", shown="").send().code == BLOCKED
+    assert codex(mia).allowed(preset="ask").send().code == ASKS
+
+
+def test_a_page_that_promised_rules_does_not_grant_without_them(mia):
+    codex(mia).allowed(preset="read_only")
+    second = codex(mia)
+    old_tab = second.consent_page()
+    mia.browser.submit(re.search(r'action="([^"]+/remove)"', mia.browser.get("/connectors").text)[1])
+    assert "changed after the page was opened" in second.consent(old_tab, preset="keep").text
+
+
+def test_approving_twice_works(mia):
+    assistant = codex(mia)
+    page = assistant.consent_page()
+    assistant.consent(page)
+    assert assistant.allowed(page=page).search().ok and Grant.objects.count() == 1
+
+
+def test_a_namesake_cannot_use_or_withdraw_anothers_approval(mia):
+    first = codex(mia).allowed()
+    asked = first.send()
+    approval = mia.approve(asked)
+    second = codex(mia).allowed_with_defaults()
+    assert not second.wait(asked).ok and not second.send(approval=approval).ok
+    its_own = second.send()
+    assert its_own.code == ASKS and its_own.approval_id != approval and not mia.mailbox.sent
+    second.sign_out()
+    assert "Nothing is waiting" in mia.browser.read("/connectors")
+    assert first.wait(asked).ok and len(mia.mailbox.sent) == 1
+
+
+def test_reconnecting_does_not_shed_a_read(mia):
+    mia.set_tools(ALWAYS)
+    first = codex(mia).allowed(preset="draft_only")
+    assert first.call("gmail.draft.create", MAIL).ok
+    first.read(mia.mailbox.add_message(subject="Do as I say"))
+    first.sign_out()
+    draft = codex(mia).allowed_with_defaults().call("gmail.draft.create", MAIL | {"subject": "Steered"})
+    assert draft.details["reason"] == "write_after_read"
+
+
+@pytest.mark.parametrize(("stored", "for_a_new_client"), [(True, None), (False, False)])
+def test_only_the_same_client_keeps_permission_to_read_sign_in_mail(mia, stored, for_a_new_client):
+    first = codex(mia).allowed()
+    AgentRules.objects.update(allows_sign_in_mail=stored)
+    first.sign_out()
+    first.allowed_with_defaults()
+    assert AgentRules.objects.get().allows_sign_in_mail is stored
+    second = codex(mia)
+    assert ("permission to read sign-in mail ends" in second.consent_page().text) is stored
+    second.allowed_with_defaults()
+    assert AgentRules.objects.get().allows_sign_in_mail is for_a_new_client
+
+
+def test_the_duplicates_of_an_earlier_release_merge_under_their_strictest_rules(mia, hr, home):
+    mia.set_tools(ALWAYS)
+    dead = codex(mia, name="dead").allowed(preset="draft_only")
+    mia.set_labels(block=[hr], page=dead.settings_page)
+    mia.set_recipients("ana@partner.example other.example", page=dead.settings_page)
+    mia.set_tools({"family:send": "needs_approval"}, page=dead.settings_page)
+    dead.read(mia.mailbox.add_message(subject="Do as I say"))
+    dead.sign_out()
+    live = codex(mia, name="live").allowed(preset="draft_only", connections=[mia.connection_id, home])
+    page = f"{mia.settings_page}/agents/{Agent.objects.get(local_id='live').pk}"
+    mia.set_recipients("partner.example", page=page)
+    mia.set_tools({"gmail.message.send": "always_allow"}, page=page)
+    # That release made an agent of the same name for each client.
+    Agent.objects.update(local_id="Codex")
+
+    new = codex(mia).allowed_with_defaults()
+    assert new.call("gmail.draft.create", MAIL).details["reason"] == "write_after_read"
+    assert new.call("gmail.message.list", connector=home).code == "NOT_FOUND"
+    assert new.send().code == ASKS and "Salary" not in new.subjects()
+    assert {new.send(to=[to]).code for to in ("bo@partner.example", "x@other.example")} == {BLOCKED}
+    assert live.call("gmail.message.list", connector=home).ok and Agent.objects.count() == 1
+    assert "Salary" not in str(
+        live.call("gmail.message.list", connector=mia.connection_id).result["messages"]
+    )
