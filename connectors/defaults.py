@@ -75,12 +75,14 @@ class _AgentAccess:
 
 def _each_agent(member: Membership, limits: Limits) -> Iterator[_AgentAccess]:
     """Other people's agents are left out, because a consent is for one account and never moves."""
-    by_agent: dict[Agent, dict[str, AgentRules]] = defaultdict(dict)
+    by_agent: dict[tuple[Agent, str], dict[str, AgentRules]] = defaultdict(dict)
     rows = AgentRules.objects.filter(connection__membership=member, agent__membership=member)
-    for rules in rows.select_related("agent__machine").order_by("agent__local_id"):
-        by_agent[rules.agent][rules.connection_id] = rules
+    for rules in rows.select_related("agent__machine").prefetch_related("grants").order_by("agent__local_id"):
+        # Each of an MCP assistant's grants has its own choice of accounts.
+        for grant_id in [""] if rules.agent.machine_id else [grant.pk for grant in rules.grants.all()]:
+            by_agent[rules.agent, grant_id][rules.connection_id] = rules
     yield _AgentAccess(None, limits, {})
-    for agent, own in by_agent.items():
+    for (agent, _), own in by_agent.items():
         yield _AgentAccess(agent, limits, own)
 
 
@@ -141,6 +143,7 @@ def in_use(member: Membership) -> InUse | None:
                 exceptions.append(f"Agent {access.agent} uses {chosen.email}.")
             elif chosen.status != Status.ACTIVE and works:
                 exceptions.append(f"Agent {access.agent} will ask you to reconnect {chosen.email}.")
+    exceptions = list(dict.fromkeys(exceptions))
     if (unnamed := len(exceptions) - _MOST_AGENTS_NAMED) > 0:
         exceptions[_MOST_AGENTS_NAMED:] = [f"The same goes for {unnamed} more."]
     return InUse(

@@ -55,9 +55,9 @@ class Assistant(Agent):
 
     def consent_form(self, page, **changes):
         form = {name: hidden_field(page, name) for name in ("request", "scopes", "organization", "shown")}
-        return (
-            form | {"connections": [self.person.connection_id], "preset": "ask", "action": "grant"} | changes
-        )
+        if "connections" not in changes:
+            form["connections"] = [self.person.connection_id]
+        return form | {"preset": "ask", "action": "grant"} | changes
 
     def consent(self, page=None, **changes):
         """What the browser is sent back to the client with, or the page if it is not."""

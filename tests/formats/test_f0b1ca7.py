@@ -1,6 +1,7 @@
 """What commit f0b1ca7 stored opens whole, with nothing wider than before. make_f0b1ca7.py shows what it holds."""
 
 from connectors.tools.registry import TOOLS
+from tests.assistants import Assistant
 from tests.chats import ChatTurn
 from tests.people import hidden_field, text_of
 from tests.sign_in.steps import is_signed_in
@@ -46,6 +47,12 @@ def test_the_read_only_grant_refreshes_reads_and_is_offered_no_writing_tool(old)
     assert offered >= set(old.facts["assistant_tools"])
     assert not offered & {tool.id.replace(".", "_") for tool in TOOLS.values() if tool.writes}
     assert assistant.send().code == BLOCKED
+
+
+def test_a_new_client_of_the_read_only_assistant_is_read_only_too(old):
+    reconnected = Assistant(old.mia, "Reader").allowed_with_defaults()
+    assert sorted(reconnected.subjects("in:inbox")) == ["News", "Plans"]
+    assert reconnected.send().code == BLOCKED and old.assistant.search().ok
 
 
 def test_the_shared_account_serves_its_agent_in_private_chats_only(old):
