@@ -36,6 +36,7 @@ urlpatterns = [
     path("connectors/approvals/<id:approval_id>/background", background.page, name="approval_background"),
     path("connectors/<id:connection_id>/default", accounts.make_default, name="make_default"),
     path("connectors/<id:connection_id>/disconnect", accounts.disconnect, name="disconnect"),
+    path("connectors/grants/<id:grant_id>/end", consent.end, name="end_grant"),
     path("connectors/grants/<id:grant_id>/remove", consent.remove, name="remove_grant"),
     path(".well-known/oauth-protected-resource", oauth.resource_metadata),
     path(".well-known/oauth-protected-resource/mcp", oauth.resource_metadata),

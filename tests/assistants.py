@@ -90,8 +90,8 @@ class Assistant(Agent):
         accounts = re.findall(r'name="connections" value="(\w+)" checked', page.text)
         return {"preset": preset, "connections": accounts}
 
-    def allowed_with_defaults(self):
-        page = self.consent_page()
+    def allowed_with_defaults(self, **request):
+        page = self.consent_page(**request)
         return self.allowed(page=page, **self.defaults_of(page))
 
     def allowed(self, **choices):

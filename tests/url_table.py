@@ -169,6 +169,7 @@ ROUTES = {
         post=everyone(400), form=_CLIENT | {"grant_type": "refresh_token", "refresh_token": "{own_token}"}
     ),
     "oauth/revoke": endpoint(post=everyone(OK), form=_CLIENT | {"token": "{own_token}"}),
+    "connectors/grants/<id:grant_id>/end": Route(post=HOLDER, form={}),
     "connectors/grants/<id:grant_id>/remove": Route(post=HOLDER, form={}),
     # Turns, chats and other people's accounts
     "api/turns": endpoint(post=login_only(others=OK), json=_TURN),

@@ -1,4 +1,4 @@
-"""The page where a person lets an MCP client in, and the button that puts it out again."""
+"""The page where a person lets an MCP client in, and the buttons that end its access."""
 
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -142,14 +142,22 @@ def authorize(request: HttpRequest) -> HttpResponse:
     return response
 
 
-@require_POST
-def remove(request: HttpRequest, grant_id: str) -> HttpResponse:
+def _own_grant(request: HttpRequest, grant_id: str) -> Grant:
     if not (grant := Grant.objects.filter(held_by(request, "agent__membership"), pk=grant_id).first()):
         raise NotFound
-    if "sign_out" in request.POST:
-        grants.end(grant, reason="One sign-in was ended")
-        messages.success(request, "That sign-in has ended. The assistant's rules stay.")
-    else:
-        grants.remove(grant.agent)
-        messages.success(request, "It can no longer use your accounts.")
+    return grant
+
+
+@require_POST
+def end(request: HttpRequest, grant_id: str) -> HttpResponse:
+    grants.end(_own_grant(request, grant_id), reason="One sign-in was ended")
+    messages.success(request, "That sign-in has ended. The assistant's rules stay.")
+    return redirect("connectors")
+
+
+@require_POST
+def remove(request: HttpRequest, grant_id: str) -> HttpResponse:
+    """Remove the whole assistant that this grant belongs to."""
+    grants.remove(_own_grant(request, grant_id).agent)
+    messages.success(request, "It can no longer use your accounts.")
     return redirect("connectors")

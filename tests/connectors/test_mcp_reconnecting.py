@@ -70,9 +70,9 @@ def test_two_installations_both_work_and_a_later_rule_binds_both(mia, hr):
         assert each.refresh().ok and each.subjects() == ["Lunch"]
     page = mia.browser.get("/connectors")
     assert "2 sign-ins follow these rules" in text_of(page)
-    remove, _, end_laptop = re.findall(r'action="([^"]+/remove)"', page.text)
+    remove, _, end_laptop = re.findall(r'action="([^"]+/grants/[^"]+)"', page.text)
     for _ in range(2):
-        assert "That sign-in has ended" in mia.browser.submit(end_laptop, {"sign_out": "yes"}).text
+        assert "That sign-in has ended" in mia.browser.submit(end_laptop).text
     assert laptop.search().status == 401 and desktop.subjects() == ["Lunch"]
     third = codex(mia, 41003).allowed_with_defaults()
     mia.browser.submit(remove)

@@ -50,7 +50,7 @@ def test_the_read_only_grant_refreshes_reads_and_is_offered_no_writing_tool(old)
 
 
 def test_a_new_client_of_the_read_only_assistant_is_read_only_too(old):
-    reconnected = Assistant(old.mia, "Reader").allowed_with_defaults()
+    reconnected = Assistant(old.mia, "Reader").allowed_with_defaults(resource=None)
     assert sorted(reconnected.subjects("in:inbox")) == ["News", "Plans"]
     assert reconnected.send().code == BLOCKED and old.assistant.search().ok
 
