@@ -111,6 +111,7 @@ NEVER_ASKS = {
     "pause_accounts",
     "pause_organization",
     "disconnect",
+    "end_grant",
     "remove_grant",
     "remove_consent",
     "remove_link",

@@ -43,5 +43,5 @@ class Migration(migrations.Migration):
                 to="agents_directory.agent",
             ),
         ),
-        migrations.RunPython(link_grants),
+        migrations.RunPython(link_grants, migrations.RunPython.noop),
     ]
