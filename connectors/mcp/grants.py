@@ -169,6 +169,19 @@ def issuing_tokens(refresh_token: str) -> Iterator[None]:
             SpentRefreshToken.objects.get_or_create(token_hash=token.hash, grant=grant)
 
 
+@contextmanager
+def revoking(token: str) -> Iterator[None]:
+    """For allauth to revoke a token in. If that is a refresh token, its whole grant ends."""
+    if not (grant := holding(token, Token.Type.REFRESH_TOKEN)):
+        yield
+        return
+    # Alone, or a refresh at the same moment could store the token again.
+    with _alone(grant.agent.membership_id):
+        yield
+        if not holding(token, Token.Type.REFRESH_TOKEN):
+            end(grant, actor=str(grant.agent), reason="It signed out")
+
+
 @dataclass
 class Listed:
     """An assistant on the Connectors page: its live grants, newest first, and their connected accounts."""

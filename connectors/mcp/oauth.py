@@ -173,9 +173,6 @@ def token(request: HttpRequest) -> HttpResponse:
 
 @_for_any_client("POST")
 def revoke(request: HttpRequest) -> HttpResponse:
-    given = request.POST.get("token", "")
-    grant = grants.holding(given, Token.Type.REFRESH_TOKEN)
-    response: HttpResponse = idp.revoke(request)
-    if grant and not grants.holding(given, Token.Type.REFRESH_TOKEN):
-        grants.end(grant, actor=str(grant.agent), reason="It signed out")
+    with grants.revoking(request.POST.get("token", "")):
+        response: HttpResponse = idp.revoke(request)
     return response
