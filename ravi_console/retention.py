@@ -1,7 +1,7 @@
 """What an organization's retention period erases besides its log: the other tables that record activity.
 
 Each function erases one batch and returns whether more may be due. Tables that are not here either hold
-settings, or have a fixed life that is no longer than any retention period.
+settings or safeguards, such as a session's read marks, or have a fixed life of at most the shortest period.
 """
 
 from datetime import datetime

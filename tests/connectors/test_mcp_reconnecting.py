@@ -5,9 +5,10 @@ import re
 import pytest
 
 from agents_directory.agents.models import Agent
-from connectors.models import AgentRules, Grant
+from connectors.models import Grant
 from tests.assistants import Assistant
 from tests.clock import later
+from tests.connectors.test_sign_in_mail import CODE_MAIL, choose
 from tests.people import ALWAYS, MAIL, text_of
 
 BLOCKED, ASKS = "CONNECTOR_TOOL_BLOCKED", "CONNECTOR_APPROVAL_REQUIRED"
@@ -159,17 +160,24 @@ def test_reconnecting_does_not_shed_a_read(mia):
     assert draft.details["reason"] == "write_after_read"
 
 
-@pytest.mark.parametrize(("stored", "for_a_new_client"), [(True, None), (False, False)])
-def test_only_the_same_client_keeps_permission_to_read_sign_in_mail(mia, stored, for_a_new_client):
+def test_only_the_same_client_keeps_permission_to_read_sign_in_mail(mia):
+    mia.mailbox.add_message(**CODE_MAIL)
     first = codex(mia).allowed()
-    AgentRules.objects.update(allows_sign_in_mail=stored)
+    choose(mia, "allow", first.settings_page)
     first.sign_out()
-    first.allowed_with_defaults()
-    assert AgentRules.objects.get().allows_sign_in_mail is stored
+    assert first.allowed_with_defaults().subjects() == [CODE_MAIL["subject"]]
     second = codex(mia)
-    assert ("permission to read sign-in mail ends" in second.consent_page().text) is stored
-    second.allowed_with_defaults()
-    assert AgentRules.objects.get().allows_sign_in_mail is for_a_new_client
+    assert "permission to read sign-in mail ends" in second.consent_page().text
+    assert second.allowed_with_defaults().subjects() == []
+
+
+def test_withholding_sign_in_mail_carries_over_where_the_account_allows_it(mia):
+    mia.mailbox.add_message(**CODE_MAIL)
+    choose(mia, "allow")
+    first = codex(mia).allowed()
+    assert first.subjects() == [CODE_MAIL["subject"]]
+    choose(mia, "withhold", first.settings_page)
+    assert codex(mia).allowed_with_defaults().subjects() == []
 
 
 def test_the_duplicates_of_an_earlier_release_merge_under_their_strictest_rules(mia, hr, home):
