@@ -12,7 +12,7 @@ END_TO_END := deploy install journeys operations
 # The database makes no difference to these.
 MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
-.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-everything bench-soak bench-scale bench-audit docs lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-everything bench-soak bench-scale bench-audit bench-sign-in docs lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
@@ -32,6 +32,7 @@ help:
 	@echo "make bench-soak        Watch memory and connections under steady load; ARGS='--minutes 10'"
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
 	@echo "make bench-audit       Time exports of a million audit rows"
+	@echo "make bench-sign-in     Measure how well and how fast sign-in secrets are found in mail"
 	@echo "make docs              Write the command and settings references from the code"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
@@ -95,6 +96,9 @@ bench-scale: runtime-packages
 
 bench-audit: runtime-packages
 	@exec $(BIN)/python -m benchmarks.audit
+
+bench-sign-in: runtime-packages
+	@exec $(BIN)/python -m benchmarks.sign_in
 
 docs: runtime-packages
 	$(BIN)/python -m tests.docs

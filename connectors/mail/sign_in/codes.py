@@ -1,114 +1,95 @@
-"""Decides which numbers and words are sign-in codes or passwords.
+"""Decides which numbers and words are sign-in codes.
 
 Three things count: the candidate's shape, the label that is nearest to it, and points for the cues around it.
 """
 
 import re
-from collections.abc import Iterator
 
-from connectors.mail.sign_in.cues import Cue, Cues, fold, meanings_of
+from connectors.mail.sign_in.cues import Cue, Cues, Span
+from connectors.mail.sign_in.passwords import find_passwords
+from connectors.mail.sign_in.shapes import (
+    DIGIT,
+    IS,
+    LINE_END,
+    LINE_START,
+    OPENING,
+    OTHER_SHAPE,
+    PLAIN_WORD,
+    YEAR,
+    continues_list,
+    find_candidates,
+    has_equal_groups,
+    starts_list,
+)
 from connectors.mail.sign_in.vocabulary import (
     ACTION,
     CODE,
     CONFIRM,
+    DISCUSSION,
     ENTER,
     KEEP_PRIVATE,
     MARKER,
-    NOT_VALUES,
     NOT_YOU,
     OTHER_LABEL,
     OTHER_THING,
     OTHER_USE,
     PASSWORD,
     RECOVERY,
+    REPORT,
     SECRET,
     SHORT_LIVED,
     SIGN_IN,
     TALK,
+    WARNINGS,
 )
 
-Span = tuple[int, int]
-
 # A text is searched for codes only this far before and after a cue of these kinds.
-TRIGGERS = SECRET | CODE | PASSWORD | ACTION | SIGN_IN | CONFIRM | KEEP_PRIVATE
+TRIGGERS = SECRET | CODE | PASSWORD | ACTION | SIGN_IN | CONFIRM | WARNINGS
 _BEFORE, _AFTER = 200, 700
 _LABELS = SECRET | CODE | PASSWORD | OTHER_LABEL | MARKER
 _POINTS = {SECRET: 3, ACTION: 2, SIGN_IN: 1, CONFIRM: 1, KEEP_PRIVATE: 1, SHORT_LIVED: 1, NOT_YOU: 1}
-_NOT_VALUES = frozenset(fold(NOT_VALUES).split())
+_NO_CUE: Cue = (0, 0, 0)
+_DIRECTLY, _BY_SENTENCE = 2, 1  # How a label can introduce a value.
 
-_CANDIDATE = re.compile(
-    r"""[0-9A-Za-z](?<![0-9A-Za-zÀ-ɏ_@].)(?:
-        (?<=[0-9A-Z])(?P<spaced>(?:(?:\ \|\ |\ {1,3}|\n{1,2}|\ ?-\ ?|\t)[0-9A-Z](?![0-9A-Za-z])){3,11})
-      | (?<=[0-9])(?P<grouped>[0-9]{1,4}(?:(?:\ {1,2}|\ [-|]\ |[·–])[0-9]{2,5}(?![0-9A-Za-z]|[:/.,-][0-9])){1,7})
-      | (?<=[0-9A-Z])(?P<halves>[0-9A-Z]{2,4}\ [0-9A-Z]{3,5})(?![0-9A-Za-z-]|\ [A-Z]{2})
-      | (?![a-z]*+(?![0-9A-Z]|-[0-9A-Za-z]))[0-9A-Za-z]*+(?:-[0-9A-Za-z]++)*+
-      | (?<=[a-z])(?P<lower>[a-z]{4,11})(?=\ *(?:\n|\Z|\.(?:\s|\Z)))
-      | (?<=[0-9])\Z
-    )(?![A-Za-zÀ-ɏ_@])""",
-    re.VERBOSE,
-)
-# Dates, times, amounts, versions and telephone numbers.
-_OTHER_SHAPE = re.compile(
-    r"(?:19|20)\d\d-\d\d?(?:-\d\d?(?:T\d+)?)?|\d\d?-(?:\d\d?|[A-Za-z]{3})-(?:19|20)?\d\d|(?:19|20)\d\d[-–](?:19|20)\d\d"
-    r"|(?:\d-)?\d{2,4}[ -]\d{3,4}[ -]\d{4}|\d{1,4}(?:st|nd|rd|th|[ap]m|h\d*|min|px|[kKMG]B)"
-    r"|\d+-[A-Za-z][a-z]{2,}(?:-[a-z]+)*"
-)
+
+# What touches an amount, a time, a telephone number or a file name.
 _OTHER_BEFORE = re.compile(
     r"(?:[$€£¥￥#№©+/\\*•]|\d[.,:]|[$€£¥©] |\b(?:USD|EUR|GBP|BRL|JPY|CNY|RMB|INR|MXN|Rs\.?) ?|\+\d{1,3} |\d\) )\Z"
 )
 _OTHER_AFTER = re.compile(
-    r"[.,:/]\d|\.[a-z]{2}|[/(][A-Za-z)'\"]"
+    r"[.,:/]\d|\.(?:[a-z]{2}|[0-9A-Z]{3})|[/(][A-Za-z)'\"]"
     r"| ?(?:[%€$£円元年月日件人個个名]|(?:USD|EUR|GBP|BRL|euros?|reais|points|seconds|ms)\b)"
 )
-_YEAR = re.compile(r"(?:19|20)\d\d")
-
-_OPENING = r"[\s|*_\"'“„«「『【\[(>=→👉-]*"
-_IS = r"(?:\b(?:is|are|be|to|é|e|será|es|son|ist|lautet|lauten|est|sont|voici)|[はが为為是]|です)"
+_WORD_ENDING = re.compile(r"(?:ed|ing|ly|ble|ion|ive|ous|ent|ant|[ai]d[oa]|ig|lich|ert|ee)\Z")
 # What stands between a label and its value: nothing much, or words that end in "is" or a colon.
-_DIRECT = re.compile(rf"[\s)）】」\]*]*(?:{_IS}\s*)?(?:[:：—–]|)(?:{_OPENING})", re.IGNORECASE)
-_POINTING = re.compile(rf"(?:{_IS}|[:：]){_OPENING}\Z", re.IGNORECASE)
+_DIRECT = re.compile(rf"[\s)）】」\]*]*(?:{IS}\s*)?(?:[:：—–]|)(?:{OPENING})", re.IGNORECASE)
+_POINTING = re.compile(rf"(?:{IS}|[:：]){OPENING}\Z", re.IGNORECASE)
 _BREAK = re.compile(r"[.!?]\s|[。！？]|\n\s*(?:\n|[^a-zà-ÿ\s])")
+# "482019 is your code."
 _IS_YOUR = re.compile(
     r"[\s*\"”»」】\]]*(?:(?:is|as|é|es|ist|als|est|como|comme)\s|[-–—:|,]\s|[はがを是为為]|your\b)",
     re.IGNORECASE,
 )
+# "Your code" or "your Acme code", but not "your parking code".
 _YOUR = re.compile(
-    r"(?:\b(?:your|seu|teu|tu|su|ihr|dein|votre|ton)\b|您的|你的|あなたの|お客様の)[^.\n]{0,30}\Z",
-    re.IGNORECASE,
+    r"(?:\b(?i:your|seu|teu|tu|su|ihr|dein|votre|ton) (?:[A-Z][\w.]*[ -]){0,3}|(?:您的|你的|あなたの|お客様の))\Z"
 )
-_LINE_START = re.compile(r"(?:\A|\n|\|)[ \t*_\"“«「【\[•·▶→-]*(?:\d{1,2}[.)] +)?\Z")
-_LINE_END = re.compile(r"[ \t*_\"”»」】\].]*(?:\n|\||\Z|<| \((?![0-9]))")
-# A snippet has no line breaks, so there a code stands between two sentences.
+# A number before a noun is a count: "250000 readers".
 _SENTENCE_GOES_ON = re.compile(
     r" (?!(?:to|para|pour|um|in|on|no|na|en|ein|dans|sur|and|when|within)\b)[a-zà-ÿ]"
 )
-_LIST_GAP = re.compile(r"[\s,;|、，•*·-]+(?:\(?\d{1,2}[.):] *)?")
-_PASSWORD_GAPS = (
-    re.compile(rf"[ )）】\]*]*(?:{_IS} ?)?(?:[:：=|]|\n)[\s|「【“«]*", re.IGNORECASE),
-    re.compile(r"(?:[^\n:：.。!?]|\.[a-z]){1,60}[:：][\s|「【“«]*"),
-    re.compile(
-        rf"(?:(?:[^\n:：.。!?]|\.[a-z]){{0,60}}?{_IS})?[ 「【“«]*(?=[!-~]{{6}})(?=[!-~]*[0-9#$%&*+])",
-        re.IGNORECASE,
-    ),
-    re.compile(r"[^\n]{0,100}\n\s*(?=[!-~]+ *(?:\n|\Z))(?=[!-~]*[0-9#$%&*+])"),
-)
-_PASSWORD_VALUE = re.compile(r"[!-~]{4,64}(?![!-~À-ɏ])")
-_NOT_PASSWORD = re.compile(
-    r"[(\[<].*|[*xX•._-]+|[^@]+@[\w-]+\.[\w.]+|[A-Z]?[a-z]+(?:[-'][a-z]+)?[,:]|\d+[-:/.]\d[\d:/.-]*|\d+-[a-z]+"
-)
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*(?:[-'][a-z]+)*[.!?]?")
+_HEADING = re.compile(r"(?:\n|\| )[A-Z][a-z]+(?: [A-Za-z]+)?(?::?\n| \| )\Z")
+_NEXT_SENTENCE = re.compile(r"\Z| [^a-zà-ÿ0-9]")
 
 
 def find_codes(text: str, cues: Cues) -> list[Span]:
     """`text` has its links blanked out. The spans may overlap."""
-    found = list(_passwords(text, cues))
+    found = list(find_passwords(text, cues))
     last: Span | None = None
     for start, end in _regions(cues):
-        for candidate in _CANDIDATE.finditer(text, start, end + 100):
-            if candidate.start() >= end:
-                break
-            span = _halve(candidate)
-            if _continues_list(text, last, span) or _is_code(text, span, cues, last[1] if last else 0):
+        for span in find_candidates(text, start, end):
+            spent = last[1] if last else 0
+            if continues_list(text, last, span) or _Candidate(text, span, cues, spent).is_code():
                 found.append(span)
                 last = span
     return found
@@ -125,181 +106,222 @@ def _regions(cues: Cues) -> list[Span]:
     return regions
 
 
-def _halve(candidate: re.Match[str]) -> Span:
-    """Leave out what follows a whole code after a space: "4821 10 minutes" or "K7QX4 NOW"."""
-    start, end = candidate.span()
-    if candidate["grouped"] or candidate["halves"]:
-        first, *_, final = re.split(r"[ |·–-]+", candidate[0])
-        if len(first) >= 4 and len(final) < len(first) and candidate[0].count(" ") == 1:
-            return start, start + len(first)
-        if first.isalpha() and final.isdigit() and len(final) > len(first):
-            return end - len(final), end
-    return start, end
+class _Candidate:
+    """A number or word that has the shape of a code, and what stands around it."""
 
+    def __init__(self, text: str, span: Span, cues: Cues, spent: int) -> None:
+        """`spent` is where the last code ended. A label before that has had its value."""
+        self.text, self.cues = text, cues
+        self.start, self.end = start, end = span
+        self.value = text[start:end]
+        self.digits = sum(map(str.isdigit, self.value))
+        self.is_number = not any(map(str.isalpha, self.value))
+        self.has_six_digits = self.is_number and self.digits == 6
+        self.is_alone = bool(LINE_END.match(text, end) and LINE_START.search(text, max(start - 12, 0), start))
+        if not self.is_alone and self.digits:
+            starts_sentence = start == 0 or text[start - 2 : start] in (". ", "! ", "? ", ", ", "。 ")
+            in_brackets = text[start - 1 : start] + text[end : end + 1] in ("【】", "「」")
+            self.is_alone = in_brackets or (starts_sentence and self._stands_between_sentences())
+        self.earlier = [cue for cue in cues.between(max(start - 400, spent), start) if cue[1] <= start]
+        self.follows_code = spent > max(start - 400, 0)
+        self.near = cues.meanings(start - _AFTER, end + 400) | cues.context
+        self.label = self._last(_LABELS)
+        self.tie = _tie(text, self.label, start)
 
-def _continues_list(text: str, last: Span | None, span: Span) -> bool:
-    """Whether it follows a code of the same length, as recovery codes do."""
-    if last is None or span[0] - last[1] > 12 or span[1] - span[0] != last[1] - last[0]:
-        return False
-    return bool(_LIST_GAP.fullmatch(text, last[1], span[0])) and not text[span[0] : span[1]].isalpha()
-
-
-def _starts_list(text: str, span: Span) -> bool:
-    gap = _LIST_GAP.match(text, span[1])
-    following = gap and _CANDIDATE.match(text, gap.end())
-    return span[1] - span[0] >= 19 or bool(following and _continues_list(text, span, following.span()))
-
-
-def _points(meanings: int) -> int:
-    points = sum(worth for meaning, worth in _POINTS.items() if meanings & meaning)
-    return points - 3 if meanings & OTHER_USE else points
-
-
-def _is_code(text: str, span: Span, cues: Cues, spent: int) -> bool:
-    """`spent` is where the last code ended. A label before that has had its value."""
-    start, end = span
-    value = text[start:end]
-    letters_only = value.replace("-", "").replace(" ", "").isalpha()
-    if len(value) > 64 or (len(value) < 4 and (len(text) - end > 3 or letters_only)):
-        return False
-    if letters_only and (fold(value).split()[0] in _NOT_VALUES or not (value.isupper() or value.islower())):
-        return False
-    before = max(start - 12, 0)
-    alone = bool(_LINE_END.match(text, end) and _LINE_START.search(text, before, start))
-    earlier = [cue for cue in cues.between(max(start - 400, spent), start) if cue[1] <= start]
-    label = next((cue for cue in reversed(earlier) if cue[2] & _LABELS), None)
-    tie = _tie(text, label, start) if label else 0
-    if letters_only and not (alone or tie or start == 0):
-        return False
-    if _OTHER_AFTER.match(text, end) or (not alone and not tie and _OTHER_BEFORE.search(text, before, start)):
-        return False
-    named = label[2] if label and tie else 0
-    if named & OTHER_LABEL and tie == _DIRECTLY:
-        return False
-    if earlier and earlier[-1][2] & OTHER_THING:
-        gap = text[earlier[-1][1] : start]
-        if gap in ("", " ", " #") or (gap in (": ", "：", " | ") and not named & (SECRET | CODE)):
+    def is_code(self) -> bool:
+        if self._is_something_else():
             return False
-
-    near = cues.meanings(start - _AFTER, end + 400) | cues.context
-    if near & RECOVERY and len(value) >= 6 and (alone or named & RECOVERY or _starts_list(text, span)):
-        is_date = _YEAR.match(value) and _OTHER_SHAPE.fullmatch(value)
-        if not value.isalpha() and not is_date:
+        named = self._find_name()
+        if named & OTHER_LABEL:
+            return False
+        if self.near & RECOVERY and self._is_recovery_code(named):
             return True
-    if _OTHER_SHAPE.fullmatch(value) and not (tie == _DIRECTLY and named & SECRET):
-        return False
-
-    if named & OTHER_LABEL:
-        # "The code for your card ending 4471 is 662091": the nearer label has had its value.
-        label = next((cue for cue in reversed(earlier) if cue[2] & (SECRET | CODE | MARKER)), None)
-        if label is None or not _tie(text, label, start):
+        if OTHER_SHAPE.fullmatch(self.value) and not (named & (SECRET | CODE) and self.tie == _DIRECTLY):
             return False
-        named = label[2]
-    if not named & (SECRET | CODE) and _IS_YOUR.match(text, end):
-        later = [cue for cue in cues.between(end, end + 60) if cue[2] & _LABELS]
-        if later and not _BREAK.search(text, end, later[0][0]) and (not letters_only or start == 0):
-            label, named = later[0], later[0][2]
-            if named & OTHER_LABEL:
-                return False
+        if not self.digits:
+            return self._is_letter_code(named)
+        return self._is_named_code(named) if named & (SECRET | CODE) else self._is_unnamed_code()
 
-    digits = sum(map(str.isdigit, value))
-    is_number = digits > 0 and not any(map(str.isalpha, value))
-    points = _points(near) + (is_number and digits == 6)
-    if letters_only:
-        return _is_letter_code(text, span, label, named, points, alone=alone)
-    if not is_number and (
-        _PLAIN_WORD.fullmatch(value.strip("0123456789-"))
-        and value.count("-") == 1
-        and digits < 3
-        and len(value) != 9
-    ):
-        return False
-    if label and named & (SECRET | CODE):
-        beside = cues.meanings(label[0] - 30, max(label[1], start) + 1)
-        if beside & OTHER_USE and not near & (ACTION | NOT_YOU) and not beside & SIGN_IN:
+    def _last(self, meanings: int) -> Cue:
+        return next((cue for cue in reversed(self.earlier) if cue[2] & meanings), _NO_CUE)
+
+    def _follows_code_label(self, reach: int) -> bool:
+        _, label_end, meaning = self._last(SECRET | CODE | MARKER)
+        return bool(meaning & (SECRET | CODE)) and self.start - label_end <= reach
+
+    def _stands_between_sentences(self) -> bool:
+        """A snippet has no line breaks, so this is all that is left of a line of its own."""
+        if (
+            self.text[self.start - 1 : self.start].strip()
+            or "\n" in self.text[max(self.start - 200, 0) : self.end + 200]
+        ):
+            return False
+        return bool(_NEXT_SENTENCE.match(self.text, self.end))
+
+    def _is_something_else(self) -> bool:
+        """Whether what touches it makes it an amount, a part of a date, an order's number or the like."""
+        text, start = self.text, self.start
+        if _OTHER_AFTER.match(text, self.end):
+            return True
+        if not self.is_alone and not self.tie and _OTHER_BEFORE.search(text, max(start - 8, 0), start):
+            return True
+        if not self.earlier or not self.earlier[-1][2] & OTHER_THING:
+            return False
+        thing_start, thing_end, _ = self.earlier[-1]
+        gap = text[thing_end:start]
+        if gap in ("", " ", " #"):
+            # "Enter this code to open your account 123456 It expires soon."
+            return not (
+                self.has_six_digits and self._follows_code_label(100) and self._stands_between_sentences()
+            )
+        return not gap.strip(" \n:：|") and bool(
+            LINE_START.search(text, max(thing_start - 12, 0), thing_start)
+        )
+
+    def _find_name(self) -> int:
+        """The meanings of the label that names it, before it or after it, or 0."""
+        text, end = self.text, self.end
+        if (
+            self.tie == _BY_SENTENCE
+            and self.label[2] & OTHER_LABEL
+            and DIGIT.search(text, self.label[1], self.start)
+        ):
+            # "The code for your card ending 4471 is 662091": the nearer label has had its value.
+            self.label = self._last(SECRET | CODE | MARKER)
+            self.tie = _tie(text, self.label, self.start)
+        named = self.label[2] if self.tie else 0
+        if named & CODE and text.startswith("TAN", self.label[0]):
+            return named | SECRET  # Only in capitals, because "tan" is a word.
+        if not named & (SECRET | CODE | OTHER_LABEL) and _IS_YOUR.match(text, end):
+            later = next((cue for cue in self.cues.between(end, end + 60) if cue[2] & _LABELS), None)
+            is_value = self.digits or self.start == 0
+            if later and is_value and not later[2] & MARKER and not _BREAK.search(text, end, later[0]):
+                self.label, named = later, later[2]
+        return named
+
+    def _points(self) -> int:
+        """How much the cues around it speak for a sign-in code. Three points are usually enough."""
+        start, end, cues = self.start, self.end, self.cues
+        points = sum(worth for meaning, worth in _POINTS.items() if self.near & meaning) + self.has_six_digits
+        points += bool(cues.context & (CODE | SIGN_IN | CONFIRM) and not cues.context & TALK)
+        points += bool(cues.meanings(start - 80, end + 40) & ENTER)
+        if self._has_other_use():
+            # A bank's mail may name a hotel or a flight, but then it says what the code is for.
+            has_purpose = (cues.meanings(start - 200, end + 80) | cues.context) & ACTION
+            points -= (0 if self.is_number else 2) if has_purpose else 4
+        if cues.context & TALK and not self.near & (SHORT_LIVED | KEEP_PRIVATE):
+            points -= 1
+        return points
+
+    def _has_other_use(self) -> bool:
+        start, end = self.start, self.end
+        if not self.is_number and "%" in self.text[max(start - 150, 0) : end + 150]:
+            return True
+        return bool((self.cues.meanings(start - 400, end + 250) | self.cues.context) & OTHER_USE)
+
+    def _is_recovery_code(self, named: int) -> bool:
+        is_date = YEAR.match(self.value) and OTHER_SHAPE.fullmatch(self.value)
+        is_compound_word = (
+            "-" in self.value and PLAIN_WORD.fullmatch(self.value) and not has_equal_groups(self.value)
+        )
+        if len(self.value) < 6 or is_date or is_compound_word:
+            return False
+        if starts_list(self.text, (self.start, self.end)):
+            return True
+        return not self.value.isalpha() and bool(self.is_alone or named & RECOVERY or len(self.value) >= 19)
+
+    def _is_named_code(self, named: int) -> bool:
+        if len(self.value) < 4 and self.tie != _DIRECTLY:
+            return False
+        label_start, label_end, _ = self.label
+        beside = self.cues.meanings(min(label_start, self.start) - 30, max(label_end, self.start) + 1)
+        is_for_signing_in = self.near & (ACTION | NOT_YOU) or beside & SIGN_IN
+        if beside & OTHER_USE and not is_for_signing_in:
             return False
         if named & SECRET:
-            return True
-        yours = is_number and _YOUR.search(text, max(label[0] - 40, 0), label[0])
-        return points + bool(yours) >= 2 and not (is_number and digits > 10)
-    if len(value) < 4 or (is_number and digits > 9) or (not alone and _YEAR.fullmatch(value)):
-        return False
-    if near & TALK and not near & (SHORT_LIVED | KEEP_PRIVATE):
-        points -= 2
-    if alone:
-        return points + bool(near & CODE) >= 3 and bool(near & (SECRET | CODE | ENTER | SHORT_LIVED))
-    if _is_to_be_typed(text, span, earlier, cues):
+            if is_for_signing_in or self.near & SIGN_IN:
+                return True
+            if not self.is_number:
+                return not self._has_other_use()
+            sentence_end = _BREAK.search(self.text, self.end, self.end + 40)
+            close = self.cues.meanings(
+                label_start - 60, sentence_end.start() if sentence_end else self.end + 40
+            )
+            return bool(
+                not close & OTHER_USE
+                or self.near & (SHORT_LIVED | KEEP_PRIVATE)
+                or self.cues.context & SECRET
+            )
+        if self.is_number and self.digits > 10:
+            return False
+        points = self._points()
+        if self.is_number and _YOUR.search(self.text, max(label_start - 40, 0), label_start):
+            points += 1 if named & CONFIRM or self._has_other_use() else 2
         return points >= 3
-    # With nothing to tie it to a label, only the commonest shapes count.
-    if _SENTENCE_GOES_ON.match(text, end) or not (
-        5 <= digits <= 8 if is_number else value.isupper() and len(value) <= 9
-    ):
-        return False
-    unspent = label is not None and bool(label[2] & (SECRET | CODE)) and start - label[1] <= 150
-    return points >= (4 if is_number and digits == 6 else 5) and (
-        unspent or (not spent and label is None and digits == 6)
-    )
 
+    def _is_unnamed_code(self) -> bool:
+        text, start, end = self.text, self.start, self.end
+        if len(self.value) < 4 or (self.digits > 9 if self.is_number else len(self.value) > 14):
+            return False
+        if not self.is_alone and YEAR.fullmatch(self.value):
+            return False
+        points = self._points()
+        if self.near & (REPORT | DISCUSSION) and not self.near & WARNINGS:
+            points -= 1
+        if self.near & CODE and len(self.value) >= 8 and points >= 2 and starts_list(text, (start, end)):
+            return True
+        if self.is_alone:
+            if _HEADING.search(text, max(start - 30, 0), start) and not self._follows_code_label(60):
+                points -= 2  # It has a name, and not one that is known.
+            return points + self._follows_code_label(200) >= 3 and bool(
+                self.near & (SECRET | CODE | ENTER | SHORT_LIVED)
+            )
+        # "Enter 123456", or "To verify your account: 123456".
+        if any(_tie(text, cue, start) for cue in self.earlier[-5:] if cue[2] & (ENTER | ACTION)):
+            return points >= 3
+        if self.cues.meanings(end, end + 6) & ENTER and not text[end : end + 6].isascii():
+            return points >= 3  # Japanese puts the verb last.
+        # With nothing to tie it to a label, only the commonest shapes count.
+        if _SENTENCE_GOES_ON.match(text, end) or not (self.is_number or self.value.isupper()):
+            return False
+        is_pointed_at = _POINTING.search(text, max(start - 12, 0), start)
+        if is_pointed_at and not self.near & WARNINGS:
+            return False  # It has a name, and not one that is known.
+        if self._follows_code_label(150):
+            is_set_apart = self._stands_between_sentences() and (self.is_number or len(self.value) <= 9)
+            return points >= (3 if self.has_six_digits else 4) and (is_set_apart or self.has_six_digits)
+        if not self.has_six_digits or self.label[2] & MARKER:
+            return False
+        if self.near & KEEP_PRIVATE and is_pointed_at:
+            return points >= 2
+        return points >= (4 if self._stands_between_sentences() else 5) and not self.follows_code
 
-_DIRECTLY, _BY_SENTENCE = 2, 1
+    def _is_letter_code(self, named: int) -> bool:
+        """Letters alone may be a word, so they need more cues than digits do."""
+        value, is_named = self.value, bool(named & (SECRET | CODE))
+        lead = self.text[max(self.start - 12, 0) : self.start].rstrip(' \n*"“«「【')
+        after_colon = lead.endswith((":", "："))
+        is_set_apart = self.is_alone or (after_colon and self._stands_between_sentences())
+        is_mid_sentence = is_named and self.tie and not (self.is_alone or _POINTING.search(lead))
+        if is_mid_sentence and (value.islower() or not self.near & (ENTER | SIGN_IN | WARNINGS)):
+            return False
+        if not is_named and not (
+            is_set_apart and (self._follows_code_label(200) or (after_colon and self._last(ENTER)[2]))
+        ):
+            return False
+        points = self._points() - bool(self.near & DISCUSSION)
+        if value.isupper() or has_equal_groups(value) or value.count("-") >= 2:
+            return points >= (3 if is_named or after_colon else 4)
+        if after_colon:
+            return points >= (3 if is_named else 4) and (self.is_alone or "-" not in value)
+        return points >= 5 and "-" not in value and not _WORD_ENDING.search(value)
 
 
 def _tie(text: str, label: Cue, start: int) -> int:
     """How the label introduces what begins at `start`, or 0 if it does not."""
-    if label[2] & MARKER or start - label[1] > 160:
+    if label is _NO_CUE or label[2] & MARKER or start - label[1] > 160:
         return 0
     if _DIRECT.fullmatch(text, label[1], start):
         return _DIRECTLY
     pointing = _POINTING.search(text, max(label[1], start - 24), start)
     return _BY_SENTENCE if pointing and not _BREAK.search(text, label[1], pointing.start() + 1) else 0
-
-
-def _is_to_be_typed(text: str, span: Span, earlier: list[Cue], cues: Cues) -> bool:
-    """Whether the text says "enter 123456", "to sign in, type this: 123456" or the like."""
-    start, end = span
-    if any(_tie(text, cue, start) for cue in earlier[-5:] if cue[2] & (ENTER | ACTION)):
-        return True
-    return bool(cues.meanings(end, end + 6) & ENTER)
-
-
-def _is_letter_code(
-    text: str, span: Span, label: Cue | None, named: int, points: int, *, alone: bool
-) -> bool:
-    """Letters alone may be a word, so they need a label, and more cues than digits do."""
-    start, end = span
-    if label is None or not label[2] & (SECRET | CODE) or start - label[1] > 200:
-        return False
-    if text[start].isupper():
-        return points >= 3 if named else alone and points >= 4 and end - start >= 5
-    after_colon = text[max(start - 8, 0) : start].rstrip().endswith((":", "："))
-    if "-" in text[start:end]:
-        is_grouped = text.count("-", start, end) >= 2 or text[(start + end) // 2] == "-"
-        return is_grouped and points >= 3 and (alone or (bool(named) and (after_colon or points >= 4)))
-    return (bool(named) and points >= (3 if after_colon else 4)) or (alone and points >= 5)
-
-
-def _passwords(text: str, cues: Cues) -> Iterator[Span]:
-    for label_start, label_end, meaning in cues.all:
-        if not meaning & PASSWORD:
-            continue
-        for gap_pattern in _PASSWORD_GAPS:
-            gap = gap_pattern.match(text, label_end)
-            value = gap and _PASSWORD_VALUE.match(text, gap.end())
-            if not value or _NOT_PASSWORD.fullmatch(value[0]):
-                continue
-            start, end = value.span()
-            if meanings_of(cues.between(label_end, start + 1)) & (
-                _LABELS | OTHER_THING if not meaning & SECRET else _LABELS
-            ):
-                continue
-            if _PLAIN_WORD.fullmatch(value[0]):
-                is_field = gap_pattern is _PASSWORD_GAPS[0] and text[label_end:start].strip()
-                ends = _LINE_END.match(text, end) or value[0].count("-") > 1
-                if not (is_field and ends) or fold(value[0]).split()[0] in _NOT_VALUES:
-                    continue
-            near = cues.meanings(label_start - 400, end + 200) | cues.context
-            beside = cues.meanings(label_start - 30, start)
-            if beside & OTHER_USE or (near & OTHER_USE and not meaning & SECRET and _points(near) < 0):
-                continue
-            yield start, end - (text[end - 1] in ".,")
-            break

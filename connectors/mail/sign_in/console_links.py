@@ -13,9 +13,8 @@ from itertools import product
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from connectors.mail.sign_in.cues import Span
 from organizations.sign_in.link_marks import AFTER_LINK, BEFORE_LINK, LETTERS
-
-Span = tuple[int, int]
 
 # What wrapping and quoting put between two characters.
 _WRAP = r"(?:=?[ \t]*+[\r\n][\s>|]*+|[ >]{1,12}+)?+"

@@ -5,14 +5,20 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
 
 from connectors.mail.sign_in import vocabulary
 
+Span = tuple[int, int]
 Cue = tuple[int, int, int]  # Its start, its end and its meanings.
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
+_ACTIONS = ((vocabulary.CONFIRM, vocabulary.ACCOUNT), (vocabulary.RENEW, vocabulary.PASSWORD))
+_NOT_PART_OF_ACTION = vocabulary.CODE | vocabulary.SIGN_IN
+_SAME_CLAUSE = re.compile(r"[^.,;:!?\n|<>()\0。、，：！？]{0,22}")
+_ASCII = bytes(range(128))
 _EAST_ASIAN = re.compile("[\u3040-\u9fff]")
 _TO_TRADITIONAL = {ord(pair[0]): pair[1] for pair in vocabulary.TRADITIONAL.split()}
 
@@ -33,6 +39,11 @@ def fold(text: str) -> bytes:
     that ends the phrase before it.
     """
     return text.encode("latin-1", "replace").translate(_PLAIN_LETTERS).title() + b" "
+
+
+def beyond_ascii(text: str) -> str:
+    """The text's other characters. They are usually few, so a pattern searches them much sooner."""
+    return "" if text.isascii() else text.encode(errors="replace").translate(None, _ASCII).decode()
 
 
 def _expand(phrase: str) -> Iterator[str]:
@@ -84,7 +95,7 @@ class Phrases:
             (start, end - 1, meanings[at])
             for at, start, end in self._latin.find_matches_as_indexes(fold(text))
         ]
-        if self._east_asian_meanings and not text.isascii():
+        if self._east_asian_meanings and _EAST_ASIAN.search(beyond_ascii(text)):
             meanings = self._east_asian_meanings
             matches = self._east_asian.find_matches_as_indexes(text.encode(errors="replace").decode())
             if matches:
@@ -103,8 +114,26 @@ def meanings_of(cues: list[Cue]) -> int:
     return meanings
 
 
+def find_cues(text: str) -> list[Cue]:
+    """The text's cues, in order. "Confirm" beside "account", or "forgot" beside "password", is an action too."""
+    cues = _text_phrases().find(text)
+    meanings = meanings_of(cues)
+    for verb, thing in _ACTIONS:
+        if not (meanings & verb and meanings & thing):
+            continue
+        found = [
+            at for at, cue in enumerate(cues) if cue[2] & (verb | thing) and not cue[2] & _NOT_PART_OF_ACTION
+        ]
+        for left, right in pairwise(found):
+            first, second = cues[left], cues[right]
+            is_pair = (first[2] & verb and second[2] & thing) or (first[2] & thing and second[2] & verb)
+            if is_pair and _SAME_CLAUSE.fullmatch(text, first[1], max(first[1], second[0])):
+                cues[right] = (second[0], second[1], second[2] | vocabulary.ACTION)
+    return cues
+
+
 @cache
-def text_phrases() -> Phrases:
+def _text_phrases() -> Phrases:
     """Built on first use, so that commands which read no mail start no slower."""
     return Phrases(vocabulary.PHRASES)
 

@@ -1,31 +1,41 @@
 """Decides which links sign a person in: those with a token, whose address or surrounding words say so."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate, pairwise
 from urllib.parse import unquote
 
 from connectors.mail.sign_in import vocabulary
-from connectors.mail.sign_in.cues import Cues, Phrases, meanings_of
+from connectors.mail.sign_in.cues import Cue, Cues, Phrases, Span, meanings_of
 from connectors.mail.sign_in.vocabulary import (
     ACTION,
     CONFIRM,
+    DISCUSSION,
+    ENTER,
     KEEP_PRIVATE,
+    LONG_LIVED,
     MARKER,
     NOT_YOU,
     OPEN,
+    OTHER_CONTENT,
     OTHER_LINK,
     OTHER_USE,
+    PASSWORD,
+    REPORT,
     SECRET,
     SHORT_LIVED,
     SIGN_IN,
+    SINGLE_USE,
     TALK,
+    WARNINGS,
 )
 
-Span = tuple[int, int]
-
-_SIGN_IN_URL, _POSSIBLE_URL, _HARMLESS_URL = 1, 2, 4
+_SIGN_IN_URL, _LIKELY_URL, _POSSIBLE_URL, _HARMLESS_URL = 1, 2, 4, 8
 _ENOUGH_POINTS = 4
+_ABOUT_SIGNING_IN = SECRET | ACTION | SIGN_IN | CONFIRM | PASSWORD | WARNINGS
+_LINK_LABELS = ACTION | SIGN_IN | CONFIRM | PASSWORD | OTHER_LINK
 
 _URL_CHARACTER = r"[!#-;=?-Z\\^-z~]"
 _AFTER_SCHEME = re.compile(rf"://{_URL_CHARACTER}*+")
@@ -39,11 +49,18 @@ _NEXT_WORD = re.compile(
 _WORDS = re.compile(
     r"[(*_-]*(?:[A-Z]?[a-z]+|[A-Z]+|[0-9]{1,2}[.)]|[-=_*]+)(?:['-][A-Za-z][a-z]*)*[,.:;!?)*]*"
 )
-_URL_HOST = re.compile(r"(?:[\w+-]+://)?[^/?#]*")
+_REST_OF_SENTENCE = re.compile(r">? (?:to|para|pour|um) [^\n.<:]{1,60}|>? ?[\u3040-\u9fff]{1,20}")
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！\n]")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ESCAPE = re.compile(r"%(?:25)*[0-9A-Fa-f]{2}")
+_URL_HOST = re.compile(r"\A(?:[\w+-]+://)?[^/?#]*")
 _CAMPAIGN = re.compile(r"\b(?:utm_\w+|mc_[ce]id|[fg]b?clid|ref|source|campaign|lang|locale|email)=[^&]*")
 _PIECES = re.compile(r"[A-Za-z0-9]{6,}")
 _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]{1,19}(?:[A-Z][a-z]{3,}){0,3}[0-9]{0,2}|[0-9]{1,15}")
 _NAMED_TOKEN = re.compile(r"(?i:token|code|key|otp|hash|secret|ticket|pin|\b[tkc])=[^&]")
+_OTHER_TOKEN = re.compile(
+    r"[/=][0-9]{6,}+/?(?:&|\Z)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|[/=](?:[A-Z0-9]{4}-)+[A-Z0-9]{4}"
+)
 _LAST_PART = re.compile(r"[/=][A-Za-z-]*[0-9A-Z][\w-]*[.…/]*\Z")
 
 
@@ -52,6 +69,7 @@ def _url_phrases() -> Phrases:
     return Phrases(
         {
             _SIGN_IN_URL: vocabulary.SIGN_IN_URL_WORDS,
+            _LIKELY_URL: vocabulary.LIKELY_URL_WORDS,
             _POSSIBLE_URL: vocabulary.POSSIBLE_URL_WORDS,
             _HARMLESS_URL: vocabulary.HARMLESS_URL_WORDS,
         }
@@ -88,7 +106,7 @@ def _end_of_wrapped(text: str, start: int, end: int) -> int:
     width = end - start
     while (line := _NEXT_LINE.match(text, end)) and "://" not in line[1][:12]:
         piece, fills_line = line[1], line[2] is not None
-        if _WORDS.fullmatch(piece):
+        if (len(piece) <= 40 and _WORDS.fullmatch(piece)) or piece.strip("-=_*") == "":
             # A piece of a token may look like a word. It is one only if something shows that the link goes on.
             if not (fills_line and (len(piece) == width or line[2] == ">" or text[end - 1] in "=-_%&?")):
                 break
@@ -101,23 +119,35 @@ def _end_of_wrapped(text: str, start: int, end: int) -> int:
 
 
 def find_sign_in_links(text: str, urls: list[Span], cues: Cues) -> Iterator[Span]:
-    in_text = (cues.context | meanings_of(cues.all)) & (ACTION | SIGN_IN | CONFIRM | SECRET)
-    previous_end = 0
-    for start, end in urls:
-        url = text[start:end].replace("\n", "")
-        if "%" in url:
-            url = unquote(unquote(url))
-        path = url[_URL_HOST.match(url).end() :]  # type: ignore[union-attr]
-        words = _url_phrases().meanings(path)
-        points = _points_from_text(text, start, end, previous_end, cues) if in_text or words else 0
-        if words or points >= _ENOUGH_POINTS:
-            path = _CAMPAIGN.sub("", path)
+    hints = [cue[0] for cue in cues.all if cue[2] & _ABOUT_SIGNING_IN]
+    with_words = _urls_with_words(text, urls)
+    last_secret = -1000
+    for at, (start, end) in enumerate(urls):
+        is_near_hint = bisect_left(hints, start - 700) < bisect_left(hints, end + 400)
+        if not (is_near_hint or at in with_words or cues.context & _ABOUT_SIGNING_IN):
+            continue
+        points = _points_from_text(text, (start, end), urls[at - 1][1] if at else 0, cues)
+        if start - last_secret <= 200 and points > 0 and cues.meanings(last_secret, start) & ENTER:
+            points += 2  # "If the button does not work, paste this link."
+        if points >= _ENOUGH_POINTS or at in with_words:
+            url = unquote(unquote(text[start:end].replace("\n", "")))
+            path = _CAMPAIGN.sub("", _URL_HOST.sub("", url))
             points += _points_from_path(path)
             if points >= _ENOUGH_POINTS and _has_token(path, cut_off=len(text) - end <= 3):
                 # A snippet has spaces where the link was wrapped.
                 rest = _NEXT_WORD.match(text, end)
-                yield start, rest.end() if rest else end
-        previous_end = end
+                last_secret = rest.end() if rest else end
+                yield start, last_secret
+
+
+def _urls_with_words(text: str, urls: list[Span]) -> set[int]:
+    """The indexes of the links that have a word about signing in. One search serves all of them."""
+    readable = [
+        _ESCAPE.sub(" ", url) if "%" in url else url for url in (text[a:b].replace("\n", "") for a, b in urls)
+    ]
+    ends = list(accumulate(len(url) + 1 for url in readable))
+    found = _url_phrases().find(" ".join(readable))
+    return {bisect_right(ends, start) for start, _, meaning in found if meaning != _HARMLESS_URL}
 
 
 def _is_token(piece: str) -> bool:
@@ -127,56 +157,87 @@ def _is_token(piece: str) -> bool:
 def _has_token(path: str, *, cut_off: bool) -> bool:
     if _NAMED_TOKEN.search(path) or (cut_off and _LAST_PART.search(path[-40:])):
         return True
-    return any(map(_is_token, _PIECES.findall(path))) or bool(re.search(r"[/=][0-9]{6,}/?(?:&|\Z)", path))
+    return any(map(_is_token, _PIECES.findall(path))) or bool(_OTHER_TOKEN.search(path))
 
 
 def _points_from_path(path: str) -> int:
     # Tokens are left out, because one may spell a word by chance.
     readable = _PIECES.sub(lambda piece: " " if _is_token(piece[0]) else piece[0], path)
-    words = _url_phrases().meanings(readable)
+    words = _url_phrases().meanings(_CAMEL_CASE.sub(" ", readable))
     points = 0
     if words & _SIGN_IN_URL:
         points = 4
-    elif words & _POSSIBLE_URL:
-        points = 3 if _NAMED_TOKEN.search(path) else 2
+    elif words & (_LIKELY_URL | _POSSIBLE_URL):
+        points = (3 if words & _LIKELY_URL else 2) + bool(_NAMED_TOKEN.search(path))
     return points - 3 if words & _HARMLESS_URL else points
 
 
-def _points_from_text(text: str, start: int, end: int, previous_end: int, cues: Cues) -> int:
-    # The words that lead up to the link: a button's label, or the sentence before it.
-    lead_start = max(previous_end, start - 200)
-    lead = cues.between(lead_start, start)
-    for at in range(len(lead) - 1, -1, -1):
-        if lead[at][2] & MARKER:
-            lead_start, lead = lead[at][1], lead[at + 1 :]
-            break
-    named = [cue for cue in lead if cue[2] & (ACTION | SIGN_IN | CONFIRM | OTHER_LINK)]
-    points = 0
-    if named:
-        label_start, label_end, label = named[-1]
-        same_line = text.find("\n", label_end, start) < 0
-        if label & OTHER_LINK and start - label_end <= (50 if same_line else 20):
-            return -3
-        line_start = max(text.rfind("\n", lead_start, label_start), lead_start)
-        is_button = same_line and start - label_end <= 12 and label_start - line_start <= 12
-        if meanings_of(named) & ACTION:
-            points = 4 if is_button and label & ACTION else 2 + bool(meanings_of(lead) & OPEN)
-        elif label & (SIGN_IN | CONFIRM):
-            points = 1
-    elif not cues.context & (ACTION | SIGN_IN | SECRET) and not cues.all:
-        return 0
+def _points_from_text(text: str, url: Span, previous_end: int, cues: Cues) -> int:
+    start, end = url
+    subject = cues.context
+    # The words that lead up to the link: a button's label, or the sentences before it.
+    lead = cues.between(max(previous_end, start - 200), start)
+    if meanings_of(lead) & MARKER:
+        lead = lead[max(at for at, cue in enumerate(lead) if cue[2] & MARKER) + 1 :]
+    _, label_end, label = next((cue for cue in reversed(lead) if cue[2] & _LINK_LABELS), (0, 0, 0))
+    if label & OTHER_LINK and start - label_end <= (20 if "\n" in text[label_end:start] else 50):
+        return -3
+    # "Click here <link> to reset your password."
+    rest = _REST_OF_SENTENCE.match(text, end)
+    after = cues.meanings(end, rest.end()) if rest else 0
+    if (label & ACTION and start - label_end <= 16 and not subject & DISCUSSION) or (
+        after & ACTION and not label
+    ):
+        return _ENOUGH_POINTS + 1
+
     near = cues.meanings(start - 700, end + 400)
-    if cues.context & (ACTION | SECRET):
-        points += 3 if cues.context & ACTION else 1
-    elif points < 2 and near & ACTION:
-        points += 2
-    elif cues.context & SIGN_IN:
+    everywhere, in_lead = near | subject, meanings_of(lead) | after
+    points = _points_from_lead(in_lead, near)
+    if text[start - 1 : start] == "<" and not after and _SENTENCE_END.search(text, label_end or start, start):
+        # A button with a label of its own may have nothing to do with the sentences before it.
+        points = min(points, 1 + bool(in_lead & OPEN) + bool(in_lead & ACTION))
+    is_pointed_at = in_lead & (OPEN | ENTER | CONFIRM | NOT_YOU) or text[
+        max(start - 6, 0) : start
+    ].rstrip().endswith((":", "："))
+    if subject & ACTION:
+        is_first_button = previous_end == 0 and start < 700 and text[start - 1 : start] in "<\n"
+        points += 3 + bool(is_pointed_at or is_first_button)
+    elif subject & (SECRET | SIGN_IN | PASSWORD):
+        points += 1 if subject & TALK else 2
+    elif subject & CONFIRM or (in_lead & ACTION and is_pointed_at):
         points += 1
-    everywhere = near | cues.context
-    if everywhere & (ACTION | SIGN_IN | CONFIRM):
-        points += bool(near & SHORT_LIVED) + bool(everywhere & NOT_YOU) + bool(near & KEEP_PRIVATE)
-    if cues.context & TALK and not near & (SHORT_LIVED | KEEP_PRIVATE):
-        points -= 2
-    if everywhere & OTHER_USE and not everywhere & ACTION:
-        points -= 2
+
+    short_lived = bool(near & SHORT_LIVED and not near & LONG_LIVED)
+    if short_lived and _says_link_expires(cues.between(start - 400, end + 400)):
+        points += 1
+    warnings = (
+        short_lived
+        + bool(near & SINGLE_USE)
+        + bool(everywhere & NOT_YOU)
+        + bool(near & KEEP_PRIVATE and near & OPEN)
+    )
+    points += warnings + (warnings >= 2 or (short_lived and bool(everywhere & (ACTION | SIGN_IN | PASSWORD))))
+    if not short_lived and (subject & TALK or near & REPORT):
+        points -= 3 if subject & DISCUSSION else 2
+    if everywhere & (OTHER_USE | OTHER_CONTENT) and not (in_lead | subject) & ACTION:
+        points -= 1 if subject & SIGN_IN or (short_lived and everywhere & NOT_YOU) else 2
     return points
+
+
+def _says_link_expires(cues: list[Cue]) -> bool:
+    return any(
+        first[2] & OPEN and second[2] & SHORT_LIVED and second[0] - first[1] <= 25
+        for first, second in pairwise(cues)
+    )
+
+
+def _points_from_lead(in_lead: int, near: int) -> int:
+    """At most 3, so that words which ordinary mail has too never decide alone."""
+    if in_lead & ACTION:
+        return 3
+    points = 2 * bool(in_lead & (SIGN_IN | PASSWORD)) + bool(in_lead & CONFIRM) + bool(in_lead & OPEN)
+    if near & ACTION:
+        points += 2
+    elif not in_lead & (SIGN_IN | PASSWORD):
+        points += bool(near & (SIGN_IN | PASSWORD))
+    return min(points, 3)

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from connectors.mail.sign_in.codes import TRIGGERS, find_codes
 from connectors.mail.sign_in.console_links import find_console_links
-from connectors.mail.sign_in.cues import Cues, meanings_of, text_phrases
+from connectors.mail.sign_in.cues import Cues, Span, beyond_ascii, find_cues, meanings_of
 from connectors.mail.sign_in.links import find_sign_in_links, find_urls
-
-Span = tuple[int, int]
 
 
 class Kind(Enum):
@@ -50,7 +48,7 @@ class _Plain:
     def __init__(self, text: str) -> None:
         self._positions: list[int] = []  # Where something was left out.
         self._left_out = [0]  # How much had been left out by then.
-        unusual = not text.isascii() and _UNUSUAL.search(text)
+        unusual = _UNUSUAL.search(beyond_ascii(text))
         if unusual:
             text = _WIDE.sub(lambda run: run[0].translate(_NARROW), text)
         if unusual or "\r" in text or "\n>" in text:
@@ -121,23 +119,28 @@ def _without_urls(text: str, urls: list[Span]) -> str:
 
 
 def _links_and_codes(text: str, context: str) -> tuple[list[Span], list[Span]]:
-    phrases = text_phrases()
     urls = find_urls(text)
     prose = _without_urls(text, urls)
     context = _Plain(context).text
     context = _without_urls(context, find_urls(context))
-    own, other = phrases.find(prose), phrases.find(context) if context else []
+    own, other = find_cues(prose), find_cues(context) if context else []
     cues = Cues(own, meanings_of(other))
     links = list(find_sign_in_links(text, urls, cues)) if urls else []
-    if not (cues.context | meanings_of(own)) & TRIGGERS:
-        return links, []
+    if not (links or (cues.context | meanings_of(own)) & TRIGGERS):
+        return [], []
     codes = find_codes(prose, cues)
-    repeats = [(text[start:end], start - _REPEAT_REACH, end + _REPEAT_REACH) for start, end in codes + links]
+
+    # Each value is looked for again: near where it was found, or anywhere if the context gave it away.
+    ranges: dict[str, list[Span]] = {}
+    for start, end in sorted(codes + links):
+        known = ranges.setdefault(text[start:end], [])
+        searched = known[-1][1] - (end - start) if known else 0
+        known.append((max(start - _REPEAT_REACH, searched), end + _REPEAT_REACH))
     if cues.context & TRIGGERS:
-        in_context = find_codes(context, Cues(other, cues.meanings(0, _CONTEXT_CHARS)))
-        repeats += [(context[start:end], 0, len(text)) for start, end in in_context]
-    for value, start, end in repeats:
-        for span in _repeats(text, value, max(start, 0), end):
+        for start, end in find_codes(context, Cues(other, cues.meanings(0, _CONTEXT_CHARS))):
+            ranges[context[start:end]] = [(0, len(text))]
+    for value, known in ranges.items():
+        for span in (span for start, end in known for span in _repeats(text, value, start, end)):
             # A link that carries the code signs in as well as the code does.
             at = bisect_right(urls, (span[0], len(text))) - 1
             if at >= 0 and span[0] < urls[at][1]:

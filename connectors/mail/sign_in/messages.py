@@ -3,23 +3,24 @@
 import re
 
 from connectors.mail.sign_in.codes import TRIGGERS
-from connectors.mail.sign_in.cues import meanings_of, text_phrases
+from connectors.mail.sign_in.cues import find_cues, meanings_of
 from connectors.mail.sign_in.masking import Kind, find
 from connectors.mail.sign_in.vocabulary import (
     ACTION,
     CODE,
     CONFIRM,
+    DISCUSSION,
     ENTER,
-    KEEP_PRIVATE,
-    NOT_YOU,
+    LONG_LIVED,
     OPEN,
     OTHER_LABEL,
     OTHER_USE,
     PASSWORD,
+    RENEW,
     SECRET,
-    SHORT_LIVED,
     SIGN_IN,
     TALK,
+    WARNINGS,
 )
 
 _PASSED_ON = re.compile(
@@ -32,7 +33,6 @@ _QUOTES_MAIL = re.compile(
     r"|essage transféré|転送メッセージ|转发的邮件|轉寄的郵件"
 )
 _TICKET = re.compile(r"#\d|\[[\w.-]+/[\w.-]+\]|[\[(][A-Z]{2,10}-\d+[\])]")
-_WARNINGS = KEEP_PRIVATE | SHORT_LIVED | NOT_YOU
 _MOST_SUBJECT_BESIDE_CUE = 36  # Room for "Your", the service's name and a greeting.
 
 
@@ -41,10 +41,11 @@ def is_sign_in_mail(subject: str, snippet: str) -> bool:
 
     A true answer hides the whole mail, and any other mail is still masked, so a doubtful case is false.
     """
-    phrases = text_phrases()
-    cues = phrases.find(subject)
-    in_subject, in_snippet = meanings_of(cues), phrases.meanings(snippet)
-    if not (in_subject & TRIGGERS or in_snippet & (SECRET | ACTION)) or in_subject & (TALK | OTHER_USE):
+    cues = find_cues(subject)
+    in_subject, in_snippet = meanings_of(cues), meanings_of(find_cues(snippet))
+    if not (in_subject & TRIGGERS or in_snippet & (SECRET | ACTION)) or in_subject & (
+        TALK | OTHER_USE | LONG_LIVED
+    ):
         return False
     if _PASSED_ON.match(subject) or _TICKET.search(subject) or _QUOTES_MAIL.search(snippet):
         return False
@@ -54,21 +55,23 @@ def is_sign_in_mail(subject: str, snippet: str) -> bool:
     if is_the_subject and not in_snippet & (TALK | OTHER_USE) and not in_subject & OTHER_LABEL:
         # The secret itself may come after the snippet.
         tells_how = in_snippet & (OPEN | ENTER) and in_snippet & (SECRET | ACTION | CODE)
-        if tells_how or (in_snippet & _WARNINGS and in_snippet & (SECRET | ACTION | CODE | PASSWORD)):
+        if tells_how or (in_snippet & WARNINGS and in_snippet & (SECRET | ACTION | CODE | PASSWORD)):
             return True
 
     everywhere = in_subject | in_snippet
-    announced = in_subject & (SECRET | ACTION) or (
-        in_subject & (CODE | SIGN_IN | CONFIRM) and everywhere & (SECRET | ACTION | _WARNINGS)
+    is_announced = in_subject & (SECRET | ACTION) or (
+        in_subject & (CODE | SIGN_IN | CONFIRM) and everywhere & (SECRET | ACTION | WARNINGS)
     )
-    if not (announced or (in_snippet & SECRET and in_snippet & _WARNINGS)):
+    if not (is_announced or (in_snippet & SECRET and in_snippet & WARNINGS)):
         return False
-    secrets = find(subject, context=snippet) + find(snippet, context=subject)
-    return any(secret.kind is not Kind.CONSOLE_LINK for secret in secrets)
+    if in_snippet & DISCUSSION and not in_snippet & WARNINGS:
+        return False
+    kinds = {secret.kind for secret in find(subject, context=snippet) + find(snippet, context=subject)}
+    return Kind.CODE in kinds or (Kind.LINK in kinds and bool(in_snippet & (ACTION | OPEN | WARNINGS)))
 
 
 def mentions_signing_in(text: str) -> bool:
     """Whether a mail with this subject and snippet is worth checking for secrets. It errs towards yes."""
-    if text_phrases().meanings(text) & (TRIGGERS | _WARNINGS):
+    if meanings_of(find_cues(text)) & (TRIGGERS | RENEW):
         return True
     return bool(_PASSED_ON.match(text) or _QUOTES_MAIL.search(text))

@@ -13,13 +13,15 @@ _ONSET = (
 )
 _CODA = (
     r"(?:[lr]?(?:ch|ck|sch|tsch|tch|sh|th|ph|tz|[bdfgkmpstvz])|[lr][cln]|n(?:ch|sch|th|gth|[cdfgkstz])|m[bnp]|mpf|pf"
-    r"|ght?|gn|s[kmp]|ff|ss|tt|dt|mm|nn|w[dkln]|h[lmnr]|[chlnrwx])(?:t|s|st|ts)?"
+    r"|ght?|thm|gn|s[kmp]|ff|pp|dd|bb|gg|[df]th|ss|tt|dt|mm|nn|w[dkln]|h[lmnr]|[chlnrwx])(?:t|s|st|ts)?"
 )
 _VOWELS = re.compile(r"[aeiouy]+")
-_START = re.compile(rf"(?:mc)?{_ONSET}?|q")
-_MIDDLE = re.compile(rf"(?:{_CODA})?{_ONSET}?|q")
+_START = re.compile(rf"(?:mc)?{_ONSET}?|s?q|ng|ll|gm|dj|hr")
+_MIDDLE = re.compile(rf"(?:{_CODA})?(?:{_ONSET}|q)?")
 _END = re.compile(rf"(?:{_CODA})?|j")
-_RARE = re.compile(r"q(?![ui])|[jqxz][^aeiouy]*[jqx]|[aeiouy]{5}|yy|uu|iy|[^aeiouyn]x|[jv][^aeiouylr]|uw|iw$")
+_RARE = re.compile(
+    r"q(?![ui])|[jqxz][^aeiouy]*[jqx]|[aeiouy]{5}|yy|uu|iy(?!a)|[^aeiouyn]x|[jv][^aeiouylr]|uw|iw$"
+)
 _ABBREVIATIONS = frozenset(
     [
         "html",

@@ -23,8 +23,18 @@ OTHER_LABEL = 1 << 12  # Names a harmless value: "order number".
 OTHER_THING = 1 << 13  # Names a harmless value that follows it directly: "order".
 OTHER_USE = 1 << 14  # Something else that has codes: a meeting, a door, a discount.
 OTHER_LINK = 1 << 15  # Names a harmless link: "unsubscribe".
-TALK = 1 << 16  # Shows that a text reports on or discusses signing in.
-MARKER = 1 << 17  # Stands where a secret was already masked.
+OTHER_CONTENT = 1 << 16  # Something else that a link with a token leads to: a document, an invoice.
+LONG_LIVED = 1 << 17  # "Days", which few sign-in links last.
+REPORT = 1 << 18  # Says that something is already done: "was changed".
+ALERT = 1 << 19  # Announces a warning: "new sign-in".
+DISCUSSION = 1 << 20  # Shows that signing in is only the topic: "how to", "not working".
+SINGLE_USE = 1 << 21  # "It works only once."
+ACCOUNT = 1 << 22  # What a sign-in mail asks to confirm. Beside CONFIRM, it makes an ACTION.
+RENEW = 1 << 23  # What is done to a password. Beside PASSWORD, it makes an ACTION.
+MARKER = 1 << 24  # Stands where a secret was already masked.
+WARNINGS = KEEP_PRIVATE | SHORT_LIVED | NOT_YOU
+# In a subject, any of these shows that the mail only talks about signing in.
+TALK = REPORT | ALERT | DISCUSSION
 
 _PT_YOUR = "{|a |o }{|sua |seu |tua |teu |minha |meu |de |da |do }"
 _ES_YOUR = "{|tu |su |mi |la |el |de |de la |de tu |de su }"
@@ -35,7 +45,8 @@ PHRASES = {
     SECRET: """
         {verification|verify|authentication|auth|authenticator|security|login|log in|logon|sign in|signin|sign on|
             one time|onetime|single use|2fa|mfa|two factor|two step|2 step|reset|validation|temporary|guard|
-            identification|sign up|signup|account activation|temporary access|one time access|account access|device}
+            identification|sign up|signup|account activation|temporary access|one time access|account access|device|
+            secure access}
             {code|passcode|pin}
         {verification|one time|authentication|login|security|reset} {token|key}, verification number
         one time {password|pass code}, otp, totp, otp code, code to {sign in|log in|login|verify}
@@ -47,7 +58,7 @@ PHRASES = {
         contrasena de un solo uso
         {verifizierungs|verifikations|sicherheits|anmelde|einmal|authentifizierungs|login|freigabe|pruf|
             uberprufungs|validierungs|identifizierungs}{| }{code|codes|pin}
-        einmal{passwort|kennwort}, einmal {passwort|kennwort}, einmalige{|r|n} code, {m|sms|e|push|email}tan
+        einmal{passwort|kennwort}, einmal {passwort|kennwort}, einmalige{|r|n} code, {m|sms|e|push|email|mobile|chip}tan
         {die|ihre|deine|diese|folgende|sms|mobile} tan, transaktionsnummer tan
         code {de verification|de securite|de connexion|d'authentification|de validation|a usage unique|
             temporaire|de reinitialisation|d'identification|unique|de controle}
@@ -61,6 +72,7 @@ PHRASES = {
     """,
     SECRET | PASSWORD: """
         {temporary|temp|initial|provisional|generated|starter|default|first time|login|account|app} password
+        {reset|set|changed} {your|the} password to, 密码{|已}{重置|重设|设置}为
         {senha|palavra passe} {temporaria|provisoria|inicial|de primeiro acesso}
         {contrasena|clave} {temporal|provisional|provisoria|inicial}, clave de acceso {temporal|provisional}
         {temporare|vorlaufige|vorubergehende|initiale}{s|n|} {passwort|kennwort}
@@ -70,6 +82,7 @@ PHRASES = {
     """,
     SECRET | RECOVERY: """
         {recovery|backup|back up|emergency|scratch} {code|codes|key|keys}, recovery phrase
+        {one time|single use} codes, account recovery {code|codes|key}
         {codigo|codigos|chave} de {recuperacao|backup|emergencia}, codigos {de reserva|reserva|alternativos}
         {codigo|codigos|clave} de {recuperacion|respaldo}, codigos de {seguridad|seguranca|verificacion}
         {wiederherstellungs|backup|ersatz|notfall|sicherungs}{| }{code|codes|schlussel}
@@ -79,8 +92,9 @@ PHRASES = {
     """,
     CODE: """
         code, codes, *code, passcode, pass code, pin, pin code, pin number, token, tan, digits, digit number
-        codigo, codigos, digitos, ziffern, zahlencode, geheimzahl, chiffres
-        コード, 暗証番号, パスコード, 桁の{数字|番号}, 代码, 码, 位数字, 口令
+        codigo, codigos, chave, clave, nip, zahlenfolge, folgende zahl, digitos, ziffern, zahlencode, geheimzahl, chiffres
+        {numeros|numero} {abaixo|a seguir}, siguiente numero, {number|numbers} below, {the|this|following} number, 数字
+        {下記|以下|次}の番号, コード, 暗証番号, パスコード, 桁の{数字|番号}, 代码, 码, 位数字, 口令
     """,
     CODE | CONFIRM: """
         {confirmation|access|authorization|authorisation|approval|activation|secure|secret|unlock} {code|pin}
@@ -99,9 +113,10 @@ PHRASES = {
         password {{reset|recovery|assistance|setup}}, {{forgot|forgotten}} {{|your }}password, reset link
         {{verify|confirm|validate|activate|verifying|confirming}} {{|your |my |this |the |your new |new }}
             {{email|e mail|account|identity|device|login|sign in|log in|signup|sign up|registration}}
-        {{verify|confirm}} {{|that }}{{it's|it is|this is|it was}} {{|really }}{{you|me}}, yes {{| }}it's me
+        {{verify|confirm}} {{|that }}{{it's|it is|this is|it was}} {{|really }}{{you|me}}
+        {{it's|it was|this was|this is|that's|that was}} me
         {{email|e mail|account|identity|device|login|sign in|address}} {{verification|activation}}
-        {{email|e mail|account|login}} confirmation, account recovery
+        {{email|e mail|account|login}} confirmation
         {{magic|login|log in|sign in|signin|verification|activation|one time|single use|secure login}} link
         link to {{log in|sign in|login}}, passwordless, {{without a|no}} password
         {{approve|authorize|authorise|trust|allow}} {{|this |the |your |new |a new |the new }}
@@ -111,6 +126,9 @@ PHRASES = {
         {{unlock|recover}} {{|your |my }}account, {{trying|attempting|attempt|request}} to {{sign in|log in}}
         {{confirm|authorize|authorise|approve|verify|authenticate}} {{|this |the |your |a }}{{|online |card }}
             {{payment|transfer|transaction|purchase|withdrawal|payee}}, 3d secure
+        {{complete|finish}} {{this|the|your}} {{|online |card }}{{payment|transfer|transaction}}, new payee
+        confirm {{|that }}this {{is your|email|address}}, {{confirm|verify}} {{your|this}} address
+        {{lost|forgot}} your password, approve the sign in
         {{redefinir|redefina|redefinicao|recuperar|recupere|recuperacao|repor|reposicao|definir|defina|criar|crie|
             cadastrar|cadastre|escolher|escolha}} {_PT_YOUR}{{|nova |uma nova }}{{senha|palavra passe}}
         esqueceu {_PT_YOUR}senha
@@ -120,6 +138,9 @@ PHRASES = {
         {{autorizar|autorize|aprovar|aprove}} {{|o |este |novo |o novo }}{{dispositivo|acesso|aparelho|login}}
         {{confirmar|confirme|autorizar|autorize|validar}} {{|a |o |sua |a sua |esta |seu }}
             {{operacao|transacao|transferencia|pagamento|compra|pix}}, confirm{{e|ar}} que e voce
+        {{concluir|finalizar}} {{|a |o |sua |seu |a sua }}{{operacao|transacao|transferencia|pix|cadastro|login}}
+        {{libere|liberar}} {{|o |este }}{{acesso|dispositivo|aparelho}}, {{sou|fui}} eu, {{soy|fui|he sido}} yo
+        {{validar|confirmar|liberar}} {{|o }}seu acesso
         {{restablecer|restablece|restablezca|restablecimiento|reestablecer|recuperar|recupera|recuperacion|crear|
             crea|elegir|elige|establecer|establece}} {_ES_YOUR}{{|nueva |una nueva }}{{contrasena|clave}}
         {{olvidaste|olvidado|olvido}} {_ES_YOUR}contrasena
@@ -131,6 +152,7 @@ PHRASES = {
         {{autorizar|autoriza|aprobar|aprueba}} {{|el |este |nuevo |el nuevo }}{{dispositivo|acceso|inicio de sesion}}
         {{confirmar|confirma|autorizar|autoriza|autorice|firmar|validar}} {{|la |el |tu |su |esta }}
             {{operacion|transaccion|transferencia|pago|compra}}
+        {{completar|finalizar}} {{|la |el |tu |su }}{{operacion|transaccion|transferencia|registro|inicio de sesion}}
         {{passwort|kennwort}} {{|jetzt |neu }}{{zurucksetzen|zuruckzusetzen|zuruck|vergessen|festlegen|festzulegen|
             vergeben|wiederherstellen|erstellen|setzen|wahlen|reset}}, {{passwort|kennwort}}{{| }}zurucksetzung
         zurucksetz{{en|ung}} {{des|ihres|deines}} {{passwort|kennwort}}*
@@ -143,6 +165,9 @@ PHRASES = {
         {{zahlung|uberweisung|transaktion|auftrag}} {{|zu }}{{freigeben|freizugeben|bestatigen|autorisieren}}
         freigabe {{ihrer|der|deiner}} {{zahlung|uberweisung|transaktion}}
         anmeldung {{abschließen|abzuschließen|abschliessen}}
+        kartenzahlung {{bestatigen|freigeben}}, {{das|ja}} {{war|bin}} ich
+        {{setze|setzen sie|vergib|vergeben sie|wahle|wahlen sie}} {{|jetzt |bitte |hier }}{{dein|ihr|
+            ein neues}} {{passwort|kennwort}}
         {{reinitialiser|reinitialisez|reinitialise|reinitialisation|recuperer|recuperation|choisir|choisissez|creer|
             creez|definir|definissez}} {_FR_YOUR}{{|nouveau |un nouveau }}mot de passe, mot de passe oublie
         {{confirmer|confirmez|confirme|confirmation|verifier|verifiez|verification|valider|validez|validation|activer|
@@ -152,12 +177,13 @@ PHRASES = {
         {{autoriser|autorisez|approuver|approuvez}} {{|cet |cette |l'|la |le nouvel |ce nouvel }}{{appareil|connexion}}
         {{confirmer|confirmez|valider|validez|autoriser|authentifier}} {{|le |l'|votre |ce |cet |cette |la }}
             {{paiement|virement|operation|achat|transaction}}, qu'il s'agit bien de vous
+        c'est {{|bien }}moi, {{finaliser|terminer}} {{|votre |la |l'|ton }}{{connexion|inscription|virement|operation}}
         パスワード{{|の|を}}{{再設定|リセット|再発行|設定|再登録|初期化}}, パスワードをお忘れ
         {{メールアドレス|メール|アカウント|デバイス|端末|ログイン|サインイン}}{{|の|を}}{{確認|認証|承認|有効化|
             有効に|許可}}
-        本人確認, 本人認証, 本登録, 仮登録, マジックリンク, {{ログイン|サインイン|認証|確認}}{{|用}}リンク
+        本人{{|様}}確認, 本人認証, 本登録, 仮登録, マジックリンク, {{ログイン|サインイン|認証|確認}}{{|用}}リンク
         {{ログイン|認証|確認}}用
-        {{ログイン|登録|サインイン|認証}}を完了, {{取引|振込|送金|決済}}{{の|を}}{{承認|認証}}
+        {{ログイン|登録|サインイン|認証}}{{|手続き}}を完了, {{取引|振込|送金|決済}}{{の|を}}{{承認|認証}}
         {{重置|重设|找回|设置|设定|重新设置|重新设定}}{{|您的|你的|新|登录|账户|账号}}密码
         密码{{重置|重设|找回}}, 忘记密码
         {{验证|确认|激活|启用|认证}}{{|您的|你的|我的|此|新}}{{邮箱|电子邮件|电子邮箱|电子信箱|信箱|邮件地址|
@@ -166,14 +192,19 @@ PHRASES = {
         {{登录|登入|验证|激活|魔法|重置}}{{链接|连结}}
         {{批准|授权|允许|核准}}{{|此|该|新|这台|本次}}{{设备|装置|登录|登入}}
         完成{{登录|登入|注册|验证}}, {{免密|一键}}{{登录|登入}}, 确认{{交易|转账|付款|支付}}
+        无需密码, 绑定{{邮箱|信箱}}, {{邮箱|信箱}}绑定
     """,
     SIGN_IN: """
         {sign|log|signing|logging} {|you |me }{in|on|into}, signin, login, logon, username, user name, user id
         {access|get into|get back into} {your|my} account, {two|2|multi} {factor|step}, 2fa, mfa, credentials
-        new {device|computer|browser}, new password, change {your|my} password
+        new {device|computer|browser}, change {|your |my }password
+        secure link, access your {dashboard|workspace|portal}, {create|created|creating} {an|your} account, signing up
+        authenticator, let you in, you're in, you are in
         entrar, acessar, aceder, iniciar sessao, inicio de sessao, usuario, utilizador, duas etapas, dois fatores
         novo dispositivo, {iniciar|inicia|inicie|inicio de} sesion, acceder, ingresar, dos pasos, nuevo dispositivo
-        anmeld*, anzumelden, einloggen, einzuloggen, benutzername, zugangsdaten, zwei faktor, neue{s|n|m} gerat
+        cambiar {|la |tu }contrasena, novo aparelho
+        accede, acceda, acesse, aceda, entra en, entre na
+        anmeld*, einloggen, benutzername, zugangsdaten, zwei faktor, neue{s|n|m} gerat
         connexion, connecter, connectez, identifiant, identifiants, deux {facteurs|etapes}, nouvel appareil
         ログイン, サインイン, ユーザー名, {二|2|２}{段階|要素}, 新しい{デバイス|端末}
         登录, 登入, 登陆, 用户名, 使用者名称, 两步, 双重, 新{设备|装置}
@@ -182,12 +213,26 @@ PHRASES = {
         new password, nova senha, nova palavra passe, nueva {contrasena|clave}, neue{s|n} {passwort|kennwort}
         nouveau mot de passe, 新しいパスワード, 新パスワード, 新密码
     """,
+    SIGN_IN | CONFIRM: """
+        to {sign|log} {|you |back }{in|into|on}, to login, {signed|logged} {in|into}, to access your account
+        para {entrar|acessar|aceder|fazer login|iniciar sessao|iniciar sesion|acceder|ingresar}
+        {zur|fur die|fur ihre|fur deine} anmeldung, zum {anmelden|einloggen|login}, anzumelden, einzuloggen
+        pour {vous|te} connecter, pour acceder a {votre|ton} {compte|espace}
+        ログインする, ログインでき, サインインする, ログイン画面, {即可|以|用于|进行}{登录|登入}
+    """,
     CONFIRM: """
         verif*, confirm, authenticat*, authori{ze|se}, approve, activate, validate, identity
+        it's {|really }you, security check, validacao, validacion, comprobar, sicherheits{abfrage|prufung|uberprufung}
+        allow, confirming, activating, permitir, permita, libere, liberar, autorize, autoriza, valide, valida
+        ative, activa
         confirmar, confirme, confirma, validar, autorizar, autentica*, ativar, activar, aprovar, aprobar, identidad*
         bestatige, bestatigen, freigabe, freigeben, freizugeben, aktivieren, authentifi*, identitat
+        freischalten, freizuschalten, zulassen, genehmigen, autorisieren
         confirmer, confirmez, valider, validez, autoriser, autorisez, activer, approuver, identite
+        activez, j'active, je confirme, je valide, approuvez
         認証, 承認, 有効化, 验证, 激活, 授权, 批准, 认证
+        核准, 手続きを続, セキュリティ確認
+        有効に, 许可, 允许, 启用
     """,
     ENTER: """
         enter, entering, type, input, use, paste, copy, key in, supply, submit, provide
@@ -205,6 +250,7 @@ PHRASES = {
     KEEP_PRIVATE: """
         {do not|don't|never|not to|not} {share|forward|disclose|give|tell|reveal|read}, {never|will ever} ask
         {with|to} anyone, keep {it|this|them|this code|these} {secret|private|safe|confidential|to yourself}
+        never {call|phone|contact}, keep it to yourself, for your eyes only
         {nao|nunca} {|o |a }{compartilhe|partilhe|informe|divulgue|repasse|encaminhe|forneca}, {com|a} ninguem
         {no|nunca} {|lo |la }{compartas|comparta|reenvies|reveles|facilites|facilite}, {con|a} nadie
         nunca {|te |le }{pediremos|pedimos|solicitaremos|solicitamos}
@@ -214,17 +260,38 @@ PHRASES = {
     """,
     SHORT_LIVED: """
         {expire|expires|expiring} {in|after|within}, will expire, {valid|good|active|works} {for|only}, minutes, mins
-        {used|use|works|work|usable} {|only }once, only once, single use, stops working
-        expira*, caduca*, {valido|valida|vale} {por|durante}, minutos, uma {|unica }vez, {una|una sola} vez, un solo uso
-        minuten, {stunde|stunden} {|lang }gultig, nur einmal, verfallt, link {gilt|ist}
-        {expire|expirera} dans, {valable|valide} {pendant|pour|durant}, est valable, une seule fois, usage unique
-        有効期限, 有効時間, 分間, 分以内, 時間以内, 時間有効, {一|1}{度|回}{のみ|限り|だけ}
-        分钟, 小时内, 有效期, 失效, 使用一次
+        {code|link|it|this} expires, stops working
+        {one|1|an|2|24} {hour|hours}, {uma|una|1|2|24} {hora|horas}, {une|1|2|24} {heure|heures}
+        within {3|4|6|12|48} hours, vence en
+        expira*, caduca*, {valido|valida|vale} {por|durante}, minutos
+        minuten, {stunde|stunden} {|lang }gultig, verfallt, link {gilt|ist}
+        {expire|expirera} dans, {valable|valide} {pendant|pour|durant}, est valable
+        有効期限, 有効時間, 分間, 分以内, 時間以内, 時間有効
+        分钟, 小时内, 有效期, 失效
+    """,
+    SHORT_LIVED | SINGLE_USE: """
+        {used|use|works|work|usable|valid} {|only |it }once, only once, single use, one time use
+        uma {|unica |so }vez, uso unico, {una|una sola|solo una} vez, un solo uso, nur {einmal|einmalig}
+        une seule fois, usage unique, {一|1}{度|回}{のみ|限り|だけ}, 使用一次, 一次有效
+    """,
+    ACCOUNT: """
+        e mail, email, email address, e mail address, your address, new address, identity, device, browser, computer
+        account, registration, sign up, signup, ip address, access, attempt, ownership
+        conta, endereco de e mail, identidade, dispositivo, aparelho, cadastro, registo, acesso, tentativa
+        cuenta, correo, identidad, equipo, registro, acceso, intento
+        konto, *konto, e mail adresse, identitat, gerat, registrierung, zugang, zugriff
+        compte, adresse {e mail|email|mail|electronique}, courriel, identite, appareil, inscription, acces, tentative
+        メールアドレス, アカウント, 端末, デバイス, 登録, 本人, 邮箱, 信箱, 电子邮件, 账户, 账号, 设备, 装置, 身份, 注册
+    """,
+    RENEW: """
+        reset*, forgot*, lost, recover*, restore, redefin*, esquec*, recuper*, repor, restablec*, reestablec*, olvid*
+        zuruck*, vergessen, wiederherstell*, reinitialis*, oubli*, 再設定, リセット, 忘れ, 重置, 重设, 找回, 忘记
     """,
     NOT_YOU: """
         {didn't|did not|haven't|have not} {request*|ask*|make|initiate*|try|attempt*|sign up|create|register}
         {wasn't|was not|isn't|not} you, {ignore|disregard} {this|it}, safely ignore, {received|got} {a|your} request
         {you|someone|somebody} {|has |have |recently |just }{requested|asked to|asked for}
+        if {this|it|that} {is|was} you, se foi voce, si {fuiste|has sido|eres} tu, wenn sie das waren, ご本人の場合
         nao {|o }{solicitou|pediu|foi voce|reconhece|fez|tenha solicitado}, {ignore|ignorar|desconsidere|ignora} est*
         recebemos {um pedido|uma solicitacao}, no {|lo }{solicitaste|solicito|has solicitado|ha solicitado|fuiste tu|
             has sido tu|has pedido|pediste|reconoces|reconoce}, {recibimos|recibido} una solicitud
@@ -233,6 +300,12 @@ PHRASES = {
         vous avez demande
         心当たり, 覚えのない, 覚えがない, 破棄, 無視して, リクエストを受
         {非|不是|并非}{|您|你}本人, 忽略{此|本|这}, 请忽略, {没有|未|并未}{请求|申请|要求|发起|提出}, {您|你}正在
+        若是{您|你}本人, {您|你}{申请|请求}了
+    """,
+    NOT_YOU | ACTION: """
+        {didn't|did not|haven't|have not} {create|created|sign up for|register for|register} {an|this|a} account
+        nao criou {uma|esta|essa} conta, no {creaste|has creado} {una|esta|ninguna} cuenta
+        kein konto {erstellt|angelegt}, pas cree de compte
     """,
     OTHER_LABEL: """
         {order|tracking|booking|reservation|invoice|ticket|case|customer|client|member|membership|account|reference|
@@ -255,6 +328,7 @@ PHRASES = {
         *nummer, nr, {rabatt|gutschein|aktions|fehler|buchungs|abhol|tur|sendungs|tracking|status|quell|promo|
             reservierungs|einwahl|produkt|geschenk}{| }code, {wlan|meeting} {passwort|kennwort}
         plz, postleitzahl, telefon, benutzername, endet auf, endziffern, endung, aktenzeichen, referenz, kennung
+        {teilnehmer|teilnahme|kunden|einladungs|artikel|kurs|empfehlungs}{| }code
         {numero|code|n} {de|du|d'} {commande|suivi|reservation|facture|client|dossier|retrait|reduction|erreur|colis|
             reunion|compte|parrainage|porte|la porte|entree|livraison}
         code {postal|promo|promotionnel|client|erreur|cadeau|avantage|wifi|wi fi}, digicode, identifiant, telephone
@@ -266,6 +340,7 @@ PHRASES = {
         {订单|快递|运单|工单|发票|会员|预订|订位|会议|流水|物流|客户|卡|账|单|编|尾|工|学|房间}{号|编号|号码}
         {取件|取货|提货|取餐|取票|优惠|折扣|兑换|邀请|错误|状态|二维|条形|推荐|促销|订位|预订|源|追踪}{码|代码}
         {会议|入会|门禁|门锁|开门|解压|无线|网络}密码, 提取码, 邮编, 邮政编码, 邮递区号, 电话, 热线, 用户名, 末四码, 号码
+        {股票|基金|证券|商品|产品|课程|银行|税务}代码
     """,
     OTHER_THING: """
         order, invoice, ticket, case, issue, bug, build, commit, version, release, flight, room, suite, box, port
@@ -273,31 +348,40 @@ PHRASES = {
         pedido, encomenda, fatura, chamado, cartao, conta, sala, voo, erro, factura, tarjeta, cuenta, caso, vuelo
         bestellung, rechnung, auftrag, vorgang, karte, konto, raum, flug, fehler, postfach
         commande, facture, dossier, carte, compte, salle, vol, erreur
-        注文, チケット, エラー, 订单, 工单, 错误
+        number, numero, 注文, チケット, エラー, 订单, 工单, 错误
     """,
     OTHER_USE: """
         meeting, meetings, webinar, conference, dial in, join by phone, video call, zoom meeting, google meet
+        join {the|your|this} {call|session|class|visit}, telehealth, zoom call
         door, doors, gate, keypad, lockbox, lock box, key safe, locker, garage, alarm, padlock, entrance, lobby
         wifi, wi fi, wlan, ssid, router, hotspot, voicemail, printer, sim, puk
         discount, coupon, voucher, promo, checkout, sale, free {shipping|delivery}, off your, gift card, redeem
         booking, booked, reservation, flight, check in, boarding, itinerary, hotel, appointment, box office
         parcel, courier, your driver, the driver, pickup, pick up, collect, shipment, zip file, pdf, archive
+        your table, party of, guests, tickets, seat, seats, your stay, your trip, rental, parking, voting, tracking
         reuniao, porta, portao, portaria, fechadura, cacifo, armario, desconto, cupom, cupao, carrinho, frete gratis
         reserva, voo, embarque, retirada, retirar, entregador, estafeta, motorista, consulta, vale presente
+        ingresso, ingressos, bilhete, viagem, hospedagem, apartamento, predio, comprovante, comprovativo
+        nota fiscal, nfs e, certidao
         reunion, videollamada, puerta, taquilla, cerradura, descuento, cupon, cesta, carrito, envio gratis
         vuelo, recogida, recoger, repartidor, paquete, cita, tarjeta regalo
+        entradas, billete, viaje, alojamiento, edificio, buzon, mostrador
         *besprechung*, *konferenz*, einwahl*, tur, haustur, *eingang, schlusselbox, schlusselkasten, schließfach
         *rabatt*, gutschein*, warenkorb, kasse, buchung, reservierung, flug, abhol*, packstation, paket, zusteller
+        fahrkarte, *wohnung, schlusseltresor, tiefgarage, einlos*, sparst, sparen, tisch
         visioconference, porte, portail d'entree, immeuble, casier, boite a cles, reduction, remise, panier
         carte cadeau, vol, embarquement, colis, point relais, livreur, consigne, rendez vous
+        billet, billets, sejour, appartement, interphone, retirer votre, bon d'achat, profiter de
         会議, ミーティング, ウェビナー, 玄関, ドア, 入口, ロッカー, キーボックス, オートロック, 宅配, クーポン
         割引, セール
         ギフト, 予約, 搭乗, チェックイン, 荷物, 店頭, 解凍, 添付ファイル
         会议, 研讨会, 门禁, 门锁, 大门, 快递, 包裹, 取件, 取货, 骑手, 优惠, 折扣, 结账, 结算, 礼品卡, 兑换
         预订, 预约, 订位, 订房, 航班, 入住, 解压, 网盘链接, 无线网
+        取票, 购票, 影院, 发票, 発券, 引換
     """,
     OTHER_LINK: """
-        unsubscribe, opt out, preferences, privacy, terms, help, support, contact*, faq, learn more, read {more|on}
+        unsubscribe, opt out, preferences, privacy, terms, help, support, contact*, faq, learn more
+        instructions, read {more|on}
         {view|read|open} {|the |this |your |it }{online|in browser|order|invoice|receipt|document|ticket|statement|
             article|issue|story|file|folder|pull request|activity|booking|details}, in your browser instead
         track*, download, blog, guide, article, shop now, survey, rsvp, join, facebook, twitter, instagram, linkedin
@@ -305,30 +389,55 @@ PHRASES = {
         descadastr*, cancelar {|a |la }{inscricao|subscricao|suscripcion}, privacidade, termos, ajuda, suporte
         saiba mais, leia mais, rastre*, acompanh*, fale conosco, ver {|o |el |la }{pedido|fatura|factura|documento}
         {darse|darte} de baja, privacidad, terminos, ayuda, soporte, mas informacion, leer mas, preferencias
-        abbestellen, abmelden, datenschutz*, impressum, agb, hilfe*, kontakt*, mehr erfahren, weiterlesen
-        desabonn*, desinscri*, confidentialite, mentions legales, aide, assistance, en savoir plus, lire la suite, suivre
+        abbestellen, abmelden, datenschutz*, impressum, agb, hilfe*, kontakt*, mehr erfahren, weiterlesen, anleitung
+        desabonn*, desinscri*, confidentialite, mentions legales, aide, assistance, en savoir plus
+        lire la suite, suivre, suivi
         配信停止, 配信解除, プライバシー, 利用規約, ヘルプ, 問い合わせ, 問合せ, よくある, サポート, 詳しくは
         退订, 取消订阅, 隐私, 条款, 帮助, 客服, 联系我们, 了解更多, 阅读全文, 说明中心
     """,
-    TALK: """
+    OTHER_CONTENT: """
+        shared, document, file, folder, spreadsheet, invoice, statement, bill, order, survey, invited, subscription
+        comment*, receipt, recording, report, signature, attendance, results
+        compartilh*, partilhou, documento, arquivo, ficheiro, pasta, fatura, extrato, pesquisa, convid*, presenca
+        comparti{do|o}, archivo, carpeta, factura, extracto, encuesta, invitado, suscripcion, asistencia
+        geteilt, freigegeben, dokument*, datei*, ordner, rechnung, kontoauszug, umfrage, eingeladen, termin, teilnahme
+        partage, fichier, dossier, facture, releve, sondage, commande, invite, abonnement, presence
+        共有しま, 共有され, 資料, ファイル, 請求書, 明細, アンケート, 注文, 共享, 文档, 文件, 账单, 发票, 问卷, 订单
+    """,
+    LONG_LIVED: "days, weeks, dias, semanas, tage, tagen, wochen, jours, semaines, 日間, 日以内, 天内, 天后",
+    REPORT: """
         {was|been|successfully} {|successfully |just |recently }{changed|updated|reset|verified|confirmed|enabled|
             disabled|added|removed|used|activated|regenerated}, password {changed|updated}, successful*, is complete
-        how {to|do|does|we|can}, why, tips, ticket, fix, fixes, fixed, bug, pull request, merge request, commit, review
-        newsletter, digest, this week, webinar, policy, {not|isn't|never} {working|arriv*|receiv*}, can't, cannot
-        doesn't, broken, problem*, issue, question, wrote, template, draft, design, copy for, flow, outage, incident
-        phishing, scam*, introducing, feature, best practices
+        no {|further }action, {don't|do not} need to do anything, nothing {|else |more }to do
         {foi|sido} {alterad|atualizad|redefinid|confirmad|verificad|ativad}*, senha {alterada|redefinida}, com sucesso
-        dicas, chamado, nao {consigo|chega|recebo|funciona}, duvida, golpe*, como, por que
+        concluida, nao {e preciso|precisa|e necessario} fazer nada, nenhuma acao
         {sido|fue|se ha|se} {cambiad|cambio|actualiz|restablecid|restablecio|modific}*, correctamente, con exito
-        contrasena {cambiada|actualizada|restablecida}, consejos, no {puedo|llega|recibo|me llega}, incidencia, estafa*
-        geandert, erfolgreich, wurde {zuruckgesetzt|bestatigt|aktiviert}, warum, wie, tipps, frage, funktioniert nicht
-        kommt nicht, storung, betrug*
-        a {|bien }ete {modifie|change|reinitialise|mis a jour|confirme|verifie|active}*, avec succes, comment, pourquoi
-        mot de passe modifie, conseils, {ne|n'} {fonctionne|recois|arrive} pas, arnaque*
-        変更されました, 変更しました, 完了しました, 変更完了, 設定完了, 完了のお知らせ, 届かない, 届きません
-        できない, 方法, なぜ
-        不具合, 修正, チケット, フィッシング, 詐欺
-        已{|成功|被|经}{更改|修改|重置|变更|更新|重设}, 成功, 收不到, 如何, 为什么, 怎么, 工单, 修复, 诈骗, 周报
+        contrasena {cambiada|actualizada|restablecida}, no {tienes que|necesitas|es necesario} hacer nada
+        geandert, erfolgreich, wurde {zuruckgesetzt|bestatigt|aktiviert}, nichts {|weiter }{tun|zu tun|unternehmen}
+        a {|bien }ete {modifie|change|reinitialise|mis a jour|confirme|verifie|active}*, avec succes
+        mot de passe {modifie|reinitialise}, aucune action, rien a faire
+        変更されました, 変更しました, 完了しました, 変更完了, 設定完了, 完了のお知らせ, 必要はありません, 対応は不要
+        已{|成功|被|经}{更改|修改|重置|变更|更新|重设}, 成功, 无需{任何|进行|采取|操作}
+    """,
+    ALERT: """
+        security {alert|notice|notification}, expires soon, alerta de {seguranca|seguridad}, sicherheitswarnung
+        alerte de securite, ログイン{通知|のお知らせ|がありました}, {登录|登入}{提醒|通知}, 异地{登录|登入}
+    """,
+    ALERT | SIGN_IN: """
+        new {sign in|signin|login|log in}, novo {acesso|login|inicio de sessao}, nuevo {inicio de sesion|acceso}
+        neue anmeldung, neuer login, nouvelle connexion
+    """,
+    DISCUSSION: """
+        how {to|do|does|we|can}, why, tips, ticket, fix, fixes, fixed, bug, pull request, merge request, commit
+        code review, newsletter, digest, this week, {not|isn't|never} {working|arriv*|receiv*}, can't, broken
+        question, wrote, template, design, copy for, flow, outage, incident, phishing, scam*, introducing, feature
+        best practices, {can|could} you, hi {team|all}, failing, fails, staging, regression, policy, training
+        dicas, chamado, nao {consigo|chega|recebo|funciona}, duvida, golpe*, como {criar|proteger|funciona}, por que
+        consejos, no {puedo|llega|recibo|me llega}, incidencia, estafa*, duda, como crear
+        warum, tipps, frage, {funktioniert|klappt|kommt} nicht, storung, betrug*, so {schutzen|schutzt|funktioniert}
+        comment, pourquoi, conseils, {ne|n'} {fonctionne|recois|arrive} pas, arnaque*
+        届かない, 届きません, できない, できません, 方法, なぜ, 不具合, 修正, フィッシング, 詐欺
+        收不到, 如何, 为什么, 怎么, 工单, 修复, 诈骗, 周报, 评审
     """,
     MARKER: "sign in {code|link} hidden, console account link hidden",
 }
@@ -342,8 +451,9 @@ TRADITIONAL = """
     发發 将將 泄洩 钟鐘 内內 并並 请請 没沒 订訂 递遞 运運 会會 员員 议議 编編 学學 间間 货貨 优優 兑兌 错錯
     误誤 状狀 维維 条條
     荐薦 销銷 踪蹤 门門 锁鎖 开開 压壓 无無 线線 网網 络絡 区區 话話 热熱 讨討 骑騎 礼禮 约約 盘盤 阅閱 隐隱
+    档檔 问問 后後 于於 进進 绑綁 换換 银銀 汇匯 异異 检檢 测測 这這 评評 审審 说說 损損 谢謝 个個 须須 当當 长長
     帮幫 联聯 系繫 们們
-    读讀 说說 经經 变變 为為 么麼 诈詐 骗騙 报報 周週
+    读讀 说說 经經 变變 为為 么麼 诈詐 骗騙 报報 周週 脑腦 访訪 剧劇 机機 采採 则則
 """
 
 # Words in a link's path and query. Each entry is matched against whole words of the decoded link.
@@ -354,10 +464,13 @@ SIGN_IN_URL_WORDS = """
     {device|devices|login} {approve|confirm|verify|authorize}, approve {device|login}, users confirmation
     accounts invitation, redefinir*, recuperar, restablecer, zuruecksetzen, reinitialis*
 """
+LIKELY_URL_WORDS = """
+    login*, log in, signin*, sign in, auth, authenticate, password*, passwd, pwd, pw, verif*, activat*, unlock
+    senha, entrar, contrasena, ativar, activar, passwort, aktivier*, connexion, mot de passe, activer
+"""
 POSSIBLE_URL_WORDS = """
-    login, log in, signin, sign in, auth, authenticate, authorize, sso, session, password, passwd, pwd, verif*
-    confirm*, activat*, validat*, approve, device*, unlock, senha, entrar, acesso, acceso, contrasena, ativar, activar
-    validar, passwort, anmeld*, bestaetig*, aktivier*, connexion, mot de passe, valider, activer
+    authorize, sso, session, confirm*, validat*, approve, device*, signup, register, regist, acesso, acceso, validar
+    anmeld*, bestaetig*, valider
 """
 HARMLESS_URL_WORDS = """
     unsub*, optout, opt out, preferences, privacy, terms, help, faq, blog, article, articles, docs, document, documents
@@ -371,6 +484,7 @@ NOT_VALUES = """
     working sent shown hidden unchanged changed updated reset temporary confidential private personal secret secure
     safe strong weak needed optional enabled disabled active locked unknown none null true false same different case
     expiring unique displayed generated rejected accepted delayed compromised important note warning thanks regards
+    failed passed error success
     hello welcome team support verify confirm login reset continue copy code password enter sign account security
     invalido incorreto valido obrigatorio abaixo pessoal alterada expirado incorrecto obligatorio confidencial
     ungultig falsch abgelaufen gultig erforderlich sicher vertraulich invalide expire valable obligatoire personnel
