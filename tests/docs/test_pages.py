@@ -134,11 +134,11 @@ def test_the_readme_lists_every_page():
     assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
 
 
-def test_each_of_the_eight_promises_names_tests_that_exist():
+def test_each_of_the_nine_promises_names_tests_that_exist():
     page = (ROOT / "docs" / "security.md").read_text(encoding="utf-8")
     promises = re.findall(r"(?ms)^### \d\. .*?(?=^#)", page)
     named = [set(re.findall(r"`(test_\w+)`", promise)) for promise in promises]
-    assert len(named) == 8
+    assert len(named) == 9
     assert all(named)
     defined = re.findall(r"(?m)^(?:async )?def (test_\w+)", "\n".join(texts_under("tests", "test_*.py")))
     assert set().union(*named) - set(defined) == set(), "docs/security.md names tests that do not exist."

@@ -61,7 +61,7 @@ def test_nothing_of_a_call_is_left_in_redis(fleet, box):
     with fleet.redis.client() as redis:
         eventually(lambda: not list(redis.scan_iter(_type="list")), "messages and replies to be collected")
         keys = [key for key in redis.scan_iter() if not key.startswith((b"_kombu.binding", b"ravi:roster:"))]
-        # What stays is counters, heartbeats, who took which call and sealed label names. All of it expires.
+        # What stays is counters, heartbeats and who took which call. All of it expires.
         assert keys and [key for key in keys if redis.ttl(key) == -1] == []
         assert [key for key in keys if b":labels:" not in key and redis.strlen(key) > 300] == []
     assert b"ravi:reply:" in fleet.redis.commands()
