@@ -40,10 +40,10 @@ def read(open_way: OpenWay) -> Prepare:
     return prepare
 
 
-def search(open_way: OpenWay) -> Prepare:
+def search(open_way: OpenWay, q: str = "") -> Prepare:
     def prepare(stage: Stage) -> Action:
         way = open_way(stage)
-        return lambda: _check_rows(way.call("gmail.message.list", {"maxResults": PAGE_ROWS}))
+        return lambda: _check_rows(way.call("gmail.message.list", {"q": q, "maxResults": PAGE_ROWS}))
 
     return prepare
 

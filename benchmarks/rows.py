@@ -108,6 +108,9 @@ def every_row(*, fleet: bool) -> list[Row]:
         *(_HOP if fleet else []),
         Row("read over /cli/exec", read(Stage.upstream), _ONE_TRIP),
         Row("list 25", search(Stage.rest), _TWO_TRIPS),
+        Row("search for a word, 25 matches", search(Stage.rest, "seats"), _TWO_TRIPS),
+        # A number could be a guess at a sign-in code, so each match's body is fetched and checked.
+        Row("search for a number, 25 matches", search(Stage.rest, "seats OR 482913")),
         Row("read over MCP", read(Stage.mcp), _ONE_TRIP),
         Row("read over MCP 2025-11-25", read(Stage.older_mcp), _ONE_TRIP),
         Row("list 25 over MCP", search(Stage.mcp), _TWO_TRIPS),
@@ -149,6 +152,7 @@ def every_row(*, fleet: bool) -> list[Row]:
         Row("Connectors page", page(lambda _: "/connectors", SAMPLE_EMAIL)),
         Row("connection page", page(_settings, "Send email")),
         Row("labels page", page(lambda stage: f"{_settings(stage)}/labels", "Team 1"), label_rules=True),
+        Row("sign-in mail page", page(lambda stage: f"{_settings(stage)}/sign-in-mail", "Your sign-in code")),
         Row("approval page", page(actions.pending_approval, "Noon on Friday?")),
         Row("activity page", page(lambda _: "/activity", "bench")),
         *_size_rows("newsletter of 2 MB", "newsletter of 20 MB", actions.newsletter, 2_000_000),

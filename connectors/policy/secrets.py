@@ -44,15 +44,16 @@ class SecretFilter:
         """Whether a search for these terms may be a guess at a secret, so that each match must be checked."""
         return not self.allowed and any(map(sign_in.looks_like_secret, terms))
 
-    def may_hold_a_word_code(self, terms: Sequence[str], subject: str, snippet: str) -> bool:
-        """Whether a match for ordinary words must be checked too, because some codes are made of words."""
-        preview = f"{subject}\n{snippet}"
-        return (
-            bool(terms)
-            and not self.allowed
-            and sign_in.mentions_signing_in(preview)
-            and bool(self._unseen(terms, self.mask(subject, snippet), self.mask(snippet, subject)))
-        )
+    def must_check_body(self, terms: Sequence[str], subject: str, snippet: str) -> bool:
+        """Whether a search's match could be due to a secret in the body, which `would_confirm` then decides.
+
+        Some codes are made of words, so ordinary words count too if the mail seems to be about signing in.
+        """
+        if self.allowed or not terms:
+            return False
+        if not (self.is_guess(terms) or sign_in.mentions_signing_in(f"{subject}\n{snippet}")):
+            return False
+        return bool(self._unseen(terms, self.mask(subject, snippet), self.mask(snippet, subject)))
 
     def would_confirm(self, terms: Sequence[str], title: str, text: str, *more: str) -> bool:
         """Whether listing this mail or event for a search could tell anything about a secret masked in it.

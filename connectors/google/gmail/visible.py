@@ -178,16 +178,15 @@ class VisibleMailbox:
 
     def _matches(self, ids: Sequence[str], terms: Sequence[str], *, is_guess: bool) -> list[Resource]:
         """The visible ones of these search matches, without those that would confirm a masked secret."""
-        if is_guess:
-            found = to_check = self._fetch(ids, None)
-        else:
-            found = self._fetch(ids, messages.ROW_HEADERS)
-            doubtful = [
-                message["id"]
-                for message in found
-                if terms and self._secrets.may_hold_a_word_code(terms, *messages.subject_and_snippet(message))
-            ]
-            to_check = self._store.messages(doubtful, None)
+        # A guess usually needs the bodies, so they are fetched at once. Other searches seldom do.
+        found = self._fetch(ids, None if is_guess else messages.ROW_HEADERS)
+        if not terms:
+            return found
+        to_check = [
+            one for one in found if self._secrets.must_check_body(terms, *messages.subject_and_snippet(one))
+        ]
+        if not is_guess:
+            to_check = self._store.messages([message["id"] for message in to_check], None)
         confirming = {message["id"] for message in to_check if self._would_confirm(message, terms)}
         return [message for message in found if message["id"] not in confirming]
 
