@@ -31,6 +31,7 @@ from connectors.mail.sign_in.vocabulary import (
     MARKER,
     NOT_YOU,
     OTHER_LABEL,
+    OTHER_PURPOSE,
     OTHER_THING,
     OTHER_USE,
     PASSWORD,
@@ -62,7 +63,7 @@ _OTHER_AFTER = re.compile(
 )
 _WORD_ENDING = re.compile(r"(?:ed|ing|ly|ble|ion|ive|ous|ent|ant|[ai]d[oa]|ig|lich|ert|ee)\Z")
 # What stands between a label and its value: nothing much, or words that end in "is" or a colon.
-_DIRECT = re.compile(rf"[\s)）】」\]*]*(?:{IS}\s*)?(?:[:：—–]|)(?:{OPENING})", re.IGNORECASE)
+_DIRECT = re.compile(rf"[\s)）】」\]*]*(?:{IS}\s*)?(?:[:：] ?#?|[—–]|)(?:{OPENING})", re.IGNORECASE)
 _POINTING = re.compile(rf"(?:{IS}|[:：]){OPENING}\Z", re.IGNORECASE)
 _BREAK = re.compile(r"[.!?]\s|[。！？]|\n\s*(?:\n|[^a-zà-ÿ\s])")
 # "482019 is your code."
@@ -76,7 +77,7 @@ _YOUR = re.compile(
 )
 # A number before a noun is a count: "250000 readers".
 _SENTENCE_GOES_ON = re.compile(
-    r" (?!(?:to|para|pour|um|in|on|no|na|en|ein|dans|sur|and|when|within)\b)[a-zà-ÿ]"
+    r" (?!(?:to|para|pour|um|in|on|no|na|en|ein|dans|sur|and|when|within|is|ist|est|es|é)\b)[a-zà-ÿ]"
 )
 _HEADING = re.compile(r"(?:\n|\| )[A-Z][a-z]+(?: [A-Za-z]+)?(?::?\n| \| )\Z")
 _NEXT_SENTENCE = re.compile(r"\Z| [^a-zà-ÿ0-9]")
@@ -124,7 +125,11 @@ class _Candidate:
             self.is_alone = in_brackets or (starts_sentence and self._stands_between_sentences())
         self.earlier = [cue for cue in cues.between(max(start - 400, spent), start) if cue[1] <= start]
         self.follows_code = spent > max(start - 400, 0)
-        self.near = cues.meanings(start - _AFTER, end + 400) | cues.context
+        # What follows may be a footer, where any mail mentions signing in.
+        following = cues.meanings(end, end + 400) & ~(SIGN_IN | CONFIRM) | cues.in_paragraph(
+            text, end, end + 2 * self.is_alone
+        )
+        self.near = cues.meanings(start - _AFTER, end) | following | cues.context
         self.label = self._last(_LABELS)
         self.tie = _tie(text, self.label, start)
 
@@ -132,7 +137,7 @@ class _Candidate:
         if self._is_something_else():
             return False
         named = self._find_name()
-        if named & OTHER_LABEL:
+        if named & OTHER_LABEL or self._has_other_purpose():
             return False
         if self.near & RECOVERY and self._is_recovery_code(named):
             return True
@@ -207,35 +212,71 @@ class _Candidate:
         points += bool(cues.meanings(start - 80, end + 40) & ENTER)
         if self._has_other_use():
             # A bank's mail may name a hotel or a flight, but then it says what the code is for.
-            has_purpose = (cues.meanings(start - 200, end + 80) | cues.context) & ACTION
-            points -= (0 if self.is_number else 2) if has_purpose else 4
-        if cues.context & TALK and not self.near & (SHORT_LIVED | KEEP_PRIVATE):
-            points -= 1
+            points -= 4 if not self._is_for_signing_in() else 0 if self.is_number else 1
+        elif cues.meanings(start - 400, end if self.is_number else end + 250) & OTHER_USE:
+            points -= 0 if self.near & SECRET or self._is_for_signing_in() else 2
+        if cues.context & TALK and not self.near & SHORT_LIVED:
+            points -= 2 if cues.context & (REPORT | DISCUSSION) else 1
+        if self.near & SECRET and not (cues.meanings(start - _AFTER, end + 40) | cues.context) & SECRET:
+            points -= 2  # Many footers say "we never ask for your verification code".
         return points
 
+    def _is_for_signing_in(self) -> bool:
+        """Whether the words near it say so outright: "to sign in", "verify your email"."""
+        close = self.cues.between(self.start - 200, self.end + 80)
+        to_sign_in = SIGN_IN | CONFIRM
+        return bool(self.cues.context & ACTION) or any(
+            cue[2] & ACTION or cue[2] & to_sign_in == to_sign_in for cue in close
+        )
+
+    def _has_other_purpose(self) -> bool:
+        """Whether it is to be shown to someone, or typed at a door, in a shop or to join a meeting."""
+        if not self.near & OTHER_PURPOSE:
+            return False
+        close = self.cues.meanings(self.start - 150, self.end + 80)
+        if not (close | self.cues.context) & OTHER_PURPOSE:
+            return False
+        # Words about signing in prevail only if they come before it.
+        before = self.cues.meanings(self.start - 80, self.start)
+        if self.is_number and before & ENTER and self.cues.context & SECRET:
+            return False
+        return not ((before | self.cues.context) & ACTION or (before & SIGN_IN and self.near & SECRET))
+
     def _has_other_use(self) -> bool:
-        start, end = self.start, self.end
-        if not self.is_number and "%" in self.text[max(start - 150, 0) : end + 150]:
+        """Whether the subject, or the paragraph of its label, is about something else that has codes."""
+        text, start, end = self.text, self.start, self.end
+        if self.cues.context & SECRET and not (self.cues.context & OTHER_USE or self.near & OTHER_PURPOSE):
+            return False
+        if self.is_alone:
+            start -= 20  # The paragraph before it introduces it.
+        if (
+            not self.is_number
+            and "%" in text[max(start - 150, 0) : start] + text[end : end + 60].partition("\n\n")[0]
+        ):
             return True
-        return bool((self.cues.meanings(start - 400, end + 250) | self.cues.context) & OTHER_USE)
+        return bool((self.cues.in_paragraph(text, start, end) | self.cues.context) & OTHER_USE)
 
     def _is_recovery_code(self, named: int) -> bool:
         is_date = YEAR.match(self.value) and OTHER_SHAPE.fullmatch(self.value)
         is_compound_word = (
             "-" in self.value and PLAIN_WORD.fullmatch(self.value) and not has_equal_groups(self.value)
         )
-        if len(self.value) < 6 or is_date or is_compound_word:
+        if len(self.value) < (6 if self.is_number or not self.digits else 4) or is_date or is_compound_word:
             return False
         if starts_list(self.text, (self.start, self.end)):
             return True
-        return not self.value.isalpha() and bool(self.is_alone or named & RECOVERY or len(self.value) >= 19)
+        return (
+            len(self.value) >= 6
+            and not self.value.isalpha()
+            and bool(self.is_alone or named & RECOVERY or len(self.value) >= 19)
+        )
 
     def _is_named_code(self, named: int) -> bool:
         if len(self.value) < 4 and self.tie != _DIRECTLY:
             return False
         label_start, label_end, _ = self.label
         beside = self.cues.meanings(min(label_start, self.start) - 30, max(label_end, self.start) + 1)
-        is_for_signing_in = self.near & (ACTION | NOT_YOU) or beside & SIGN_IN
+        is_for_signing_in = self.near & (ACTION | NOT_YOU) or beside & SIGN_IN or self._is_for_signing_in()
         if beside & OTHER_USE and not is_for_signing_in:
             return False
         if named & SECRET:
@@ -290,11 +331,15 @@ class _Candidate:
         if self._follows_code_label(150):
             is_set_apart = self._stands_between_sentences() and (self.is_number or len(self.value) <= 9)
             return points >= (3 if self.has_six_digits else 4) and (is_set_apart or self.has_six_digits)
+        if is_pointed_at and self.is_number and self.cues.meanings(end, end + 20) & ENTER:
+            return points >= 3  # "Your number is 4820. Type it on the sign-in page."
         if not self.has_six_digits or self.label[2] & MARKER:
             return False
         if self.near & KEEP_PRIVATE and is_pointed_at:
             return points >= 2
-        return points >= (4 if self._stands_between_sentences() else 5) and not self.follows_code
+        is_expected = self.cues.context & (SECRET | CODE) and not self.cues.context & TALK
+        needed = 3 if is_expected else 4 if self._stands_between_sentences() else 5
+        return points >= needed and not self.follows_code
 
     def _is_letter_code(self, named: int) -> bool:
         """Letters alone may be a word, so they need more cues than digits do."""
@@ -303,7 +348,7 @@ class _Candidate:
         after_colon = lead.endswith((":", "："))
         is_set_apart = self.is_alone or (after_colon and self._stands_between_sentences())
         is_mid_sentence = is_named and self.tie and not (self.is_alone or _POINTING.search(lead))
-        if is_mid_sentence and (value.islower() or not self.near & (ENTER | SIGN_IN | WARNINGS)):
+        if is_mid_sentence and (not value.isupper() or not self.near & (ENTER | SIGN_IN | WARNINGS)):
             return False
         if not is_named and not (
             is_set_apart and (self._follows_code_label(200) or (after_colon and self._last(ENTER)[2]))
@@ -312,8 +357,10 @@ class _Candidate:
         points = self._points() - bool(self.near & DISCUSSION)
         if value.isupper() or has_equal_groups(value) or value.count("-") >= 2:
             return points >= (3 if is_named or after_colon else 4)
-        if after_colon:
-            return points >= (3 if is_named else 4) and (self.is_alone or "-" not in value)
+        if after_colon or not value.islower():
+            return points >= (3 if is_named and after_colon else 5 if is_named else 4) and (
+                self.is_alone or "-" not in value
+            )
         return points >= 5 and "-" not in value and not _WORD_ENDING.search(value)
 
 

@@ -18,6 +18,7 @@ _CHOICE = re.compile(r"\{([^{}]*)\}")
 _ACTIONS = ((vocabulary.CONFIRM, vocabulary.ACCOUNT), (vocabulary.RENEW, vocabulary.PASSWORD))
 _NOT_PART_OF_ACTION = vocabulary.CODE | vocabulary.SIGN_IN
 _SAME_CLAUSE = re.compile(r"[^.,;:!?\n|<>()\0。、，：！？]{0,22}")
+_REST_OF_WARNING = re.compile(r"[^.!。！\n:：0-9]{1,100}+(?![:：0-9])")
 _ASCII = bytes(range(128))
 _EAST_ASIAN = re.compile("[\u3040-\u9fff]")
 _TO_TRADITIONAL = {ord(pair[0]): pair[1] for pair in vocabulary.TRADITIONAL.split()}
@@ -72,11 +73,20 @@ def _pattern(phrase: str) -> bytes:
 class Phrases:
     """A set of phrases with their meanings, ready to be searched for."""
 
-    def __init__(self, listings: dict[int, str]) -> None:
+    def __init__(self, listings: dict[int, str], inherited: int = 0) -> None:
+        """A label such as "meeting ID" hides the word "meeting", so it takes over the `inherited` meanings."""
+        inner = (
+            Phrases({key: listing for key, listing in listings.items() if key & inherited})
+            if inherited
+            else None
+        )
         latin: dict[bytes, int] = {}
         east_asian: dict[str, int] = {}
-        for meaning, listing in listings.items():
+        for listed, listing in listings.items():
             for phrase in _phrases(listing):
+                meaning = listed
+                if inner and listed & vocabulary.OTHER_LABEL:
+                    meaning |= inner.meanings(phrase) & inherited
                 if _EAST_ASIAN.search(phrase):
                     for form in (phrase, phrase.translate(_TO_TRADITIONAL)):
                         east_asian[form] = east_asian.get(form, 0) | meaning
@@ -118,6 +128,8 @@ def find_cues(text: str) -> list[Cue]:
     """The text's cues, in order. "Confirm" beside "account", or "forgot" beside "password", is an action too."""
     cues = _text_phrases().find(text)
     meanings = meanings_of(cues)
+    if meanings & vocabulary.NEVER_ASKED:
+        cues = _without_footer_warnings(text, cues)
     for verb, thing in _ACTIONS:
         if not (meanings & verb and meanings & thing):
             continue
@@ -132,10 +144,21 @@ def find_cues(text: str) -> list[Cue]:
     return cues
 
 
+def _without_footer_warnings(text: str, cues: list[Cue]) -> list[Cue]:
+    """Leave out the cues in the rest of a sentence such as "We never ask for your password"."""
+    kept, warning_end = [], 0
+    for cue in cues:
+        if cue[2] & vocabulary.NEVER_ASKED and (rest := _REST_OF_WARNING.match(text, cue[1])):
+            warning_end = rest.end()
+        if cue[0] >= warning_end or cue[2] & vocabulary.KEEP_PRIVATE:
+            kept.append(cue)
+    return kept
+
+
 @cache
 def _text_phrases() -> Phrases:
     """Built on first use, so that commands which read no mail start no slower."""
-    return Phrases(vocabulary.PHRASES)
+    return Phrases(vocabulary.PHRASES, inherited=vocabulary.OTHER_USE | vocabulary.OTHER_PURPOSE)
 
 
 class Cues:
@@ -151,3 +174,9 @@ class Cues:
 
     def meanings(self, start: int, end: int) -> int:
         return meanings_of(self.between(start, end))
+
+    def in_paragraph(self, text: str, start: int, end: int) -> int:
+        """The meanings in the paragraphs that this range touches, as far as they are near."""
+        first = max(text.rfind("\n\n", max(start - 300, 0), start), start - 300)
+        last = text.find("\n\n", end, end + 150)
+        return self.meanings(first, last if last >= 0 else end + 150)

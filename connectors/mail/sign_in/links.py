@@ -9,8 +9,10 @@ from urllib.parse import unquote
 
 from connectors.mail.sign_in import vocabulary
 from connectors.mail.sign_in.cues import Cue, Cues, Phrases, Span, meanings_of
+from connectors.mail.sign_in.terms import is_word
 from connectors.mail.sign_in.vocabulary import (
     ACTION,
+    ALERT,
     CONFIRM,
     DISCUSSION,
     ENTER,
@@ -21,6 +23,7 @@ from connectors.mail.sign_in.vocabulary import (
     OPEN,
     OTHER_CONTENT,
     OTHER_LINK,
+    OTHER_PURPOSE,
     OTHER_USE,
     PASSWORD,
     REPORT,
@@ -51,6 +54,7 @@ _WORDS = re.compile(
 )
 _REST_OF_SENTENCE = re.compile(r">? (?:to|para|pour|um) [^\n.<:]{1,60}|>? ?[\u3040-\u9fff]{1,20}")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！\n]")
+_MEETING = re.compile(r"https?://[^/]{0,80}/(?:j/|wc?/\d|l/meetup-join|meet/)|https?://meet\.")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ESCAPE = re.compile(r"%(?:25)*[0-9A-Fa-f]{2}")
 _URL_HOST = re.compile(r"\A(?:[\w+-]+://)?[^/?#]*")
@@ -118,6 +122,13 @@ def _end_of_wrapped(text: str, start: int, end: int) -> int:
     return max(end, start + 1)
 
 
+def meeting_cues(text: str, urls: list[Span]) -> list[Cue]:
+    """A link to a video call shows what a passcode beside it is for, whatever the words around it."""
+    return [
+        (start, start, OTHER_USE | OTHER_PURPOSE) for start, end in urls if _MEETING.match(text, start, end)
+    ]
+
+
 def find_sign_in_links(text: str, urls: list[Span], cues: Cues) -> Iterator[Span]:
     hints = [cue[0] for cue in cues.all if cue[2] & _ABOUT_SIGNING_IN]
     with_words = _urls_with_words(text, urls)
@@ -125,6 +136,8 @@ def find_sign_in_links(text: str, urls: list[Span], cues: Cues) -> Iterator[Span
     for at, (start, end) in enumerate(urls):
         is_near_hint = bisect_left(hints, start - 700) < bisect_left(hints, end + 400)
         if not (is_near_hint or at in with_words or cues.context & _ABOUT_SIGNING_IN):
+            continue
+        if _MEETING.match(text, start, end) and at not in with_words:
             continue
         points = _points_from_text(text, (start, end), urls[at - 1][1] if at else 0, cues)
         if start - last_secret <= 200 and points > 0 and cues.meanings(last_secret, start) & ENTER:
@@ -151,6 +164,8 @@ def _urls_with_words(text: str, urls: list[Span]) -> set[int]:
 
 
 def _is_token(piece: str) -> bool:
+    if len(piece) >= 12 and piece.isalpha() and piece.islower():
+        return not is_word(piece)
     return len(piece) >= 8 and not _WORD_OR_NUMBER.fullmatch(piece)
 
 
@@ -163,7 +178,7 @@ def _has_token(path: str, *, cut_off: bool) -> bool:
 def _points_from_path(path: str) -> int:
     # Tokens are left out, because one may spell a word by chance.
     readable = _PIECES.sub(lambda piece: " " if _is_token(piece[0]) else piece[0], path)
-    words = _url_phrases().meanings(_CAMEL_CASE.sub(" ", readable))
+    words = _url_phrases().meanings(_CAMEL_CASE.sub(" ", readable.replace("ticket=", "")))
     points = 0
     if words & _SIGN_IN_URL:
         points = 4
@@ -174,13 +189,19 @@ def _points_from_path(path: str) -> int:
 
 def _points_from_text(text: str, url: Span, previous_end: int, cues: Cues) -> int:
     start, end = url
-    subject = cues.context
+    # "A new sign-in needs your approval" is no mere alert.
+    subject = cues.context & ~ALERT if cues.context & CONFIRM else cues.context
     # The words that lead up to the link: a button's label, or the sentences before it.
     lead = cues.between(max(previous_end, start - 200), start)
     if meanings_of(lead) & MARKER:
         lead = lead[max(at for at, cue in enumerate(lead) if cue[2] & MARKER) + 1 :]
     _, label_end, label = next((cue for cue in reversed(lead) if cue[2] & _LINK_LABELS), (0, 0, 0))
-    if label & OTHER_LINK and start - label_end <= (20 if "\n" in text[label_end:start] else 50):
+    gap = text[label_end:start] if label else ""
+    if (
+        label & OTHER_LINK
+        and len(gap) <= (20 if "\n" in gap else 50)
+        and not (gap[:1] == "." and subject & ACTION)
+    ):
         return -3
     # "Click here <link> to reset your password."
     rest = _REST_OF_SENTENCE.match(text, end)
@@ -193,18 +214,28 @@ def _points_from_text(text: str, url: Span, previous_end: int, cues: Cues) -> in
     near = cues.meanings(start - 700, end + 400)
     everywhere, in_lead = near | subject, meanings_of(lead) | after
     points = _points_from_lead(in_lead, near)
-    if text[start - 1 : start] == "<" and not after and _SENTENCE_END.search(text, label_end or start, start):
+    if (
+        text[start - 1 : start] == "<"
+        and not after
+        and _SENTENCE_END.search(text, label_end or start, start - 2)
+    ):
         # A button with a label of its own may have nothing to do with the sentences before it.
         points = min(points, 1 + bool(in_lead & OPEN) + bool(in_lead & ACTION))
+    elif label & CONFIRM and gap == " <":
+        points += 1  # A button that ends in "Verify" or "Approve".
     is_pointed_at = in_lead & (OPEN | ENTER | CONFIRM | NOT_YOU) or text[
         max(start - 6, 0) : start
     ].rstrip().endswith((":", "："))
     if subject & ACTION:
-        is_first_button = previous_end == 0 and start < 700 and text[start - 1 : start] in "<\n"
+        is_first_button = (
+            previous_end == 0
+            and start < 700
+            and (text[start - 1 : start] in "<\n" or text[start - 2 : start] in (". ", "。 "))
+        )
         points += 3 + bool(is_pointed_at or is_first_button)
     elif subject & (SECRET | SIGN_IN | PASSWORD):
         points += 1 if subject & TALK else 2
-    elif subject & CONFIRM or (in_lead & ACTION and is_pointed_at):
+    elif subject & CONFIRM or (in_lead & ACTION and is_pointed_at) or (in_lead & PASSWORD and in_lead & OPEN):
         points += 1
 
     short_lived = bool(near & SHORT_LIVED and not near & LONG_LIVED)
@@ -219,7 +250,8 @@ def _points_from_text(text: str, url: Span, previous_end: int, cues: Cues) -> in
     points += warnings + (warnings >= 2 or (short_lived and bool(everywhere & (ACTION | SIGN_IN | PASSWORD))))
     if not short_lived and (subject & TALK or near & REPORT):
         points -= 3 if subject & DISCUSSION else 2
-    if everywhere & (OTHER_USE | OTHER_CONTENT) and not (in_lead | subject) & ACTION:
+    topics = cues.meanings(start - 300, start) | cues.in_paragraph(text, start, end) | subject
+    if topics & (OTHER_USE | OTHER_CONTENT) and not (in_lead | subject) & ACTION:
         points -= 1 if subject & SIGN_IN or (short_lived and everywhere & NOT_YOU) else 2
     return points
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from connectors.mail.sign_in.codes import TRIGGERS, find_codes
 from connectors.mail.sign_in.console_links import find_console_links
 from connectors.mail.sign_in.cues import Cues, Span, beyond_ascii, find_cues, meanings_of
-from connectors.mail.sign_in.links import find_sign_in_links, find_urls
+from connectors.mail.sign_in.links import find_sign_in_links, find_urls, meeting_cues
 
 
 class Kind(Enum):
@@ -28,8 +28,8 @@ class Secret(NamedTuple):
 _CONTEXT_CHARS = 1000
 _REPEAT_REACH = 900
 _INVISIBLE = "\xad\u034f\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
-# Quotation marks at the start of a line, and characters that take no room.
-_NOISE = re.compile(rf"[{_INVISIBLE}\r\u0300-\u036f]+|(?<=\n)(?:> ?)+")
+# The marks before quoted lines, also where a snippet has joined the lines, and characters that take no room.
+_NOISE = re.compile(rf"[{_INVISIBLE}\r\u0300-\u036f]+|(?<=[\n ])(?:> ?)+")
 _WIDE = re.compile(
     "[\xa0\u2002-\u200a\u2010\u2011\u202f\u3000\uff03-\uff07\uff0a\uff0b\uff0d-\uff19\uff20-\uff5a]+"
 )
@@ -51,7 +51,7 @@ class _Plain:
         unusual = _UNUSUAL.search(beyond_ascii(text))
         if unusual:
             text = _WIDE.sub(lambda run: run[0].translate(_NARROW), text)
-        if unusual or "\r" in text or "\n>" in text:
+        if unusual or "\r" in text or "\n>" in text or " > " in text:
             text = _NOISE.sub(self._leave_out, text)
         self.text = text
 
@@ -77,7 +77,8 @@ def find(text: str, *, context: str = "") -> list[Secret]:
 
 def mask(text: str, *, context: str = "", only_console: bool = False) -> str:
     """Replace each secret with its kind's marker. With `only_console`, other sites' secrets stay."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, kind in _find(text, context, only_console=only_console):
         pieces += (text[position:start], kind.value)
         position = end
@@ -111,7 +112,8 @@ def _merged(found: list[Secret]) -> list[Secret]:
 
 def _without_urls(text: str, urls: list[Span]) -> str:
     """Words inside a link are no cues for what stands beside it, and its parts are no codes."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in urls:
         pieces += (text[position:start], "\0" * (end - start))
         position = end
@@ -128,6 +130,8 @@ def _links_and_codes(text: str, context: str) -> tuple[list[Span], list[Span]]:
     links = list(find_sign_in_links(text, urls, cues)) if urls else []
     if not (links or (cues.context | meanings_of(own)) & TRIGGERS):
         return [], []
+    if urls and (meetings := meeting_cues(text, urls)):
+        cues = Cues(sorted(own + meetings), cues.context)
     codes = find_codes(prose, cues)
 
     # Each value is looked for again: near where it was found, or anywhere if the context gave it away.

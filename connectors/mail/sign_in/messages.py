@@ -14,10 +14,13 @@ from connectors.mail.sign_in.vocabulary import (
     LONG_LIVED,
     OPEN,
     OTHER_LABEL,
+    OTHER_PURPOSE,
     OTHER_USE,
-    PASSWORD,
     RENEW,
+    REPORT,
+    REQUESTED,
     SECRET,
+    SHORT_LIVED,
     SIGN_IN,
     TALK,
     WARNINGS,
@@ -32,7 +35,9 @@ _QUOTES_MAIL = re.compile(
     r"orwarded message|riginal [Mm]essage|ensagem encaminhada|ensaje reenviado|eitergeleitete Nachricht"
     r"|essage transféré|転送メッセージ|转发的邮件|轉寄的郵件"
 )
-_TICKET = re.compile(r"#\d|\[[\w.-]+/[\w.-]+\]|[\[(][A-Z]{2,10}-\d+[\])]")
+_TICKET = re.compile(
+    r"\A(?:feat|fix|chore|docs|test|refactor)\b|#\d|\[[\w.-]+/[\w.-]+\]|[\[(][A-Z]{2,10}-\d+[\])]"
+)
 _MOST_SUBJECT_BESIDE_CUE = 36  # Room for "Your", the service's name and a greeting.
 
 
@@ -54,8 +59,8 @@ def is_sign_in_mail(subject: str, snippet: str) -> bool:
     is_the_subject = named > 0 and len(subject) - named <= _MOST_SUBJECT_BESIDE_CUE
     if is_the_subject and not in_snippet & (TALK | OTHER_USE) and not in_subject & OTHER_LABEL:
         # The secret itself may come after the snippet.
-        tells_how = in_snippet & (OPEN | ENTER) and in_snippet & (SECRET | ACTION | CODE)
-        if tells_how or (in_snippet & WARNINGS and in_snippet & (SECRET | ACTION | CODE | PASSWORD)):
+        delivers = in_snippet & (OPEN | ENTER | REQUESTED | SHORT_LIVED)
+        if delivers and in_snippet & (SECRET | ACTION | CODE):
             return True
 
     everywhere = in_subject | in_snippet
@@ -64,10 +69,15 @@ def is_sign_in_mail(subject: str, snippet: str) -> bool:
     )
     if not (is_announced or (in_snippet & SECRET and in_snippet & WARNINGS)):
         return False
-    if in_snippet & DISCUSSION and not in_snippet & WARNINGS:
+    if in_snippet & OTHER_PURPOSE or (
+        in_snippet & DISCUSSION and not (is_announced and in_snippet & WARNINGS)
+    ):
         return False
     kinds = {secret.kind for secret in find(subject, context=snippet) + find(snippet, context=subject)}
-    return Kind.CODE in kinds or (Kind.LINK in kinds and bool(in_snippet & (ACTION | OPEN | WARNINGS)))
+    if Kind.CODE in kinds:
+        return True
+    is_plain_about_link = in_subject & (ACTION | SIGN_IN) and in_snippet & (ACTION | OPEN | WARNINGS)
+    return Kind.LINK in kinds and bool(is_plain_about_link) and not in_snippet & REPORT
 
 
 def mentions_signing_in(text: str) -> bool:

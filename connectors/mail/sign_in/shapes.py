@@ -93,7 +93,7 @@ def _could_be_code(text: str, start: int, end: int) -> bool:
         # An ordinary word is a candidate only where a value is expected.
         if value.islower() and not _BEFORE_LOWER_CASE.search(text, max(start - 12, 0), start):
             return False
-        is_one_case = value.isupper() or value.islower()
-        return 4 <= len(value) <= 64 and is_one_case and not is_known_word(value)
+        is_capitalized = any(map(str.istitle, value.split("-"))) and not value.isupper()
+        return 4 <= len(value) <= 64 and not is_capitalized and not is_known_word(value)
     # The end of a snippet may have cut a code short.
     return 4 <= len(value) <= 64 or (len(value) < 4 and text[end : end + 4] in ("", "…", "..."))

@@ -55,10 +55,11 @@ def looks_like_secret(term: str) -> bool:
     if _SIGN_INSIDE.search(term) or _EQUAL_GROUPS.fullmatch(term):
         return True
     # Secrets are written in ASCII, so a word with any other letter is none.
-    return any(word.isascii() and not _is_word(word) for word in re.findall(r"[^\W_]{4,}", term))
+    return any(word.isascii() and not is_word(word) for word in re.findall(r"[^\W_]{4,}", term))
 
 
-def _is_word(word: str) -> bool:
+def is_word(word: str) -> bool:
+    """Whether these lower-case letters could be pronounced."""
     if word in _ABBREVIATIONS:
         return True
     first, *rest = _VOWELS.split(word)

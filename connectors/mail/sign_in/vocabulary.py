@@ -31,7 +31,10 @@ DISCUSSION = 1 << 20  # Shows that signing in is only the topic: "how to", "not 
 SINGLE_USE = 1 << 21  # "It works only once."
 ACCOUNT = 1 << 22  # What a sign-in mail asks to confirm. Beside CONFIRM, it makes an ACTION.
 RENEW = 1 << 23  # What is done to a password. Beside PASSWORD, it makes an ACTION.
-MARKER = 1 << 24  # Stands where a secret was already masked.
+OTHER_PURPOSE = 1 << 24  # Says that a code is used elsewhere: "show it at the counter", "at checkout".
+REQUESTED = 1 << 25  # "We received a request."
+NEVER_ASKED = 1 << 26  # "We never ask for your code", which the footers of ordinary mail say too.
+MARKER = 1 << 27  # Stands where a secret was already masked.
 WARNINGS = KEEP_PRIVATE | SHORT_LIVED | NOT_YOU
 # In a subject, any of these shows that the mail only talks about signing in.
 TALK = REPORT | ALERT | DISCUSSION
@@ -49,26 +52,25 @@ PHRASES = {
             secure access}
             {code|passcode|pin}
         {verification|one time|authentication|login|security|reset} {token|key}, verification number
-        one time {password|pass code}, otp, totp, otp code, code to {sign in|log in|login|verify}
+        {login|sign in} phrase
+        one time pass code, otp, totp, otp code
         codigo {de |}{verificacao|seguranca|autenticacao|validacao|login|uso unico|redefinicao|inicio de sessao}
-        codigo {temporario|unico|para entrar|sms}, {senha|palavra passe} de {uso unico|utilizacao unica}
+        codigo {temporario|unico|para entrar|sms}
         {token|chave} de {seguranca|verificacao|validacao}, codigo de utilizacao unica
         {codigo|clave|pin} de {verificacion|seguridad|autenticacion|validacion|inicio de sesion|un solo uso|firma}
         codigo {temporal|para iniciar sesion|de restablecimiento|de ingreso}, clave dinamica
-        contrasena de un solo uso
         {verifizierungs|verifikations|sicherheits|anmelde|einmal|authentifizierungs|login|freigabe|pruf|
             uberprufungs|validierungs|identifizierungs}{| }{code|codes|pin}
-        einmal{passwort|kennwort}, einmal {passwort|kennwort}, einmalige{|r|n} code, {m|sms|e|push|email|mobile|chip}tan
+        einmalige{|r|n} code, {m|sms|e|push|email|mobile|chip}tan
         {die|ihre|deine|diese|folgende|sms|mobile} tan, transaktionsnummer tan
         code {de verification|de securite|de connexion|d'authentification|de validation|a usage unique|
             temporaire|de reinitialisation|d'identification|unique|de controle}
-        mot de passe a usage unique
         {認証|認証用|検証|セキュリティ|セキュリティー|ログイン|ログイン用|サインイン|ワンタイム|本人確認|再設定|
             二段階認証}{コード|番号|キー}
-        ワンタイム{パスワード|パスコード|パス}
+        ワンタイム{パスコード|パス}
         {验证|校验|动态|安全|登录|登入|登陆|认证|动态验证|登录验证|登入验证|身份验证|身分验证|邮箱验证|一次性|
             重置}{码|代码}
-        {动态|一次性|单次}{密码|口令}
+        动态{密码|口令}, 一次性口令
     """,
     SECRET | PASSWORD: """
         {temporary|temp|initial|provisional|generated|starter|default|first time|login|account|app} password
@@ -79,6 +81,10 @@ PHRASES = {
         {start|initial|erst|ubergangs}{| }{passwort|kennwort}
         mot de passe {temporaire|provisoire|initial}
         {仮|初期|一時|一時的な|仮の|臨時|ログイン}パスワード, {临时|初始|暂时|默认|预设|登录|登入|临时登录}密码
+    """,
+    SECRET | CODE | PASSWORD: """
+        one time password, {senha|palavra passe} de {uso unico|utilizacao unica}, contrasena de un solo uso
+        einmal{| }{passwort|kennwort}, mot de passe a usage unique, ワンタイムパスワード, {一次性|单次}密码
     """,
     SECRET | RECOVERY: """
         {recovery|backup|back up|emergency|scratch} {code|codes|key|keys}, recovery phrase
@@ -126,7 +132,7 @@ PHRASES = {
         {{unlock|recover}} {{|your |my }}account, {{trying|attempting|attempt|request}} to {{sign in|log in}}
         {{confirm|authorize|authorise|approve|verify|authenticate}} {{|this |the |your |a }}{{|online |card }}
             {{payment|transfer|transaction|purchase|withdrawal|payee}}, 3d secure
-        {{complete|finish}} {{this|the|your}} {{|online |card }}{{payment|transfer|transaction}}, new payee
+        new payee
         confirm {{|that }}this {{is your|email|address}}, {{confirm|verify}} {{your|this}} address
         {{lost|forgot}} your password, approve the sign in
         {{redefinir|redefina|redefinicao|recuperar|recupere|recuperacao|repor|reposicao|definir|defina|criar|crie|
@@ -215,13 +221,16 @@ PHRASES = {
     """,
     SIGN_IN | CONFIRM: """
         to {sign|log} {|you |back }{in|into|on}, to login, {signed|logged} {in|into}, to access your account
+        to {complete|finish} {this|the|your} {|online |card }{payment|transfer|transaction}
         para {entrar|acessar|aceder|fazer login|iniciar sessao|iniciar sesion|acceder|ingresar}
         {zur|fur die|fur ihre|fur deine} anmeldung, zum {anmelden|einloggen|login}, anzumelden, einzuloggen
+        {fur die|fur ihre|fur diese} {zahlung|uberweisung|transaktion}, {sich|dich} {|jetzt }{anmelden|einloggen}
         pour {vous|te} connecter, pour acceder a {votre|ton} {compte|espace}
+        pour vous {identifier|authentifier}
         ログインする, ログインでき, サインインする, ログイン画面, {即可|以|用于|进行}{登录|登入}
     """,
     CONFIRM: """
-        verif*, confirm, authenticat*, authori{ze|se}, approve, activate, validate, identity
+        verif*, confirm, authenticat*, authori{ze|se}, approve, your approval, activate, validate, identity
         it's {|really }you, security check, validacao, validacion, comprobar, sicherheits{abfrage|prufung|uberprufung}
         allow, confirming, activating, permitir, permita, libere, liberar, autorize, autoriza, valide, valida
         ative, activa
@@ -248,15 +257,19 @@ PHRASES = {
         クリック, タップ, リンク, ボタン, 点击, 点选, 单击, 链接, 连结, 按钮
     """,
     KEEP_PRIVATE: """
-        {do not|don't|never|not to|not} {share|forward|disclose|give|tell|reveal|read}, {never|will ever} ask
+        {do not|don't|never|not to|not} {share|forward|disclose|give|tell|reveal|read}, ask {|you }for {it|this code}
         {with|to} anyone, keep {it|this|them|this code|these} {secret|private|safe|confidential|to yourself}
         never {call|phone|contact}, keep it to yourself, for your eyes only
         {nao|nunca} {|o |a }{compartilhe|partilhe|informe|divulgue|repasse|encaminhe|forneca}, {com|a} ninguem
         {no|nunca} {|lo |la }{compartas|comparta|reenvies|reveles|facilites|facilite}, {con|a} nadie
-        nunca {|te |le }{pediremos|pedimos|solicitaremos|solicitamos}
         {nicht|niemals|nie} weiter*, niemandem, an niemanden, an dritte, niemals
-        ne {|le |la |les }{partagez|communiquez|transmettez|divulguez|transferez}, {a|avec} personne, demanderons jamais
+        ne {|le |la |les }{partagez|communiquez|transmettez|divulguez|transferez}, {a|avec} personne
         第三者, 他人, 誰にも, 教えない, 共有しない, {勿|不要|不得}{泄露|泄漏|告诉|告知|分享|转发|透露|将|向|提供}, 任何人
+    """,
+    NEVER_ASKED: """
+        {never|will ever|will not|won't} {ask|asks|request}
+        {nunca|jamais} {|te |le |lhe }{pediremos|pedimos|solicitaremos|solicitamos}
+        fragen {|sie |dich }{nie|niemals}, {nie|niemals} nach, {demanderons|demandera|demandons} jamais, 不会{向|要求|索}
     """,
     SHORT_LIVED: """
         {expire|expires|expiring} {in|after|within}, will expire, {valid|good|active|works} {for|only}, minutes, mins
@@ -289,18 +302,22 @@ PHRASES = {
     """,
     NOT_YOU: """
         {didn't|did not|haven't|have not} {request*|ask*|make|initiate*|try|attempt*|sign up|create|register}
-        {wasn't|was not|isn't|not} you, {ignore|disregard} {this|it}, safely ignore, {received|got} {a|your} request
-        {you|someone|somebody} {|has |have |recently |just }{requested|asked to|asked for}
+        {wasn't|was not|isn't|not} you, {ignore|disregard} {this|it}, safely ignore
         if {this|it|that} {is|was} you, se foi voce, si {fuiste|has sido|eres} tu, wenn sie das waren, ご本人の場合
         nao {|o }{solicitou|pediu|foi voce|reconhece|fez|tenha solicitado}, {ignore|ignorar|desconsidere|ignora} est*
-        recebemos {um pedido|uma solicitacao}, no {|lo }{solicitaste|solicito|has solicitado|ha solicitado|fuiste tu|
-            has sido tu|has pedido|pediste|reconoces|reconoce}, {recibimos|recibido} una solicitud
+        no {|lo }{solicitaste|solicito|has solicitado|ha solicitado|fuiste tu|
+            has sido tu|has pedido|pediste|reconoces|reconoce}
         nicht {|selbst }{angefordert|angefragt|beantragt|veranlasst}, nicht von {ihnen|dir}, ignorier*, angefordert
-        pas a l'origine, {n'avez|n'as} {pas|rien} demande, {ignorez|ignorer} {ce|cet|le}, recu une demande
-        vous avez demande
-        心当たり, 覚えのない, 覚えがない, 破棄, 無視して, リクエストを受
-        {非|不是|并非}{|您|你}本人, 忽略{此|本|这}, 请忽略, {没有|未|并未}{请求|申请|要求|发起|提出}, {您|你}正在
-        若是{您|你}本人, {您|你}{申请|请求}了
+        pas a l'origine, {n'avez|n'as} {pas|rien} demande, {ignorez|ignorer} {ce|cet|le}
+        心当たり, 覚えのない, 覚えがない, 破棄, 無視して
+        {非|不是|并非}{|您|你}本人, 忽略{此|本|这}, 请忽略, {没有|未|并未}{请求|申请|要求|发起|提出}
+        若是{您|你}本人
+    """,
+    NOT_YOU | REQUESTED: """
+        {received|got} a request, {you|someone|somebody} {|has |have |recently |just }{requested|asked to|asked for}
+        recebemos {um pedido|uma solicitacao}, voce {solicitou|pediu}, {recibimos|recibido} una solicitud
+        has {solicitado|pedido}, {sie haben|du hast} angefordert, anfrage erhalten, recu une demande
+        vous avez demande, リクエストを受, {您|你}正在, {您|你}{申请|请求}了
     """,
     NOT_YOU | ACTION: """
         {didn't|did not|haven't|have not} {create|created|sign up for|register for|register} {an|this|a} account
@@ -324,7 +341,8 @@ PHRASES = {
             cuenta|recogida|error|descuento|producto|reunion|referencia|envio|socio|rastreo|indicacao|cupon}
         codigo {postal|promocional|qr}, cep, cpf, cnpj, nif, protocolo, localizador, referencia, telefone, telefono
         {senha|contrasena|clave} {do|da|de|del|de la} {wifi|wi fi|rede|red|reuniao|reunion|atendimento|arquivo|archivo}
-        final, {terminado|terminada|termina|acabada|acabado} {em|en}, usuario, utilizador, ligue, llama al, llame al
+        final, {terminado|terminada|termina|acabada|acabado} {em|en}, usuario, utilizador, contactez le
+        appelez le, ligue, llama al, llame al
         *nummer, nr, {rabatt|gutschein|aktions|fehler|buchungs|abhol|tur|sendungs|tracking|status|quell|promo|
             reservierungs|einwahl|produkt|geschenk}{| }code, {wlan|meeting} {passwort|kennwort}
         plz, postleitzahl, telefon, benutzername, endet auf, endziffern, endung, aktenzeichen, referenz, kennung
@@ -344,7 +362,8 @@ PHRASES = {
     """,
     OTHER_THING: """
         order, invoice, ticket, case, issue, bug, build, commit, version, release, flight, room, suite, box, port
-        error, card, account, extension, ext, pr, rfc, iso, cve, line, job, run, receipt, booking, apt, unit, model
+        error, card, account, extension, ext, pr, rfc, iso, cve, line, job, run, receipt, request, booking, apt
+        unit, model
         pedido, encomenda, fatura, chamado, cartao, conta, sala, voo, erro, factura, tarjeta, cuenta, caso, vuelo
         bestellung, rechnung, auftrag, vorgang, karte, konto, raum, flug, fehler, postfach
         commande, facture, dossier, carte, compte, salle, vol, erreur
@@ -363,6 +382,7 @@ PHRASES = {
         reserva, voo, embarque, retirada, retirar, entregador, estafeta, motorista, consulta, vale presente
         ingresso, ingressos, bilhete, viagem, hospedagem, apartamento, predio, comprovante, comprovativo
         nota fiscal, nfs e, certidao
+        chamada de video, videochamada, videoconferencia
         reunion, videollamada, puerta, taquilla, cerradura, descuento, cupon, cesta, carrito, envio gratis
         vuelo, recogida, recoger, repartidor, paquete, cita, tarjeta regalo
         entradas, billete, viaje, alojamiento, edificio, buzon, mostrador
@@ -372,12 +392,31 @@ PHRASES = {
         visioconference, porte, portail d'entree, immeuble, casier, boite a cles, reduction, remise, panier
         carte cadeau, vol, embarquement, colis, point relais, livreur, consigne, rendez vous
         billet, billets, sejour, appartement, interphone, retirer votre, bon d'achat, profiter de
+        visio, entretien
         会議, ミーティング, ウェビナー, 玄関, ドア, 入口, ロッカー, キーボックス, オートロック, 宅配, クーポン
         割引, セール
         ギフト, 予約, 搭乗, チェックイン, 荷物, 店頭, 解凍, 添付ファイル
         会议, 研讨会, 门禁, 门锁, 大门, 快递, 包裹, 取件, 取货, 骑手, 优惠, 折扣, 结账, 结算, 礼品卡, 兑换
         预订, 预约, 订位, 订房, 航班, 入住, 解压, 网盘链接, 无线网
         取票, 购票, 影院, 发票, 発券, 引換
+        面談, 面接, アンケート, 受け取り
+    """,
+    OTHER_USE | OTHER_PURPOSE: """
+        {meeting|webinar|conference} {id|number}, join {the |zoom |your |}{meeting|webinar|call}, dial in, join by phone
+        keypad, lockbox, lock box, key safe, locker, smart lock, {front|side|back|main} door, door code
+        guest {network|wifi|wi fi}, ssid, at checkout, gift card, e gift, {the|your} {driver|courier}
+        at the {counter|desk|front desk|door|gate|kiosk|store|till|reception}, show {it|this|the code|this code}
+        {pickup|pick up|collection} {code|pin|verification}, your certificate
+        id {da|de} reuniao, fechadura, cacifo, {ao|para o} {entregador|estafeta|motorista}, no balcao, apresente
+        vale presente, cartao presente, na portaria, no carrinho
+        id de {|la }reunion, cerradura, taquilla, al {repartidor|conductor|mensajero}, mostrador, muestra {este|el}
+        tarjeta regalo, en la cesta, al pagar
+        besprechungs id, schlusselbox, schlusselkasten, schlusseltresor, packstation, {dem|beim} {zusteller|fahrer}
+        vorzeigen, zeigen sie, an der kasse, im warenkorb, geschenkkarte, tastenfeld
+        {id|numero} de {|la }reunion, boite a cles, digicode, au {livreur|chauffeur|comptoir|guichet}, presentez
+        carte cadeau, point relais
+        ミーティング, キーボックス, ロッカー, 配達員, コンビニ, 店頭, レジで, ご提示, ギフトカード
+        会议号, 入会, 快递柜, 快递员, 骑手, 出示, 店员, 提货, 自提, 取票, 门锁, 礼品卡
     """,
     OTHER_LINK: """
         unsubscribe, opt out, preferences, privacy, terms, help, support, contact*, faq, learn more
@@ -386,6 +425,7 @@ PHRASES = {
             article|issue|story|file|folder|pull request|activity|booking|details}, in your browser instead
         track*, download, blog, guide, article, shop now, survey, rsvp, join, facebook, twitter, instagram, linkedin
         youtube, app store, google play, {review|check} {|your |recent }activity, security {tips|settings|center|centre}
+        manage, preview, pay {here|now}, gerenciar, gerir, gestionar, administrar, verwalten, gerer, 管理
         descadastr*, cancelar {|a |la }{inscricao|subscricao|suscripcion}, privacidade, termos, ajuda, suporte
         saiba mais, leia mais, rastre*, acompanh*, fale conosco, ver {|o |el |la }{pedido|fatura|factura|documento}
         {darse|darte} de baja, privacidad, terminos, ayuda, soporte, mas informacion, leer mas, preferencias
@@ -398,6 +438,7 @@ PHRASES = {
     OTHER_CONTENT: """
         shared, document, file, folder, spreadsheet, invoice, statement, bill, order, survey, invited, subscription
         comment*, receipt, recording, report, signature, attendance, results
+        the form, {take|takes} {|about |only |just }{2|3|5|10|two|five} minutes, minutes {early|before}
         compartilh*, partilhou, documento, arquivo, ficheiro, pasta, fatura, extrato, pesquisa, convid*, presenca
         comparti{do|o}, archivo, carpeta, factura, extracto, encuesta, invitado, suscripcion, asistencia
         geteilt, freigegeben, dokument*, datei*, ordner, rechnung, kontoauszug, umfrage, eingeladen, termin, teilnahme
@@ -409,6 +450,7 @@ PHRASES = {
         {was|been|successfully} {|successfully |just |recently }{changed|updated|reset|verified|confirmed|enabled|
             disabled|added|removed|used|activated|regenerated}, password {changed|updated}, successful*, is complete
         no {|further }action, {don't|do not} need to do anything, nothing {|else |more }to do
+        {transfer|payment} {complete|completed|sent|received|confirmed}, {reset|change} {confirmation|complete}
         {foi|sido} {alterad|atualizad|redefinid|confirmad|verificad|ativad}*, senha {alterada|redefinida}, com sucesso
         concluida, nao {e preciso|precisa|e necessario} fazer nada, nenhuma acao
         {sido|fue|se ha|se} {cambiad|cambio|actualiz|restablecid|restablecio|modific}*, correctamente, con exito
@@ -416,8 +458,11 @@ PHRASES = {
         geandert, erfolgreich, wurde {zuruckgesetzt|bestatigt|aktiviert}, nichts {|weiter }{tun|zu tun|unternehmen}
         a {|bien }ete {modifie|change|reinitialise|mis a jour|confirme|verifie|active}*, avec succes
         mot de passe {modifie|reinitialise}, aucune action, rien a faire
-        変更されました, 変更しました, 完了しました, 変更完了, 設定完了, 完了のお知らせ, 必要はありません, 対応は不要
+        confirmation de {|la }{reinitialisation|modification|changement}
+        変更されました, 変更しました, 完了しました, 変更完了, 設定完了, 完了のお知らせ, 完了いたしました
+        必要はありません, 対応は不要
         已{|成功|被|经}{更改|修改|重置|变更|更新|重设}, 成功, 无需{任何|进行|采取|操作}
+        已于
     """,
     ALERT: """
         security {alert|notice|notification}, expires soon, alerta de {seguranca|seguridad}, sicherheitswarnung
@@ -430,13 +475,13 @@ PHRASES = {
     DISCUSSION: """
         how {to|do|does|we|can}, why, tips, ticket, fix, fixes, fixed, bug, pull request, merge request, commit
         code review, newsletter, digest, this week, {not|isn't|never} {working|arriv*|receiv*}, can't, broken
-        question, wrote, template, design, copy for, flow, outage, incident, phishing, scam*, introducing, feature
+        question, template, design, copy for, flow, outage, incident, phishing, scam*, introducing, feature
         best practices, {can|could} you, hi {team|all}, failing, fails, staging, regression, policy, training
         dicas, chamado, nao {consigo|chega|recebo|funciona}, duvida, golpe*, como {criar|proteger|funciona}, por que
         consejos, no {puedo|llega|recibo|me llega}, incidencia, estafa*, duda, como crear
         warum, tipps, frage, {funktioniert|klappt|kommt} nicht, storung, betrug*, so {schutzen|schutzt|funktioniert}
         comment, pourquoi, conseils, {ne|n'} {fonctionne|recois|arrive} pas, arnaque*
-        届かない, 届きません, できない, できません, 方法, なぜ, 不具合, 修正, フィッシング, 詐欺
+        届かない, 届きません, できない, できません, なぜ, 不具合, 修正, フィッシング, 詐欺
         收不到, 如何, 为什么, 怎么, 工单, 修复, 诈骗, 周报, 评审
     """,
     MARKER: "sign in {code|link} hidden, console account link hidden",
@@ -474,6 +519,7 @@ POSSIBLE_URL_WORDS = """
 """
 HARMLESS_URL_WORDS = """
     unsub*, optout, opt out, preferences, privacy, terms, help, faq, blog, article, articles, docs, document, documents
+    subscribe, subscription, subscriptions, certificate, pay, deploys, messages, j, meet, join
     wiki, commit, commits, pull, pulls, merge requests, issues, blob, tree, compare, runs, ticket, tickets, browse
     order, orders, invoice, invoices, booking, reservation, rsvp, survey, newsletter, posts, news, meeting, share, file
 """
