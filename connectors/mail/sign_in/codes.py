@@ -21,6 +21,7 @@ from connectors.mail.sign_in.shapes import (
     has_equal_groups,
     starts_list,
 )
+from connectors.mail.sign_in.terms import is_word
 from connectors.mail.sign_in.vocabulary import (
     ACTION,
     CODE,
@@ -61,6 +62,7 @@ _OTHER_AFTER = re.compile(
     r"[.,:/]\d|\.(?:[a-z]{2}|[0-9A-Z]{3})|[/(][A-Za-z)'\"]"
     r"| ?(?:[%€$£円元年月日件人個个名]|(?:USD|EUR|GBP|BRL|euros?|reais|points|seconds|ms)\b)"
 )
+_MIXED = re.compile(r"[0-9][A-Za-z]+[0-9]|\A[A-Za-z]{1,3}[0-9]+[A-Za-z]")
 _WORD_ENDING = re.compile(r"(?:ed|ing|ly|ble|ion|ive|ous|ent|ant|[ai]d[oa]|ig|lich|ert|ee)\Z")
 # What stands between a label and its value: nothing much, or words that end in "is" or a colon.
 _DIRECT = re.compile(rf"[\s)）】」\]*]*(?:{IS}\s*)?(?:[:：] ?#?|[—–]|)(?:{OPENING})", re.IGNORECASE)
@@ -80,7 +82,7 @@ _SENTENCE_GOES_ON = re.compile(
     r" (?!(?:to|para|pour|um|in|on|no|na|en|ein|dans|sur|and|when|within|is|ist|est|es|é)\b)[a-zà-ÿ]"
 )
 _HEADING = re.compile(r"(?:\n|\| )[A-Z][a-z]+(?: [A-Za-z]+)?(?::?\n| \| )\Z")
-_NEXT_SENTENCE = re.compile(r"\Z| [^a-zà-ÿ0-9]")
+_NEXT_SENTENCE = re.compile(r"\Z| (?:[^a-zà-ÿ0-9]|[0-9]{1,2}[分時小])")
 
 
 def find_codes(text: str, cues: Cues) -> list[Span]:
@@ -107,6 +109,23 @@ def _regions(cues: Cues) -> list[Span]:
     return regions
 
 
+def _looks_random(value: str) -> bool:
+    """Whether a machine made it up, as with "K7QX4M" or "kqxzmp" but not "SAVE20"."""
+    plain = value.replace("-", "").replace(" ", "")
+    if not 5 <= len(plain) <= 12:
+        return False
+    if plain.isalpha():
+        is_one_piece = " " not in value and ("-" not in value or has_equal_groups(value))
+        is_one_case = plain.isupper() or plain.islower()
+        return (
+            is_one_piece
+            and is_one_case
+            and len(plain) >= 6
+            and not all(map(is_word, value.lower().split("-")))
+        )
+    return bool(_MIXED.search(plain))
+
+
 class _Candidate:
     """A number or word that has the shape of a code, and what stands around it."""
 
@@ -117,9 +136,10 @@ class _Candidate:
         self.value = text[start:end]
         self.digits = sum(map(str.isdigit, self.value))
         self.is_number = not any(map(str.isalpha, self.value))
+        self.looks_random = _looks_random(self.value)
         self.has_six_digits = self.is_number and self.digits == 6
         self.is_alone = bool(LINE_END.match(text, end) and LINE_START.search(text, max(start - 12, 0), start))
-        if not self.is_alone and self.digits:
+        if not self.is_alone and (self.digits or self.looks_random):
             starts_sentence = start == 0 or text[start - 2 : start] in (". ", "! ", "? ", ", ", "。 ")
             in_brackets = text[start - 1 : start] + text[end : end + 1] in ("【】", "「」")
             self.is_alone = in_brackets or (starts_sentence and self._stands_between_sentences())
@@ -144,7 +164,9 @@ class _Candidate:
         if OTHER_SHAPE.fullmatch(self.value) and not (named & (SECRET | CODE) and self.tie == _DIRECTLY):
             return False
         if not self.digits:
-            return self._is_letter_code(named)
+            is_code = self._is_letter_code(named)
+            if is_code or not self.looks_random:
+                return is_code
         return self._is_named_code(named) if named & (SECRET | CODE) else self._is_unnamed_code()
 
     def _last(self, meanings: int) -> Cue:
@@ -199,7 +221,7 @@ class _Candidate:
             return named | SECRET  # Only in capitals, because "tan" is a word.
         if not named & (SECRET | CODE | OTHER_LABEL) and _IS_YOUR.match(text, end):
             later = next((cue for cue in self.cues.between(end, end + 60) if cue[2] & _LABELS), None)
-            is_value = self.digits or self.start == 0
+            is_value = self.digits or self.looks_random or self.start == 0
             if later and is_value and not later[2] & MARKER and not _BREAK.search(text, end, later[0]):
                 self.label, named = later, later[2]
         return named
@@ -282,7 +304,7 @@ class _Candidate:
         if named & SECRET:
             if is_for_signing_in or self.near & SIGN_IN:
                 return True
-            if not self.is_number:
+            if not (self.is_number or (self.looks_random and self.near & (SHORT_LIVED | KEEP_PRIVATE))):
                 return not self._has_other_use()
             sentence_end = _BREAK.search(self.text, self.end, self.end + 40)
             close = self.cues.meanings(
@@ -296,7 +318,9 @@ class _Candidate:
         if self.is_number and self.digits > 10:
             return False
         points = self._points()
-        if self.is_number and _YOUR.search(self.text, max(label_start - 40, 0), label_start):
+        if (self.is_number or self.looks_random) and _YOUR.search(
+            self.text, max(label_start - 40, 0), label_start
+        ):
             points += 1 if named & CONFIRM or self._has_other_use() else 2
         return points >= 3
 

@@ -46,6 +46,13 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+-]{1,19}\Z")
 _WITHOUT_SCHEME = re.compile(rf"\.[a-z]{{2,10}}/{_URL_CHARACTER}{{6,}}+")
 _HOST = re.compile(r"[A-Za-z0-9.-]{1,80}\Z")
 _NEXT_LINE = re.compile(rf" ?\n({_URL_CHARACTER}++)( *(?:\n|\Z)|>)?")
+# A snippet has spaces where the link was wrapped. Its pieces have a link's signs, or mix small letters and digits.
+_REST_IN_SNIPPET = re.compile(
+    rf"(?: (?![a-z]{{2,8}}://)(?={_URL_CHARACTER}{{0,80}}?(?:[\w.][/=&?>]\w|\w>|%[0-9A-F]{{2}}|[0-9][A-Z]+[0-9]\w{{4}}"
+    rf"|[0-9][a-z]{{1,3}}[0-9A-Z]|[a-z][0-9]+[A-Za-z]))"
+    rf"{_URL_CHARACTER}++)++",
+    re.ASCII,
+)
 _NEXT_WORD = re.compile(
     r"(?: (?:> )*(?=[\w%&=/.-]{0,80}?(?:[0-9][A-Za-z]|[a-z][0-9]))[\w%&=/.-]{6,}+)+", re.ASCII
 )
@@ -84,6 +91,7 @@ def find_urls(text: str) -> list[Span]:
     """Every link in the text, in order, with the lines that it was wrapped onto."""
     if "/" not in text:
         return []
+    is_snippet = "\n" not in text
     urls: list[Span] = []
     end = 0
     while True:
@@ -102,7 +110,10 @@ def find_urls(text: str) -> list[Span]:
                 urls.append((host.start(), end))
         if not found:
             return urls
-        end = _end_of_wrapped(text, start, found.end())
+        end = found.end()
+        if is_snippet and (rest := _REST_IN_SNIPPET.match(text, end)):
+            end = rest.end()
+        end = _end_of_wrapped(text, start, end)
         urls.append((start, end))
 
 
@@ -147,7 +158,7 @@ def find_sign_in_links(text: str, urls: list[Span], cues: Cues) -> Iterator[Span
             path = _CAMPAIGN.sub("", _URL_HOST.sub("", url))
             points += _points_from_path(path)
             if points >= _ENOUGH_POINTS and _has_token(path, cut_off=len(text) - end <= 3):
-                # A snippet has spaces where the link was wrapped.
+                # Once it is known to be a secret, a doubtful piece after it is masked too.
                 rest = _NEXT_WORD.match(text, end)
                 last_secret = rest.end() if rest else end
                 yield start, last_secret
