@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 
 from organizations import invitations
 from organizations.models import Invitation
-from organizations.sign_in import keys
+from organizations.sign_in import link_marks
 from ravi_console.core.crypto import new_secret, secret_hash
 
 log = structlog.get_logger()
@@ -17,7 +17,7 @@ Mail = Invitation.Mail
 
 def _message(invitation: Invitation, secret: str) -> EmailMessage:
     context = {"invitation": invitation, "link": invitations.link(invitation, secret)}
-    context |= {"before_link": keys.BEFORE_LINK, "after_link": keys.AFTER_LINK}
+    context |= {"before_link": link_marks.BEFORE_LINK, "after_link": link_marks.AFTER_LINK}
     body = render_to_string("organizations/invitation_mail.txt", context)
     return EmailMessage(f"Join {invitation.organization.name} on Ravi Console", body, to=[invitation.email])
 

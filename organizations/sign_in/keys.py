@@ -3,9 +3,7 @@
 import hmac
 import time
 
-from organizations.sign_in.link_marks import AFTER_LINK as AFTER_LINK
-from organizations.sign_in.link_marks import BEFORE_LINK as BEFORE_LINK
-from organizations.sign_in.link_marks import LETTERS as LETTERS
+from organizations.sign_in.link_marks import LETTERS
 from ravi_console.core.crypto import digest
 
 LIFETIME_SECONDS = 3600

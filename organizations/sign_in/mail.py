@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.template.loader import render_to_string
 
-from organizations.sign_in import keys
+from organizations.sign_in import link_marks
 from ravi_console.core.errors import ConsoleError
 
 log = structlog.get_logger()
@@ -23,8 +23,8 @@ class MailFailed(ConsoleError):
 def send(to: str, subject: str, template: str, *, link: str = "") -> None:
     context = {
         "link": link,
-        "before": keys.BEFORE_LINK,
-        "after": keys.AFTER_LINK,
+        "before": link_marks.BEFORE_LINK,
+        "after": link_marks.AFTER_LINK,
         "url": settings.CONSOLE_URL,
     }
     try:

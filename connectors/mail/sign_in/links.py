@@ -154,7 +154,7 @@ def find_sign_in_links(text: str, urls: list[Span], cues: Cues) -> Iterator[Span
         if start - last_secret <= 200 and points > 0 and cues.meanings(last_secret, start) & ENTER:
             points += 2  # "If the button does not work, paste this link."
         if points >= _ENOUGH_POINTS or at in with_words:
-            url = unquote(unquote(text[start:end].replace("\n", "")))
+            url = unquote(unquote(text[start:end].replace("\n", "").replace(" ", "")))
             path = _CAMPAIGN.sub("", _URL_HOST.sub("", url))
             points += _points_from_path(path)
             if points >= _ENOUGH_POINTS and _has_token(path, cut_off=len(text) - end <= 3):
@@ -167,7 +167,8 @@ def find_sign_in_links(text: str, urls: list[Span], cues: Cues) -> Iterator[Span
 def _urls_with_words(text: str, urls: list[Span]) -> set[int]:
     """The indexes of the links that have a word about signing in. One search serves all of them."""
     readable = [
-        _ESCAPE.sub(" ", url) if "%" in url else url for url in (text[a:b].replace("\n", "") for a, b in urls)
+        _ESCAPE.sub(" ", url) if "%" in url else url
+        for url in (text[a:b].replace("\n", "").replace(" ", "") for a, b in urls)
     ]
     ends = list(accumulate(len(url) + 1 for url in readable))
     found = _url_phrases().find(" ".join(readable))
