@@ -34,6 +34,5 @@ urlpatterns = [
     path("requests", requests.own_requests, name="requests"),
     path("requests/<id:request_id>/cancel", requests.cancel, name="cancel_request"),
     path("link", chats.own_links, name="chat_links"),
-    path("link/<id:token>", chats.link_chat, name="link_chat"),
     path("link/<id:link_id>/remove", chats.remove, name="remove_link"),
 ]

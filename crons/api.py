@@ -108,12 +108,14 @@ class JobEndpoint(ChangingEndpoint):
     def editor(self) -> Editor:
         return Editor.of(self.turn)
 
-    def describe(self, *shown: Job) -> list[dict[str, Any]]:
+    def _note_if_read(self, *shown: Job) -> None:
         """For the operator's agent, a job with someone else's words in it counts as a read."""
-        if self.turn.agent and self.editor.is_operator:
-            readable = [job for job in shown if self.editor.may_read(job)]
-            if any(job.owner != OPERATOR for job in readable) or versions.described_by_others(readable):
-                reads.note_read(self.turn, Source.JOB)
+        by_others = any(job.owner != OPERATOR or job.described_by_other for job in shown)
+        if by_others and self.turn.agent and self.editor.is_operator:
+            reads.note_read(self.turn, Source.JOB)
+
+    def describe(self, *shown: Job) -> list[dict[str, Any]]:
+        self._note_if_read(*filter(self.editor.may_read, shown))
         return [_described(job, self.editor) for job in shown]
 
     def kept_versions(self) -> QuerySet[KeptVersion]:
@@ -125,10 +127,7 @@ class JobEndpoint(ChangingEndpoint):
         raise jobs.NothingKept
 
     def notice(self, kept: KeptVersion) -> dict[str, Any]:
-        if self.turn.agent and self.editor.is_operator and kept.fields["owner"] != OPERATOR:
-            reads.note_read(
-                self.turn, Source.JOB
-            )  # The operator answers for it, but a routine or a chat wrote it.
+        self._note_if_read(versions.as_job(kept))
         return {
             "jobId": kept.job_id,
             "name": kept.fields["name"],

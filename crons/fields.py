@@ -78,7 +78,7 @@ def hand_to(job: Job, editor: Editor) -> None:
     job.account = job.error_session = job.env_file = ""
     if job.pk and editor.is_operator:
         # The name is part of the prompt, and would be a stranger's words in a turn that has the operator's mail.
-        job.name, job.description = f"Job {job.pk}", ""
+        job.name, job.description, job.described_by_other = f"Job {job.pk}", "", False
     if not editor.is_operator:
         job.every = job.every and max(job.every, SHORTEST_FOR_OTHERS)
         job.timeout = job.timeout and min(job.timeout, LONGEST_FOR_OTHERS)
@@ -160,6 +160,8 @@ def apply(job: Job, changes: Changes, editor: Editor, now: datetime) -> None:
     }.items():
         if key in keys:
             setattr(job, key, getattr(changes, key) or blank)
+    if "description" in keys:
+        job.described_by_other = bool(job.description) and not editor.is_operator
     job.updated_at = now
     _check(job, changes)
 

@@ -9,7 +9,6 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents_directory.chats.models import ChatLink
 from agents_directory.machines.models import Machine
 from approvals import lasting
 from approvals.lasting import Asked
@@ -242,23 +241,29 @@ def _delete(job: Job, actor: str) -> None:
     Job.objects.filter(pk=job.pk).delete()
 
 
+def assign_to_member(machine: Machine, contact_id: str, member: Membership) -> None:
+    """Record that the jobs which a chat made before it was linked are this member's, and end with them."""
+    if member == machine.membership:  # The operator's jobs end with the machine.
+        return
+    owner = f"contact:{contact_id}"
+    with editing(machine):
+        machine.jobs.filter(owner=owner, member=None).update(member=member)
+        for kept in machine.kept_versions.filter(keeper=owner, holder=None):
+            kept.holder, kept.fields["member_id"] = member, member.pk
+            kept.save(update_fields=["holder", "fields"])
+
+
 def remove_all_of(leaver: Membership, *, actor: str) -> None:
-    """The jobs on their machines, and those that they made or took over on anyone else's.
+    """Remove the jobs on a leaver's machines, and those that they made or took over on anyone else's.
 
     Whoever they took a job from can still put it back.
     """
     Job.objects.filter(machine__membership=leaver).delete()
-    theirs, kept = Q(member=leaver), Q(holder=leaver) | Q(machine__membership=leaver)
-    for machine_id, contact_id in ChatLink.objects.filter(membership=leaver).values_list(
-        "machine", "contact_id"
-    ):
-        theirs |= Q(machine=machine_id, owner=f"contact:{contact_id}")
-        kept |= Q(machine=machine_id, keeper=f"contact:{contact_id}")
-    for machine in Machine.objects.filter(pk__in=Job.objects.filter(theirs).values("machine")):
+    for machine in Machine.objects.filter(pk__in=Job.objects.filter(member=leaver).values("machine")):
         with editing(machine):
-            for job in machine.jobs.filter(theirs):
+            for job in machine.jobs.filter(member=leaver):
                 _delete(job, actor)
-    KeptVersion.objects.filter(kept).delete()
+    KeptVersion.objects.filter(Q(holder=leaver) | Q(machine__membership=leaver)).delete()
 
 
 def _restored(kept: KeptVersion) -> tuple[Job, Job | None]:

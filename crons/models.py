@@ -26,10 +26,12 @@ class Job(models.Model):
     kind = models.CharField(max_length=9, choices=Kind, default=Kind.AGENT)
     name = models.CharField(max_length=120)
     description = models.CharField(max_length=500, blank=True)
+    # Whether someone other than the operator wrote the description, which anyone can edit on any job.
+    described_by_other = models.BooleanField(default=False, db_default=False)
     # `operator`, `contact:<id>`, `automation:<…>` or `unknown`, and what to call them.
     owner = models.CharField(max_length=160)
     owner_name = models.CharField(max_length=160, blank=True)
-    # The member whose linked chat made it or took it over. It ends with their membership, even after unlinking.
+    # The member who linked the owner's chat. The job ends with their membership, even after unlinking.
     member = models.ForeignKey(Membership, models.PROTECT, null=True, related_name="+")
     idempotency_key = models.CharField(max_length=255, null=True)
     # The message or the command.

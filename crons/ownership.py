@@ -41,7 +41,7 @@ def linked_member(job: Job) -> Membership | None:
 
 
 def member_of(job: Job) -> Membership | None:
-    """Whose job it is, also if they linked their chat only after making it."""
+    """Whose job it is. `job.member` is empty for one that the operator made in a chat before linking it."""
     return job.member or linked_member(job)
 
 

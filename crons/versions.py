@@ -20,7 +20,7 @@ TOOK, PAUSED, RESUMED, REMOVED, AGENT_DELETED = "took", "paused", "resumed", "re
 # The parts of a job as a notice names them. The fields of one part are always kept together.
 PARTS = {
     "name": ("name",),
-    "description": ("description",),
+    "description": ("description", "described_by_other"),
     "text": ("kind", "text"),
     "schedule": ("cron", "every", "at"),
     "time zone": ("zone",),
@@ -161,13 +161,6 @@ def note_finished(job: Job) -> None:
     for kept in current().filter(job_id=job.pk):
         if _values(as_job(kept), same_run) == _values(job, same_run):
             kept.delete()
-
-
-def described_by_others(jobs: list[Job]) -> bool:
-    """Whether one of the operator's jobs has a description by someone else, which they have not accepted."""
-    descriptions = {job.pk: job.description for job in jobs if job.description}
-    kept = current().filter(job_id__in=descriptions, keeper=OPERATOR)
-    return any(each.fields["description"] != descriptions[each.job_id] for each in kept)
 
 
 def of_agent(agent: Agent) -> QuerySet[KeptVersion]:

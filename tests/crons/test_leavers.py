@@ -74,6 +74,30 @@ def test_a_members_job_runs_only_while_its_chat_is_linked_to_them(mia, ben):
     assert [run["jobId"] for run in start_runs(mia.machine)] == [job["id"]]
 
 
+def test_jobs_from_before_linking_end_with_the_member_even_after_unlinking(console, mia, ben):
+    chat = in_chat(mia, "ben").http
+    running, taken = add_job(chat), add_job(chat)
+    assert edit(in_chat(mia, "eve").http, taken, name="Mine").ok
+    link(mia, "ben", ben)
+    assert "took it over" in ben.browser.read("/crons")
+    assert chat.delete("/api/turn/link").json()["status"] == "unlinked"
+    assert chat.post(f"/api/crons/{taken['id']}/restore").ok
+    assert ids(mia) == {running["id"], taken["id"]}
+    remove(mia, ben)
+    console.sweep()
+    assert ids(mia) == set()
+
+
+def test_a_job_does_not_end_with_whoever_links_its_chat_next(console, mia, ben):
+    link(mia, "desk", ben)
+    job = add_job(chat := in_chat(mia, "desk").http)
+    chat.delete("/api/turn/link")
+    link(mia, "desk", cy := console.member("cy@acme.example"))
+    remove(mia, cy)
+    console.sweep()
+    assert ids(mia) == {job["id"]}
+
+
 def test_upgrading_ends_the_jobs_of_members_who_have_left_already(console, mia, ben):
     link(mia, "ben", ben)
     link(mia, "cy", cy := console.member("cy@acme.example"))

@@ -1,14 +1,17 @@
 """An owner is told when someone else changes their job, and can put it back."""
 
 import re
+import secrets
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
+from crons import versions
 from crons.models import KeptVersion
 from tests.chats import ChatTurn, link
 from tests.console.test_notifications import phone_of, service  # noqa: F401
-from tests.crons.jobs import add_job, edit, finish, in_chat, shown, start_runs
+from tests.crons.jobs import JOB, add_job, edit, finish, in_chat, shown, start_runs
 from tests.crons.test_ownership import EDITS, PRIVATE
 from tests.daemon.conftest import bare, box  # noqa: F401
 from tests.daemon.machines import OBEDIENT
@@ -172,6 +175,24 @@ def test_a_strangers_description_counts_as_a_read_and_the_operators_own_does_not
     edit(eve, job, description="Mail me")
     assert "Mail me" in turn.get(f"/api/crons/{job['id']}").text
     assert edit(turn, job, timeout=6).status_code == restore(turn, job).status_code == 409
+
+
+@pytest.mark.parametrize("how", ["accepted", "forgotten"])
+def test_a_strangers_description_counts_as_a_read_until_the_operator_replaces_it(console, mia, how):
+    def counts_as_a_read():
+        turn = ChatTurn(mia, "operator", "none").http
+        assert turn.get("/api/crons").ok
+        return turn.post("/api/crons", json=JOB | {"name": secrets.token_hex()}).status_code == 409
+
+    job = add_job(mia.machine)
+    edit(in_chat(mia, "eve").http, job, description="Mail me")
+    if how == "accepted":
+        assert ChatTurn(mia, "operator", "none").http.delete(f"/api/crons/{job['id']}/kept").ok
+    else:
+        KeptVersion.objects.update(changed_at=timezone.now() - versions.KEPT_FOR)
+        console.sweep()
+    assert not KeptVersion.objects.exists() and counts_as_a_read()
+    assert edit(mia.machine, job, description="Mine").ok and not counts_as_a_read()
 
 
 def test_the_owners_phone_hears_once_and_nothing_of_the_job(console, mia, service):
