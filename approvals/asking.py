@@ -41,7 +41,9 @@ class RequestsView(api.RequestsView, ChangingEndpoint):
         seen = directory.visible_to(turn.membership, machine).select_related(
             "machine__membership__user", "project"
         )
-        listing = seen.filter(machine=question.to.installation_id, local_id=question.to.agent_id).first()
+        listing = directory.called(
+            seen.filter(machine=question.to.installation_id), question.to.agent_id
+        ).first()
         if not listing:
             raise NotFound("The directory has no such agent that you can ask.")
         target = f"{listing.local_id} on {listing.machine.name}"
@@ -54,5 +56,8 @@ class RequestsView(api.RequestsView, ChangingEndpoint):
             # A login is not asked: the upstream client knows no approvals here, and could send it any other way.
             if not (refusal := lasting.refusal(self.asked, change) if turn.opened else None):
                 agent_id = turn.agent.local_id if turn.agent else question.agent.id if question.agent else ""
-                return self.one(lifecycle.create(turn, listing, question.message, agent_id), 201)
+                made = lifecycle.create(
+                    turn, listing, question.message, agent_id, typed_as=question.to.agent_id
+                )
+                return self.one(made, 201)
         raise refusal

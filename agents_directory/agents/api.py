@@ -72,19 +72,18 @@ class DirectoryView(OperatorsEndpoint):
         rows = directory.visible_to(member, machine)
         if query.project:
             rows = rows.filter(project=directory.project_named(member, query.project))
-        exact = directory.entries(rows.filter(local_id=query.q), machine) if query.q else []
+        named = directory.called(rows, query.q)
+        exact = directory.entries(named, machine) if query.q else []
+        page, total = exact[query.offset :], len(exact)
+        if not query.ids_only:
+            rest = directory.search(rows, query.q).exclude(pk__in=named.values("pk")) if query.q else rows
+            start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
+            page, total = page + directory.entries(rest[start:end], machine), total + rest.count()
         # An agent that holds a turn token is spared the free text, and so the approvals, until it asks for it.
         full = not query.ids_only and (query.full or not self.turn.opened)
-        page, total, withheld = exact[query.offset :], len(exact), 0
-        if not query.ids_only:
-            matching = directory.search(rows, query.q).exclude(local_id=query.q) if query.q else rows
-            rest = matching if full else directory.with_short_ids(matching, machine)
-            start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
-            page, shown = page + directory.entries(rest[start:end], machine), rest.count()
-            total, withheld = total + shown, 0 if full else matching.count() - shown
         if not full:
-            page = [directory.entry_without_free_text(entry, query.machine) for entry in page]
+            page = [directory.entry_without_free_text(entry, query.machine, query.q) for entry in page]
         elif self.turn.agent and not all(entry["self"] for entry in page):
             reads.note_read(self.turn, Source.DIRECTORY)  # Any member can write a description.
         can = {"ask": self.turn.is_operators_own}
-        return Response({"agents": page, "total": total, "full": full, "withheld": withheld, "can": can})
+        return Response({"agents": page, "total": total, "full": full, "can": can})

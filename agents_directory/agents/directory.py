@@ -13,7 +13,7 @@ from ravi_console.core.clock import iso
 from ravi_console.core.errors import NotFound
 
 _COLUMNS = (
-    *("local_id", "name", "description", "provider", "model", "accepts_requests"),
+    *("agent_id", "local_id", "name", "description", "provider", "model", "accepts_requests"),
     *("machine_id", "machine__name", "online", "machine__reported_at"),
     *("project_id", "project__slug", "project__name"),
 )
@@ -35,14 +35,15 @@ def project_named(member: Membership, ref: str) -> Project:
     raise NotFound("That is not a project that you can see.")
 
 
+def called(rows: QuerySet[Listing], id_or_alias: str) -> QuerySet[Listing]:
+    """An agent's alias is the Console's own id for it, which holds nobody's words."""
+    return rows.filter(Q(local_id=id_or_alias) | Q(agent=id_or_alias))
+
+
 def search(rows: QuerySet[Listing], words: str) -> QuerySet[Listing]:
     for word in words.lower().split()[:10]:
         rows = rows.filter(words__contains=word)
     return rows
-
-
-def with_short_ids(rows: QuerySet[Listing], caller: Machine) -> QuerySet[Listing]:
-    return rows.filter(Q(local_id__regex=_SHORT_NAME) | Q(machine=caller))
 
 
 def _if_short(name: str) -> str | None:
@@ -60,14 +61,15 @@ def project_without_free_text(project: dict[str, Any] | None) -> dict[str, Any] 
     return project and project | {"slug": _if_short(project["slug"]), "name": None}
 
 
-def entry_without_free_text(entry: dict[str, Any], typed_machine: str) -> dict[str, Any]:
+def entry_without_free_text(entry: dict[str, Any], typed_machine: str, typed_id: str) -> dict[str, Any]:
     """Enough to choose an agent and ask it, without the text that other members could put instructions in."""
     if entry["self"]:
         return entry
+    agent_id = entry["agent"]["id"]
     return entry | {
         "installation": machine_without_free_text(entry["installation"], typed_machine),
         "agent": {
-            "id": entry["agent"]["id"],
+            "id": agent_id if agent_id == typed_id or _if_short(agent_id) else entry["alias"],
             **dict.fromkeys(("name", "description", "provider", "model")),
             "project": project_without_free_text(entry["agent"]["project"]),
         },
@@ -84,6 +86,7 @@ def entries(rows: QuerySet[Listing], caller: Machine) -> list[dict[str, Any]]:
                 "project": row["project_id"]
                 and {"id": row["project_id"], "slug": row["project__slug"], "name": row["project__name"]},
             },
+            "alias": row["agent_id"],
             "online": row["online"],
             "acceptsRequests": row["accepts_requests"],
             "reportedAt": iso(row["machine__reported_at"]),

@@ -66,9 +66,10 @@ class RequestEndpoint(OperatorsEndpoint):
 
     def told(self, rows: Iterable[AgentRequest]) -> list[dict[str, Any]]:
         """What another machine wrote can steer whoever reads it, as a mail can."""
-        whole = [described(row, self.machine.pk) for row in rows]
-        reads.note_read(self.turn, *{source for row in whole if (source := source_of(row))})
-        return [for_an_agent(row) for row in whole] if self.turn.agent else whole
+        describe = for_an_agent if self.turn.agent else described
+        shown = [describe(row, self.machine.pk) for row in rows]
+        reads.note_read(self.turn, *{source for row in shown if (source := source_of(row))})
+        return shown
 
     def one(self, request: AgentRequest, status: int = 200) -> Response:
         return Response({"request": self.told([request])[0]}, status=status)

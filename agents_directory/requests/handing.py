@@ -35,7 +35,7 @@ def _start_informing(work: Work) -> dict[str, Any] | None:
     request = _request(work)
     if not request or request.collected or request.asker_id != request.sender.membership_id:
         return None
-    ending = for_an_agent(described(request, work.machine_id))
+    ending = for_an_agent(request, work.machine_id)
     if source := source_of(ending):
         reads.note_read_in(request.turn_key, source)
     return {"turnKey": request.turn_key, "request": ending}

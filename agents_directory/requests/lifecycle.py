@@ -43,7 +43,7 @@ def require_askable(machine: Machine, listing: Listing) -> None:
         raise Conflict(message, reason="too_many_open")
 
 
-def create(turn: Turn, listing: Listing, message: str, agent_id: str) -> AgentRequest:
+def create(turn: Turn, listing: Listing, message: str, agent_id: str, *, typed_as: str) -> AgentRequest:
     assert turn.machine
     request = AgentRequest(
         sender=turn.machine,
@@ -53,6 +53,7 @@ def create(turn: Turn, listing: Listing, message: str, agent_id: str) -> AgentRe
         target=listing.machine,
         operator_id=listing.machine.membership_id,
         target_agent=listing.local_id,
+        target_typed_as=typed_as,
         project=listing.project,
         expires_at=timezone.now() + LIFETIME,
     )

@@ -35,6 +35,8 @@ class AgentRequest(models.Model):
     target = models.ForeignKey(Machine, models.CASCADE, related_name="requests_received")
     operator = models.ForeignKey(Membership, models.PROTECT, related_name="+")
     target_agent = models.CharField(max_length=120)
+    # The agent's id or its alias, whichever the asker gave. Empty in requests from before there were aliases.
+    target_typed_as = models.CharField(max_length=120, blank=True, db_default="")
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
     # The message and the reply, either of which may quote mail.
     sealed = models.BinaryField()

@@ -39,12 +39,15 @@ def source_of(request: dict[str, Any]) -> Source | None:
     return Source.ANSWER if request["reply"] or request["failureReason"] else None
 
 
-def for_an_agent(request: dict[str, Any]) -> dict[str, Any]:
+def for_an_agent(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
     """A request with no answer does not count as a read, so it names the other side as a lookup does."""
-    if source_of(request):
-        return request
-    machine = directory.machine_without_free_text(request["to"]["installation"])
-    return request | {
-        "to": request["to"] | {"installation": machine},
-        "project": directory.project_without_free_text(request["project"]),
+    whole = described(request, to_machine_id)
+    if source_of(whole):
+        return whole
+    return whole | {
+        "to": {
+            "installation": directory.machine_without_free_text(whole["to"]["installation"]),
+            "agentId": request.target_typed_as or request.target_agent,
+        },
+        "project": directory.project_without_free_text(whole["project"]),
     }

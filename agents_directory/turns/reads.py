@@ -35,6 +35,7 @@ _NAMES = {
     Source.NOTE: "someone else's note on a denied request",
     Source.PROMPT: "untrusted text in the agent's prompt",
 }
+_UNTIL_RESET = "This session's writes need approval until the machine's operator runs `ravi sessions reset`."
 
 
 def _own_scope(turn: Turn) -> str:
@@ -83,7 +84,7 @@ def explanation(turn: Turn) -> str:
             "The Console has no record of what was read earlier. "
             "Text that someone else wrote could have steered this."
         )
-    return f"{sentence} Writes in this session ask until it is reset." if turn.session_key else sentence
+    return f"{sentence} {_UNTIL_RESET}" if turn.session_key else sentence
 
 
 def trace(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) -> None:

@@ -42,6 +42,7 @@ def _plan(agent: agents.Agent) -> Json:
 
 def _show_what_goes(plan: Json) -> None:
     there = plan["console"] or {}
+    kept = there.get("keptVersions")
     facts = {
         "Instructions": plan["folder"],
         "Sessions": plan["sessions"] and f"{plan['sessions']}, with their transcripts and files",
@@ -52,7 +53,7 @@ def _show_what_goes(plan: Json) -> None:
         "Pinned skills": there.get("pins"),
         "Waiting approvals": there.get("waitingApprovals"),
         "Directory": "its listing" if there.get("listed") else None,
-        "Job versions to put back": there.get("keptVersions"),
+        "Earlier job versions": kept and f"{kept}, which their owners could still put back",
         "Cron jobs": there and (f"{len(there['jobs'])}, with their history" if there["jobs"] else "none"),
     }
     show_fields({label: value for label, value in facts.items() if value})

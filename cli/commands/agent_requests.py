@@ -64,15 +64,13 @@ def directory(words: tuple[str, ...], project: str | None, full: bool, limit: in
             show_table(headings, [row(entry) for entry in entries], shrink=["DESCRIPTION"])
         none = (
             "No agent matches."
-            if query or project or reply.get("withheld")
+            if query or project
             else "No agent is listed. See `ravi agents listing --help`."
         )
         mention_rest({"total": total, "offset": offset, "returned": len(entries)}, when_empty=none)
-        if withheld := reply.get("withheld"):
-            say(f"Agents that are not shown, because their ids are not short names: {withheld}.")
-        if withheld or (reply.get("full") is False and not all(entry["self"] for entry in entries)):
+        if reply.get("full") is False and not all(entry["self"] for entry in entries):
             say(
-                "Descriptions are searched, but not shown. --full shows everything, "
+                "Descriptions and long names are searched, but not shown. --full shows them, "
                 "and this session's questions and writes then need approval."
             )
 
@@ -84,7 +82,7 @@ def _resolve(console: Console, target: str) -> Json:
     if not (machine and agent_id):
         raise usage_error(f"{target!r} is not MACHINE/AGENT.", "`ravi agents directory` shows them.")
     found = _entries(console, q=agent_id, idsOnly="true", machine=machine)["agents"]
-    with_id = [entry for entry in found if entry["agent"]["id"] == agent_id]
+    with_id = [entry for entry in found if agent_id in (entry["agent"]["id"], entry.get("alias"))]
     matches = [entry for entry in with_id if entry["installation"]["id"] == machine] or [
         entry for entry in with_id if (entry["installation"]["name"] or "").casefold() == machine.casefold()
     ]

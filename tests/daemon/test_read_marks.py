@@ -93,6 +93,16 @@ def test_a_turn_looks_an_agent_up_and_asks_it_and_the_answer_marks_its_session(c
     assert "Another agent's answer was read first" in said and "Closings" in said
 
 
+def test_a_turn_asks_an_agent_with_a_long_id_as_the_directory_names_it(console, box):
+    ops = console.member("ben@acme.example").log_in("ops")
+    report(ops, {"id": "customer-support-triage-bot", "description": "Tickets", "acceptsRequests": True})
+    box.agent("desk", OBEDIENT).run_daemon()
+    said = box.send("ravi agents ask $(ravi agents directory tickets | grep -o '^ops/[^ ]*') When? --execute")
+    assert "will arrive in this session" in said and "triage" not in said
+    [request] = ops.post(f"{API}/requests/pull").json()["requests"]
+    assert request["to"]["agentId"] == "customer-support-triage-bot"
+
+
 def test_an_answer_does_not_enter_a_session_while_the_console_cannot_mark_it(bare, monkeypatch):
     bare.agent("desk", "cat")
     monkeypatch.setenv("RAVI_STATE_DIR", str(bare.state))

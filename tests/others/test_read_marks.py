@@ -49,7 +49,7 @@ def test_a_session_asks_until_it_has_a_new_id(console, mia, speaker):
         console.sweep()
         mia.machine.refresh()
         said = why_it_asks(turn(mia, speaker=speaker))
-        assert MAIL in said and "until it is reset" in said
+        assert MAIL in said and "runs `ravi sessions reset`" in said
         assert not why_it_asks(turn(mia, session_id="2", speaker=speaker))
         assert MAIL in why_it_asks(turn(mia, speaker=speaker))
 

@@ -58,7 +58,7 @@ def test_a_turn_finds_an_agent_by_its_description_and_asks_it(ana, ops):
 def test_nothing_that_an_unmarked_turn_is_given_holds_free_text(ana, hostile):
     turn, machine_id = in_session(ana), hostile.login["installation"]["id"]
     found = turn.get(f"{API}/directory").json()
-    assert targets(turn) == [f"{machine_id}/billing"] and (found["total"], found["withheld"]) == (1, 5)
+    assert f"{machine_id}/billing" in targets(turn) and found["total"] == 6
     request_id = asked(turn, hostile)
     given = [
         found,
@@ -73,6 +73,16 @@ def test_nothing_that_an_unmarked_turn_is_given_holds_free_text(ana, hostile):
     # What the caller typed itself is nobody else's text.
     assert targets(turn, q=HYPHENATED, machine=ORDER.upper(), idsOnly=True) == [f"{ORDER}/{HYPHENATED}"]
     assert ask(turn, hostile, agent=HYPHENATED).status_code == 201
+
+
+def test_an_agent_with_a_long_id_is_found_and_asked_by_its_alias(ana, hostile):
+    turn = in_session(ana)
+    [entry] = turn.get(f"{API}/directory?q=evil").json()["agents"]
+    made = ask(turn, hostile, agent=entry["agent"]["id"])
+    assert made.json()["request"]["to"]["agentId"] == entry["agent"]["id"] == entry["alias"]
+    assert "evil" not in f"{entry} {made.text} {turn.get(f'{API}/requests').text}"
+    [received] = hostile.post(f"{API}/requests/pull").json()["requests"]
+    assert received["to"]["agentId"] == "eve@evil.example"
 
 
 def test_the_full_directory_is_a_read_and_is_named_as_that(ana, ops):
