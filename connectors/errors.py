@@ -163,7 +163,7 @@ class MailNotFound(NotFound):
 
 class SearchTooWide(PayloadInvalid):
     message = "The search could not be finished within the limit on scanning."
-    hint = "Narrow it, for example with a sender or dates."
+    hint = "Narrow it, for example with a sender or dates. Repeating it may also get further."
 
 
 class ClientMissing(ConsoleError):

@@ -14,7 +14,7 @@ from connectors.google.services import api
 from connectors.google.session import Resource, Session
 from connectors.mail.html_text import html_to_text
 from connectors.mail.text import clean_line, clean_text
-from connectors.policy.secrets import OPENING_CHARS, SecretFilter
+from connectors.policy.secrets import OPENING_CHARS, SecretFilter, Text
 from ravi_console.core.threads import side_by_side
 
 MAX_DESCRIPTION_CHARS = 2000
@@ -38,27 +38,31 @@ class Span:
         return parsed.astimezone(self.zone).isoformat().replace("+00:00", "Z")
 
 
-def _texts(item: Resource) -> tuple[str, str, str]:
-    """An event's title, location and description as plain text, unmasked."""
+def _texts(item: Resource) -> tuple[Text, Text, Text]:
+    """An event's title, location and description as plain text, each with the context for masking it."""
     text = item.get("description", "")
     # Descriptions are HTML in which a line break still counts.
     description = html_to_text(text.replace("\n", "<br>")) if "<" in text else clean_text(text)
-    return clean_line(item.get("summary", "")), clean_line(item.get("location", "")), description
+    title, opening = clean_line(item.get("summary", "")), description[:OPENING_CHARS]
+    return (
+        (title, opening),
+        (clean_line(item.get("location", "")), f"{title}\n{opening}"),
+        (description, title),
+    )
 
 
 def _event(item: Resource, calendar_id: str, span: Span, secrets: SecretFilter) -> Resource:
-    title, location, description = _texts(item)
     # Masked before it is cut, so that the cut cannot leave a part of a secret.
-    masked = secrets.mask(description, title)
+    title, location, description = (secrets.mask(*text) for text in _texts(item))
+    is_cut = len(description) > MAX_DESCRIPTION_CHARS
     # All-day events are dates. Taken through a time zone, they would move to another day.
     all_day = "date" in item["start"]
     start, end = (item[k]["date"] if all_day else span.local(item[k]["dateTime"]) for k in ("start", "end"))
     attendees = item.get("attendees", [])
     declined = any(a.get("self") and a.get("responseStatus") == "declined" for a in attendees)
     details = {
-        "location": secrets.mask(location, title),
-        "description": masked[:MAX_DESCRIPTION_CHARS]
-        + (" [cut]" if len(masked) > MAX_DESCRIPTION_CHARS else ""),
+        "location": location,
+        "description": description[:MAX_DESCRIPTION_CHARS] + (" [cut]" if is_cut else ""),
         "organizer": clean_line(item.get("organizer", {}).get("email", "")),
         "attendees": [
             {
@@ -72,7 +76,7 @@ def _event(item: Resource, calendar_id: str, span: Span, secrets: SecretFilter) 
     return {
         "id": item["id"],
         "calendarId": calendar_id,
-        "summary": secrets.mask(title, description[:OPENING_CHARS]),
+        "summary": title,
         "start": start,
         "end": end,
         "allDay": all_day,
@@ -224,8 +228,9 @@ class VisibleCalendar:
             return False
         if not terms:
             return True
-        title, location, description = _texts(item)
-        return not self._secrets.would_confirm(terms, title, description, location)
+        people = [item.get("organizer", {}), *item.get("attendees", [])]
+        names = " ".join(person.get(key, "") for person in people for key in ("displayName", "email"))
+        return not self._secrets.would_confirm(terms, shown=[*_texts(item), (names, "")])
 
     def events(
         self, span: Span, q: str, position: Resource, size: int

@@ -3,10 +3,11 @@
 import base64
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from email.message import Message
 from email.utils import unquote
+from itertools import islice
 from typing import Any
 
 from connectors.mail import limits
@@ -47,6 +48,21 @@ def read_body(message: Mapping[str, Any], fetch: Callable[[str], bytes], *, enou
     texts = [reader.text(part) for part in reader.body_parts(mapping(message.get("payload")), 0)]
     text = "\n\n".join(filter(None, [*texts, *map(not_read, reader.skipped)]))
     return Body(text, tuple(reader.attachments))
+
+
+def every_text(message: Mapping[str, Any], *, enough: float) -> Iterator[str]:
+    """The text of each part that came with the message, whether or not its recipient is shown it.
+
+    That includes the plain twin of an HTML body, and the subject and body of an attached message.
+    """
+    reader = _Reader(lambda attachment_id: b"", enough)
+    parts = [mapping(message.get("payload"))]
+    for part in islice(parts, limits.MAX_MIME_PARTS):
+        children = part.get("parts")
+        parts += map(mapping, children if isinstance(children, list) else ())
+        subject = decode_words(raw_headers(part).get("subject", "")[: limits.MAX_HEADER_CHARS])
+        is_text = _mime_type(part).startswith("text/") and _has_content(part)
+        yield from filter(None, [subject, reader.text(part) if is_text else ""])
 
 
 def raw_headers(part: Part) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from connectors.mail import sign_in
 
@@ -12,6 +13,9 @@ WITHHELD = (
 
 # How much of a text is taken as the context of its title. It may say what a number in the title is for.
 OPENING_CHARS = 1000
+
+# A text, and other text of the same mail or event that may say what a number or link in it is for.
+Text = tuple[str, str]
 
 # Words as a search sees them. In Chinese and Japanese, which have no spaces, each character is one.
 _WORD = re.compile(r"[^\W_\u3040-\u9fff]+|[\u3040-\u9fff]")
@@ -37,46 +41,33 @@ class SecretFilter:
         return not self.allowed and sign_in.is_sign_in_mail(subject, snippet)
 
     def mask(self, text: str, context: str = "") -> str:
-        """`context` is other text of the same mail or event, which may say what a number or link is for."""
         return sign_in.mask(text, context=context, only_console=self.allowed)
 
-    def is_guess(self, terms: Iterable[str]) -> bool:
-        """Whether a search for these terms may be a guess at a secret, so that each match must be checked."""
+    def checks_every_match(self, terms: Iterable[str]) -> bool:
+        """Whether a search for these terms could be a guess at any secret, as a search for a number could."""
         return not self.allowed and any(map(sign_in.looks_like_secret, terms))
 
-    def must_check_body(self, terms: Sequence[str], subject: str, snippet: str) -> bool:
-        """Whether a search's match could be due to a secret in the body, which `would_confirm` then decides.
-
-        Some codes are made of words, so ordinary words count too if the mail seems to be about signing in.
-        """
-        if self.allowed or not terms:
-            return False
-        if not (self.is_guess(terms) or sign_in.mentions_signing_in(f"{subject}\n{snippet}")):
-            return False
-        return bool(self._unseen(terms, self.mask(subject, snippet), self.mask(snippet, subject)))
-
-    def would_confirm(self, terms: Sequence[str], title: str, text: str, *more: str) -> bool:
-        """Whether listing this mail or event for a search could tell anything about a secret masked in it.
+    def would_confirm(
+        self, terms: Sequence[str], *, shown: Sequence[Text], not_shown: Iterable[Text] = ()
+    ) -> bool:
+        """Whether listing this mail or event for a search could tell anything about a secret in it.
 
         Google matches the unmasked text, so a right guess would list it, and a right guess after a minus sign
         would not. An item with a secret is therefore left out for right and wrong guesses alike, unless all
-        the terms stand in the text that the agent can read anyway.
+        the terms stand in the text that the agent can read anyway. `not_shown` is what only Google searches.
         """
-        if self.allowed or not terms:
+        if self.allowed or not (terms := self.unreadable(terms, shown)):
             return False
-        parts = [(title, text[:OPENING_CHARS]), *((part, title) for part in (text, *more))]
-        secrets = [
-            (one.kind, part[one.start : one.end])
-            for part, context in parts
-            for one in sign_in.find(part, context=context)
-        ]
-        if not secrets:
-            return False
-        unseen = self._unseen(terms, *(self.mask(part, context) for part, context in parts))
-        has_word_code = any(kind is sign_in.Kind.CODE and _has_a_word(value) for kind, value in secrets)
-        return self.is_guess(unseen) or (bool(unseen) and has_word_code)
+        secrets = (
+            (one.kind, text[one.start : one.end])
+            for text, context in chain(shown, not_shown)
+            for one in sign_in.find(text, context=context)
+        )
+        if self.checks_every_match(terms):
+            return any(secrets)
+        return any(kind is sign_in.Kind.CODE and _has_a_word(value) for kind, value in secrets)
 
-    @staticmethod
-    def _unseen(terms: Iterable[str], *readable: str) -> list[str]:
-        words = "".join(map(_words, readable))
-        return [term for term in terms if _words(term) not in words]
+    def unreadable(self, terms: Iterable[str], shown: Iterable[Text]) -> list[str]:
+        """The terms that do not stand in these texts once they are masked."""
+        readable = "".join(_words(self.mask(text, context)) for text, context in shown)
+        return [term for term in terms if _words(term) not in readable]

@@ -142,6 +142,14 @@ def test_a_change_that_the_history_never_reported_is_found_within_a_day(mia, fir
         assert agent.read(reply).code == "NOT_FOUND"
 
 
+def test_a_label_that_the_history_never_reported_counts_once_it_is_seen(mia, first):
+    start = mia.mailbox.add_message()
+    reply, agent = reply_to(mia, start), mia.agent()
+    assert agent.read(reply).ok
+    start.label_ids = first.label_ids
+    assert agent.read(start).code == agent.read(reply).code == "NOT_FOUND"
+
+
 def test_nothing_is_shown_while_the_history_cannot_be_read(mia, first, google):
     other, agent = mia.mailbox.add_message(), mia.agent()
     assert agent.read(other).ok

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from email.message import EmailMessage
 
 import pytest
 
@@ -110,12 +111,34 @@ def test_no_search_tells_a_right_guess_from_a_wrong_one(mia, agent, google, code
     assert agent.subjects("9917") == agent.subjects("mistake") == ["Fwd: For you"]
 
 
-def test_a_code_made_of_words_cannot_be_found_word_by_word(mia, agent):
-    body = f"{'See below, and let me know. ' * 10}\n\nYour verification code is: MAPLE-OTTER-4417"
-    mail = mia.mailbox.add_message(subject="Fwd: Your verification code", body=body)
-    assert "OTTER" not in str(agent.read(mail))
-    assert agent.search("otter") == agent.search("tiger") and agent.search("-otter") == agent.search("-tiger")
-    assert agent.subjects("below") == ["Fwd: Your verification code"]
+def test_a_password_made_of_words_cannot_be_found_word_by_word(mia, agent, google):
+    body = f"{'We are glad that you have joined us. ' * 10}\n\nYour temporary password is: maple-otter-river"
+    mail = mia.mailbox.add_message(subject="Welcome", body=body)
+    mia.mailbox.add_message(
+        subject="Re: Kitchen", body=f"{'Thanks for the plans. ' * 12} The granite is here."
+    )
+    assert "otter" not in str(agent.read(mail))
+    for shape in ("{}", "-{}", "{{cat {}}}", "maple-{}-river"):
+        assert agent.search(shape.format("otter")) == agent.search(shape.format("tiger")), shape
+    assert agent.subjects("temporary") == agent.subjects("glad ana@x.example") == ["Welcome"]
+    google.requests.clear()
+    before = mia.mailbox.units_used
+    assert agent.subjects("granite") == ["Re: Kitchen"]
+    assert (len(google.requests), mia.mailbox.units_used - before) == (2, 5 + 5 + 20)
+
+
+def test_a_search_confirms_no_code_that_only_gmail_can_see(mia):
+    attached = EmailMessage()
+    attached["Subject"] = "Your sign-in code"
+    attached.set_content(CODE_MAIL["body"])
+    wrapper = EmailMessage()
+    wrapper["From"], wrapper["Subject"] = "ana@x.example", "Attached"
+    wrapper.set_content("See the attached mail.")
+    wrapper.add_attachment(attached)
+    mia.mailbox.add_message(raw=wrapper.as_bytes())
+    mia.mailbox.add_message(subject="Twin", body=CODE_MAIL["body"], html="<p>Open the plain version.</p>")
+    agent = mia.agent()
+    assert agent.subjects() == ["Twin", "Attached"] and agent.subjects(CODE) == []
 
 
 def test_a_secret_in_an_event_is_masked_and_a_meeting_passcode_is_not(mia, agent):

@@ -47,11 +47,11 @@ class LabelFilter:
             )
         return sight
 
-    def guess_sight(self) -> Sight:
+    def last_seen_sight(self) -> Sight:
         """`sight` from remembered labels, to plan a search without waiting for them. Never decide by it."""
         self._store.expect(threads_labelled=conversation_blockers(self._rules))
-        guess = Sight(self._rules, self._store.last_seen_labels())
-        return self.sight if guess.needs_review else guess
+        last_seen = Sight(self._rules, self._store.last_seen_labels())
+        return self.sight if last_seen.needs_review else last_seen
 
     @property
     def _deciding_sight(self) -> Sight:
@@ -68,7 +68,7 @@ class LabelFilter:
         allowed = [message for message in messages if sight.shows_mail(message.get("labelIds", ()))]
         if not (blockers := conversation_blockers(sight.rules)):
             return allowed
-        blocked = self._store.labelled_threads(blockers, allowed)
+        blocked = self._store.labelled_threads(blockers, messages)
         return [message for message in allowed if message["threadId"] not in blocked]
 
     def visible_in_thread(self, messages: Sequence[Resource]) -> list[Resource]:

@@ -1,16 +1,18 @@
 """Gmail's message resources, turned into what an agent is given. All text from the mail passes through a mask."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 
 import structlog
 
 from connectors.google.gmail.store import GmailStore
 from connectors.google.session import Resource
+from connectors.mail.mime import every_text
 from connectors.mail.reading import Body, headers_of, read_body, snippet_of
-from connectors.policy.secrets import OPENING_CHARS
+from connectors.policy.secrets import OPENING_CHARS, Text
 from ravi_console.core.clock import iso
 from ravi_console.core.errors import ConsoleError
 
@@ -30,31 +32,47 @@ _SHOWN_HEADERS = {
 }
 READ_HEADERS = ("From", "To", "Cc", "Subject", "Date", "Message-ID")
 _SNIPPET_CHARS = 200
+# How much of each part a search checks for secrets.
+_SEARCHED_CHARS = 200_000
 _MARGIN = 5000  # More than a link, or the text around a code that tells what it is.
 
 
-def subject_and_snippet(message: Resource) -> tuple[str, str]:
-    """Unmasked."""
-    return headers_of(message).get("subject", ""), snippet_of(message)
+def row_texts(message: Resource) -> list[Text]:
+    """The sender, subject and snippet before masking, each with the context for masking it."""
+    headers, snippet = headers_of(message), snippet_of(message)
+    subject = headers.get("subject", "")
+    return [(headers.get("from", ""), ""), (subject, snippet), (snippet, subject)]
+
+
+def searched_texts(store: GmailStore, message: Resource) -> tuple[list[Text], Iterator[Text]]:
+    """What Gmail searches in a whole message: the texts that a read shows, and then all of its parts."""
+    headers, body = headers_of(message), _body(store, message, _SEARCHED_CHARS)
+    subject, text = headers.get("subject", ""), body.text[:_SEARCHED_CHARS]
+    names = [
+        *(headers.get(name, "") for name in ("from", "to", "cc")),
+        *(one.name for one in body.attachments),
+    ]
+    shown = [(subject, text[:OPENING_CHARS]), (text, subject), *((name, "") for name in names)]
+    parts = chain([snippet_of(message)], every_text(message, enough=_SEARCHED_CHARS))
+    return shown, ((part[:_SEARCHED_CHARS], subject) for part in parts if part != body.text)
 
 
 def row(message: Resource, mask: Mask) -> Resource:
-    headers, snippet = headers_of(message), snippet_of(message)
-    subject = headers.get("subject", "")
+    sender, subject, snippet = (mask(*text) for text in row_texts(message))
     return {
         "id": message["id"],
         "threadId": message["threadId"],
-        "from": mask(headers.get("from", ""), ""),
-        "subject": mask(subject, snippet),
+        "from": sender,
+        "subject": subject,
         # When Gmail received it. The Date header is whatever the sender wrote.
         "date": iso(datetime.fromtimestamp(int(message.get("internalDate", 0)) // 1000, UTC)),
-        "snippet": mask(snippet, subject),
+        "snippet": snippet,
         "unread": "UNREAD" in message.get("labelIds", ()),
     }
 
 
-def body_of(store: GmailStore, message: Resource, enough: float) -> Body:
-    """Unmasked. Only the first `enough` characters are sure to be right."""
+def _body(store: GmailStore, message: Resource, enough: float) -> Body:
+    """The body before masking. Only the first `enough` characters are sure to be right."""
     try:
         return read_body(message, partial(store.part, message["id"]), enough=enough)
     except ConsoleError:
@@ -93,7 +111,7 @@ def whole(store: GmailStore, message: Resource, mask: Mask, *, offset: int, limi
     # so in the rare mail where that uses up the margin, all of it is read.
     needed = offset + limit + _MARGIN
     for enough in (needed + _MARGIN, math.inf):
-        body = body_of(store, message, enough)
+        body = _body(store, message, enough)
         text = mask(body.text[:enough] if isinstance(enough, int) else body.text, headers.get("subject", ""))
         if len(text) > needed or len(body.text) <= enough:
             break

@@ -12,7 +12,7 @@ from ravi_console.core.errors import PayloadInvalid
 # Limits on one call: the hidden messages that it fetches, and the pages that it lists.
 MAX_DISCARDED = 200
 MAX_LISTS = 50
-# Ids listed beyond those needed. They cost no quota, and stand in for hidden mail without a further list.
+# Ids listed beyond those needed. They cost no quota, and save a second list when some mail turns out to be hidden.
 _SPARE_IDS = 50
 
 # Takes a page token and a count, and gives messages (`id` and `threadId`) and the next token.

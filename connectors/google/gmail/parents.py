@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from connectors.errors import ReplyRefused
-from connectors.google.gmail.messages import Mask, subject_and_snippet
+from connectors.google.gmail.messages import Mask, row
 from connectors.google.session import Resource
 from connectors.mail.addresses import header_addresses
 from connectors.mail.reading import headers_of, reply_references, reply_targets
@@ -40,7 +40,7 @@ def describe(message: Resource, own_addresses: Iterable[str], mask: Mask) -> Res
         "id": message["id"],
         "threadId": message["threadId"],
         # The agent can read its own reply or draft, and with it this subject.
-        "subject": mask(*subject_and_snippet(message)),
+        "subject": row(message, mask)["subject"],
         "targets": [str(target) for target in targets],
         "inReplyTo": in_reply_to,
         "references": list(references),

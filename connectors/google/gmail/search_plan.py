@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 from connectors import dates
@@ -44,6 +44,12 @@ _SYSTEM_IDS = {label_id.casefold(): label_id for label_id in (*PLACES, *MARKS)} 
 _LABEL_OPERATORS = {"label", "l", "in", "is"}
 # These match the text of a mail, in which a secret may stand. A plain word has the operator "".
 _TEXT_OPERATORS = {"", "subject", "filename", "header"}
+# A secret that is made of words is only recognized beside a label such as these.
+PASSWORD_WORDS = query.parse(
+    "{password passphrase passcode phrase code codes pin senha palavra-passe código códigos contraseña clave"
+    ' Passwort Kennwort Startpasswort Initialpasswort Einmalpasswort Anmeldecode "mot de passe"'
+    " パスワード コード 密码 密碼 验证码 驗證碼 口令}"
+)
 _DATE_OPERATORS = {"after": "after", "newer": "after", "before": "before", "older": "before"}
 _BINS = {"SPAM", "TRASH"}
 _SEPARATOR = re.compile(r'[\s"&()/{}|\\-]')
@@ -84,6 +90,11 @@ class Plan:
     q: str | None
     label_ids: tuple[str, ...]
     include_bins: bool
+
+
+def mentioning_a_password(whole: Plan) -> Plan:
+    """The same search, for only the mail that names a password or a code."""
+    return replace(whole, q=whole.q and f"{whole.q} {query.render(PASSWORD_WORDS)}")
 
 
 def with_epochs(typed: Query, where: tzinfo) -> Query:

@@ -1,16 +1,16 @@
 """Finds examples of sign-in mail, to show its holder what is withheld."""
 
+from dataclasses import replace
+
 from connectors.google.gmail import paging, query
+from connectors.google.gmail.search_plan import PASSWORD_WORDS
 from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.secrets import SecretFilter
 
 _ROWS = 25
-# In a busy mailbox the newest mail may have no example, so mail with one of these words is looked at too.
-_LIKELY = query.parse(
-    '{code password passcode verify "sign in" "log in" código senha contraseña Passwort "mot de passe"'
-    " 認証 パスワード 验证码 密码 驗證碼}"
-)
+# In a busy mailbox the newest mail may have no example, so mail with such a subject is looked at too.
+_LIKELY = query.rewrite(PASSWORD_WORDS, lambda term: replace(term, operator="subject"))
 _WITHHOLDING = SecretFilter(allowed=False)
 
 

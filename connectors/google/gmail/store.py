@@ -1,7 +1,8 @@
 """Reads a Gmail mailbox in as few round trips as possible. It hides nothing: see `VisibleMailbox` for that."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
 
 from googleapiclient.http import MAX_URI_LENGTH, HttpRequest
 
@@ -63,7 +64,7 @@ class GmailStore:
     def _read(self, requests: Sequence[HttpRequest]) -> list[Resource | None]:
         # The client sends a very long search as a POST, which it can do only outside a batch.
         if any(len(request.uri) > MAX_URI_LENGTH for request in requests):
-            return self._session.read_all(requests)
+            return [self._session.read(request) for request in requests]
         extra = {}
         if self._expects_labels and self._labels is None:
             extra["labels"] = api().labels.list(userId="me", fields="labels(id,name)")
@@ -83,25 +84,28 @@ class GmailStore:
 
     # Messages
 
-    def list_messages(self, plan: Plan, token: str, count: int) -> tuple[list[Resource], str | None]:
-        """One page of a search: each message's `id` and `threadId`, and the next page's token."""
-        if plan.q is None:
-            return [], None
-        request = api().messages.list(
-            userId="me",
-            q=plan.q,
-            labelIds=list(plan.label_ids) or None,
-            includeSpamTrash=plan.include_bins or None,
-            maxResults=min(count, MAX_PAGE),
-            pageToken=token or None,
-            fields=_LIST_FIELDS,
-        )
-        page = _present(self._read([request])[0])
-        return page.get("messages", []), page.get("nextPageToken")
+    def list_messages(self, plans: Sequence[Plan], token: str, count: int) -> list[Resource]:
+        """One page of each search: its `messages`, each with `id` and `threadId`, and its `nextPageToken`."""
+        requests = [
+            api().messages.list(
+                userId="me",
+                q=plan.q,
+                labelIds=list(plan.label_ids) or None,
+                includeSpamTrash=plan.include_bins or None,
+                maxResults=min(count, MAX_PAGE),
+                pageToken=token or None,
+                fields=_LIST_FIELDS,
+            )
+            for plan in plans
+        ]
+        return list(map(_present, self._read(requests)))
 
-    def messages(self, ids: Sequence[str], headers: Sequence[str] | None) -> list[Resource]:
-        """Those that exist, in the order given. `headers` is as for `message_request`."""
-        return list(filter(None, self._read([message_request(i, headers) for i in ids])))
+    def messages(
+        self, ids: Sequence[str], headers: Sequence[str], *, whole: Container[str] = ()
+    ) -> list[Resource]:
+        """Those that exist, in the order given. Those in `whole` have their bodies, and the rest only `headers`."""
+        requests = [message_request(i, None if i in whole else headers) for i in ids]
+        return list(filter(None, self._read(requests)))
 
     def message_and_aliases(
         self, message_id: str, headers: Sequence[str]
@@ -148,8 +152,12 @@ class GmailStore:
         return self._current_index(label_ids).labelled
 
     def labelled_threads(self, label_ids: frozenset[str], messages: Sequence[Resource]) -> set[str]:
-        """The threads of these messages in which another message has one of these labels."""
+        """The threads of these messages in which some message has one of these labels."""
         index = self._current_index(label_ids)
+        # The history may have missed a label that these messages have.
+        seen = {one["threadId"] for one in messages if not label_ids.isdisjoint(one.get("labelIds", ()))}
+        if not seen <= index.labelled:
+            index = self._keep(replace(index, labelled=index.labelled | seen))
         if unsure := list({message["threadId"] for message in messages if index.needs_lookup(message)}):
             threads = self._read(
                 [

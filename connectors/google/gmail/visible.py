@@ -4,7 +4,7 @@ Every method fetches from the store, drops hidden mail in `_visible`, and masks 
 A hidden message, conversation or label answers exactly as a missing one does.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 
 from connectors.errors import GoogleRejectedInput, MailNotFound
@@ -21,8 +21,6 @@ from connectors.policy.secrets import SecretFilter
 
 # How many ids of sign-in mail are remembered for each mailbox, so that searches need not fetch it again.
 _REMEMBERED_SIGN_IN_IDS = 5000
-# How much of a body a search checks for secrets.
-_CHECKED_CHARS = 200_000
 
 
 class _LabelsChanged(Exception):
@@ -56,12 +54,14 @@ class VisibleMailbox:
             memory.remember(self._sign_in_key, dict.fromkeys(list(known)[-_REMEMBERED_SIGN_IN_IDS:]))
         return shown
 
-    def _fetch(self, ids: Sequence[str], headers: Sequence[str] | None) -> list[Resource]:
+    def _fetch(
+        self, ids: Sequence[str], headers: Sequence[str], *, whole: Container[str] = ()
+    ) -> list[Resource]:
         self._labels.prepare()
-        return self._visible(self._store.messages(ids, headers))
+        return self._visible(self._store.messages(ids, headers, whole=whole))
 
     @staticmethod
-    def _only(found: list[Resource]) -> Resource:
+    def _one_or_not_found(found: list[Resource]) -> Resource:
         if not found:
             raise MailNotFound
         return found[0]
@@ -77,11 +77,11 @@ class VisibleMailbox:
 
     def summary(self, message_id: str) -> Resource:
         """A message without its body."""
-        message = self._only(self._fetch([message_id], messages.READ_HEADERS))
+        message = self._one_or_not_found(self._fetch([message_id], messages.READ_HEADERS))
         return messages.summary(message, self._secrets.mask)
 
     def message(self, message_id: str, *, offset: int, max_chars: int) -> Resource:
-        message = self._only(self._fetch([message_id], None))
+        message = self._one_or_not_found(self._fetch([message_id], (), whole=[message_id]))
         return messages.whole(self._store, message, self._secrets.mask, offset=offset, limit=max_chars)
 
     def thread(
@@ -108,7 +108,7 @@ class VisibleMailbox:
         self._labels.prepare()
         found, aliases = self._store.message_and_aliases(message_id, parents.HEADERS)
         return parents.describe(
-            self._only(self._visible(found)), [account_email, *aliases], self._secrets.mask
+            self._one_or_not_found(self._visible(found)), [account_email, *aliases], self._secrets.mask
         )
 
     def parent_by_header(self, header: str, account_email: str) -> Resource | None:
@@ -132,13 +132,13 @@ class VisibleMailbox:
         if not self._labels.has_rules and all(map(search_plan.system_label, label_filter)):
             return page_for(plan_for(Sight([], {})))
         # Planning with the labels as last seen saves a round trip. The present ones come with the first list.
-        guess = self._labels.guess_sight()
+        last_seen = self._labels.last_seen_sight()
         try:
-            plan = plan_for(guess)
+            plan = plan_for(last_seen)
             return page_for(plan, is_current=lambda: plan == plan_for(self._labels.sight))
         except (_LabelsChanged, MailNotFound, GoogleRejectedInput):
-            # A label may be newer than the guess, renamed or gone.
-            if guess.labels == self._labels.sight.labels:
+            # A label may have been made, renamed or deleted since.
+            if last_seen.labels == self._labels.sight.labels:
                 raise
         return page_for(plan_for(self._labels.sight))
 
@@ -152,13 +152,17 @@ class VisibleMailbox:
         size: int,
     ) -> tuple[list[Resource], paging.Position | None]:
         sign_in_ids = (self.withholds_sign_in_mail and memory.recall(self._sign_in_key)) or ()
-        is_guess, has_fetched = self._secrets.is_guess(terms), False
+        checks_all = self._secrets.checks_every_match(terms)
+        # The matches whose bodies must be checked for a secret that the search could confirm.
+        to_check: set[str] = set()
+        has_fetched = False
 
         def list_page(token: str, count: int) -> tuple[list[Resource], str | None]:
-            listed = self._store.list_messages(plan, token, count)
+            page, risky = self._list(plan, token, count, terms)
             if not is_current():
                 raise _LabelsChanged
-            return listed
+            to_check.update(message["id"] for message in risky)
+            return page.get("messages", []), page.get("nextPageToken")
 
         def is_known_hidden(listed: Resource) -> bool:
             return listed["id"] in sign_in_ids or listed["threadId"] in self._labels.known_blocked_threads()
@@ -166,33 +170,43 @@ class VisibleMailbox:
         def fetch_visible(ids: Sequence[str]) -> list[Resource]:
             nonlocal has_fetched
             has_fetched = True
-            return self._matches(ids, terms, is_guess=is_guess)
+            found = self._fetch(ids, messages.ROW_HEADERS, whole=to_check)
+            return [one for one in found if not (one["id"] in to_check and self._would_confirm(one, terms))]
 
         found, rest = paging.page(
             list_page, is_known_hidden=is_known_hidden, fetch_visible=fetch_visible, start=start, size=size
         )
-        if is_guess and not has_fetched:
-            # A right guess takes a second round trip, so a wrong one must not be answered sooner.
+        if checks_all and not has_fetched:
+            # A right guess at a code takes a second round trip, so a wrong one must not be answered sooner.
             self._store.ping()
         return [messages.row(message, self._secrets.mask) for message in found], rest
 
-    def _matches(self, ids: Sequence[str], terms: Sequence[str], *, is_guess: bool) -> list[Resource]:
-        """The visible ones of these search matches, without those that would confirm a masked secret."""
-        # A guess usually needs the bodies, so they are fetched at once. Other searches seldom do.
-        found = self._fetch(ids, None if is_guess else messages.ROW_HEADERS)
-        if not terms:
-            return found
-        to_check = [
-            one for one in found if self._secrets.must_check_body(terms, *messages.subject_and_snippet(one))
-        ]
-        if not is_guess:
-            to_check = self._store.messages([message["id"] for message in to_check], None)
-        confirming = {message["id"] for message in to_check if self._would_confirm(message, terms)}
-        return [message for message in found if message["id"] not in confirming]
+    def _list(
+        self, plan: Plan, token: str, count: int, terms: Sequence[str]
+    ) -> tuple[Resource, list[Resource]]:
+        """One page of matches, and those of them that may have matched because of a secret in the body.
+
+        A body costs three times the quota. Ordinary words can only match a secret that is made of words, so
+        for them Google is asked, in the same batch, which matches name a password or a code at all.
+        """
+        if plan.q is None:
+            return {}, []
+        is_checked = bool(terms) and self.withholds_sign_in_mail
+        # A page token belongs to one search, so the second search can only go with the first page.
+        if is_checked and not token and not self._secrets.checks_every_match(terms):
+            page, risky = self._store.list_messages(
+                [plan, search_plan.mentioning_a_password(plan)], "", count
+            )
+            # Google may cut a page short. Then it does not say which of the other matches name one.
+            if not risky.get("nextPageToken") or len(risky.get("messages", [])) >= count:
+                return page, risky.get("messages", [])
+        else:
+            [page] = self._store.list_messages([plan], token, count)
+        return page, page.get("messages", []) if is_checked else []
 
     def _would_confirm(self, message: Resource, terms: Sequence[str]) -> bool:
-        subject, snippet = messages.subject_and_snippet(message)
-        body = messages.body_of(self._store, message, _CHECKED_CHARS)
-        # Gmail also searches the names of attachments, and the hidden preview text that a snippet may hold.
-        names = (one.name for one in body.attachments)
-        return self._secrets.would_confirm(terms, subject, body.text[:_CHECKED_CHARS], snippet, *names)
+        # Reading the body takes time, and is needless if the row itself shows why the message matched.
+        if not (terms := self._secrets.unreadable(terms, messages.row_texts(message))):
+            return False
+        shown, not_shown = messages.searched_texts(self._store, message)
+        return self._secrets.would_confirm(terms, shown=shown, not_shown=not_shown)
