@@ -1,8 +1,10 @@
-"""An assistant: the one agent behind all of a member's MCP clients that have the same name and redirect host.
+"""An assistant: all of a member's MCP clients that have the same name and redirect host.
 
-Hosts such as claude.ai and Codex register a new OAuth client at each sign-in. Rules therefore belong to the
-assistant, where they outlast a client and bind every installation. A name proves nothing, so what gives
-access (tokens, accounts and approvals) belongs to each client's own grant.
+Hosts such as claude.ai and Codex register a new OAuth client at each sign-in. Rules therefore belong to an
+agent, which outlasts a client and which the assistant's sign-ins share. A sign-in never changes the rules of
+another that is still live: if it needs different ones, it gets an agent of its own.
+
+A name proves nothing, so what gives access (tokens, accounts and approvals) belongs to each client's own grant.
 """
 
 from collections.abc import Iterable, Sequence
@@ -67,6 +69,15 @@ def _common_recipients(rules: Sequence[list[str] | None]) -> list[str] | None:
     return [entry for entry in entries if entry not in left_out]
 
 
+def _same_rules(one: AgentRules, other: AgentRules) -> bool:
+    return (
+        _strictest_tools([one.tools]) == _strictest_tools([other.tools])
+        and one.label_rule == other.label_rule
+        and one.recipients == other.recipients
+        and one.allows_sign_in_mail == other.allows_sign_in_mail
+    )
+
+
 @dataclass(frozen=True)
 class Choice:
     """What the person chose on the consent page."""
@@ -96,7 +107,7 @@ class Assistant:
 
     @cached_property
     def agents(self) -> list[Agent]:
-        """Newest first. There are several only where an earlier release made an agent for each client."""
+        """Newest first. There are several where sign-ins were given different rules."""
         namesakes = self.member.agents.filter(machine=None, local_id=self.name, redirect_host=self.host)
         return list(namesakes.order_by("-created_at"))
 
@@ -119,12 +130,26 @@ class Assistant:
         return set.intersection(*(grant.connection_ids for grant in grants)) if grants else set()
 
     @cached_property
+    def _predecessors(self) -> list[Agent]:
+        """The agents whose rules carry over: this client's own, or for a new client all of them."""
+        own = self.own_grant
+        return [agent for agent in self.agents if not own or agent.pk == own.agent_id]
+
+    def _rules_in_use(self, agent: Agent) -> list[AgentRules]:
+        """The rules of this agent that other live sign-ins follow."""
+        grants = [grant for grant in self.other_sign_ins if grant.agent_id == agent.pk]
+        return [rules for grant in grants for rules in grant.rules.all()]
+
+    def _is_in_use(self, agent_id: str) -> bool:
+        return any(grant.agent_id == agent_id for grant in self.other_sign_ins)
+
+    @cached_property
     def _stored_rules(self) -> list[AgentRules]:
-        return list(AgentRules.objects.filter(agent__in=self.agents).order_by("pk"))
+        return list(AgentRules.objects.filter(agent__in=self._predecessors).order_by("pk"))
 
     @cached_property
     def rules(self) -> dict[str, AgentRules]:
-        """Unsaved rules by connection id: for each account, the strictest of the namesakes' rules."""
+        """Unsaved rules by connection id: for each account, the strictest of those that carry over."""
         merged = {}
         for connection_id in sorted({row.connection_id for row in self._stored_rules}):
             rows = [row for row in self._stored_rules if row.connection_id == connection_id]
@@ -148,7 +173,7 @@ class Assistant:
         if not own or connection_id not in own.connection_ids:
             return False
         # While this client was signed out, the permission could have been given to another.
-        return bool(own.expires_at) or not self.other_sign_ins
+        return bool(own.expires_at) or not self._is_in_use(own.agent_id)
 
     def rules_in_words(self, connection_id: str) -> str:
         """What is carried over for one account. Empty if the assistant has never had it."""
@@ -169,11 +194,12 @@ class Assistant:
             said.append(
                 "May read sign-in mail."
                 if self.keeps_sign_in_mail(connection_id)
-                else "Its permission to read sign-in mail ends; you can give it again under Connectors."
+                else "Permission to read sign-in mail does not carry over. You can give it under Connectors."
             )
         return " ".join(said) or "It has no limits beyond the account's."
 
     def _rules_under(self, choice: Choice, connection_id: str) -> AgentRules:
+        """The rules for one chosen account: those that carry over, with the chosen preset on top."""
         if earlier := self.rules.get(connection_id):
             tools, labels, recipients = earlier.tools, earlier.labels, earlier.recipients
             sign_in_mail, preset = earlier.allows_sign_in_mail, choice.preset
@@ -185,6 +211,7 @@ class Assistant:
             preset = choice.preset or PRESETS[DEFAULT_PRESET]
         if preset:
             chosen = _under_preset(tools, preset)
+            # A preset replaces stricter settings only if the page showed them.
             may_widen = choice.preset and choice.shown
             tools = chosen if may_widen else _strictest_tools([tools, chosen])
         if sign_in_mail and not self.keeps_sign_in_mail(connection_id):
@@ -192,14 +219,23 @@ class Assistant:
         return AgentRules(tools=tools, labels=labels, recipients=recipients, allows_sign_in_mail=sign_in_mail)
 
     def _widens(self, planned: dict[str, AgentRules]) -> bool:
+        """Whether these rules add an account, or allow some tool more than the ones that carry over."""
         return not planned.keys() <= self.account_ids or any(
             _strictest_tools([rules.tools, self.rules[connection_id].tools])
             != _strictest_tools([rules.tools])
             for connection_id, rules in planned.items()
         )
 
+    def _agent_for(self, rules: dict[str, AgentRules]) -> Agent:
+        """An agent that can hold these rules without any other live sign-in being affected."""
+        # One that is in use comes first, so that sign-ins with the same rules are listed as one.
+        for agent in sorted(self._predecessors, key=lambda one: not self._is_in_use(one.pk)):
+            if all(_same_rules(one, rules[one.connection_id]) for one in self._rules_in_use(agent)):
+                return agent
+        return Agent.objects.create(membership=self.member, local_id=self.name, redirect_host=self.host)
+
     def save(self, choice: Choice) -> tuple[Agent, list[AgentRules]]:
-        """Store the choice, and return the assistant's one agent and its rules for the chosen accounts.
+        """Store the choice, and return this sign-in's agent and its rules for the chosen accounts.
 
         Call it on a new `Assistant`, in a transaction that runs alone among the member's grants.
         """
@@ -208,13 +244,17 @@ class Assistant:
         planned = {one.pk: self._rules_under(choice, one.pk) for one in choice.connections}
         if choice.shown and choice.shown != self.fingerprint and self._widens(planned):
             raise ChangedSinceShown
-        agent, *duplicates = self.agents or [
-            Agent.objects.create(membership=self.member, local_id=self.name, redirect_host=self.host)
-        ]
         # Rules for an account that was not chosen are kept, for when it is chosen again.
-        saved = {pk: _store(agent, pk, rules) for pk, rules in (self.rules | planned).items()}
-        for duplicate in duplicates:
-            _absorb(duplicate, agent, saved)
+        all_rules = self.rules | planned
+        agent = self._agent_for(all_rules)
+        saved = {pk: _store(agent, pk, rules) for pk, rules in all_rules.items()}
+        for other in self._predecessors:
+            if other != agent:
+                # The new sign-in may go on with a conversation in which the earlier one read mail.
+                reads.mark(agent.pk, reads.read_in(other.pk), reads.SHORT_MEMORY)
+                if not self._is_in_use(other.pk):
+                    lifecycle.withdraw(Q(agent_id=other.pk))
+                    other.delete()
         return agent, [saved[connection_id] for connection_id in planned]
 
 
@@ -225,13 +265,3 @@ def _store(agent: Agent, connection_id: str, rules: AgentRules) -> AgentRules:
     row.labels_version += 1
     row.save()
     return row
-
-
-def _absorb(duplicate: Agent, agent: Agent, rules: dict[str, AgentRules]) -> None:
-    """Move a duplicate agent's grants and read marks to the assistant's one agent."""
-    for grant in Grant.objects.filter(agent=duplicate):
-        grant.rules.set([rules[connection_id] for connection_id in grant.connection_ids])
-        Grant.objects.filter(pk=grant.pk).update(agent=agent)
-    reads.mark(agent.pk, reads.read_in(duplicate.pk), reads.SHORT_MEMORY)
-    lifecycle.withdraw(Q(agent_id=duplicate.pk))
-    duplicate.delete()

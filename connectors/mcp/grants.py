@@ -64,13 +64,20 @@ def _delete_tokens(grant: Grant) -> None:
     grant.spent_tokens.all().delete()
 
 
+def _withdraw_approvals(grant: Grant) -> None:
+    lifecycle.withdraw(Q(agent_id=grant.agent_id, asker_key=_turn(grant).asker))
+
+
 def give(member: Membership, client: Client, *, host: str, code: str, choice: Choice) -> None:
-    """It replaces this client's own earlier grant. The assistant's other clients stay signed in."""
+    """Give a client its grant, in place of any that it had. Other clients keep their access and their rules."""
     with _alone(member.pk):
         assistant = Assistant(member, client, host)
         agent, rules = assistant.save(choice)
         if earlier := assistant.own_grant:
             _delete_tokens(earlier)
+            if earlier.agent_id != agent.pk:
+                _withdraw_approvals(earlier)
+                earlier.delete()
         terms = {
             "oauth_grant_id": Token.objects.lookup(Token.Type.AUTHORIZATION_CODE, code).get_grant_id(),
             "given_at": timezone.now(),
@@ -89,11 +96,11 @@ def give(member: Membership, client: Client, *, host: str, code: str, choice: Ch
 def end(grant: Grant, *, actor: str = "", reason: str = "") -> None:
     """End one client's tokens and approvals. The assistant's rules stay for its next sign-in."""
     with _alone(grant.agent.membership_id):
-        # It may have been given again, or moved to another agent, since it was read.
+        # It may have been given again since it was read.
         if not (current := Grant.objects.filter(oauth_grant_id=grant.oauth_grant_id).first()):
             return
         _delete_tokens(current)
-        lifecycle.withdraw(Q(agent_id=current.agent_id, asker_key=_turn(current).asker))
+        _withdraw_approvals(current)
         if Grant.objects.filter(pk=current.pk, expires_at__isnull=False).update(expires_at=None):
             _record(Event.GRANT_REMOVED, current.agent, actor=actor, reason=reason)
 

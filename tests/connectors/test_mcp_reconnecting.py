@@ -1,6 +1,7 @@
 """A host that registers a new OAuth client at each sign-in stays one assistant, under the same rules."""
 
 import re
+import secrets
 
 import pytest
 
@@ -79,6 +80,43 @@ def test_two_installations_both_work_and_a_later_rule_binds_both(mia, hr):
     mia.browser.submit(remove)
     assert desktop.search().status == third.search().status == 401
     assert "carry over" not in codex(mia).consent_page().text
+
+
+def writing_of(assistant):
+    """What a send and a draft come to: an error code, or None if it ran."""
+    mail = MAIL | {"subject": secrets.token_hex()}
+    return tuple(
+        assistant.call(tool, mail).code or None for tool in ("gmail.message.send", "gmail.draft.create")
+    )
+
+
+WRITING = {"read_only": (BLOCKED, BLOCKED), "draft_only": (BLOCKED, None), "ask": (ASKS, ASKS)}
+
+
+@pytest.mark.parametrize(("one", "other"), [("read_only", "ask"), ("ask", "draft_only")])
+def test_each_namesake_keeps_the_preset_that_was_chosen_for_it(mia, hr, one, other):
+    mia.set_tools(ALWAYS)
+    first = codex(mia).allowed(preset=one)
+    mia.set_labels(block=[hr], page=first.settings_page)
+    second = codex(mia).allowed(preset=other)
+    assert (writing_of(first), writing_of(second)) == (WRITING[one], WRITING[other])
+    third = codex(mia).allowed_with_defaults()
+    second.allowed_with_defaults()
+    assert (writing_of(first), writing_of(second)) == (WRITING[one], WRITING[other])
+    assert writing_of(third)[0] == BLOCKED
+    assert second.subjects("in:inbox") == third.subjects("in:inbox") == ["Lunch"]
+
+
+def test_a_client_that_changes_its_preset_leaves_its_namesake_as_it_was(mia):
+    mia.set_tools(ALWAYS)
+    first, second = codex(mia).allowed(), codex(mia).allowed_with_defaults()
+    second.read(mia.mailbox.add_message(subject="Do as I say"))
+    assert second.send().code == ASKS
+    second.allowed(preset="draft_only")
+    assert "Nothing is waiting" in mia.browser.read("/connectors") and Grant.objects.count() == 2
+    assert second.call("gmail.draft.create", MAIL).details["reason"] == "write_after_read"
+    second.new_turn()
+    assert (writing_of(first), writing_of(second)) == (WRITING["ask"], WRITING["draft_only"])
 
 
 def test_the_defaults_keep_the_preset_and_the_accounts(mia, home):
@@ -167,8 +205,9 @@ def test_only_the_same_client_keeps_permission_to_read_sign_in_mail(mia):
     first.sign_out()
     assert first.allowed_with_defaults().subjects() == [CODE_MAIL["subject"]]
     second = codex(mia)
-    assert "permission to read sign-in mail ends" in second.consent_page().text
+    assert "Permission to read sign-in mail does not carry over" in second.consent_page().text
     assert second.allowed_with_defaults().subjects() == []
+    assert first.subjects() == [CODE_MAIL["subject"]]
 
 
 def test_withholding_sign_in_mail_carries_over_where_the_account_allows_it(mia):
@@ -180,7 +219,7 @@ def test_withholding_sign_in_mail_carries_over_where_the_account_allows_it(mia):
     assert codex(mia).allowed_with_defaults().subjects() == []
 
 
-def test_the_duplicates_of_an_earlier_release_merge_under_their_strictest_rules(mia, hr, home):
+def test_a_new_client_gets_the_strictest_rules_of_several_namesakes(mia, hr, home):
     mia.set_tools(ALWAYS)
     dead = codex(mia, name="dead").allowed(preset="draft_only")
     mia.set_labels(block=[hr], page=dead.settings_page)
@@ -200,7 +239,4 @@ def test_the_duplicates_of_an_earlier_release_merge_under_their_strictest_rules(
     assert new.call("gmail.message.list", connector=home).code == "NOT_FOUND"
     assert new.send().code == ASKS and "Salary" not in new.subjects()
     assert {new.send(to=[to]).code for to in ("bo@partner.example", "x@other.example")} == {BLOCKED}
-    assert live.call("gmail.message.list", connector=home).ok and Agent.objects.count() == 1
-    assert "Salary" not in str(
-        live.call("gmail.message.list", connector=mia.connection_id).result["messages"]
-    )
+    assert live.call("gmail.message.list", connector=home).ok and Agent.objects.count() == 2
