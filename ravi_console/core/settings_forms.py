@@ -6,6 +6,8 @@ setting, under a lock: what the form showed, what the person posted, and what is
 - A setting that the person left alone keeps its stored value, whatever the form showed.
 - A setting that the person changed is saved, unless it was also changed to something else since. Then nothing
   is saved, and the page comes back with the difference and the person's choices, ready to be saved again.
+- A form that was saved once and then posts a setting's first value again is refused in the same way. That may be
+  a person who went back to undo their change, or a duplicate of the tab that never saw it.
 - A post without the hidden field, such as a script's, counts as made against the stored values.
 
 In the view:
@@ -150,9 +152,9 @@ class SettingsForm:
         """Work out `changes` without saving, as for a preview. Returns False if there are `differences`."""
         stored = self.stored = _as_json(self._read_stored())
         enabled = {name: value for name, value in stored.items() if name not in self._disabled}
-        self._form_id, shown = _read_hidden_field(self._request) or ("", enabled)
+        self._form_id, first_shown = _read_hidden_field(self._request) or ("", enabled)
         saved_earlier = _saved_earlier(self._request, self._form_id)
-        shown = shown | saved_earlier
+        shown = first_shown | saved_earlier
         # A setting that the form did not show, such as a label made since, cannot have been chosen in it.
         sent = {name: value for name, value in _as_json(posted).items() if name in shown and name in stored}
         wanted = {
@@ -160,7 +162,10 @@ class SettingsForm:
             for name, value in sent.items()
             if value != stored[name] and (value != shown[name] or name in saved_earlier)
         }
-        self.changes = {name: value for name, value in wanted.items() if name in enabled}
+        reverted = [name for name, value in wanted.items() if value == first_shown.get(name)]
+        self.changes = {
+            name: value for name, value in wanted.items() if name in enabled and name not in reverted
+        }
         self._changed_by_others = [
             name
             for name, value in stored.items()
@@ -170,7 +175,7 @@ class SettingsForm:
             *(group for group in self._together if not wanted.keys().isdisjoint(group))
         )
         contested = [name for name in self._changed_by_others if name in touched]
-        contested += [name for name in wanted if name not in enabled and name not in contested]
+        contested += [name for name in wanted if name not in self.changes and name not in contested]
         self.differences = [
             Difference(
                 self._title(name),

@@ -53,10 +53,18 @@ def test_a_form_sent_again_does_not_undo_what_came_after_it(ada):
     assert stored() == ("Acme", True)
 
 
-def test_a_saved_form_can_be_changed_back_from_the_same_page(ada):
+def test_a_saved_form_can_be_changed_again_from_the_same_page(ada):
     tab = organization_tab(ada)
     tab.save(name="Acme Ltd")
-    assert tab.save(name="Acme").ok and stored() == ("Acme", False)
+    assert tab.save(name="Acme Inc").ok and stored() == ("Acme Inc", False)
+
+
+def test_a_duplicate_of_a_tab_does_not_undo_what_that_tab_saved(ada):
+    tab = organization_tab(ada)
+    tab.save(require_second_factor="on")
+    refused = tab.save(name="Acme Ltd")
+    assert refused.status_code == 409 and stored() == ("Acme", True)
+    assert Tab(ada.browser, refused, having="name").save().ok and stored() == ("Acme Ltd", True)
 
 
 def test_of_two_tabs_saved_at_once_one_is_refused(ada):
