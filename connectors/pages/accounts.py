@@ -93,9 +93,12 @@ def disconnect(request: HttpRequest, connection_id: str) -> HttpResponse:
         before = gates.in_order_of_choice(member)
         others = [other for other in before if other != connection]
         choices = [(one, defaults.would_widen(member, before, [one, *others])) for one in successors]
-        return render(request, "connectors/disconnect.html", {"connection": connection, "choices": choices})
+        # An account with wider rules is never chosen for the person.
+        suggested = next((one for one, is_wider in choices if not is_wider), None)
+        context = {"connection": connection, "choices": choices, "suggested": suggested}
+        return render(request, "connectors/disconnect.html", context)
     chosen = gates.named(successors, request.POST.get("default", ""))
-    # A page opened earlier may have offered no choice. The rules then stay, to hold agents back until one is made.
+    # With no account chosen, the rules stay, to hold agents back until one is.
     undecided = not chosen and connections.leaving_would_widen(connection)
     if chosen:
         connections.make_default(chosen)

@@ -9,6 +9,7 @@ from connectors.models import Connection
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, consent, link, set_mode
 from tests.people import ALWAYS, text_of
+from tests.tabs import Tab
 
 HOME, CLUB = "mia@home.example", "mia@club.example"
 RECONNECT = "CONNECTOR_REAUTH_REQUIRED"
@@ -167,11 +168,19 @@ def test_disconnecting_the_default_in_the_console_offers_the_choice(mia, home):
     mia.set_recipients("acme.example", page=home.page)
     assert 'name="default"' not in mia.browser.get(f"{home.page}/disconnect").text
     page = mia.browser.get(f"{mia.settings_page}/disconnect")
-    assert f'value="{club.id}" checked' in page.text
+    assert f'value="{home.id}" checked' in page.text
     assert f"{CLUB} Its rules are wider" in text_of(page) and f"{HOME} Its rules" not in text_of(page)
     assert f"Agents use {HOME}" in text_of(mia.browser.submit(page.url, {"default": home.id}))
     assert mia.agent().search().account == HOME
     assert mia.browser.submit(page.url, {"default": club.id}).status_code == 404
+
+
+def test_the_disconnect_page_does_not_choose_wider_rules_for_the_person(mia, home):
+    mia.set_recipients("acme.example")
+    Tab(mia.browser, f"{mia.settings_page}/disconnect", having="default").save()
+    assert mia.agent().search().code == RECONNECT
+    make_default(mia, home.page)
+    assert mia.agent().search().ok
 
 
 def test_an_account_disconnected_in_the_console_comes_back_withholding_sign_in_mail(mia):
