@@ -93,7 +93,7 @@ def call_to_repeat(turn: Turn, approval_id: str) -> dict[str, Any] | None:
 def resume(turn: Turn, approval_id: str) -> dict[str, Any]:
     """Run the action that an approval stored, as if its asker had repeated it word for word."""
     if send := repeats.spent_on(turn, approval_id):
-        return _finish(turn, send.tool, repeats.outcome(turn, send))
+        return _finish(turn, send.tool, repeats.outcome(send))
     approval = _asked_from(turn, approval_id).first()
     content = approval.content() if approval else None
     if not approval or not content or "call" not in content:

@@ -94,9 +94,12 @@ def as_id(wanted: str) -> str:
     return wanted if re.fullmatch(ID_PATTERN, wanted) else ""
 
 
-def connections_for(turn: Turn) -> list[Connection]:
-    """In the order of choice. An MCP grant has only those chosen for it; to it, the others do not exist."""
-    connections = in_order_of_choice(operator_of(turn))
+def connections_for(turn: Turn, loaded: list[Connection] | None = None) -> list[Connection]:
+    """The accounts that this turn may use, in the order of choice. An MCP grant has only those chosen for it.
+
+    `loaded` is the operator's `in_order_of_choice`, if the caller has it already.
+    """
+    connections = in_order_of_choice(operator_of(turn)) if loaded is None else loaded
     if turn.machine:
         return connections
     granted = {rules.connection_id for rules in _RULES_OF_GRANT.all(grant=turn.grant_id)}

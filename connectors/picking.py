@@ -54,12 +54,9 @@ def _address_among(connections: list[Connection], used: Connection) -> str:
     return used.email if any(connection != used for connection in connections) else ""
 
 
-def address_to_show(turn: Turn, used: Connection) -> str:
-    """What `Picked.address` is for an account that this turn's asker used earlier."""
-    if used.is_shared:
-        return ""
-    theirs = gates.in_order_of_choice(used.membership) if turn.machine else gates.connections_for(turn)
-    return _address_among(theirs, used)
+def address_to_show(used: Connection) -> str:
+    """What `Picked.address` is for an account that was used earlier."""
+    return "" if used.is_shared else _address_among(gates.in_order_of_choice(used.membership), used)
 
 
 def default_among(connections: list[Connection], turn: Turn, limits: Limits) -> Picked:
@@ -67,16 +64,17 @@ def default_among(connections: list[Connection], turn: Turn, limits: Limits) -> 
         raise errors.ConnectionRequired(connectorsUrl=absolute(reverse("connectors")))
     layers = defaults.choose(connections, lambda one: Layers.load(limits, one, turn.agent))
     if layers.connection.status == Status.ACTIVE:
-        return Picked(layers, _address_among(connections, layers.connection))
+        return Picked(layers)
     if defaults.first_active(connections):
-        return Picked(layers, layers.connection.email, held_back=True)
+        return Picked(layers, held_back=True)
     # Every account is unusable, so the call fails on the first one that can be reconnected.
     expired = gates.still_connected(connections)[0]
-    return Picked(Layers.load(limits, expired, turn.agent), _address_among(connections, expired))
+    return Picked(Layers.load(limits, expired, turn.agent))
 
 
-def _own(turn: Turn, limits: Limits, wanted: str, *, client_picks: bool) -> Picked:
-    connections = gates.connections_for(turn)
+def _own(
+    turn: Turn, limits: Limits, connections: list[Connection], wanted: str, *, client_picks: bool
+) -> Picked:
     if not wanted:
         return default_among(connections, turn, limits)
     if not (connection := gates.named(gates.still_connected(connections), wanted)):
@@ -86,7 +84,7 @@ def _own(turn: Turn, limits: Limits, wanted: str, *, client_picks: bool) -> Pick
         raise errors.ConnectionUnavailable
     if client_picks and connection == defaults.first_active(connections):
         return default_among(connections, turn, limits)
-    return Picked(Layers.load(limits, connection, turn.agent), _address_among(connections, connection))
+    return Picked(Layers.load(limits, connection, turn.agent))
 
 
 def pick(turn: Turn, account: Account, wanted: str = "", *, stated_mode: Mode | None = None) -> Picked:
@@ -95,7 +93,9 @@ def pick(turn: Turn, account: Account, wanted: str = "", *, stated_mode: Mode | 
         # The upstream client falls back on its machine, and its call then looks as if it had named that
         # account. So only a person at their terminal is taken to have meant the account that it falls back to.
         client_picks = stated_mode is not None and not turn.opened and not turn.is_terminal
-        return _own(turn, limits, wanted, client_picks=client_picks)
+        theirs = gates.in_order_of_choice(gates.operator_of(turn))
+        picked = _own(turn, limits, gates.connections_for(turn, theirs), wanted, client_picks=client_picks)
+        return replace(picked, address=_address_among(theirs, picked.layers.connection))
     if account == Account.SHARED:
         return Picked(Layers.load(limits, sharing.shared_connection(turn, limits), turn.agent))
     connection, theirs = consents.askers_connection(turn)

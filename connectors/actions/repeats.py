@@ -69,13 +69,13 @@ def replay(request: Call, given: Parameters, send: Send) -> dict[str, Any]:
         raise PayloadInvalid(
             f"This Idempotency-Key was already used for this mail on another account. {ended}"
         )
-    return outcome(request.turn, send)
+    return outcome(send)
 
 
-def outcome(turn: Turn, send: Send) -> dict[str, Any]:
+def outcome(send: Send) -> dict[str, Any]:
     with nullcontext() if send.ended_at else web_thread(send.connection.account_id):
         result = ledger.outcome(send, seconds=CALL_SECONDS)
-    return {"result": result, "refreshed": False, "account": picking.address_to_show(turn, send.connection)}
+    return {"result": result, "refreshed": False, "account": picking.address_to_show(send.connection)}
 
 
 def _is_same_write(request: Call, given: Parameters, send: Send) -> bool:

@@ -49,6 +49,16 @@ def _under_preset(tools: Tools, preset: Preset) -> Tools:
     return dict(ToolSettings(tools).changed(preset.settings).stored)
 
 
+def tool_limits_in_words(stored: Tools) -> list[str]:
+    """A sentence for each family, or each tool set apart, that these agent settings block or make ask."""
+    settings, said = ToolSettings(stored), []
+    for family, tools in by_family().items():
+        own = {tool.title: settings.of_tool(tool) for tool in tools}
+        limits = {family.title: own[tools[0].title]} if len(set(own.values())) == 1 else own
+        said += [f"{name}: {SETTING_TITLES[one]}." for name, one in limits.items() if one != ALWAYS_ALLOW]
+    return said
+
+
 def _both_label_rules(one: LabelRule, other: LabelRule) -> LabelRule:
     allowed = [rule.allowed for rule in (one, other) if rule.allowed is not None]
     return replace(
@@ -179,11 +189,7 @@ class Assistant:
         """What is carried over for one account. Empty if the assistant has never had it."""
         if not (rules := self.rules.get(connection_id)):
             return ""
-        settings, said = ToolSettings(rules.tools), []
-        for family, tools in by_family().items():
-            own = {tool.title: settings.of_tool(tool) for tool in tools}
-            limits = {family.title: own[tools[0].title]} if len(set(own.values())) == 1 else own
-            said += [f"{name}: {SETTING_TITLES[one]}." for name, one in limits.items() if one != ALWAYS_ALLOW]
+        said = tool_limits_in_words(rules.tools)
         if rules.labels:
             said.append("Reads only what its label rules allow.")
         if rules.recipients is not None:

@@ -98,7 +98,7 @@ class Offer:
             if account == Account.OWN:
                 limits, connections = limits_of(turn.membership), gates.connections_for(turn)
                 default = picking.default_among(connections, turn, limits)
-                held_back = default.address if default.held_back else ""
+                held_back = default.layers.connection.email if default.held_back else ""
                 layers = [Layers.load(limits, one, turn.agent) for one in gates.still_connected(connections)]
                 layers.sort(key=lambda one: one.connection != default.layers.connection)
             else:

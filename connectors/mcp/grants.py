@@ -19,7 +19,7 @@ from approvals import lifecycle
 from connectors.executor import LAST_USED_PRECISION
 from connectors.layers import limits_of
 from connectors.mcp import addresses
-from connectors.mcp.assistants import Assistant, Choice
+from connectors.mcp.assistants import Assistant, Choice, tool_limits_in_words
 from connectors.models import LIVE, AgentRules, Connection, Grant, SpentRefreshToken
 from organizations import audit
 from organizations.models import Event, Membership, User
@@ -191,11 +191,12 @@ def revoking(token: str) -> Iterator[None]:
 
 @dataclass
 class Listed:
-    """An assistant on the Connectors page: its live grants, newest first, and their connected accounts."""
+    """An assistant on the Connectors page: its agent and that agent's live grants, newest first."""
 
     agent: Agent
     grants: list[Grant] = field(default_factory=list)
-    connections: list[Connection] = field(default_factory=list)
+    # The grants' connected accounts, each with the agent's tool limits in words, which tell namesakes apart.
+    accounts: dict[Connection, str] = field(default_factory=dict)
 
     @property
     def last_used_at(self) -> datetime | None:
@@ -213,9 +214,8 @@ def listed_for(member: Membership) -> list[Listed]:
     for grant in live.order_by("agent__created_at", "-given_at"):
         row = listed.setdefault(grant.agent_id, Listed(grant.agent))
         row.grants.append(grant)
-        row.connections += [
-            one.connection for one in grant.live_rules if one.connection not in row.connections
-        ]
+        for rules in grant.live_rules:
+            row.accounts[rules.connection] = " ".join(tool_limits_in_words(rules.tools))
     return list(listed.values())
 
 

@@ -201,7 +201,7 @@ def test_an_old_disconnect_page_that_offered_no_choice_widens_nothing(mia, home)
 def test_an_assistant_chooses_among_its_own_accounts_and_hears_of_no_other(mia, home):
     club = add_account(mia, CLUB)
     one, two = Assistant(mia, "one").allowed(connections=[home.id]), given(mia, home.id, club.id)
-    assert one.search().ok and "account" not in one.text
+    assert one.search().account == HOME and CLUB not in one.text and mia.email not in one.text
     assert two.search().account == CLUB
     mia.set_recipients("acme.example", page=club.page)
     revoke(mia, club.id)

@@ -114,6 +114,8 @@ def test_a_client_that_changes_its_preset_leaves_its_namesake_as_it_was(mia):
     assert second.send().code == ASKS
     second.allowed(preset="draft_only")
     assert "Nothing is waiting" in mia.browser.read("/connectors") and Grant.objects.count() == 2
+    listed = mia.browser.read("/connectors")
+    assert f"{mia.email} · Send: Needs approval." in listed and f"{mia.email} · Send: Blocked." in listed
     assert second.call("gmail.draft.create", MAIL).details["reason"] == "write_after_read"
     second.new_turn()
     assert (writing_of(first), writing_of(second)) == (WRITING["ask"], WRITING["draft_only"])

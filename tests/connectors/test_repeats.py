@@ -49,7 +49,8 @@ def test_a_repeat_tells_the_true_outcome_whatever_has_changed(mia, google, chang
     assert repeated == by_key and repeated.account == (mia.email if change == "another default" else None)
     assert mia.agent(via="upstream").send(subject="By key", key="k1") == by_key
     assert turn.send(subject="In a turn", key="k1") == resume(turn, in_turn) == by_turn
-    assert assistant.wait(asked) == by_mcp
+    named = {"account": mia.email} if change == "another default" else {}
+    assert assistant.wait(asked).result == by_mcp.result | named
     spent = agent.send(subject="By key", approval=keyed)
     assert "It was sent" in spent.message and spent.details["messageId"] == by_key.result["messageId"]
     assert agent.send(subject="Another mail", key="k1").code == "PAYLOAD_INVALID"
