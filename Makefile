@@ -12,7 +12,7 @@ END_TO_END := deploy install journeys operations
 # The database makes no difference to these.
 MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
-.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-everything bench-soak bench-scale bench-audit bench-sign-in docs lint lock runtime-packages dev-packages
+.PHONY: help demo run test test-journeys test-postgres test-fleet test-pages test-faults test-schema test-emulator test-typescript test-presets bench bench-everything bench-soak bench-scale bench-audit bench-sign-in fit-sign-in docs lint lock runtime-packages dev-packages
 
 help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
@@ -33,6 +33,7 @@ help:
 	@echo "make bench-scale       Time a large organization: machines, agents and cron jobs"
 	@echo "make bench-audit       Time exports of a million audit rows"
 	@echo "make bench-sign-in     Measure how well and how fast sign-in secrets are found in mail"
+	@echo "make fit-sign-in       Fit the weights of the signals that recognize sign-in secrets"
 	@echo "make docs              Write the command and settings references from the code"
 	@echo "make lint              Check style, types, imports and migrations"
 	@echo "make lock [ARGS=-U]    Write requirements.txt from pyproject.toml; -U upgrades"
@@ -99,6 +100,11 @@ bench-audit: runtime-packages
 
 bench-sign-in: runtime-packages
 	@exec $(BIN)/python -m benchmarks.sign_in
+
+# Only this needs SciPy, so it is not among the project's packages.
+fit-sign-in: dev-packages
+	$(BIN)/uv pip install --quiet --python $(BIN)/python scipy
+	$(BIN)/python -m benchmarks.sign_in_fit
 
 docs: runtime-packages
 	$(BIN)/python -m tests.docs

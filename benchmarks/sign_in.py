@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import string
 import timeit
 from collections.abc import Callable
@@ -22,10 +23,13 @@ class Mail:
     language: str
     secret: str  # Empty in a look-alike.
     keep: str  # What must stay readable in a look-alike.
+    is_html: bool = False
 
     @property
     def snippet(self) -> str:
-        return " ".join(self.body.split())[:200]
+        """As Gmail makes it, without the addresses behind an HTML mail's links."""
+        text = re.sub(r" ?<http\S+>", "", self.body) if self.is_html else self.body
+        return " ".join(text.split())[:200]
 
     def as_read(self) -> str | None:
         """The subject, snippet and body as an agent gets them, or None if the mail is hidden."""
@@ -52,7 +56,7 @@ class Mail:
         return self.as_read() == "\n".join((self.subject, self.snippet, self.body))
 
 
-def load(path: Path) -> list[Mail]:
+def load(name: str) -> list[Mail]:
     return [
         Mail(
             subject=row["subject"],
@@ -60,8 +64,9 @@ def load(path: Path) -> list[Mail]:
             language=row["lang"],
             secret=row.get("secret", ""),
             keep=row.get("keep", ""),
+            is_html="html" in row,
         )
-        for row in json.loads(path.read_text(encoding="utf-8"))
+        for row in json.loads((SETS / f"{name}.json").read_text(encoding="utf-8"))
     ]
 
 
@@ -103,14 +108,14 @@ def _row(subject: str, snippet: str) -> object:
 
 
 def main() -> None:
-    for path in sorted(SETS.glob("*.json"), reverse=True):
-        mails = load(path)
-        print(f"{path.stem:10}{'secrets withheld':>18}{'look-alikes kept':>18}{'with no mask':>18}")
+    for name in ("tuning", "held_out"):
+        mails = load(name)
+        print(f"{name:10}{'secrets withheld':>18}{'look-alikes kept':>18}{'with no mask':>18}")
         for language in sorted({mail.language for mail in mails}):
             _print_rates(language, [mail for mail in mails if mail.language == language])
         _print_rates("all", mails)
         print()
-    mails = load(SETS / "tuning.json")
+    mails = load("tuning")
     _print_time("A mail of the tuning set", lambda: [mail.as_read() for mail in mails], len(mails))
     short, long = newsletter(5_000, 5), newsletter(50_000, 100)
     _print_time("An ordinary search row", lambda: _row("What to sow in April", short[:200]))

@@ -15,6 +15,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from connectors.google import services
+from connectors.mail import sign_in
 from connectors.mcp.endpoint import Endpoint
 from ravi_console import sweeps
 from ravi_console.core import wakeups
@@ -86,6 +87,7 @@ def warm_up() -> None:
     """So that the first request is as quick as the rest."""
     get_resolver().reverse_dict  # noqa: B018 - imports every view and compiles every route.
     services.warm_up()
+    sign_in.mask("Your sign-in code is at https://example.com/login")  # This loads its vocabulary.
     # What is loaded by now stays, so the garbage collector need not walk it again during requests.
     gc.freeze()
 

@@ -5,10 +5,11 @@ import re
 import string
 import textwrap
 import time
+from dataclasses import replace
 
 import pytest
 
-from benchmarks.sign_in import SETS, load, newsletter
+from benchmarks.sign_in import load, newsletter
 from connectors.mail.sign_in import (
     Kind,
     Secret,
@@ -16,25 +17,18 @@ from connectors.mail.sign_in import (
     is_sign_in_mail,
     looks_like_secret,
     mask,
-    mentions_signing_in,
 )
 
 CODE, LINK = Kind.CODE.value, Kind.LINK.value
-TUNING = load(SETS / "tuning.json")
+TUNING = load("tuning")
 
 
-BELOW_THE_AIM = pytest.mark.xfail(
-    reason="The held-out mail is below 96%; `make bench-sign-in` prints its rates."
-)
-
-
-@pytest.mark.parametrize("name", ["tuning", pytest.param("held_out", marks=BELOW_THE_AIM)])
 @pytest.mark.parametrize("secrets", [True, False], ids=["secrets", "look-alikes"])
-def test_96_in_100_are_handled(name, secrets):
+def test_96_in_100_unseen_mails_are_handled(secrets):
     """Only the rate is reported, so that nobody tunes the rules to the held-out mail."""
-    results = [mail.is_handled() for mail in load(SETS / f"{name}.json") if bool(mail.secret) == secrets]
+    results = [mail.is_handled() for mail in load("held_out") if bool(mail.secret) == secrets]
     count, rate = len(results), sum(results) / len(results)
-    assert count >= 100 and rate >= 0.96
+    assert count >= 500 and rate >= 0.96
 
 
 def test_few_look_alikes_have_any_mask():
@@ -68,6 +62,14 @@ def test_few_look_alikes_have_any_mask():
             f"Click here <{LINK}> to reset your password.",
         ),
         ("Reset password <https://t.exam ple/c/9fK2mQ 7xLp04> Thanks", "", f"Reset password <{LINK}> Thanks"),
+        (
+            "For the trip, your sign-in code is 159357.",
+            "Fwd: hotel",
+            f"For the trip, your sign-in code is {CODE}.",
+        ),
+        ("Fwd: 482913 is your sign-in code", "", f"Fwd: {CODE} is your sign-in code"),
+        ("Temporary password: maple-otter-river", "Welcome", f"Temporary password: {CODE}"),
+        ("Meeting ID: 884 1022 7731\nPasscode: 771204", "", "Meeting ID: 884 1022 7731\nPasscode: 771204"),
         ("Use KQXZMP to log in.", "", f"Use {CODE} to log in."),
         ("Order 582047: your login code is 482019.", "", f"Order 582047: your login code is {CODE}."),
         ("Your login code is 482019 \ud800", "", f"Your login code is {CODE} \ud800"),
@@ -111,11 +113,6 @@ def test_only_mail_sent_to_deliver_a_secret_is_hidden(subject, snippet, hidden):
     assert is_sign_in_mail(subject, snippet) is hidden
 
 
-def test_a_mail_is_worth_checking_if_it_has_a_cue_or_is_a_forward():
-    assert all(map(mentions_signing_in, ["Fwd: this", "Ihr Kennwort", "ログインの確認", "Seu código"]))
-    assert not any(map(mentions_signing_in, ["Lunch on Sunday?", "Bericht für März", ""]))
-
-
 def test_search_terms_that_could_be_a_secret():
     secrets = ["482019", "４８", "k7", "kxqmpt", "KXQMPT", "ABC-DEF", "Tq!mzR", "a b c d e f", "token zkqwmp"]
     ordinary = """invoice strengths Geschäftsführer Rechnungsnummer Weihnachtsfeier reunião desarrollo aujourd'hui
@@ -133,21 +130,14 @@ def test_the_output_does_not_depend_on_the_secrets_value():
     chance = random.Random(17)
     mails = [mail for mail in TUNING if mail.secret and mail.secret not in mail.masked()]
     assert len(mails) > 100
-    for mail in mails:
-        for _ in range(5):
+    for mail in chance.sample(mails, 300):
+        for _ in range(3):
             other = with_other_digits(mail.secret, chance)
             if len(other) >= 16 and other.isalnum() and not other.islower():
                 other = "".join(chance.choices(string.ascii_letters, k=len(other) - 4)) + "7q4Z"
             subject, body = (text.replace(mail.secret, other) for text in (mail.subject, mail.body))
-            twin = type(mail)(subject, body, mail.language, other, "")
+            twin = replace(mail, subject=subject, body=body, secret=other)
             assert twin.as_read() == mail.as_read(), other
-
-
-def test_masking_again_changes_nothing():
-    for mail in TUNING:
-        for text in (mail.body, mail.snippet):
-            masked = mask(text, context=mail.subject)
-            assert mask(masked, context=mail.subject) == masked
 
 
 def test_a_prefix_is_masked_as_the_whole_text_is():

@@ -175,8 +175,7 @@ class Cues:
     def meanings(self, start: int, end: int) -> int:
         return meanings_of(self.between(start, end))
 
-    def in_paragraph(self, text: str, start: int, end: int) -> int:
-        """The meanings in the paragraphs that this range touches, as far as they are near."""
-        first = max(text.rfind("\n\n", max(start - 300, 0), start), start - 300)
-        last = text.find("\n\n", end, end + 150)
-        return self.meanings(first, last if last >= 0 else end + 150)
+    def last_before(self, position: int, meanings: int, *, reach: int) -> Cue:
+        """The nearest cue before this position that has one of these meanings, or one with no meaning."""
+        earlier = reversed(self.between(position - reach, position))
+        return next((cue for cue in earlier if cue[2] & meanings and cue[1] <= position), (0, 0, 0))

@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_right
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from connectors.mail.sign_in.codes import TRIGGERS, find_codes
+from connectors.mail.sign_in.codes import find_codes
 from connectors.mail.sign_in.console_links import find_console_links
-from connectors.mail.sign_in.cues import Cues, Span, beyond_ascii, find_cues, meanings_of
-from connectors.mail.sign_in.links import find_sign_in_links, find_urls, meeting_cues
+from connectors.mail.sign_in.cues import Cue, Cues, Span, beyond_ascii, find_cues, meanings_of
+from connectors.mail.sign_in.links import find_sign_in_links
+from connectors.mail.sign_in.urls import find_urls
+from connectors.mail.sign_in.vocabulary import TRIGGERS
 
 
 class Kind(Enum):
@@ -42,7 +44,7 @@ _UNUSUAL = re.compile(f"[{_INVISIBLE}\u0300-\u036f{_WIDE.pattern[1:-2]}]")
 _SEPARATORS = re.compile(r"[\s|-]+")
 
 
-class _Plain:
+class Plain:
     """A text without its noise and with full-width characters made ordinary, and the way back to it."""
 
     def __init__(self, text: str) -> None:
@@ -90,7 +92,7 @@ def _find(text: str, context: str, *, only_console: bool) -> list[Secret]:
         return []
     found = [Secret(start, end, Kind.CONSOLE_LINK) for start, end in find_console_links(text)]
     if not only_console:
-        plain = _Plain(text)
+        plain = Plain(text)
         links, codes = _links_and_codes(plain.text, context[:_CONTEXT_CHARS])
         if links or codes:
             found += [Secret(*plain.original(span), Kind.LINK) for span in links]
@@ -120,18 +122,27 @@ def _without_urls(text: str, urls: list[Span]) -> str:
     return "".join(pieces) + text[position:] if pieces else text
 
 
+class Passage(NamedTuple):
+    """A text, taken apart for the search."""
+
+    text: str
+    urls: list[Span]
+    # The text with its links blanked out, and the cues in that.
+    prose: str
+    cues: list[Cue]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        urls = find_urls(text)
+        prose = _without_urls(text, urls)
+        return cls(text, urls, prose, find_cues(prose) if prose else [])
+
+
 def _links_and_codes(text: str, context: str) -> tuple[list[Span], list[Span]]:
-    urls = find_urls(text)
-    prose = _without_urls(text, urls)
-    context = _Plain(context).text
-    context = _without_urls(context, find_urls(context))
-    own, other = find_cues(prose), find_cues(context) if context else []
+    _, urls, prose, own = Passage.of(text)
+    _, _, context, other = Passage.of(Plain(context).text)
     cues = Cues(own, meanings_of(other))
-    links = list(find_sign_in_links(text, urls, cues)) if urls else []
-    if not (links or (cues.context | meanings_of(own)) & TRIGGERS):
-        return [], []
-    if urls and (meetings := meeting_cues(text, urls)):
-        cues = Cues(sorted(own + meetings), cues.context)
+    links = list(find_sign_in_links(text, prose, urls, cues)) if urls else []
     codes = find_codes(prose, cues)
 
     # Each value is looked for again: near where it was found, or anywhere if the context gave it away.

@@ -1,9 +1,10 @@
 """The words that tell a sign-in secret from a look-alike.
 
-The languages are English, Portuguese, Spanish, German, French, Japanese and Chinese, in that order.
+The languages are English, Portuguese, Spanish, German, French, Japanese and Chinese.
 Phrases are separated by commas or line breaks. `{a|b}` offers a choice, which may be empty, and `*` lets
 a word go on at that end. Case, accents and punctuation do not matter. Chinese is written in simplified
 characters, and its traditional spelling is derived. Where phrases overlap, the first and longest wins.
+After a change here, run `make fit-sign-in`.
 """
 
 # A cue has one or more of these meanings. They are plain bits because enum flags are too slow here.
@@ -35,9 +36,35 @@ OTHER_PURPOSE = 1 << 24  # Says that a code is used elsewhere: "show it at the c
 REQUESTED = 1 << 25  # "We received a request."
 NEVER_ASKED = 1 << 26  # "We never ask for your code", which the footers of ordinary mail say too.
 MARKER = 1 << 27  # Stands where a secret was already masked.
+SCREEN = 1 << 28  # Where a code is typed: "the page", "the app".
+PAYMENT = 1 << 29  # What a bank's code approves.
+FAULT = 1 << 30  # Software and its failures, which have codes and talk of signing in.
+TO_SIGN_IN = 1 << 31  # Gives signing in as the purpose: "to log in".
+LIKELY_CODE = 1 << 32  # Names something that is often a secret: "access code".
+MEANING_NAMES = {bit: name.lower() for name, bit in globals().items() if name.isupper() and type(bit) is int}
+
 WARNINGS = KEEP_PRIVATE | SHORT_LIVED | NOT_YOU
-# In a subject, any of these shows that the mail only talks about signing in.
-TALK = REPORT | ALERT | DISCUSSION
+# These speak against a secret, and all the others for one.
+OTHER_TOPICS = OTHER_USE | OTHER_PURPOSE | OTHER_CONTENT | DISCUSSION | FAULT | REPORT | ALERT
+HARMLESS = OTHER_TOPICS | OTHER_LABEL | OTHER_THING | OTHER_LINK | LONG_LIVED | NEVER_ASKED | MARKER
+# A text is searched for secrets only near a cue of these kinds.
+TRIGGERS = (
+    SECRET
+    | CODE
+    | PASSWORD
+    | ACTION
+    | SIGN_IN
+    | CONFIRM
+    | WARNINGS
+    | ACCOUNT
+    | SCREEN
+    | ENTER
+    | PAYMENT
+    | RENEW
+)
+# What can name a value or a link that follows it.
+LABELS = SECRET | CODE | PASSWORD | OTHER_LABEL | OTHER_THING | MARKER
+LINK_LABELS = ACTION | SIGN_IN | CONFIRM | PASSWORD | OTHER_LINK | OTHER_CONTENT | MARKER
 
 _PT_YOUR = "{|a |o }{|sua |seu |tua |teu |minha |meu |de |da |do }"
 _ES_YOUR = "{|tu |su |mi |la |el |de |de la |de tu |de su }"
@@ -49,12 +76,13 @@ PHRASES = {
         {verification|verify|authentication|auth|authenticator|security|login|log in|logon|sign in|signin|sign on|
             one time|onetime|single use|2fa|mfa|two factor|two step|2 step|reset|validation|temporary|guard|
             identification|sign up|signup|account activation|temporary access|one time access|account access|device|
-            secure access}
+            secure access|one off}
             {code|passcode|pin}
-        {verification|one time|authentication|login|security|reset} {token|key}, verification number
+        {verification|one time|authentication|login|security|reset} {token|key}
+        {verification|security|login|authentication} number
         {login|sign in} phrase
         one time pass code, otp, totp, otp code
-        codigo {de |}{verificacao|seguranca|autenticacao|validacao|login|uso unico|redefinicao|inicio de sessao}
+        {codigo|pin} {de |}{verificacao|seguranca|autenticacao|validacao|login|uso unico|redefinicao|inicio de sessao}
         codigo {temporario|unico|para entrar|sms}
         {token|chave} de {seguranca|verificacao|validacao}, codigo de utilizacao unica
         {codigo|clave|pin} de {verificacion|seguridad|autenticacion|validacion|inicio de sesion|un solo uso|firma}
@@ -63,7 +91,7 @@ PHRASES = {
             uberprufungs|validierungs|identifizierungs}{| }{code|codes|pin}
         einmalige{|r|n} code, {m|sms|e|push|email|mobile|chip}tan
         {die|ihre|deine|diese|folgende|sms|mobile} tan, transaktionsnummer tan
-        code {de verification|de securite|de connexion|d'authentification|de validation|a usage unique|
+        {code|nip|pin} {de verification|de securite|de connexion|d'authentification|de validation|a usage unique|
             temporaire|de reinitialisation|d'identification|unique|de controle}
         {認証|認証用|検証|セキュリティ|セキュリティー|ログイン|ログイン用|サインイン|ワンタイム|本人確認|再設定|
             二段階認証}{コード|番号|キー}
@@ -71,12 +99,14 @@ PHRASES = {
         {验证|校验|动态|安全|登录|登入|登陆|认证|动态验证|登录验证|登入验证|身份验证|身分验证|邮箱验证|一次性|
             重置}{码|代码}
         动态{密码|口令}, 一次性口令
+        {second|2nd} factor {code|is}, safekey, {codigo|pin} de login, {ihre|deine} {einmal|tan} nummer, 通行码
     """,
     SECRET | PASSWORD: """
-        {temporary|temp|initial|provisional|generated|starter|default|first time|login|account|app} password
+        {temporary|temp|initial|provisional|generated|starter|default|first time|login|account|app|one off|interim}
+            {password|pass|passphrase}
         {reset|set|changed} {your|the} password to, 密码{|已}{重置|重设|设置}为
         {senha|palavra passe} {temporaria|provisoria|inicial|de primeiro acesso}
-        {contrasena|clave} {temporal|provisional|provisoria|inicial}, clave de acceso {temporal|provisional}
+        {contrasena|clave} {temporal|provisional|provisoria|inicial|transitoria}, clave de acceso {temporal|provisional}
         {temporare|vorlaufige|vorubergehende|initiale}{s|n|} {passwort|kennwort}
         {start|initial|erst|ubergangs}{| }{passwort|kennwort}
         mot de passe {temporaire|provisoire|initial}
@@ -92,17 +122,21 @@ PHRASES = {
         {codigo|codigos|chave} de {recuperacao|backup|emergencia}, codigos {de reserva|reserva|alternativos}
         {codigo|codigos|clave} de {recuperacion|respaldo}, codigos de {seguridad|seguranca|verificacion}
         {wiederherstellungs|backup|ersatz|notfall|sicherungs}{| }{code|codes|schlussel}
-        {code|codes|cle} de {recuperation|secours|sauvegarde}
+        {code|codes|cle|cles} de {recuperation|secours|sauvegarde}
         {リカバリー|リカバリ|バックアップ|回復|復旧|復元|予備|復旧用|緊急用}{コード|キー}
         {恢复|备用|备份|复原|救援|应急|备用验证|备援}{码|代码|密钥}
+        rescue {key|code|codes}
     """,
     CODE: """
         code, codes, *code, passcode, pass code, pin, pin code, pin number, token, tan, digits, digit number
         codigo, codigos, chave, clave, nip, zahlenfolge, folgende zahl, digitos, ziffern, zahlencode, geheimzahl, chiffres
         {numeros|numero} {abaixo|a seguir}, siguiente numero, {number|numbers} below, {the|this|following} number, 数字
         {下記|以下|次}の番号, コード, 暗証番号, パスコード, 桁の{数字|番号}, 代码, 码, 位数字, 口令
+        characters, figures, algarismos, numeros, cifras, caracteres, zahl, zeichenfolge, stellige*, zeichen, *pin
+        桁, 文字列, 合言葉, 位数, 字符
+        jeton, suite que voici, passcodes
     """,
-    CODE | CONFIRM: """
+    CODE | LIKELY_CODE: """
         {confirmation|access|authorization|authorisation|approval|activation|secure|secret|unlock} {code|pin}
         codigo de {confirmacao|acesso|autorizacao|ativacao|activacao|confirmacion|acceso|autorizacion|activacion}
         clave de {confirmacion|autorizacion}
@@ -113,6 +147,8 @@ PHRASES = {
     PASSWORD: """
         password, passphrase, pwd, senha, palavra passe, contrasena, clave, clave de acceso
         passwort, kennwort, mot de passe, mdp, パスワード, 密码
+        passwords, *passwort, *kennwort, {passworts|passwortes|kennworts}, senhas, contrasenas, mots de passe
+        pw, 口令
     """,
     ACTION: f"""
         {{reset|resetting|recover|set|set up|create|choose|pick}} {{|your |my |the |a |a new |new |your new }}password
@@ -201,7 +237,8 @@ PHRASES = {
         无需密码, 绑定{{邮箱|信箱}}, {{邮箱|信箱}}绑定
     """,
     SIGN_IN: """
-        {sign|log|signing|logging} {|you |me }{in|on|into}, signin, login, logon, username, user name, user id
+        {sign|log|signing|logging|signed|logged} {|you |me }{in|on|into}, signin, login, logon, username
+        user name, user id
         {access|get into|get back into} {your|my} account, {two|2|multi} {factor|step}, 2fa, mfa, credentials
         new {device|computer|browser}, change {|your |my }password
         secure link, access your {dashboard|workspace|portal}, {create|created|creating} {an|your} account, signing up
@@ -214,13 +251,22 @@ PHRASES = {
         connexion, connecter, connectez, identifiant, identifiants, deux {facteurs|etapes}, nouvel appareil
         ログイン, サインイン, ユーザー名, {二|2|２}{段階|要素}, 新しい{デバイス|端末}
         登录, 登入, 登陆, 用户名, 使用者名称, 两步, 双重, 新{设备|装置}
+        logged {on|in}, signed on, logins, sign ins, {get|gets|got|getting|let|lets} {|you |me |it |us }{|back }{in|into}
+        into your account, locked out, unlock*, session, second {factor|step}, be in, straight in, your profile
+        sessao, entra, entre com, entrou, logar, logad*, segundo fator, desbloque*, destrav*, bloquead*, primeiro acesso
+        sesion, ingreso, entres, entras, segundo factor, identificar*, identificacion, {estas|estaras} dentro
+        eingeloggt, angemeldet, logg*, {melde|meldest du} dich, melden sie sich, entsperr*, {|aus}gesperrt, *anmeldung
+        zweite{|r|n} {faktor|schritt}, {bist du|sind sie} drin, *login
+        connect{e|ee|es|ez vous|ent}, se connecter, reconnect*, debloq*, bloque, second facteur, identifie, identifier
+        入れます, 入れません, で入って, ロックを, ロック解除, 要素認証, 段階認証, マイページ
+        登进, 进入{|你的|您的}{账户|账号}, 解锁, 锁定, 锁了, 二次验证, 双因素, 登上
     """,
     SIGN_IN | PASSWORD: """
         new password, nova senha, nova palavra passe, nueva {contrasena|clave}, neue{s|n} {passwort|kennwort}
         nouveau mot de passe, 新しいパスワード, 新パスワード, 新密码
     """,
-    SIGN_IN | CONFIRM: """
-        to {sign|log} {|you |back }{in|into|on}, to login, {signed|logged} {in|into}, to access your account
+    SIGN_IN | TO_SIGN_IN: """
+        to {sign|log} {|you |back }{in|into|on}, to login, to access your account
         to {complete|finish} {this|the|your} {|online |card }{payment|transfer|transaction}
         para {entrar|acessar|aceder|fazer login|iniciar sessao|iniciar sesion|acceder|ingresar}
         {zur|fur die|fur ihre|fur deine} anmeldung, zum {anmelden|einloggen|login}, anzumelden, einzuloggen
@@ -228,6 +274,19 @@ PHRASES = {
         pour {vous|te} connecter, pour acceder a {votre|ton} {compte|espace}
         pour vous {identifier|authentifier}
         ログインする, ログインでき, サインインする, ログイン画面, {即可|以|用于|进行}{登录|登入}
+        {to|for} {get|getting|logging|signing} {|you |back }{in|into|on}, to get {|back }to your account
+        {sign|log|let} you in
+        {signs|logs|lets|gets} you {|straight |back |logged |signed }{in|into}, {be|you're|you are} {signed|logged} in
+        {prove|sure} {it's|it is} you, to {access|open|unlock|reach} {your|the} {|online }account
+        to {authenticate|continue}
+        para {concluir|completar|continuar|finalizar} {|o |a |seu |su |tu |el }{acesso|acceso|ingreso|entrada|autenticacao}
+        para {iniciares sessao|logar|voltar a entrar|volver a entrar|identificarse|identificarte|autenticarse}
+        {accede|acceda|entra|entre} {a|en} {tu|su} {panel|cuenta}, {abre|inicia} tu sesion
+        {bist du|sind sie} {angemeldet|eingeloggt}, in {dein|ihr} konto, {meldet|loggt} {dich|sie}, fur den login
+        pour {ouvrir|reouvrir} {|ta |votre |une }session, vous etes connecte*, {vous|te} connecte
+        pour {la|votre} connexion
+        ログインに{は|必要}, ログインが完了, ログインを{続|終}, 用于登录, 用来登录, 本次登录, 直接登录
+        {complete|finish} your {sign on|logon}, para se {conectar|logar}, para conectarte
     """,
     CONFIRM: """
         verif*, confirm, authenticat*, authori{ze|se}, approve, your approval, activate, validate, identity
@@ -242,6 +301,9 @@ PHRASES = {
         認証, 承認, 有効化, 验证, 激活, 授权, 批准, 认证
         核准, 手続きを続, セキュリティ確認
         有効に, 许可, 允许, 启用
+        approval, approving, authorizing, authorising, autoriz*, aprove, aprueba, apruebe, firmar, firme, assinar, frei
+        bestatig*, legitimier*, genehmig*, confirmant, validant, 確かめ, 確認のため, 验身, 核验, 放行
+        apruebalo, confirmalo, firmelo, prouvez, prove, signer, a signer
     """,
     ENTER: """
         enter, entering, type, input, use, paste, copy, key in, supply, submit, provide
@@ -250,6 +312,13 @@ PHRASES = {
         geben sie, gib, eingeben, verwende, verwenden, nutze, nutzen
         saisissez, saisir, saisis, entrez, tapez, utilisez, renseignez, indiquez, copiez
         入力, 输入, 填写, 填入, 使用
+        typing, typed, entered, {put|pop|punch|tap} {it|this|that|them|these} {in|into}, fill in, when {asked|prompted}
+        {asking|asks|waiting} for, mete, coloque, coloca, preencha, escreva, escreve, insere, introduz, introduzir, copie
+        informar, pon, ponga, poner, marca, teclee, introducir, introducelo, ingresalo, escribelo, copia, copialo, pega
+        tipp, tippe, tippen, eintippen, eintragen, tragen sie, trag, trage, eingabe*, einzugeben, eingegeben, kopier*
+        tape, taper, saisie, saisissant, renseigner, renseigne, reporter, recopi*, collez, mets
+        打ち込, 入れて, 入れる, 入れれば, 貼り付, 填, 键入, 粘贴, 贴上
+        tecle, ingresando, introduciendo, digitando, informando, entrant, tapant, 输一下
     """,
     OPEN: """
         click*, tap, link, button, url, clique, clicar, toque, botao, ligacao, clic, pulsa, pulse, enlace, boton
@@ -265,6 +334,10 @@ PHRASES = {
         {nicht|niemals|nie} weiter*, niemandem, an niemanden, an dritte, niemals
         ne {|le |la |les }{partagez|communiquez|transmettez|divulguez|transferez}, {a|avec} personne
         第三者, 他人, 誰にも, 教えない, 共有しない, {勿|不要|不得}{泄露|泄漏|告诉|告知|分享|转发|透露|将|向|提供}, 任何人
+        nobody, no one, anyone, anybody, to yourself, {just|only} for you, you alone, scam*, somewhere safe, safe place
+        ninguem, nao {passe|conte|mostre}, lugar seguro, local seguro, nadie, no {|la |lo }{comunique|dicte|dictes|des}
+        niemand, keinem, sicher auf*, nur fur {sie|dich}, aucun conseiller, {gardez|garde} le pour, lieu sur, confidentiel
+        見せない, 伝えない, 転送しない, 安全な場所, 大切に保管, 别给, 别告诉, 别人, 骗子, 保密, 妥善保
     """,
     NEVER_ASKED: """
         {never|will ever|will not|won't} {ask|asks|request}
@@ -281,11 +354,15 @@ PHRASES = {
         {expire|expirera} dans, {valable|valide} {pendant|pour|durant}, est valable
         有効期限, 有効時間, 分間, 分以内, 時間以内, 時間有効
         分钟, 小时内, 有效期, 失效
+        minute, min, half an hour, quarter of an hour, the hour, lapses, times out, meia hora, media hora, viertelstunde
+        halbe{|n} stunde, quart d'heure, demi heure, 分で, 分を過, 作废, 过期
     """,
     SHORT_LIVED | SINGLE_USE: """
         {used|use|works|work|usable|valid} {|only |it }once, only once, single use, one time use
         uma {|unica |so }vez, uso unico, {una|una sola|solo una} vez, un solo uso, nur {einmal|einmalig}
         une seule fois, usage unique, {一|1}{度|回}{のみ|限り|だけ}, 使用一次, 一次有效
+        once each, one use, one go, once only, each {|one |code }works, so serve, solo sirve, une fois, je einmal
+        genau einmal, 各1回, 今回に限, 仅限一次, 只能用一次
     """,
     ACCOUNT: """
         e mail, email, email address, e mail address, your address, new address, identity, device, browser, computer
@@ -295,10 +372,17 @@ PHRASES = {
         konto, *konto, e mail adresse, identitat, gerat, registrierung, zugang, zugriff
         compte, adresse {e mail|email|mail|electronique}, courriel, identite, appareil, inscription, acces, tentative
         メールアドレス, アカウント, 端末, デバイス, 登録, 本人, 邮箱, 信箱, 电子邮件, 账户, 账号, 设备, 装置, 身份, 注册
+        accounts, phone, laptop, tablet, machine, console, celular, telemovel, computador, notebook, movil, portatil
+        ordenador, computadora, tableta, handy, rechner, smartphone, ordinateur, portable, tablette
+        スマートフォン, スマホ, パソコン, タブレット, 手机, 电脑, 平板
     """,
     RENEW: """
         reset*, forgot*, lost, recover*, restore, redefin*, esquec*, recuper*, repor, restablec*, reestablec*, olvid*
         zuruck*, vergessen, wiederherstell*, reinitialis*, oubli*, 再設定, リセット, 忘れ, 重置, 重设, 找回, 忘记
+        {pick|choose|set|make} {your own|a new one|another}, {change|replace|swap} it, first {time|login|sign in}
+        trocar, troque, alterar, altere, cambiala, cambiarla, cambiar, cambie, andern, andere, neu vergeben
+        changer, changez
+        modifier, 初期化, 初回, 再発行, 変更して, 首次, 修改, 改成
     """,
     NOT_YOU: """
         {didn't|did not|haven't|have not} {request*|ask*|make|initiate*|try|attempt*|sign up|create|register}
@@ -312,6 +396,9 @@ PHRASES = {
         心当たり, 覚えのない, 覚えがない, 破棄, 無視して
         {非|不是|并非}{|您|你}本人, 忽略{此|本|这}, 请忽略, {没有|未|并未}{请求|申请|要求|发起|提出}
         若是{您|你}本人
+        {not|wasn't|isn't} {me|yours}, is this you, was {this|it|that} you, you {aren't|weren't|are not|were not} trying
+        {e|foi} voce, eres tu, no {ha sido|fue|es} usted, {sind sie|bist du|waren sie|warst du} das, nicht {sie|du}
+        pas vous, pas toi, est ce {|bien }vous, ご本人, 是{你|您}吗, 本人操作
     """,
     NOT_YOU | REQUESTED: """
         {received|got} a request, {you|someone|somebody} {|has |have |recently |just }{requested|asked to|asked for}
@@ -335,7 +422,7 @@ PHRASES = {
             conference|host|room|building|license|licence|employee|branch|bank|diagnostic|game} {code|pin}
         {meeting|webinar|wifi|wi fi|wlan|network|guest|zip|pdf|file|document} {password|passcode}
         postcode, barcode, unicode, encode, decode, {ending|ends} {in|with}, ending, last {4|four} digits
-        username, user name, user id, login id, id, ref, reference, phone, tel, fax, call, ip, ip address, iban, sku
+        username, user name, user id, login id, id, ref, reference, tel, fax, call, ip, ip address, iban, sku
         {numero|codigo|n|no} {do|da|de|del|de la} {pedido|encomenda|rastreio|rastreamento|reserva|fatura|cliente|conta|
             protocolo|retirada|levantamento|erro|desconto|barras|produto|reuniao|chamado|entrega|seguimiento|factura|
             cuenta|recogida|error|descuento|producto|reunion|referencia|envio|socio|rastreo|indicacao|cupon}
@@ -359,6 +446,12 @@ PHRASES = {
         {取件|取货|提货|取餐|取票|优惠|折扣|兑换|邀请|错误|状态|二维|条形|推荐|促销|订位|预订|源|追踪}{码|代码}
         {会议|入会|门禁|门锁|开门|解压|无线|网络}密码, 提取码, 邮编, 邮政编码, 邮递区号, 电话, 热线, 用户名, 末四码, 号码
         {股票|基金|证券|商品|产品|课程|银行|税务}代码
+        terminal, total, subtotal, balance, amount, importe, valor, saldo, betrag, montant, 金額, 金额
+        matricula, expediente, ramal, durchwahl, poste, 内線, 分机, 請求番号
+        {purchase|order|booking|payment} confirmation, {cost|expense} {centre|center}, meter, device id
+        device name, browser version
+        {numero|n} de {confirmation|confirmacao|confirmacion}, chave {pix|de acesso}, zahler*, verwendungszweck
+        户号, 学号
     """,
     OTHER_THING: """
         order, invoice, ticket, case, issue, bug, build, commit, version, release, flight, room, suite, box, port
@@ -372,22 +465,22 @@ PHRASES = {
     OTHER_USE: """
         meeting, meetings, webinar, conference, dial in, join by phone, video call, zoom meeting, google meet
         join {the|your|this} {call|session|class|visit}, telehealth, zoom call
-        door, doors, gate, keypad, lockbox, lock box, key safe, locker, garage, alarm, padlock, entrance, lobby
+        door, doors, gate, keypad, lockbox, lock box, key safe, locker, garage door, alarm, padlock, entrance, lobby
         wifi, wi fi, wlan, ssid, router, hotspot, voicemail, printer, sim, puk
         discount, coupon, voucher, promo, checkout, sale, free {shipping|delivery}, off your, gift card, redeem
         booking, booked, reservation, flight, check in, boarding, itinerary, hotel, appointment, box office
-        parcel, courier, your driver, the driver, pickup, pick up, collect, shipment, zip file, pdf, archive
+        parcel, courier, your driver, the driver, pickup, {for|your|to} pick up, collect, shipment, zip file, pdf, archive
         your table, party of, guests, tickets, seat, seats, your stay, your trip, rental, parking, voting, tracking
         reuniao, porta, portao, portaria, fechadura, cacifo, armario, desconto, cupom, cupao, carrinho, frete gratis
-        reserva, voo, embarque, retirada, retirar, entregador, estafeta, motorista, consulta, vale presente
+        reserva, voo, embarque, retirada, retirar, entregador, estafeta, motorista, vale presente
         ingresso, ingressos, bilhete, viagem, hospedagem, apartamento, predio, comprovante, comprovativo
-        nota fiscal, nfs e, certidao
+        certidao
         chamada de video, videochamada, videoconferencia
         reunion, videollamada, puerta, taquilla, cerradura, descuento, cupon, cesta, carrito, envio gratis
         vuelo, recogida, recoger, repartidor, paquete, cita, tarjeta regalo
         entradas, billete, viaje, alojamiento, edificio, buzon, mostrador
         *besprechung*, *konferenz*, einwahl*, tur, haustur, *eingang, schlusselbox, schlusselkasten, schließfach
-        *rabatt*, gutschein*, warenkorb, kasse, buchung, reservierung, flug, abhol*, packstation, paket, zusteller
+        *rabatt*, gutschein*, warenkorb, buchung, reservierung, flug, abhol*, packstation, paket, zusteller
         fahrkarte, *wohnung, schlusseltresor, tiefgarage, einlos*, sparst, sparen, tisch
         visioconference, porte, portail d'entree, immeuble, casier, boite a cles, reduction, remise, panier
         carte cadeau, vol, embarquement, colis, point relais, livreur, consigne, rendez vous
@@ -400,6 +493,16 @@ PHRASES = {
         预订, 预约, 订位, 订房, 航班, 入住, 解压, 网盘链接, 无线网
         取票, 购票, 影院, 发票, 発券, 引換
         面談, 面接, アンケート, 受け取り
+        basket, cart, offer, deal, treat, birthday, savings, oferta, ofertas, promocao, promocion, sacola, ganhe, regalo
+        canjea*, presente, angebot*, geschenk*, offre, cadeau, 円引き, 特典, 限定, ポイント, 立减, 福利, 积分, 满减
+        zoom, teams, webex, lesson, lecture, tutoria, seminar*, 面会, 腾讯会议, 直播
+        carrier, dispatched, shipped, delivery, delivered, package, transportadora, entrega, correios, envio, enviado
+        sendung*, versand*, lieferung, livraison, expedi*, 配送, 配達, 発送, お届け, 物流, 发货, 驿站
+        keys, key box, llaves, cajetin, chaves, schlussel, cles, 鍵, 钥匙
+        half price, premium, {mitad|metade} {de|do} {precio|preco}, moitie prix, halben preis, 半額, 半价
+        expense*, dial, book {club|group}, van, depot, rsvp, party, sommerfest, badge, event, evento
+        veranstaltung, evenement
+        free month, minimum spend
     """,
     OTHER_USE | OTHER_PURPOSE: """
         {meeting|webinar|conference} {id|number}, join {the |zoom |your |}{meeting|webinar|call}, dial in, join by phone
@@ -408,7 +511,7 @@ PHRASES = {
         at the {counter|desk|front desk|door|gate|kiosk|store|till|reception}, show {it|this|the code|this code}
         {pickup|pick up|collection} {code|pin|verification}, your certificate
         id {da|de} reuniao, fechadura, cacifo, {ao|para o} {entregador|estafeta|motorista}, no balcao, apresente
-        vale presente, cartao presente, na portaria, no carrinho
+        nota fiscal, nfs e, vale presente, cartao presente, na portaria, no carrinho
         id de {|la }reunion, cerradura, taquilla, al {repartidor|conductor|mensajero}, mostrador, muestra {este|el}
         tarjeta regalo, en la cesta, al pagar
         besprechungs id, schlusselbox, schlusselkasten, schlusseltresor, packstation, {dem|beim} {zusteller|fahrer}
@@ -419,7 +522,8 @@ PHRASES = {
         会议号, 入会, 快递柜, 快递员, 骑手, 出示, 店员, 提货, 自提, 取票, 门锁, 礼品卡
     """,
     OTHER_LINK: """
-        unsubscribe, opt out, preferences, privacy, terms, help, support, contact*, faq, learn more
+        unsubscribe, opt out, preferences, privacy, terms, help, support, contact us, contacto, contactez nous
+        faq, learn more
         instructions, read {more|on}
         {view|read|open} {|the |this |your |it }{online|in browser|order|invoice|receipt|document|ticket|statement|
             article|issue|story|file|folder|pull request|activity|booking|details}, in your browser instead
@@ -434,6 +538,11 @@ PHRASES = {
         lire la suite, suivre, suivi
         配信停止, 配信解除, プライバシー, 利用規約, ヘルプ, 問い合わせ, 問合せ, よくある, サポート, 詳しくは
         退订, 取消订阅, 隐私, 条款, 帮助, 客服, 联系我们, 了解更多, 阅读全文, 说明中心
+        stop {these|them|receiving}, leave {the|this} list, {darme|dar} de baja, baja, sair da lista, deixar de receber
+        austragen, ne plus recevoir, 不再接收
+        {recent|account|your} activity, sessions, historico, atividade*, actividad, activite, aktivitat*
+        conseils, 利用履歴, 登录记录
+        what's changing, starter guide
     """,
     OTHER_CONTENT: """
         shared, document, file, folder, spreadsheet, invoice, statement, bill, order, survey, invited, subscription
@@ -444,8 +553,15 @@ PHRASES = {
         geteilt, freigegeben, dokument*, datei*, ordner, rechnung, kontoauszug, umfrage, eingeladen, termin, teilnahme
         partage, fichier, dossier, facture, releve, sondage, commande, invite, abonnement, presence
         共有しま, 共有され, 資料, ファイル, 請求書, 明細, アンケート, 注文, 共享, 文档, 文件, 账单, 发票, 问卷, 订单
+        sheet, slides, deck, draft, notes, album, photos, edit, agenda, contract, rota, payslip, planilha, fotos, contrato
+        recibo, hoja, comprobante, nomina, tabelle, vertrag, beleg, quittung, tableau, contrat, recu de, compte rendu
+        シート, 様式, 写真, 契約, 領収, 請求, 議事録, 表格, 相册, 合同, 收据, 值班表, 纪要
+        doc, write up, slides, chapter, thesis, capitulo, tese, diapos, 缴费, 账单, cotisation, cuota, pay, 仕様
     """,
-    LONG_LIVED: "days, weeks, dias, semanas, tage, tagen, wochen, jours, semaines, 日間, 日以内, 天内, 天后",
+    LONG_LIVED: """
+        days, weeks, {3|5|7|10|14|15|30|60|90} dias, semanas, tage, tagen, wochen, jours, semaines, 日間, 日以内
+        天内, 天后
+    """,
     REPORT: """
         {was|been|successfully} {|successfully |just |recently }{changed|updated|reset|verified|confirmed|enabled|
             disabled|added|removed|used|activated|regenerated}, password {changed|updated}, successful*, is complete
@@ -476,13 +592,35 @@ PHRASES = {
         how {to|do|does|we|can}, why, tips, ticket, fix, fixes, fixed, bug, pull request, merge request, commit
         code review, newsletter, digest, this week, {not|isn't|never} {working|arriv*|receiv*}, can't, broken
         question, template, design, copy for, flow, outage, incident, phishing, scam*, introducing, feature
-        best practices, {can|could} you, hi {team|all}, failing, fails, staging, regression, policy, training
+        best practices, hi {team|all}, failing, fails, staging, regression, training
         dicas, chamado, nao {consigo|chega|recebo|funciona}, duvida, golpe*, como {criar|proteger|funciona}, por que
         consejos, no {puedo|llega|recibo|me llega}, incidencia, estafa*, duda, como crear
         warum, tipps, frage, {funktioniert|klappt|kommt} nicht, storung, betrug*, so {schutzen|schutzt|funktioniert}
         comment, pourquoi, conseils, {ne|n'} {fonctionne|recois|arrive} pas, arnaque*
         届かない, 届きません, できない, できません, なぜ, 不具合, 修正, フィッシング, 詐欺
         收不到, 如何, 为什么, 怎么, 工单, 修复, 诈骗, 周报, 评审
+        {three|four|five|3|5|7} ways, what's new, news, we asked, full story, fraud*, {how|what} it works
+        customer {says|reports|writes}
+        novidades, novedades, como funciona, connexion impossible, {ne|n'} recoi*, neuigkeiten, actualites, 対策
+        コラム, 小贴士
+        偽の, にご注意, 見分け, 记事, 課件, 课件, is coming, last year
+    """,
+    SCREEN: """
+        page, screen, window, app, prompt, prompted, field, box, boxes, portal, vpn, launcher, tv, website
+        pagina, tela, ecra, janela, aplicativo, aplicacao, campo, campos, pantalla, ventana, aplicacion, casilla
+        seite, *seite, bildschirm, *fenster, *feld, *portal, ecran, fenetre, appli, application, champ, espace, portail
+        画面, ページ, アプリ, 欄, ブラウザ, 页面, 网页, 窗口, 画面, 浏览器, 应用, 客户端
+    """,
+    PAYMENT: """
+        payment, transfer, purchase, transaction, withdrawal, payee, pagamento, transferencia, compra, transacao, pix
+        operacao, pago, transaccion, operacion, *zahlung, uberweisung, dauerauftrag, transaktion, einkauf
+        paiement, virement, achat, operation, beneficiaire, 振込, 送金, 決済, 取引, 支付, 转账, 付款, 交易, 消费
+    """,
+    FAULT: """
+        error, errors, failed, fails, failure, exception, crash*, commit, pushed, merge, merged, branch, test
+        tests, deploy*
+        server, logs, timeout, erro, falha, falhou, servidor, fallo, fehler*, fehlgeschlagen, erreur, echec, echoue
+        serveur, エラー, 障害, 不具合, 失敗, サーバー, 错误, 报错, 失败, 故障, 服务器
     """,
     MARKER: "sign in {code|link} hidden, console account link hidden",
 }
@@ -518,7 +656,10 @@ POSSIBLE_URL_WORDS = """
     anmeld*, bestaetig*, valider
 """
 HARMLESS_URL_WORDS = """
-    unsub*, optout, opt out, preferences, privacy, terms, help, faq, blog, article, articles, docs, document, documents
+    unsub*, baja, abmelden, abbestellen, desinscri*, desabonn*, descadastr*, leave, download*, edit, sheet*, folder*, doc
+    activity, notification*, appointment*, track, tracking, album*, courses, guide*, column, atividade
+    actividad, activite, optout, opt out, preferences, privacy, terms, help, faq, blog, article, articles, docs
+    document, documents
     subscribe, subscription, subscriptions, certificate, pay, deploys, messages, j, meet, join
     wiki, commit, commits, pull, pulls, merge requests, issues, blob, tree, compare, runs, ticket, tickets, browse
     order, orders, invoice, invoices, booking, reservation, rsvp, survey, newsletter, posts, news, meeting, share, file
