@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest -n 3 --dist worksteal -m "not fleet and not pages"
 # The tests start hundreds of processes, and each would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 # These start a Console of their own, or a browser, as a new user would.
-END_TO_END := deploy install journeys operations
+END_TO_END := deploy formats install journeys operations
 # The database makes no difference to these.
 MACHINE_SIDE := channels cli deploy install practice_google presets sandbox
 
@@ -18,7 +18,7 @@ help:
 	@echo "make demo [PORT=8000]  Try the Console with a practice mailbox"
 	@echo "make run [PORT=8000]   Run it for real use"
 	@echo "make test [ARGS=...]   Run the tests on SQLite; ARGS go to pytest"
-	@echo "make test-journeys     Test first starts, the demo, the main journeys, backup and restore"
+	@echo "make test-journeys     Test first starts, the demo, the main journeys, backup, restore and old data"
 	@echo "make test-postgres     Run the server's tests on a throwaway PostgreSQL"
 	@echo "make test-fleet        Test real workers, with a throwaway PostgreSQL and Redis"
 	@echo "make test-pages        Check every page and journey with axe; SCREENSHOTS=folder takes pictures instead"

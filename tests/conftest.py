@@ -7,6 +7,7 @@ import threading
 import pytest
 import uvicorn
 from django.core.cache import cache
+from django.db.models.signals import post_migrate
 from hypothesis import settings as hypothesis_settings
 
 from demo.google import PracticeGoogle
@@ -17,6 +18,8 @@ from tests.ways_in import WAYS_IN
 
 # pytest would turn it on, and the practice Google would then log every search.
 logging.getLogger("uvicorn.access").disabled = True
+# The Console does not use Django's permissions, and making them again after each test takes a fifth of its time.
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
