@@ -25,16 +25,19 @@ from connectors.mail.sign_in.masking import Passage, Plain
 _SHRINK = 2.0
 # Masking another number in a mail that has a secret does little harm.
 _BESIDE_A_SECRET = 0.15
-# Signals that are rare in the tuning mail, or shown wrongly by a few odd look-alikes, count at least this much.
+# Floors, set by hand, for signals that must decide plain cases whatever a few odd look-alikes suggest.
 _AT_LEAST = {
     "layout:called a secret outright": 7.0,
+    "layout:the code that the title announces": 4.5,
+    "layout:a usual code under a secret's title": 1.5,
     "name:action": 2.5,
     "name:secret": 2.0,
-    "title:secret": 1.2,
+    "title:secret": 1.0,
     "title:code": 0.8,
-    "anywhere:recovery": 1.5,
+    "near:recovery": 1.5,
     "address:sign-in word": 3.0,
 }
+_FORWARD = "---------- Forwarded message ---------\nFrom: Ana <ana@x.example>\nSubject: {}\nTo: <mia@acme.example>\n\n"
 _CODE = re.compile(r"[0-9][0-9 -]{2,9}[0-9]|(?=.*[0-9])[A-Z0-9-]{5,9}")
 
 
@@ -57,6 +60,14 @@ def with_other_values(mails: list[Mail]) -> list[Mail]:
             subject, body = mail.subject.replace(old, new), mail.body.replace(old, new)
             copies.append(replace(mail, subject=subject, body=body, secret=mail.secret and new))
     return copies
+
+
+def forwarded(mails: list[Mail]) -> list[Mail]:
+    """Copies whose snippets end sooner, as a forward's header takes up most of them."""
+    return [
+        replace(mail, subject=f"Fwd: {mail.subject}", body=_FORWARD.format(mail.subject) + mail.body)
+        for mail in mails
+    ]
 
 
 def candidates_in(mail: Mail) -> Iterator[tuple[str, Example]]:
@@ -118,7 +129,8 @@ def _save(tables: dict[str, dict[str, float]]) -> None:
 
 def main() -> None:
     mails = load("tuning")
-    found = [pair for mail in mails + with_other_values(mails) for pair in candidates_in(mail)]
+    varied = mails + with_other_values(mails) + forwarded(mails[::4])
+    found = [pair for mail in varied for pair in candidates_in(mail)]
     tables = {name: fit([one for table, one in found if table == name]) for name in ("code", "link")}
     # Whether a mail is hidden depends on what those two tables find in it.
     _save(tables)

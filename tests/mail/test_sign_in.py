@@ -32,7 +32,7 @@ def test_96_in_100_unseen_mails_are_handled(secrets):
 
 
 def test_few_look_alikes_have_any_mask():
-    results = [mail.is_unchanged() for mail in TUNING if mail.keep]
+    results = [mail.is_unchanged() for mail in load("held_out") if mail.keep]
     rate = sum(results) / len(results)
     assert rate >= 0.96
 
@@ -70,6 +70,20 @@ def test_few_look_alikes_have_any_mask():
         ("Fwd: 482913 is your sign-in code", "", f"Fwd: {CODE} is your sign-in code"),
         ("Temporary password: maple-otter-river", "Welcome", f"Temporary password: {CODE}"),
         ("Meeting ID: 884 1022 7731\nPasscode: 771204", "", "Meeting ID: 884 1022 7731\nPasscode: 771204"),
+        ("Your verification code is 2010.", "", f"Your verification code is {CODE}."),
+        ("Your verification code is KATEMO.", "", f"Your verification code is {CODE}."),
+        ("Your temporary password is: @gwfWicph3%i", "", f"Your temporary password is: {CODE}"),
+        ("Dein Code: 7396", "Dein Code", f"Dein Code: {CODE}"),
+        (
+            "To: <mia@acme.example> Hi Mia, 482913 Thanks",
+            "Fwd: Your verification code",
+            f"To: <mia@acme.example> Hi Mia, {CODE} Thanks",
+        ),
+        (
+            "Click to sign in: https://a.example/l?token=zVU_CWm_qMJpJ-JRCyhl3jsoWlEg9X6dll0wd",
+            "",
+            f"Click to sign in: {LINK}",
+        ),
         ("Use KQXZMP to log in.", "", f"Use {CODE} to log in."),
         ("Order 582047: your login code is 482019.", "", f"Order 582047: your login code is {CODE}."),
         ("Your login code is 482019 \ud800", "", f"Your login code is {CODE} \ud800"),
@@ -106,6 +120,12 @@ def test_a_wrapped_link_is_masked_to_its_end(prefix):
         ("Reset your password", "We received a request to reset your password. Click the", True),
         ("Your password was reset", "If you did not reset your password, click the link", False),
         ("How do I reset my password?", "I click the reset link and nothing happens.", False),
+        ("Password reset", "Hi Mia, can you reset my password? Thanks, Ben", False),
+        (
+            "Magic link login",
+            "Hi team, I'd like us to discuss magic link login at Thursday's planning.",
+            False,
+        ),
         ("Dinner", "The login code is 482019, by the way. See you at eight.", False),
     ],
 )

@@ -44,11 +44,12 @@ _SYSTEM_IDS = {label_id.casefold(): label_id for label_id in (*PLACES, *MARKS)} 
 _LABEL_OPERATORS = {"label", "l", "in", "is"}
 # These match the text of a mail, in which a secret may stand. A plain word has the operator "".
 _TEXT_OPERATORS = {"", "subject", "filename", "header"}
-# A secret that is made of words is only recognized beside a label such as these.
+# The usual labels of a secret that is made of words. The list must stay short enough for a search's address.
 PASSWORD_WORDS = query.parse(
-    "{password passphrase passcode phrase code codes pin senha palavra-passe código códigos contraseña clave"
-    ' Passwort Kennwort Startpasswort Initialpasswort Einmalpasswort Anmeldecode "mot de passe"'
-    " パスワード コード 密码 密碼 验证码 驗證碼 口令}"
+    "{password passphrase passcode phrase code codes pin token otp senha palavra-passe código códigos contraseña"
+    " clave Passwort Kennwort Startpasswort Initialpasswort Einmalpasswort Einmalkennwort Anmeldecode Einmalcode"
+    ' Sicherheitscode Bestätigungscode Verifizierungscode Zugangscode Wiederherstellungscode "mot de passe"'
+    " パスワード コード 認証番号 密码 密碼 验证码 驗證碼 校验码 口令}"
 )
 _DATE_OPERATORS = {"after": "after", "newer": "after", "before": "before", "older": "before"}
 _BINS = {"SPAM", "TRASH"}

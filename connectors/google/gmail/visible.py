@@ -158,10 +158,10 @@ class VisibleMailbox:
         has_fetched = False
 
         def list_page(token: str, count: int) -> tuple[list[Resource], str | None]:
-            page, risky = self._list(plan, token, count, terms)
+            page, to_check_here = self._list(plan, token, count, terms)
             if not is_current():
                 raise _LabelsChanged
-            to_check.update(message["id"] for message in risky)
+            to_check.update(message["id"] for message in to_check_here)
             return page.get("messages", []), page.get("nextPageToken")
 
         def is_known_hidden(listed: Resource) -> bool:
@@ -194,19 +194,20 @@ class VisibleMailbox:
         is_checked = bool(terms) and self.withholds_sign_in_mail
         # A page token belongs to one search, so the second search can only go with the first page.
         if is_checked and not token and not self._secrets.checks_every_match(terms):
-            page, risky = self._store.list_messages(
+            page, with_label = self._store.list_messages(
                 [plan, search_plan.mentioning_a_password(plan)], "", count
             )
-            # Google may cut a page short. Then it does not say which of the other matches name one.
-            if not risky.get("nextPageToken") or len(risky.get("messages", [])) >= count:
-                return page, risky.get("messages", [])
+            # If Google cut the second list short, any of the first list's matches could be missing from it.
+            if not with_label.get("nextPageToken") or len(with_label.get("messages", [])) >= count:
+                return page, with_label.get("messages", [])
         else:
             [page] = self._store.list_messages([plan], token, count)
         return page, page.get("messages", []) if is_checked else []
 
     def _would_confirm(self, message: Resource, terms: Sequence[str]) -> bool:
         # Reading the body takes time, and is needless if the row itself shows why the message matched.
-        if not (terms := self._secrets.unreadable(terms, messages.row_texts(message))):
+        not_in_row = self._secrets.unreadable(terms, messages.row_texts(message))
+        if not not_in_row:
             return False
         shown, not_shown = messages.searched_texts(self._store, message)
-        return self._secrets.would_confirm(terms, shown=shown, not_shown=not_shown)
+        return self._secrets.would_confirm(not_in_row, shown=shown, not_shown=not_shown)

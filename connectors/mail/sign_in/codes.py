@@ -11,11 +11,13 @@ from connectors.mail.sign_in.vocabulary import (
     LABELS,
     NOT_VALUES,
     OTHER_PURPOSE,
+    OTHER_TOPICS,
     PASSWORD,
     SECRET,
     TRIGGERS,
 )
 
+_OPENING_CHARS = 1500
 _NOT_VALUES = frozenset(fold(NOT_VALUES).split())
 # Quotation marks and the like before a value, and the word "is" in each language.
 _OPENING = r"[\s|*_\"'“„«「『【\[(>=→👉-]*"
@@ -37,7 +39,7 @@ _CANDIDATE = re.compile(
       | (?<=[0-9a-z])(?=[a-z]{0,2}[0-9])[0-9a-z]{3}\ (?=[a-z]{0,3}[0-9])[0-9a-z]{4}(?=\s|\Z)
         # "482019", "K7Q-X4M" and any other word but one of plain letters
       | (?![a-z]*+(?![0-9A-Z]|-[0-9A-Za-z]))[0-9A-Za-z]*+(?:-[0-9A-Za-z]++){0,12}+
-        # "kxqmpt" at the end of a line or sentence, and a digit at which a snippet was cut
+        # "kxqmpt" at the end of a line or sentence, and the first digit of a code that the end of a snippet cuts off
       | [a-z]{4,15}(?=\ *(?:[\n|]|\Z|[.。](?:\s|\Z))|\ [A-Z][a-z]|\ [a-z]{0,9}[0-9])
       | (?<=[0-9])\Z
     )(?![A-Za-zÀ-ɏ_@])""",
@@ -45,10 +47,12 @@ _CANDIDATE = re.compile(
 )
 _DIGIT = re.compile(r"[0-9]")
 _FOUR_DIGITS = re.compile(r"[0-9]{4}")
+_ONE_WORD = re.compile(r"[A-Za-z][a-z]*")
 _PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]*(?:-[A-Za-z][a-z]*)*")
 
 _DATE = "date, time or size"
-# The first shape that fits. None depends on which digits a code has, apart from the year.
+_USUAL_CODES = {"six digits", "seven or eight digits", "capitals and digits"}
+# A candidate has the first of these shapes that fits it.
 _SHAPES = {
     name: re.compile(pattern)
     for name, pattern in {
@@ -93,6 +97,9 @@ _IS_YOUR = re.compile(
     r"[\s*\"”»」】\]]*(?:(?:is|as|é|es|ist|als|est|como|comme)\s|[はがを是为為]|your\b)", re.IGNORECASE
 )
 _CLAUSE_END = re.compile(r"[.!?;]\s|[。！？]|[:：]\s*\S+\s|\S\n.*\S")
+_PASSWORD_FIELD = re.compile(
+    rf" ?(?:{_IS}[:：]?|[:：|])\s{{0,3}}(?=[!-~]{{0,63}}[#$%^&+~_@])(?![\w.+-]+@[\w-]+\.\w)([!-~]{{6,64}}(?<![.,]))"
+)
 _PERCENTAGE = re.compile(r"[0-9] ?[%％]")
 _LIST_GAP = re.compile(r"[\s,;|、，/•*·・-]+(?:\(?\d{1,2}[.):] *)?")
 
@@ -116,10 +123,15 @@ def candidates(text: str, cues: Cues) -> Iterator[Span]:
                 break
             if _could_be_code(text, *(span := _without_neighbour(match))):
                 yield span
+    # A password may have any sign at any place, so it is also looked for directly after its label.
+    for _, label_end, meaning in cues.all:
+        if meaning & PASSWORD and (field := _PASSWORD_FIELD.match(text, label_end)):
+            yield field.span(1)
 
 
 def _regions(cues: Cues) -> list[Span]:
-    regions = [(0, 1500)] if cues.context & TRIGGERS else []
+    """The parts of the text that are near a cue. A cue in the title counts for the text's opening."""
+    regions = [(0, _OPENING_CHARS)] if cues.context & TRIGGERS else []
     for start, end, meaning in cues.all:
         if meaning & TRIGGERS:
             if regions and start - signals.NEAR_AFTER <= regions[-1][1] + 100:
@@ -146,7 +158,7 @@ def _could_be_code(text: str, start: int, end: int) -> bool:
     if _DIGIT.search(value):
         # The end of a snippet may have cut a code short.
         return 4 <= len(value) <= 64 or (
-            (value.isdigit() or len(text) > 150) and text[end : end + 4] in ("", "…", "...")
+            (value.isdigit() or len(text) > signals.FULL_SNIPPET) and text[end : end + 4] in ("", "…", "...")
         )
     # An ordinary word is a candidate only where a value is expected.
     if _PLAIN_WORDS.fullmatch(value) and not _FIELD_BEFORE.search(text, max(start - 12, 0), start):
@@ -201,7 +213,9 @@ def _layout_of(text: str, span: Span) -> dict[str, object]:
         "before is": _IS_YOUR.match(text, end),
         "before a word": _WORD_FOLLOWS.match(text, end),
         "before a name": _NAME_FOLLOWS.match(text, end),
-        "where a snippet ends": len(text) - end < 40 and len(text) > 150 and "\n" not in text,
+        "where a snippet ends": len(text) - end < 40
+        and len(text) > signals.FULL_SNIPPET
+        and "\n" not in text,
         "near a percentage": _PERCENTAGE.search(text, max(start - 150, 0), end + 150),
         "starts a list": _DIGIT.search(text, start, end) and _starts_list(text, span),
     }
@@ -215,24 +229,33 @@ def _of_labels(text: str, span: Span, cues: Cues, shape: dict[str, object]) -> l
     # "482019 is your verification code."
     if not name and _IS_YOUR.match(text, end):
         name = next((cue[2] for cue in cues.between(end, end + 40) if cue[2] & LABELS), 0)
-    has_had_its_value = bool(label and _FOUR_DIGITS.search(text, label_end, start))
+    # A label with a number after it names that number, and not this one.
+    is_label_taken = bool(label and _FOUR_DIGITS.search(text, label_end, start))
     # In "Your PIN for this phone: 4820", the sentence's subject is "PIN", though another label is nearer.
     _, subject_end, subject = cues.last_before(start, SECRET | CODE | PASSWORD, reach=120)
     is_introduced = _POINTED_AT.search(text, max(start - 16, 0), start) and not _CLAUSE_END.search(
         text, subject_end, start
     )
     # "Your login code is expired" has no code in it, but a password may well be a word.
-    is_ordinary = _DATE in shape or (
-        shape["pronounceable"] and "-" not in text[start:end] and not name & PASSWORD
-    )
-    has_other_purpose = cues.meanings(start - 200, end + 120) & OTHER_PURPOSE
+    value = text[start:end]
+    is_word_here = shape["pronounceable"] and _ONE_WORD.fullmatch(value) and not name & PASSWORD
+    could_be_code = not is_word_here and (_DATE not in shape or value.isdigit())
+    nearby = cues.meanings(start - 200, end + 120)
+    title = 0 if cues.context & OTHER_TOPICS else cues.context
     facts = {
-        "after its label's value": has_had_its_value,
-        "called a secret outright": name & SECRET and not is_ordinary and not has_other_purpose,
+        "after another number": is_label_taken,
+        "called a secret outright": could_be_code and name & SECRET and not nearby & OTHER_PURPOSE,
+        "the code that the title announces": could_be_code
+        and name & title & CODE
+        and not nearby & OTHER_TOPICS,
+        # A snippet has no line breaks, so a code on a line of its own has only its shape to show for it.
+        "a usual code under a secret's title": title & SECRET
+        and not name
+        and not _USUAL_CODES.isdisjoint(shape),
     }
     return signals.of_facts("layout", facts) + signals.of_meanings(
         name=name,
-        label=0 if has_had_its_value else label,
+        label=0 if is_label_taken else label,
         subject=subject if is_introduced else 0,
         before=cues.meanings(start - 25, start),
     )

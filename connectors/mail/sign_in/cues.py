@@ -36,8 +36,8 @@ _PLAIN_LETTERS = _PLAIN_LETTERS[:0xDF] + b"s" + _PLAIN_LETTERS[0xE0:]  # The Ger
 def fold(text: str) -> bytes:
     """One byte for each character: a letter without its accent, a digit, or else a space.
 
-    Each word gets a capital, so that a phrase matches at the start of a word without using up the space
-    that ends the phrase before it.
+    Each word starts with a capital, so that a phrase can match only at the start of a word. A leading space
+    would not do: two phrases in a row would both need the one space between them.
     """
     return text.encode("latin-1", "replace").translate(_PLAIN_LETTERS).title() + b" "
 
@@ -74,7 +74,10 @@ class Phrases:
     """A set of phrases with their meanings, ready to be searched for."""
 
     def __init__(self, listings: dict[int, str], inherited: int = 0) -> None:
-        """A label such as "meeting ID" hides the word "meeting", so it takes over the `inherited` meanings."""
+        """Only the longest phrase matches, so "meeting ID" would lose what "meeting" means.
+
+        A harmless label therefore also gets those of the `inherited` meanings that its own words have.
+        """
         inner = (
             Phrases({key: listing for key, listing in listings.items() if key & inherited})
             if inherited

@@ -24,7 +24,8 @@ _NAMED_TOKEN = re.compile(r"(?i:token|code|key|otp|hash|secret|ticket|pin|\b[tkc
 _OTHER_TOKEN = re.compile(
     r"[/=][0-9]{6,}+/?(?:&|\Z)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|[/=](?:[A-Z0-9]{4}-)+[A-Z0-9]{4}"
 )
-_LONG_TOKEN = re.compile(r"(?=[\w-]{0,15}[0-9])[\w-]{16}")
+# Base64, whose "-" and "_" could otherwise cut it into pieces that look like words.
+_LONG_TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{0,40}[0-9])(?=[\w-]{0,40}[A-Z])[\w-]{20,}", re.ASCII)
 _LAST_PART = re.compile(r"[/=][A-Za-z-]*[0-9A-Z][\w-]*[.…/]*\Z")
 
 
@@ -88,7 +89,7 @@ def _has_token(path: str) -> bool:
 
 def _of_path(path: str) -> list[str]:
     # Tokens are left out, because one may spell a word by chance.
-    readable = _PIECES.sub(lambda piece: " " if _is_token(piece[0]) else piece[0], path)
+    readable = _PIECES.sub(lambda piece: " " if _is_token(piece[0]) else piece[0], _LONG_TOKEN.sub(" ", path))
     words = _url_phrases().meanings(_CAMEL_CASE.sub(" ", readable.replace("ticket=", "")))
     facts = {
         "sign-in word": words & _SIGN_IN_URL,

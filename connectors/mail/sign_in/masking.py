@@ -145,10 +145,11 @@ def _links_and_codes(text: str, context: str) -> tuple[list[Span], list[Span]]:
     links = list(find_sign_in_links(text, prose, urls, cues)) if urls else []
     codes = find_codes(prose, cues)
 
-    # Each value is looked for again: near where it was found, or anywhere if the context gave it away.
+    # Each value is looked for again: near where it was found, or in the whole text if it was found in the context.
     ranges: dict[str, list[Span]] = {}
     for start, end in sorted(codes + links):
         known = ranges.setdefault(text[start:end], [])
+        # Go on from where the last range for this value ends, so that no text is searched twice.
         searched = known[-1][1] - (end - start) if known else 0
         known.append((max(start - _REPEAT_REACH, searched), end + _REPEAT_REACH))
     if cues.context & TRIGGERS:

@@ -14,6 +14,7 @@ from connectors.mail.sign_in.vocabulary import (
     FAULT,
     PASSWORD,
     PAYMENT,
+    PERSONAL,
     SECRET,
     SIGN_IN,
 )
@@ -49,14 +50,15 @@ def signals_of(subject: str, snippet: str) -> list[str]:
     if _PASSED_ON.match(subject) or _TICKET.search(subject) or _QUOTES_MAIL.search(snippet):
         return []
     kinds = {secret.kind for secret in find(subject, context=snippet) + find(snippet, context=subject)}
+    in_snippet = meanings_of(Passage.of(snippet).cues)
+    if not kinds and in_snippet & PERSONAL:
+        return []
     facts = {
         "a code": Kind.CODE in kinds,
         "a link": Kind.LINK in kinds,
         # A secret may come after the snippet, or stand behind a button, whose address a snippet leaves out.
-        "more text": not kinds and len(snippet) > 150,
+        "more text": not kinds and len(snippet) > signals.FULL_SNIPPET,
         "another link": not kinds and "://" in snippet,
         "another number": not kinds and re.search(r"[0-9]{4}", f"{subject} {snippet}"),
     }
-    return signals.of_facts("has", facts) + signals.of_meanings(
-        title=in_subject, snippet=meanings_of(Passage.of(snippet).cues)
-    )
+    return signals.of_facts("has", facts) + signals.of_meanings(title=in_subject, snippet=in_snippet)

@@ -22,6 +22,8 @@ from connectors.mail.sign_in.vocabulary import (
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # How far from a candidate a cue still counts.
 NEAR_BEFORE, NEAR_AFTER = 600, 300
+# A snippet of more characters than this was probably cut from a longer text.
+FULL_SNIPPET = 150
 
 
 @cache
@@ -50,7 +52,7 @@ def of_facts(place: str, facts: Mapping[str, object]) -> list[str]:
 
 
 def of_surroundings(span: Span, cues: Cues) -> list[str]:
-    """What the words mean beside the candidate, just after it, in the title, and anywhere near."""
+    """What the words mean beside the candidate, just after it, in the title, and in the text near it."""
     start, end = span
     # Another topic far from the candidate says little, but a word about signing in still does.
     near = cues.meanings(start - NEAR_BEFORE, end + NEAR_AFTER) & ~HARMLESS
@@ -59,8 +61,9 @@ def of_surroundings(span: Span, cues: Cues) -> list[str]:
         beside=cues.meanings(start - 110, end + 70),
         after=cues.meanings(end, end + 30),
         title=cues.context,
-        anywhere=near,
-        # Words about signing in count more when no other topic competes with them, and the other way round.
-        undisputed=0 if near & OTHER_TOPICS else near & ~HARMLESS,
-        unanswered=0 if near & (SECRET | ACTION | TO_SIGN_IN) else near & HARMLESS,
+        near=near,
+        # Words about signing in count for more when no other topic is named, such as a meeting or a parcel.
+        no_other_topic=0 if near & OTHER_TOPICS else near & ~HARMLESS,
+        # Another topic counts for more when nothing speaks clearly of a secret.
+        no_clear_cue=0 if near & (SECRET | ACTION | TO_SIGN_IN) else near & HARMLESS,
     )

@@ -41,12 +41,15 @@ PAYMENT = 1 << 29  # What a bank's code approves.
 FAULT = 1 << 30  # Software and its failures, which have codes and talk of signing in.
 TO_SIGN_IN = 1 << 31  # Gives signing in as the purpose: "to log in".
 LIKELY_CODE = 1 << 32  # Names something that is often a secret: "access code".
+PERSONAL = 1 << 33  # Shows that a person wrote it: "I", "could you".
 MEANING_NAMES = {bit: name.lower() for name, bit in globals().items() if name.isupper() and type(bit) is int}
 
 WARNINGS = KEEP_PRIVATE | SHORT_LIVED | NOT_YOU
 # These speak against a secret, and all the others for one.
 OTHER_TOPICS = OTHER_USE | OTHER_PURPOSE | OTHER_CONTENT | DISCUSSION | FAULT | REPORT | ALERT
-HARMLESS = OTHER_TOPICS | OTHER_LABEL | OTHER_THING | OTHER_LINK | LONG_LIVED | NEVER_ASKED | MARKER
+HARMLESS = (
+    OTHER_TOPICS | OTHER_LABEL | OTHER_THING | OTHER_LINK | LONG_LIVED | NEVER_ASKED | MARKER | PERSONAL
+)
 # A text is searched for secrets only near a cue of these kinds.
 TRIGGERS = (
     SECRET
@@ -621,6 +624,10 @@ PHRASES = {
         tests, deploy*
         server, logs, timeout, erro, falha, falhou, servidor, fallo, fehler*, fehlgeschlagen, erreur, echec, echoue
         serveur, エラー, 障害, 不具合, 失敗, サーバー, 错误, 报错, 失败, 故障, 服务器
+    """,
+    PERSONAL: """
+        i, {can|could|would} you, let me know, eu, podes, consegue*, me avisa, yo, podrias, me ayudas, avisame
+        ich, {kannst|konntest} du, je, j'ai, {peux|pourrais} tu, pourriez vous, お疲れ, 私, 帮我, 我想, 麻烦
     """,
     MARKER: "sign in {code|link} hidden, console account link hidden",
 }
