@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from agents_directory.turns.api import MachineEndpoint
 from approvals.errors import ApprovalInvalid
-from approvals.lasting import Asked
+from approvals.lasting_changes import Asked
 from approvals.models import Approval, State
-from ravi_console.core.api import Shape, json_body, replies
+from ravi_console.core.api import Schema, json_body, replies
 from ravi_console.core.urls import ID_PATTERN
 
 
@@ -32,7 +32,7 @@ class ChangingEndpoint(MachineEndpoint):
         return Asked(self.turn, quote(self.request.path), json_body(self.request), self.approval_id)
 
 
-class ApprovalStatus(Shape):
+class ApprovalStatus(Schema):
     status: State
     capability: str
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from connectors.mail.html_text import html_to_text
+from connectors.mail.html.to_text import html_to_text
 from connectors.mail.sign_in import is_sign_in_mail, mask
 from connectors.mail.text import clean_text
 

@@ -13,7 +13,7 @@ from ravi_console.core.pages import absolute
 class Rules(models.Model):
     """One layer of rules: a connection's own, or those that narrow it for one agent."""
 
-    # Settings by family and tool. Read them through `connectors.layers.tool_settings`.
+    # Settings by family and tool. Read them through `connectors.access.layers.tool_settings`.
     tools = models.JSONField(default=dict)
     labels = models.JSONField(default=dict)
     # Addresses and domains. NULL allows anyone; an empty list, nobody.

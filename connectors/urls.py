@@ -5,9 +5,9 @@ from approvals import api as approvals_api
 from approvals import views as approvals_views
 from approvals import waiting
 from connectors.api import agents, connections, tools
-from connectors.hints import background
 from connectors.mcp import consent, oauth
 from connectors.pages import accounts, connect, consents, limits, rules, shared, sign_in_mail
+from connectors.previews import background
 
 urlpatterns = [
     *tools.routes,

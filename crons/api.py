@@ -18,7 +18,7 @@ from crons import jobs, notices, versions, words
 from crons.fields import Changes, schedule_of
 from crons.models import OPERATOR, Job, KeptVersion
 from crons.ownership import Editor, PermissionDenied
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import PayloadInvalid
 
 # All that someone who may not read a job is told of it.
@@ -39,7 +39,7 @@ class NewJob(Changes):
     idempotency_key: Annotated[str, Field(pattern="^[ -~]{1,255}$")] | None = None
 
 
-class Filters(Shape):
+class Filters(Schema):
     agent: LocalId | None = None
     limit: Annotated[int, Field(ge=1, le=500)] = 50
     offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0

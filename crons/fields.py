@@ -14,7 +14,7 @@ from crons import ownership, schedules
 from crons.models import LAST_CHAT, OPERATOR, Job
 from crons.ownership import Editor, PermissionDenied
 from crons.schedules import Schedule
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
 
 SHORTEST_FOR_OTHERS, LONGEST_FOR_OTHERS = 60, 600
@@ -41,7 +41,7 @@ Every = Annotated[StrictInt, Field(ge=1, le=366 * 86_400, description="Seconds")
 Account = Annotated[str, _matching("[a-z0-9][a-z0-9_-]{0,31}", "an instance's name")]
 
 
-class Changes(Shape):
+class Changes(Schema):
     """Null clears a field that a job can do without."""
 
     model_config = ConfigDict(extra="forbid")

@@ -15,7 +15,7 @@ from crons.api import JobEndpoint, how_it_went
 from crons.fields import Account, Every, Zone, schedule_of
 from crons.models import LAST_CHAT, OPERATOR, Job
 from crons.ownership import PermissionDenied
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.text import Label
 
 _DEFAULTS = {
@@ -28,7 +28,7 @@ _DEFAULTS = {
 }
 
 
-class HeartbeatChanges(Shape):
+class HeartbeatChanges(Schema):
     """Null puts a field back to its default."""
 
     model_config = ConfigDict(extra="forbid")
@@ -42,7 +42,7 @@ class HeartbeatChanges(Shape):
     reply_session: LocalId | None = None
 
 
-class _Named(Shape):
+class _Named(Schema):
     agent: LocalId
 
 

@@ -10,8 +10,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents_directory.machines.models import Machine
-from approvals import lasting
-from approvals.lasting import Asked
+from approvals import lasting_changes
+from approvals.lasting_changes import Asked
 from crons import fields, runs, versions, words
 from crons.fields import Changes, schedule_of
 from crons.models import OPERATOR, Job, KeptVersion
@@ -100,8 +100,10 @@ def _unapproved(asked: Asked, editor: Editor, job: Job, before: Job | None) -> C
     ):
         doubt = _OTHERS_HAVE_A_SAY
     title = "Run a heartbeat as you" if job.kind == Job.Kind.HEARTBEAT else "Run a cron job as you"
-    change = lasting.Change("cron.job", title, job.machine_id, job.machine.name, words.facts(job), job.text)
-    return lasting.refusal(asked, change, doubt)
+    change = lasting_changes.Change(
+        "cron.job", title, job.machine_id, job.machine.name, words.facts(job), job.text
+    )
+    return lasting_changes.refusal(asked, change, doubt)
 
 
 def _insert(job: Job) -> None:

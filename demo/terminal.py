@@ -10,8 +10,8 @@ from pathlib import Path
 from django.conf import settings
 
 from agents_directory.machines.logins import MachineDetails, log_in
-from cli.store import LoginStore, login_from_grant
 from organizations.models import Membership
+from ravi_cli.console.store import LoginStore, login_from_grant
 
 _SCRIPT = """#!/bin/sh
 # `ravi` for the demo. Settings that this shell has for a real Console do not apply.

@@ -5,12 +5,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from django.conf import settings
 
-from cli.sandbox import probe
-from connectors import connecting
+from connectors.accounts import google_consent
 from demo.launch import Ground
 from demo.terminal import logged_in_ravi
 from organizations.members import add_member
 from organizations.models import Membership, Role
+from ravi_cli.runtime.sandbox import probe
 
 _INSTRUCTIONS = """
 The Ravi Console demo is running. Its mailbox is for practice: no real mail is read or sent.
@@ -64,7 +64,7 @@ def prepare(ground: Ground) -> str:
 
 
 def _connect_mailbox(owner: Membership, ground: Ground) -> None:
-    request, _ = connecting.start(owner, access_mode="full")
-    redirect = ground.google.consent(connecting.authorization_url(request), ground.account.email)
+    request, _ = google_consent.start(owner, access_mode="full")
+    redirect = ground.google.consent(google_consent.authorization_url(request), ground.account.email)
     answer = dict(parse_qsl(urlsplit(redirect).query))
-    connecting.finish(owner.user, state=answer["state"], code=answer["code"], error="")
+    google_consent.finish(owner.user, state=answer["state"], code=answer["code"], error="")

@@ -8,13 +8,13 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from library.kinds.base import Files
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 
 MOST_FILES, LARGEST_FILE, LARGEST_PACKAGE, DEEPEST = 100, 256 * 1024, 1024 * 1024, 8
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 
-class File(Shape):
+class File(Schema):
     path: Annotated[str, Field(max_length=255)]
     content: str
 
@@ -50,7 +50,7 @@ def _within_limits(files: list[File]) -> list[File]:
     return files
 
 
-class Package(Shape):
+class Package(Schema):
     """A body that has `files`."""
 
     files: Annotated[list[File], Field(min_length=1, max_length=MOST_FILES), AfterValidator(_within_limits)]

@@ -5,10 +5,10 @@ from django.db.models import Q
 from agents_directory.requests import lifecycle as requests
 from approvals import lifecycle
 from approvals.notifications import devices
-from connectors import connections
+from connectors.access import consents
+from connectors.accounts import connections, sharing
 from connectors.mcp import grants
 from connectors.models import LIVE, Connection, Consent, Share
-from connectors.others import consents, sharing
 from crons import jobs
 from organizations.models import Membership
 

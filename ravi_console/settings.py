@@ -219,7 +219,7 @@ ENDED_BY_PASSWORD_RESET = [
     "agents_directory.machines.logins.end_all",
     "agents_directory.chats.links.unlink_all",
     "connectors.mcp.grants.end_all",
-    "connectors.others.consents.withdraw_all",
+    "connectors.access.consents.withdraw_all",
     "approvals.notifications.devices.remove_all",
 ]
 

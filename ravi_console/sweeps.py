@@ -17,9 +17,10 @@ from agents_directory.turns import notices, reads, sessions, tokens
 from agents_directory.work import queue
 from approvals import lifecycle
 from approvals.notifications import announcing
-from connectors import connecting, connections, ledger, tasks
+from connectors.access import consents
+from connectors.accounts import connections, google_consent
+from connectors.execution import ledger, tasks
 from connectors.mcp import grants
-from connectors.others import consents
 from crons import notices as job_notices
 from crons import runs, versions
 from library import pins  # noqa: F401
@@ -71,7 +72,7 @@ GROUPS = {
             logins.forget_expired,
             sessions.forget_abandoned,
             reads.forget_expired,
-            connecting.forget_expired,
+            google_consent.forget_expired,
             grants.forget_expired,
             tokens.forget_expired,
             notices.forget_expired,

@@ -13,12 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents_directory.turns import context_header
-from cli import durations
-from cli.errors import CliError
-from connectors import cursors
+from connectors.tools import cursors
 from crons import schedules
 from library.kinds.findings import Findings
 from library.widgets import filters, template
+from ravi_cli.errors import CliError
+from ravi_cli.terminal import durations
 from ravi_console.core.crypto import b64encode
 from ravi_console.core.errors import PayloadInvalid
 

@@ -12,7 +12,7 @@ from agents_directory.machines.models import Machine
 from agents_directory.turns import reads
 from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.kinds import Source
-from ravi_console.core.api import Shape, parse, replies
+from ravi_console.core.api import Schema, parse, replies
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.text import Label
 
@@ -25,7 +25,7 @@ class ExternalDenied(ConsoleError):
     hint = "Do not try it again in this conversation."
 
 
-class Query(Shape):
+class Query(Schema):
     q: Label = ""
     project: Label = ""
     ids_only: Annotated[

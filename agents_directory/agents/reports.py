@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StrictBool, model_validator
 from agents_directory.agents.models import Agent, Listing, LocalId
 from agents_directory.machines.models import Machine
 from organizations import projects
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict
 from ravi_console.core.text import Label, label
@@ -27,7 +27,7 @@ _COMPARED = (
 )
 
 
-class Reported(Shape):
+class Reported(Schema):
     id: LocalId
     name: Label | None = None
     provider: Label | None = None
@@ -39,7 +39,7 @@ class Reported(Shape):
     accepts_requests: StrictBool | None = None
 
 
-class Report(Shape):
+class Report(Schema):
     agents: Annotated[list[Reported], Field(max_length=MOST_AGENTS)]
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from agents_directory.chats import link_requests, links
 from agents_directory.chats.contacts import Contact, Identities
 from agents_directory.chats.models import ChatLink, LinkRequest
 from agents_directory.turns.api import MachineEndpoint
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.clock import iso
 from ravi_console.core.errors import ConsoleError, NotFound
 from ravi_console.core.text import Label
@@ -24,11 +24,11 @@ class ContactRequired(ConsoleError):
     hint = "In your private chat with the agent, ask it to run: ravi link"
 
 
-class OneContact(Shape):
+class OneContact(Schema):
     contact_id: LocalId
 
 
-class Requester(Shape):
+class Requester(Schema):
     display_name: Label | None = None
 
 
@@ -39,7 +39,7 @@ class NewRequest(OneContact):
     expected_phone: Label | None = None
 
 
-class TurnLink(Shape):
+class TurnLink(Schema):
     status: str
     linked: bool
     expires_at: str | None = None

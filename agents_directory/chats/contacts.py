@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from agents_directory.agents.models import LocalId
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.crypto import digest
 from ravi_console.core.text import Label
 
@@ -16,14 +16,14 @@ _PHONE_DIGITS = 8
 _WHATSAPP_NUMBER = re.compile(r"\+?(\d{6,15})(?::\d+)?(?:@s\.whatsapp\.net|@c\.us)?")
 
 
-class Identities(Shape):
+class Identities(Schema):
     channel: Label | None = None
     account_id: Label | None = None
     platform_user_id: Label | None = None
     platform_identity_id: Label | None = None
 
 
-class Contact(Shape):
+class Contact(Schema):
     id: LocalId
     name: Label = ""
     email: Annotated[

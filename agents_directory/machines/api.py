@@ -12,32 +12,32 @@ from agents_directory.machines import device_codes, install_codes, logins
 from agents_directory.machines.logins import MachineDetails
 from agents_directory.turns.api import MachineEndpoint, bearer_token
 from ravi_console.core import rates
-from ravi_console.core.api import Endpoint, Shape, json_body, parse, replies
+from ravi_console.core.api import Endpoint, Schema, json_body, parse, replies
 from ravi_console.core.pages import absolute
 
 POLL_SECONDS = 2
 Secret = Annotated[str, Field(min_length=1, max_length=512)]
 
 
-class Exchange(Shape):
+class Exchange(Schema):
     device_code: Secret
     installation: MachineDetails = MachineDetails()
 
 
-class Install(Shape):
+class Install(Schema):
     install_code: Secret
     installation: MachineDetails = MachineDetails()
 
 
-class Refresh(Shape):
+class Refresh(Schema):
     refresh_token: Secret
 
 
-class Logout(Shape):
+class Logout(Schema):
     refresh_token: str | None = None
 
 
-class Identity(Shape):
+class Identity(Schema):
     user: dict[str, str]
     organization: dict[str, str]
     local_installation: dict[str, str]

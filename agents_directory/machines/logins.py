@@ -19,7 +19,7 @@ from agents_directory.machines.errors import (
 from agents_directory.machines.models import InstallCode, Login, Machine
 from organizations import audit
 from organizations.models import Event, Membership, User
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest, new_secret, secret_hash
 from ravi_console.core.prepared import Select, Slot
@@ -33,7 +33,7 @@ SCOPES = ["console.projects.read", "console.projects.link"]
 ACCESS_PREFIX, REFRESH_PREFIX = "ravi_at_", "ravi_rt_"
 
 
-class MachineDetails(Shape):
+class MachineDetails(Schema):
     model_config = ConfigDict(validate_by_name=True)
 
     name: Label = ""

@@ -18,7 +18,7 @@ from agents_directory.requests.models import OPEN, AgentRequest, Status
 from agents_directory.requests.wire import described, for_an_agent, source_of
 from agents_directory.turns import reads
 from ravi_console.core import wakeups
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import Conflict, NotFound
 from ravi_console.core.text import label
 
@@ -26,16 +26,16 @@ MOST_LISTED = 200
 _ENDINGS = (Status.ANSWERED, Status.FAILED, Status.EXPIRED)
 
 
-class Box(Shape):
+class Box(Schema):
     box: Literal["sent", "received"] = "sent"
     state: Literal["open", "closed", "all"] = "open"
 
 
-class Waiting(Shape):
+class Waiting(Schema):
     wait: Annotated[float, Field(ge=0, le=25)] = 0
 
 
-class Reply(Shape):
+class Reply(Schema):
     reply: Annotated[str, StringConstraints(min_length=1, max_length=16_000)] | None = None
     failure: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)] | None = (
         None

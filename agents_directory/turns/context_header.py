@@ -11,7 +11,7 @@ from agents_directory.machines.models import Machine
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
 from organizations.models import Membership
-from ravi_console.core.api import Shape, parse
+from ravi_console.core.api import Schema, parse
 from ravi_console.core.crypto import b64decode
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.text import label
@@ -24,7 +24,7 @@ class ContextInvalid(PayloadInvalid):
     link_code = "connector_exec_context_invalid"
 
 
-class _Exact(Shape):
+class _Exact(Schema):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 

@@ -10,12 +10,12 @@ from rest_framework.response import Response
 from agents_directory.turns import notices, sessions, tokens
 from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.models import OpenTurn
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.clock import iso
 from ravi_console.core.errors import NotFound
 
 
-class Opened(Shape):
+class Opened(Schema):
     id: str
     key: Annotated[str, Field(description="What a later turn gives as `resumes`")]
     token: str
@@ -26,14 +26,14 @@ class Opened(Shape):
     ]
 
 
-class PrivateMessage(Shape):
+class PrivateMessage(Schema):
     id: str
     contact_id: Annotated[str | None, Field(description="Null for an operator who has linked no chat")]
     for_operator: bool = False
     text: str
 
 
-class TurnState(Shape):
+class TurnState(Schema):
     private_messages: list[PrivateMessage]
     refusal: Annotated[str | None, Field(description="On closing: a tool call that did not go through")]
 

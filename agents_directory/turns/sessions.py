@@ -22,7 +22,7 @@ from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
 from agents_directory.turns.models import ReadMark, Session
 from agents_directory.turns.turn import Turn
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.crypto import digest
 from ravi_console.core.db import hold
 
@@ -32,13 +32,13 @@ KEPT_UNMENTIONED = timedelta(days=365)
 _BATCH = 500
 
 
-class HeldSession(Shape):
+class HeldSession(Schema):
     agent_id: LocalId
     session: LocalId
     session_id: LocalId | None = None
 
 
-class HeldSessions(Shape):
+class HeldSessions(Schema):
     sessions: Annotated[list[HeldSession], Field(description="Every session that has had a turn")]
 
 

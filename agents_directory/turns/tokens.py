@@ -19,7 +19,7 @@ from agents_directory.turns.models import TURN_ID_PREFIX, OpenTurn
 from agents_directory.turns.turn import Turn
 from agents_directory.work.models import Work
 from ravi_console.core import wakeups
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.crypto import new_secret, secret_hash
 from ravi_console.core.prepared import Select, Slot, insert
 from ravi_console.core.text import Label
@@ -40,7 +40,7 @@ class TurnEnded(AuthRequired):
     link_code = "connector_speaker_not_owner"
 
 
-class TurnFacts(Shape):
+class TurnFacts(Schema):
     # A fact that is misspelled, and so dropped, could make a turn look more private than it is.
     model_config = ConfigDict(extra="forbid")
 

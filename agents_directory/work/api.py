@@ -12,11 +12,11 @@ from agents_directory.turns.api import MachineEndpoint
 from agents_directory.work import queue
 from agents_directory.work.kinds import Outcome
 from ravi_console.core import wakeups
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.urls import ID_PATTERN
 
 
-class FromADaemon(Shape):
+class FromADaemon(Schema):
     daemon: Annotated[
         str, Field(pattern=f"^{ID_PATTERN}$", max_length=64, description="New each time the daemon starts")
     ]
@@ -28,16 +28,16 @@ class Poll(FromADaemon):
     wait: Annotated[float, Field(ge=0, le=25, description="Seconds to hold an empty answer")] = 0
 
 
-class Offered(Shape):
+class Offered(Schema):
     id: str
     kind: str
 
 
-class Offer(Shape):
+class Offer(Schema):
     work: list[Offered]
 
 
-class Started(Shape):
+class Started(Schema):
     payload: dict[str, Any]
 
 

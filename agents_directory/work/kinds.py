@@ -6,11 +6,11 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, Field, StrictBool
 
 from agents_directory.work.models import Work
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.text import label
 
 
-class Outcome(Shape):
+class Outcome(Schema):
     ok: StrictBool
     error: Annotated[str, AfterValidator(lambda text: label(text, 500))] = ""
     reply: Annotated[str, Field(max_length=16_000, description="The answer to a request")] = ""

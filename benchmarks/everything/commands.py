@@ -10,10 +10,10 @@ from benchmarks.everything.terminal import Terminal, command_names
 from benchmarks.everything.timing import Timing, is_chosen, median_of
 from benchmarks.processes import installed, run
 from benchmarks.web import expect
-from cli.channels.base import Chat, Contact, Incoming
-from cli.daemon.login import Login
-from cli.machine import agents, chats, contacts, routes, sessions
-from cli.store import LoginStore, login_from_grant
+from ravi_cli.console.store import LoginStore, login_from_grant
+from ravi_cli.runtime.channels.base import Chat, Contact, Incoming
+from ravi_cli.runtime.daemon.login import Login
+from ravi_cli.runtime.machine import agents, chats, contacts, routes, sessions
 
 ROUNDS = 3
 # At the usual size.

@@ -15,7 +15,7 @@ import click
 from benchmarks.everything.timing import RAVI, RAVI_CONSOLE, Timing
 from benchmarks.processes import installed
 from benchmarks.web import expect
-from cli.main import ravi
+from ravi_cli.main import ravi
 from ravi_console.main import COMMANDS
 
 # A million rows take a while to restore.

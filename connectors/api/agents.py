@@ -9,25 +9,25 @@ from rest_framework.response import Response
 
 from agents_directory.agents.models import LocalId
 from approvals.api import ChangingEndpoint
-from connectors.others import modes
+from connectors.access import modes
 from connectors.policy.accounts import MODE_TITLES, Mode
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 
 
 def _as_typed(value: Any) -> Any:
     return value.strip().lower().replace("-", "_") if isinstance(value, str) else value
 
 
-class _Named(Shape):
+class _Named(Schema):
     agent: LocalId
 
 
-class SetMode(Shape):
+class SetMode(Schema):
     mode: Annotated[Mode, BeforeValidator(_as_typed)]
     execute: StrictBool = False
 
 
-class ModeState(Shape):
+class ModeState(Schema):
     agent_id: str
     provider: str
     mode: Mode

@@ -12,43 +12,44 @@ from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
 from agents_directory.turns.api import MachineEndpoint
 from approvals.api import ChangingEndpoint
-from connectors import connecting, connections, defaults, gates, rules
+from connectors.access import gates, rules
+from connectors.access.layers import Layers
+from connectors.accounts import connections, defaults, google_consent
 from connectors.errors import ConnectionNotFound
-from connectors.layers import Layers
 from connectors.models import AccessMode, Connection, ConnectRequest, Status
 from connectors.tools.registry import TOOLS
 from organizations.models import Membership
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.clock import iso
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import absolute
 from ravi_console.core.text import Label
 
 
-class Start(Shape):
+class Start(Schema):
     provider: Literal["google"]
     access_mode: AccessMode | None = None
     reconnect_connection_id: Label | None = None
     display_name: Label | None = None
 
 
-class Started(Shape):
+class Started(Schema):
     connect_url: str
     pending_grant_id: str
     expires_at: str
 
 
-class AccountInUse(Shape):
+class AccountInUse(Schema):
     account: Annotated[str | None, Field(description="Null while agents are told to reconnect")]
     message: Annotated[str, Field(description="Which account agents use, and how to choose another")]
 
 
-class Revoked(Shape):
+class Revoked(Schema):
     revoked: bool
     in_use: Annotated[AccountInUse | None, Field(description="If the person has other accounts")] = None
 
 
-class ConnectStatus(Shape):
+class ConnectStatus(Schema):
     status: Literal["pending", "consumed", "expired", "rejected"]
     provider: str
     connector_id: str | None
@@ -57,7 +58,7 @@ class ConnectStatus(Shape):
     in_use: Annotated[AccountInUse | None, Field(description="If the person now has several accounts")] = None
 
 
-class ConnectionRow(Shape):
+class ConnectionRow(Schema):
     id: str
     project_id: str
     provider: str
@@ -72,7 +73,7 @@ class ConnectionRow(Shape):
     scope_kind: str
 
 
-class ConnectionList(Shape):
+class ConnectionList(Schema):
     connections: list[ConnectionRow]
 
 
@@ -84,14 +85,14 @@ class ConnectionDetails(ConnectionRow):
     revoked_at: str | None
 
 
-class OneConnection(Shape):
+class OneConnection(Schema):
     connection: ConnectionDetails
 
 
 Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=100_000)]], Field(max_length=1000)]
 
 
-class Restrict(Shape):
+class Restrict(Schema):
     # A misspelled limit must not look as if it had been applied.
     model_config = ConfigDict(extra="forbid")
 
@@ -101,7 +102,7 @@ class Restrict(Shape):
     only_to: Names = []
 
 
-class Restricted(Shape):
+class Restricted(Schema):
     connector_id: str
     agent: str | None
     changed: bool
@@ -150,7 +151,7 @@ class StartView(_OperatorEndpoint):
     @extend_schema(summary="Start connecting a Google account", request=Start, responses=replies(Started))
     def post(self, request: Request) -> Response:
         member, body = self.member, parse(Start, json_body(request))
-        started, token = connecting.start(
+        started, token = google_consent.start(
             member,
             access_mode=body.access_mode,
             reconnect=body.reconnect_connection_id or "",
@@ -174,7 +175,7 @@ class StatusView(_OperatorEndpoint):
                 "provider": "google",
                 "connectorId": found.connection_id,
                 "expiresAt": iso(found.expires_at),
-                "message": connecting.unticked(found.connection) if found.connection else found.message,
+                "message": google_consent.unticked(found.connection) if found.connection else found.message,
                 **(_in_use(self.member, found.connection) if found.connection else {}),
             }
         )

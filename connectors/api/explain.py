@@ -7,14 +7,13 @@ from rest_framework.response import Response
 
 from agents_directory.agents.models import Agent, LocalId
 from agents_directory.turns.api import MachineEndpoint
-from connectors import explaining, gates
-from connectors.others import modes
+from connectors.access import explaining, gates, modes
 from connectors.tools import registry
-from ravi_console.core.api import Shape, parse, replies
+from ravi_console.core.api import Schema, parse, replies
 from ravi_console.core.text import Label
 
 
-class Question(Shape):
+class Question(Schema):
     tool: Label
     agent: LocalId | None = None
     speaker: Annotated[str, Field(pattern=f"^({'|'.join(explaining.SPEAKERS)})$")] = "me"

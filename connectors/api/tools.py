@@ -15,13 +15,13 @@ from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
 from approvals.api import ChangingEndpoint
 from approvals.models import Approval
-from connectors import executor
-from connectors.actions.base import Call
-from connectors.others.errors import ManagerMustApprove
+from connectors.access.errors import ManagerMustApprove
+from connectors.execution import executor
+from connectors.execution.call import Call
 from connectors.policy.accounts import Mode
 from connectors.tools.base import Tool
 from connectors.tools.registry import TOOLS
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import PayloadInvalid
 
 _HEADERS = [
@@ -34,19 +34,19 @@ _HEADERS = [
 ]
 
 
-class Exec(Shape):
+class Exec(Schema):
     capability: str
     parameters: dict[str, Any] | None = None
 
 
-class Executed(Shape):
+class Executed(Schema):
     result: dict[str, Any]
     capability: str
     refreshed: bool
     account: Annotated[str | None, Field(description="Its address, if the person has several")] = None
 
 
-class Choice(Shape):
+class Choice(Schema):
     connector: str = ""
     shared: bool = False
 

@@ -12,7 +12,7 @@ from django.core.cache import cache
 from connectors.errors import GoogleRefused, GoogleUnavailable
 from connectors.google.services import api
 from connectors.google.session import Resource, Session
-from connectors.mail.html_text import html_to_text
+from connectors.mail.html.to_text import html_to_text
 from connectors.mail.text import clean_line, clean_text
 from connectors.policy.secrets import OPENING_CHARS, SecretFilter, Text
 from ravi_console.core.threads import side_by_side

@@ -12,8 +12,8 @@ from typing import Any
 
 from connectors.mail import limits
 from connectors.mail.charsets import decode_inline, decode_original, decode_words
-from connectors.mail.html_document import Budget
-from connectors.mail.html_text import html_to_text, not_read
+from connectors.mail.html.document import Budget
+from connectors.mail.html.to_text import html_to_text, not_read
 from connectors.mail.text import clean_line, clean_text
 
 Part = Mapping[str, Any]

@@ -10,8 +10,8 @@ from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from agents_directory.turns.turn import Turn
-from connectors import gates, picking
-from connectors.layers import Layers, limits_of
+from connectors.access import gates, picking
+from connectors.access.layers import Layers, limits_of
 from connectors.policy.accounts import Account
 from connectors.tools.base import Parameters, Tool, WriteTool
 from connectors.tools.registry import TOOLS

@@ -15,7 +15,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from connectors import gates
+from connectors.access import gates
 from connectors.mcp import addresses, grants
 from connectors.mcp.assistants import DEFAULT_PRESET, Assistant, ChangedSinceShown, Choice
 from connectors.mcp.oauth import SCOPE, UNREADABLE

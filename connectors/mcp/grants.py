@@ -16,8 +16,8 @@ from agents_directory.machines.errors import AuthRequired
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
-from connectors.executor import LAST_USED_PRECISION
-from connectors.layers import limits_of
+from connectors.access.layers import limits_of
+from connectors.execution.executor import LAST_USED_PRECISION
 from connectors.mcp import addresses
 from connectors.mcp.assistants import Assistant, Choice, tool_limits_in_words
 from connectors.models import LIVE, AgentRules, Connection, Grant, SpentRefreshToken

@@ -26,8 +26,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from agents_directory.turns.turn import Turn
 from approvals.api import checked_approval_id
 from approvals.errors import ApprovalRequired
-from connectors import executor
-from connectors.actions.base import Call
+from connectors.execution import executor
+from connectors.execution.call import Call
 from connectors.mcp import catalog, results
 from ravi_console.core.api import as_console_error, parse
 from ravi_console.core.threads import in_django_thread

@@ -8,12 +8,13 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from approvals.models import Approval
 from approvals.waiting import waiting_context
-from connectors import connections, defaults, gates, ledger
+from connectors.access import gates
+from connectors.access.layers import limits_of
+from connectors.accounts import connections, defaults, sharing
+from connectors.execution import ledger
 from connectors.google import client
-from connectors.layers import limits_of
 from connectors.mcp import grants
 from connectors.models import LIVE, Connection
-from connectors.others import sharing
 from organizations.access import (
     current_membership,
     held_by,

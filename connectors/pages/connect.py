@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from connectors import connecting, defaults, gates
+from connectors.access import gates
+from connectors.accounts import defaults, google_consent
 from connectors.errors import ConnectLinkNotYours
 from connectors.google import scopes
 from connectors.models import AccessMode
@@ -17,25 +18,25 @@ _CONSENT_WAITING = "consent_waiting"
 
 @require_POST
 def add(request: HttpRequest) -> HttpResponse:
-    started, _ = connecting.start(
+    started, _ = google_consent.start(
         posted_membership(request),
         access_mode=posted_choice(request, "access_mode", AccessMode.values),
         reconnect=request.POST.get("reconnect", ""),
     )
     request.session[_CONSENT_WAITING] = gates.as_id(request.POST.get("consent", ""))
-    return redirect(connecting.authorization_url(started))
+    return redirect(google_consent.authorization_url(started))
 
 
 @require_http_methods(["GET", "POST"])
 def link(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        started = connecting.open_link(signed_in_user(request), token)
+        started = google_consent.open_link(signed_in_user(request), token)
     except ConnectLinkNotYours as error:
         return notice(
             request, "This link is not yours", error.message, status=error.status, offers_nothing=True
         )
     if request.method == "POST":
-        return redirect(connecting.authorization_url(started))
+        return redirect(google_consent.authorization_url(started))
     asked = [words for scope, words in scopes.WORDS.items() if scope in scopes.for_mode(started.access_mode)]
     return render(request, "connectors/connect.html", {"started": started, "asked": asked})
 
@@ -43,10 +44,10 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
     answer = {name: request.GET.get(name, "") for name in ("state", "code", "error")}
-    connection = connecting.finish(signed_in_user(request), **answer)
+    connection = google_consent.finish(signed_in_user(request), **answer)
     work_in(request, membership_in(request, connection.membership.organization_id))
     messages.success(request, f"{connection.email} is connected.")
-    if left_out := connecting.unticked(connection):
+    if left_out := google_consent.unticked(connection):
         messages.warning(request, left_out)
     if connection.is_shared:
         return redirect("shared_accounts")

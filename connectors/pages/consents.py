@@ -6,9 +6,8 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
-from connectors import gates
+from connectors.access import consents, gates
 from connectors.models import Consent, ConsentRequest
-from connectors.others import consents
 from organizations.access import held_by, work_in
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import notice, posted_choice

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from connectors import rules
-from connectors.layers import limits_of
+from connectors.access import rules
+from connectors.access.layers import limits_of
 from connectors.mcp.addresses import parse_hosts
 from connectors.pages import tool_rows
 from connectors.tools.settings import ToolSettings

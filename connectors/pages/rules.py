@@ -12,8 +12,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from agents_directory.agents.models import Agent
-from connectors import connecting, rules, tasks
-from connectors.layers import Layers, job_for, limits_of, tool_settings
+from connectors.access import rules
+from connectors.access.layers import Layers, job_for, limits_of, tool_settings
+from connectors.accounts import google_consent
+from connectors.execution import tasks
 from connectors.models import AgentRules, Connection, Rules
 from connectors.pages import label_tree, tool_rows
 from connectors.pages.accounts import actor_for, managed_connection
@@ -127,7 +129,7 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
         label_rule=subject.layer.label_rule,
         paused=[subject.url] * bool(subject.layer.label_rule.lost)
         + [reverse("connection", args=[connection.pk, r.agent_id]) for r in agent_rules if r.label_rule.lost],
-        unticked=connecting.unticked(connection),
+        unticked=google_consent.unticked(connection),
         agents=[(agent, agent.pk in with_own_settings) for agent in agents],
         allows_sign_in_mail=subject.layers.allows_sign_in_mail,
         agents_allowed_sign_in_mail=sum(bool(r.allows_sign_in_mail) for r in agent_rules),

@@ -9,10 +9,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from agents_directory.agents.mentions import mentioned
 from agents_directory.machines.models import Machine
-from connectors import connecting
-from connectors.layers import limits_of
+from connectors.access.layers import limits_of
+from connectors.accounts import google_consent, sharing
 from connectors.models import LIVE, AccessMode, Connection
-from connectors.others import sharing
 from connectors.pages.accounts import managed_connection
 from organizations.access import held_in, posted_membership, require_admin
 from organizations.members import clean_email
@@ -64,13 +63,13 @@ def overview(request: HttpRequest) -> HttpResponse:
     admin = require_admin(posted_membership(request))
     members = _members(admin)
     if request.method == "POST":
-        started, _ = connecting.start(
+        started, _ = google_consent.start(
             admin,
             access_mode=posted_choice(request, "access_mode", AccessMode.values),
             shared_address=clean_email(request.POST.get("address", "")),
             manager=members[posted_choice(request, "manager", members)],
         )
-        return redirect(connecting.authorization_url(started))
+        return redirect(google_consent.authorization_url(started))
     accounts = (
         sharing.accounts_of(admin.organization_id).filter(status__in=LIVE).select_related("membership__user")
     )

@@ -7,8 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
-from connectors import gates, rules, tasks
-from connectors.layers import job_for
+from connectors.access import gates, rules
+from connectors.access.layers import job_for
+from connectors.execution import tasks
 from connectors.pages.accounts import actor_for
 from connectors.pages.rules import Subject
 from connectors.tools.gmail_reads import SEARCH

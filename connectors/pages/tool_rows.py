@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from django.contrib import messages
 from django.http import HttpRequest
 
-from connectors import gates
+from connectors.access import gates
+from connectors.access.layers import Layers
 from connectors.errors import SettingAboveLimit
-from connectors.layers import Layers
 from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES, Reason, decide, level_of
 from connectors.tools.base import Tool
 from connectors.tools.families import SAME_AS_FAMILY

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_GET
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
-from connectors import explaining
+from connectors.access import explaining
 from connectors.pages.accounts import managed_connection
 from connectors.tools.registry import TOOLS
 from organizations.access import membership_in

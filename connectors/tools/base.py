@@ -12,7 +12,7 @@ from connectors.google.session import Resource
 from connectors.mail.addresses import Address
 from connectors.mail.compose import Outgoing
 from connectors.tools.families import Family
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.urls import ID_PATTERN
 
 GoogleId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=f"^{ID_PATTERN}$")]
@@ -20,7 +20,7 @@ Cursor = Annotated[str, Field(max_length=16_000, description="nextPageToken of t
 ZoneName = Annotated[str, Field(max_length=64), AfterValidator(lambda name: dates.zone(name).key)]
 
 
-class Parameters(Shape):
+class Parameters(Schema):
     # A misspelled `bcc` or an `attachments` that is silently dropped would be worse than an error.
     model_config = ConfigDict(extra="forbid")
 
@@ -59,7 +59,7 @@ class Tool:
     description: str
     scope: str
     parameters: type[Parameters]
-    result: type[Shape]
+    result: type[Schema]
     # What it starts as on a shared account, if that differs from its family.
     shared_default: str = ""
 

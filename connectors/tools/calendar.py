@@ -3,14 +3,14 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from connectors import cursors, dates
+from connectors import dates
 from connectors.google import calendar, scopes
 from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.permission import ALWAYS_ALLOW
-from connectors.tools import families
+from connectors.tools import cursors, families
 from connectors.tools.base import Cursor, Parameters, ReadTool, ZoneName
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
 
 DEFAULT_SPAN = timedelta(days=7)
@@ -77,13 +77,13 @@ class ListEvents(_Period):
     page_token: Cursor = ""
 
 
-class _InPeriod(Shape):
+class _InPeriod(Schema):
     time_min: str
     time_max: str
     time_zone: str
 
 
-class Event(Shape):
+class Event(Schema):
     id: str
     calendar_id: str
     summary: str
@@ -134,7 +134,7 @@ class FreeBusy(_Period):
     longest_days = 366
 
 
-class CalendarBusy(Shape):
+class CalendarBusy(Schema):
     id: str
     busy: list[dict[str, str]]
     known: bool

@@ -3,16 +3,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from connectors import cursors, dates
+from connectors import dates
 from connectors.google import scopes
 from connectors.google.gmail import paging, query, search_plan
 from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.labels import is_system
 from connectors.policy.secrets import WITHHELD
-from connectors.tools import families
+from connectors.tools import cursors, families
 from connectors.tools.base import Cursor, GoogleId, Parameters, ReadTool, ZoneName
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 
 MESSAGE_CHARS = 50_000
 THREAD_CHARS = 200_000
@@ -20,13 +20,13 @@ THREAD_MESSAGES = 100
 MaxChars = Annotated[int, Field(ge=100, le=1_000_000, description="Cut the text here")]
 
 
-class Label(Shape):
+class Label(Schema):
     id: str
     name: str
     type: str
 
 
-class LabelList(Shape):
+class LabelList(Schema):
     labels: list[Label]
 
 
@@ -57,7 +57,7 @@ class Search(Parameters):
         return self
 
 
-class Row(Shape):
+class Row(Schema):
     id: str
     thread_id: str
     sender: str = Field(alias="from")
@@ -67,7 +67,7 @@ class Row(Shape):
     unread: bool
 
 
-class SearchPage(Shape):
+class SearchPage(Schema):
     messages: list[Row]
     next_page_token: str | None = None
     # Given with an empty result, whether or not anything was withheld from it.
@@ -102,18 +102,18 @@ class Read(Parameters):
         return value
 
 
-class Text(Shape):
+class Text(Schema):
     text: str | None = None
     next_offset: int | None = None
 
 
-class Attachment(Shape):
+class Attachment(Schema):
     name: str
     mime_type: str
     size: int
 
 
-class Message(Shape):
+class Message(Schema):
     id: str
     thread_id: str
     snippet: str
@@ -136,7 +136,7 @@ class ReadThread(Parameters):
     max_chars: MaxChars = THREAD_CHARS
 
 
-class Thread(Shape):
+class Thread(Schema):
     id: str
     messages: list[Message]
     next_page_token: str | None = None

@@ -9,11 +9,11 @@ from connectors.google.session import Resource
 from connectors.mail import limits
 from connectors.mail.addresses import Address, parse_address, parse_addresses
 from connectors.mail.compose import Outgoing, check_body, check_subject, parse_message_id, reply_subject
-from connectors.mail.html_text import html_to_text
-from connectors.mail.outgoing_html import clean_html
+from connectors.mail.html.outgoing import clean_html
+from connectors.mail.html.to_text import html_to_text
 from connectors.tools import families
 from connectors.tools.base import GoogleId, MailParameters, WriteTool
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 
 
 def _as_list(value: Any) -> Any:
@@ -121,7 +121,7 @@ class Reply(_WithBody):
         return Outgoing(to, (), (), subject, *self._content, parent["inReplyTo"], tuple(parent["references"]))
 
 
-class Sent(Shape):
+class Sent(Schema):
     message_id: str
     thread_id: str
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, StrictBool, StrictInt, StringConstra
 from agents_directory.agents.models import LocalId
 from library.packages import Package
 from library.publishing import Content
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.text import Label, label
 
 BaseVersion = Annotated[
@@ -16,7 +16,7 @@ BaseVersion = Annotated[
 _NO_NUL = "^[^\\x00]*$"
 
 
-class ByAgent(Shape):
+class ByAgent(Schema):
     id: LocalId
 
 

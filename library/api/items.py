@@ -14,17 +14,17 @@ from library.api.base import LibraryEndpoint
 from library.api.bodies import Publish
 from library.kinds.base import as_json
 from library.models import Item
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.text import Label
 
 
-class Query(Shape):
+class Query(Schema):
     q: Label = ""
     project: Label = ""
     limit: Annotated[int, Field(ge=1, le=50)] = 10
 
 
-class Wanted(Shape):
+class Wanted(Schema):
     project: Label = ""
     version: Annotated[int, Field(ge=1, lt=2**31)] | None = None
 

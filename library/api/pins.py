@@ -16,7 +16,7 @@ from library.api.base import LibraryEndpoint
 from library.api.bodies import ByAgent
 from library.models import Pin
 from organizations.models import Membership
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest
 from ravi_console.core.errors import AccessDenied, NotFound
@@ -28,7 +28,7 @@ class AgentCannotPin(AccessDenied):
     message = "Agents cannot pin or unpin skills."
 
 
-class Pinning(Shape):
+class Pinning(Schema):
     agent_id: LocalId
     installation_id: LocalId | None = None
     agent: ByAgent | None = None

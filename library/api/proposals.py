@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
-from approvals import lasting
+from approvals import lasting_changes
 from library import access, proposals, publishing
 from library.api import wire
 from library.api.base import AgentCannotPublish, LibraryEndpoint
@@ -20,14 +20,14 @@ from library.kinds.base import as_json
 from library.kinds.registry import KINDS
 from library.models import Item, Proposal
 from organizations.models import Membership, Project
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import AccessDenied, NotFound
 from ravi_console.core.text import Label
 
 MOST_LISTED = 200
 
 
-class Filters(Shape):
+class Filters(Schema):
     project: Label = ""
     state: Literal["open", "closed", "all"] = "open"
     mine: bool = False
@@ -98,7 +98,7 @@ class ProposalEndpoint(LibraryEndpoint):
             proposal = proposals.prepare(member, item, content, earlier, body.base_version)
             # Other members will read it, so it could carry mail out.
             refusal = (
-                lasting.refusal(self.asked, _in_words(proposal, submit=body.submit), holder=member)
+                lasting_changes.refusal(self.asked, _in_words(proposal, submit=body.submit), holder=member)
                 if turn.opened
                 else None
             )
@@ -110,7 +110,7 @@ class ProposalEndpoint(LibraryEndpoint):
         return {"proposal": told, "diagnostics": as_json(warnings)}
 
 
-def _in_words(proposal: Proposal, *, submit: bool) -> lasting.Change:
+def _in_words(proposal: Proposal, *, submit: bool) -> lasting_changes.Change:
     item = proposal.item
     facts = {
         "Item": item.ref,
@@ -123,7 +123,7 @@ def _in_words(proposal: Proposal, *, submit: bool) -> lasting.Change:
         "Seen by": "Members" if submit or proposal.proposed_at else "Reviewers, as a draft",
     }
     text = "\n\n".join(f"── {path} ──\n{content}" for path, content in sorted(proposal.files.items()))
-    return lasting.Change(
+    return lasting_changes.Change(
         "library.propose", f"Propose a {item.kind} to the Library", "", item.ref, facts, text
     )
 

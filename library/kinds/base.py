@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
 
 # Text by path, already within the limits of every package.
 Files = Mapping[str, str]
 
 
-class Diagnostic(Shape):
+class Diagnostic(Schema):
     severity: Literal["error", "warning"]
     code: str
     message: str

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, ValidationError
 
 from library.kinds.base import Diagnostic, Files
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
 
 MANIFEST = "agent.json"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@\[\]-]{0,129}$")]
 
 
-class Manifest(Shape):
+class Manifest(Schema):
     model_config = ConfigDict(extra="forbid")
 
     provider: Name | None = None

@@ -14,7 +14,7 @@ from library.kinds.registry import KINDS, misnamed
 from library.models import ORG, ActiveTheme
 from library.packages import Package
 from library.themes import active, check, defaults
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.clock import iso
 from ravi_console.core.errors import AccessDenied, PayloadInvalid
 from ravi_console.core.text import label
@@ -27,7 +27,7 @@ class AgentCannotSetTheme(AccessDenied):
     hint = "Ask an admin to run `ravi themes use`."
 
 
-class Choice(Shape):
+class Choice(Schema):
     scope: Literal["org", "project"]
     project: str | None = None
     ref: str | None

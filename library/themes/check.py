@@ -9,22 +9,22 @@ from library.kinds.base import Diagnostic, Files
 from library.kinds.findings import Findings
 from library.themes import contrast, logo, tokens
 from library.themes.defaults import COLORS
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 
 Tone = Literal["neutral", "accent", "good", "warn", "harm"]
 # fields.json: the tone of a widget's badge, by field and then by value.
 Tones = dict[str, dict[str, Tone]]
 
 
-class _Ravi(Shape):
+class _Ravi(Schema):
     name: Annotated[str, StringConstraints(max_length=120)] | None = None
 
 
-class _Extensions(Shape):
+class _Extensions(Schema):
     ravi: _Ravi | None = None
 
 
-class _About(Shape):
+class _About(Schema):
     description: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1024)] = (
         Field(alias="$description")
     )

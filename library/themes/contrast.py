@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from library.themes.defaults import MODES
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 
 TEXT, OUTLINE = 4.5, 3.0
 _GROUNDS = ("background.page", "background.surface", "background.sunken")
@@ -23,7 +23,7 @@ _PAIRS = [
 ]
 
 
-class Check(Shape):
+class Check(Schema):
     mode: Literal["light", "dark"]
     pair: tuple[str, str]
     ratio: float

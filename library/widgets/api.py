@@ -18,7 +18,7 @@ from library.themes import active, defaults
 from library.themes import check as themes
 from library.widgets import catalog, check, fields, preview, scaffold
 from organizations.slugs import SLUG
-from ravi_console.core.api import Shape, json_body, parse, replies
+from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.text import label
 
@@ -29,7 +29,7 @@ class WidgetPreview(Package):
     project: str | None = None
 
 
-class WidgetScaffold(Shape):
+class WidgetScaffold(Schema):
     slug: Annotated[str, StringConstraints(pattern=f"^{SLUG}$")]
     view: str | None = None
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from library.kinds.findings import Findings, quoted
-from ravi_console.core.api import Shape
+from ravi_console.core.api import Schema
 
 KEY = "[A-Za-z_][A-Za-z0-9_]{0,63}"
 MOST_FIELDS, MOST_RECORDS = 40, 20
@@ -19,7 +19,7 @@ _PHONE = re.compile(r"\+\d(?:[ ().-]{0,2}\d){9}")
 _TYPES: dict[str, tuple[type, ...]] = {"number": (int, float), "boolean": (bool,), "list": (list,)}
 
 
-class WidgetField(Shape):
+class WidgetField(Schema):
     type: Literal["text", "number", "boolean", "date", "url", "email", "select", "list"]
     role: Annotated[str, Field(pattern=f"^{KEY}$")] | None = None
     required: bool = False
@@ -27,7 +27,7 @@ class WidgetField(Shape):
     description: Annotated[str, Field(max_length=1024)] | None = None
 
 
-class Manifest(Shape):
+class Manifest(Schema):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
     description: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1024)]
     fields: Annotated[

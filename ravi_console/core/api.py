@@ -34,13 +34,13 @@ from ravi_console.core.errors import (
 log = structlog.get_logger()
 
 
-class Shape(BaseModel):
+class Schema(BaseModel):
     """A JSON object: snake_case in Python, camelCase on the wire."""
 
     model_config = ConfigDict(alias_generator=to_camel, serialize_by_alias=True, frozen=True)
 
 
-class ErrorBody(Shape):
+class ErrorBody(Schema):
     code: str
     message: str
     exit_code: int
@@ -52,11 +52,11 @@ class ErrorBody(Shape):
     reply_to: str | None = None
 
 
-class ConsoleErrorReply(Shape):
+class ConsoleErrorReply(Schema):
     error: ErrorBody
 
 
-class LinkErrorReply(Shape):
+class LinkErrorReply(Schema):
     """On `/cli/*`. The fields of `ErrorBody` and the error's details stand beside `error`."""
 
     model_config = ConfigDict(extra="allow")

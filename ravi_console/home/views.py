@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from approvals.waiting import waiting_context
-from connectors import pausing
-from connectors.layers import limits_of
+from connectors.access import pausing
+from connectors.access.layers import limits_of
 from organizations.access import current_membership, memberships, posted_membership, require_admin
 from ravi_console.home import steps
 

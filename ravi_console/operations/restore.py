@@ -8,7 +8,7 @@ from django.db.models import Q
 from agents_directory.requests import lifecycle as requests
 from agents_directory.turns import sessions
 from approvals import lifecycle
-from connectors import ledger
+from connectors.execution import ledger
 from connectors.models import Connection, Credential, Send, Status
 from ravi_console.management import startup
 from ravi_console.operations import archive, keys, restored_keys, rows, schema

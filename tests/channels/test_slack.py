@@ -14,10 +14,10 @@ from contextlib import closing
 
 import pytest
 
-from cli.channels.base import Chat, NotDelivered
-from cli.channels.slack import connect, credentials, markup, people, posting, receiving, sockets
-from cli.errors import CliError
-from cli.machine.instances import Instance
+from ravi_cli.errors import CliError
+from ravi_cli.runtime.channels.base import Chat, NotDelivered
+from ravi_cli.runtime.channels.slack import connect, credentials, markup, people, posting, receiving, sockets
+from ravi_cli.runtime.machine.instances import Instance
 from tests.channels.slack_server import APP_TOKEN, BOT, BOT_TOKEN, LOST, SlackServer, as_seen, faults_of
 from tests.journeys.terminal import Ravi, eventually
 
@@ -359,5 +359,5 @@ def test_an_app_made_from_the_manifest_can_be_added(slack, tmp_path):
 
 
 def test_help_does_not_import_the_library():
-    script = "import sys, cli.commands.slack; sys.exit('slack_sdk' in sys.modules)"
+    script = "import sys, ravi_cli.commands.slack; sys.exit('slack_sdk' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

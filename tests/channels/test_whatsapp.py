@@ -10,10 +10,10 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from cli.channels.base import Chat, NotDelivered, WindowClosed
-from cli.channels.whatsapp import channel, connect, outbox, webhook
-from cli.channels.whatsapp.events import private_chat
-from cli.machine.instances import Instance
+from ravi_cli.runtime.channels.base import Chat, NotDelivered, WindowClosed
+from ravi_cli.runtime.channels.whatsapp import channel, connect, outbox, webhook
+from ravi_cli.runtime.channels.whatsapp.events import private_chat
+from ravi_cli.runtime.machine.instances import Instance
 from tests.channels.whatsapp_server import LOSE_REPLY, RE_ENGAGEMENT, UNDELIVERABLE, WhatsAppServer
 from tests.daemon.machines import Box
 from tests.journeys.terminal import eventually
@@ -318,5 +318,5 @@ def test_adding_a_number(meta, tmp_path):
 
 
 def test_help_does_not_import_pywa():
-    check = "import sys, cli.commands.whatsapp; sys.exit('pywa' in sys.modules)"
+    check = "import sys, ravi_cli.commands.whatsapp; sys.exit('pywa' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

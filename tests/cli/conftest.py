@@ -9,8 +9,8 @@ from unittest import mock
 
 import pytest
 
-from cli.main import run
-from cli.store import LoginStore, login_from_grant
+from ravi_cli.console.store import LoginStore, login_from_grant
+from ravi_cli.main import run
 from tests.cli.stub import StubConsole, grant
 
 
@@ -41,7 +41,9 @@ def state(tmp_path):
 def pauses(monkeypatch):
     """The pauses that polling asked for. They pass on a pretend clock."""
     taken = []
-    monkeypatch.setattr("cli.polling.time", SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken)))
+    monkeypatch.setattr(
+        "ravi_cli.console.polling.time", SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken))
+    )
     return taken
 
 
@@ -93,7 +95,7 @@ def ravi():
 @pytest.fixture
 def spawn():
     def start(*args, prelude="pass"):
-        command = [sys.executable, "-c", f"{prelude}; from cli.main import main; main()", *args]
+        command = [sys.executable, "-c", f"{prelude}; from ravi_cli.main import main; main()", *args]
         return subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
         )

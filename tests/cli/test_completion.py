@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from cli import main
+from ravi_cli import main
 from ravi_console import main as console_main
 
 
@@ -73,7 +73,7 @@ def test_tab_offers(tab, line, offered):
 
 def test_tab_looks_up_no_agent_and_writes_nothing(tab, monkeypatch, tmp_path):
     looked_up = []
-    monkeypatch.setattr("cli.commands.schedule_parts.agent_named", looked_up.append)
+    monkeypatch.setattr("ravi_cli.commands.schedule_parts.agent_named", looked_up.append)
     assert tab("ravi heartbeat show nobody --j") == ["--json"]
     assert (looked_up, list(tmp_path.iterdir())) == ([], [])
 
@@ -81,7 +81,7 @@ def test_tab_looks_up_no_agent_and_writes_nothing(tab, monkeypatch, tmp_path):
 def test_an_ordinary_command_loads_no_completion_code(spawn):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     loaded = spawn("agents", "list", prelude=report).communicate()[0].split()
-    assert "cli.commands.agents" in loaded
+    assert "ravi_cli.commands.agents" in loaded
     assert not [name for name in loaded if "completion" in name]
 
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from cli.store import LoginStore
+from ravi_cli.console.store import LoginStore
 from tests.cli.stub import grant, refusal, result
 
 EXCHANGE, REFRESH = "/api/cli/auth/exchange", "/api/cli/auth/refresh"
@@ -63,7 +63,7 @@ def test_login_has_no_default_console(ravi):
 
 @pytest.mark.parametrize("url", ["http://console.invalid", "console", "https://", "http://[", "https://a b"])
 def test_login_refuses_an_unsafe_or_malformed_address(ravi, monkeypatch, url):
-    monkeypatch.delattr("cli.transport.request")
+    monkeypatch.delattr("ravi_cli.console.transport.request")
     refused = ravi("login", "--console", url, "--json")
     assert (refused.code, refused.error["code"]) == (2, "PAYLOAD_INVALID")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.context import _CODING_AGENTS
+from ravi_cli.console.context import _CODING_AGENTS
 
 DESKTOP = "Claude/claude_desktop_config.json"
 
@@ -39,7 +39,9 @@ def entry(path):
     ],
 )
 def test_each_client_has_its_file(ravi, monkeypatch, tmp_path, state, client, platform, variable, expected):
-    monkeypatch.setattr("cli.mcp.install.sys", type("sys", (), {"platform": platform, "argv": ["pytest"]}))
+    monkeypatch.setattr(
+        "ravi_cli.mcp.install.sys", type("sys", (), {"platform": platform, "argv": ["pytest"]})
+    )
     if variable:
         os.environ[variable] = str(tmp_path / "moved")
     assert str(tmp_path / expected) in ravi("mcp", "install", client).out

@@ -53,7 +53,7 @@ def relay(ravi, stub):
 
 @pytest.fixture
 def process():
-    command = [sys.executable, "-c", "from cli.main import main; main()", "mcp", "--agent", "editor"]
+    command = [sys.executable, "-c", "from ravi_cli.main import main; main()", "mcp", "--agent", "editor"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, bufsize=0, **pipes) as running:
         running.tell = lambda message: running.stdin.write(as_line(message))
@@ -183,7 +183,7 @@ def test_a_client_that_stops_listening_causes_no_traceback(process, console):
 def test_it_starts_without_the_sdk(spawn):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     modules = set(spawn("mcp", "--agent", "editor", prelude=report).communicate()[0].split())
-    assert "cli.mcp.relay" in modules and not modules & {"mcp", "pydantic", "django", "asyncio"}
+    assert "ravi_cli.mcp.relay" in modules and not modules & {"mcp", "pydantic", "django", "asyncio"}
 
 
 @pytest.mark.parametrize("args", [(), ("--agent", ""), ("--agent", "a\nb")])

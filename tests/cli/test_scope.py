@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cli.scope.defaults import Place, SavedDefaults
-from cli.store import LoginStore
+from ravi_cli.console.scope.defaults import Place, SavedDefaults
+from ravi_cli.console.store import LoginStore
 
 NAMES = ["flag", "ref", "id", "session", "agent", "workspace", "global", "legacy", "website"]
 

@@ -7,7 +7,7 @@ import threading
 import click
 import pytest
 
-from cli import main
+from ravi_cli import main
 from tests.cli.stub import HANG_UP, SEND, refusal, result
 
 HOSTILE = "a\x1b]0;x\x07\x9b2J\u202e\u2066\r\x08\ud800\nFrom: boss"
@@ -23,8 +23,8 @@ def command_paths(command=main.ravi, path=()):
 
 @pytest.mark.parametrize("path", list(command_paths()), ids=" ".join)
 def test_every_help_has_an_example_that_parses(ravi, monkeypatch, path):
-    monkeypatch.setattr("cli.command.Command.invoke", lambda self, ctx: None)
-    monkeypatch.setattr("cli.commands.schedule_parts.agent_named", str)
+    monkeypatch.setattr("ravi_cli.terminal.command.Command.invoke", lambda self, ctx: None)
+    monkeypatch.setattr("ravi_cli.commands.schedule_parts.agent_named", str)
     for example in ravi(*path, "--help").out.split("Example:\n")[1].splitlines():
         assert ravi(*shlex.split(example)[1:], "--json").code == 0
 
@@ -140,6 +140,6 @@ def test_reading_imports_only_what_it_needs(spawn, console):
     console.tool(READ, result(id="m"))
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     loaded = set(spawn("gmail", "read", "m", prelude=report).communicate()[0].split())
-    assert "cli.commands.gmail" in loaded
+    assert "ravi_cli.commands.gmail" in loaded
     unwanted = {"django", "filelock", "dotenv", "webbrowser", "tzlocal", "subprocess", "importlib.metadata"}
-    assert not loaded & {*unwanted, "cli.commands.login", "cli.commands.gmail_writes"}
+    assert not loaded & {*unwanted, "ravi_cli.commands.login", "ravi_cli.commands.gmail_writes"}

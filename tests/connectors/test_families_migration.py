@@ -9,7 +9,7 @@ from django.apps import apps
 from django.db import connection as database
 
 from agents_directory.agents.models import Agent
-from connectors.layers import Layers
+from connectors.access.layers import Layers
 from connectors.models import AgentRules, Connection, Limits
 from connectors.tools.gmail_reads import LIST_LABELS
 from connectors.tools.registry import TOOLS

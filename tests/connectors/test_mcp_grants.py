@@ -3,7 +3,7 @@ import re
 import pytest
 from django.utils import timezone
 
-from connectors import gates
+from connectors.access import gates
 from connectors.mcp import grants
 from connectors.models import Grant
 from organizations.models import Membership

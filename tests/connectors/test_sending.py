@@ -3,8 +3,8 @@
 import pytest
 from django.db import connection as database
 
-from connectors import ledger, tasks
-from connectors.layers import job_for
+from connectors.access.layers import job_for
+from connectors.execution import ledger, tasks
 from connectors.models import Connection, Send
 from demo.google import Fault
 from ravi_console.core.sqlite.base import DatabaseWrapper

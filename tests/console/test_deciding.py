@@ -11,12 +11,12 @@ from agents_directory.work.models import Work
 from approvals import caps
 from approvals.errors import DeniedWithNote
 from approvals.models import Approval
-from cli.daemon import waking
-from cli.daemon.request import Request
-from connectors.hints import links, spelling
+from connectors.access.errors import about_shared_account
 from connectors.models import Familiar
-from connectors.others.errors import about_shared_account
+from connectors.previews import links, spelling
 from organizations import models as organizations
+from ravi_cli.runtime.daemon import waking
+from ravi_cli.runtime.daemon.request import Request
 from tests.clock import later
 from tests.people import MAIL, hidden_field, text_of
 

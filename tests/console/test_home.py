@@ -5,7 +5,8 @@ from itertools import product
 
 import pytest
 
-from connectors import pausing, rules, tasks
+from connectors.access import pausing, rules
+from connectors.execution import tasks
 from connectors.models import ConsentRequest
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, consent, link, set_mode

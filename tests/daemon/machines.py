@@ -9,8 +9,8 @@ import sys
 import textwrap
 from pathlib import Path
 
-from cli.store import login_from_grant
 from demo.daemon import AGENT_COMMAND
+from ravi_cli.console.store import login_from_grant
 from tests.journeys.terminal import Ravi, eventually
 
 LINK = re.compile(r"http://\S+")

@@ -8,11 +8,11 @@ from django.db.models import F
 from agents_directory.turns import sessions
 from agents_directory.turns.models import ReadMark, Session
 from agents_directory.work.models import Work
-from cli.daemon import tokens, turns
-from cli.daemon.login import Login
-from cli.daemon.post import Post
-from cli.daemon.request import Request
-from cli.machine import sessions as stored
+from ravi_cli.runtime.daemon import tokens, turns
+from ravi_cli.runtime.daemon.login import Login
+from ravi_cli.runtime.daemon.post import Post
+from ravi_cli.runtime.daemon.request import Request
+from ravi_cli.runtime.machine import sessions as stored
 from tests.crons.jobs import add_job
 from tests.daemon.conftest import SECRET
 from tests.daemon.machines import OBEDIENT

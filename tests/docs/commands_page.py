@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from cli.main import ravi
+from ravi_cli.main import ravi
 from ravi_console.main import COMMANDS, load_command
 from ravi_console.management.completion import shown_actions
 from tests.docs.pages import ROOT

@@ -2,7 +2,7 @@
 
 import re
 
-from cli.machine import preferences
+from ravi_cli.runtime.machine import preferences
 from ravi_console import environment
 from ravi_console.environment import Variable
 from tests.docs.pages import ROOT

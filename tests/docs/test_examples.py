@@ -4,7 +4,7 @@ import re
 
 import click
 
-from cli.main import ravi
+from ravi_cli.main import ravi
 from ravi_console.main import COMMANDS
 from tests.docs import commands_page
 from tests.docs.pages import ROOT, tokens_of

@@ -67,7 +67,7 @@ class OldInstall:
         return printed
 
     def ravi(self, *arguments):
-        return json.loads(self._run("cli", *arguments, "--json"))
+        return json.loads(self._run("ravi_cli", *arguments, "--json"))
 
     @contextmanager
     def serving(self):

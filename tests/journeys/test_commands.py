@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from cli.store import LoginStore, login_from_grant
 from connectors.google import scopes
 from demo.google import Fault
+from ravi_cli.console.store import LoginStore, login_from_grant
 from tests.clock import later
 from tests.people import hidden_field
 

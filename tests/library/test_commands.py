@@ -7,8 +7,8 @@ from unittest import mock
 
 import pytest
 
-from cli.errors import CliError
-from cli.library import kinds, packing, refs
+from ravi_cli.errors import CliError
+from ravi_cli.library import kinds, packing, refs
 from ravi_console.core.errors import ServerUnavailable
 from tests.chats import ChatTurn
 from tests.library import wire

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from cli.library import definitions
 from library.models import Version
+from ravi_cli.library import definitions
 from tests.library import wire
 
 INSTALL, UPDATE = ("agents", "install", "org/desk", "--json"), ("agents", "update", "desk", "--json")

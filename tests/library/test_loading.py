@@ -4,9 +4,9 @@ from unittest import mock
 
 import pytest
 
-from cli.errors import CliError
-from cli.library import cache
-from cli.library.packing import content_hash
+from ravi_cli.errors import CliError
+from ravi_cli.library import cache
+from ravi_cli.library.packing import content_hash
 from ravi_console.wsgi_bridge import Bridge
 from tests.daemon.conftest import bare, box  # noqa: F401
 from tests.daemon.machines import LINK, OBEDIENT, Box

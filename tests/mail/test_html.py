@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.mail import limits
-from connectors.mail.html_text import html_to_text
-from connectors.mail.outgoing_html import clean_html
+from connectors.mail.html.outgoing import clean_html
+from connectors.mail.html.to_text import html_to_text
 
 HIDING_STYLES = r"""
 DISPLAY : NONE ! IMPORTANT; display:block

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from cli import presets
-from cli.errors import CliError
+from ravi_cli.errors import CliError
+from ravi_cli.runtime import presets
 from tests.presets.models import Anthropic, OpenAI
 
 PROGRAM = """#!/bin/sh

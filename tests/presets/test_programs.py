@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cli import presets
-from cli.sandbox.job import ConsoleAccess, Job
-from cli.sandbox.running import run, run_bare
+from ravi_cli.runtime import presets
+from ravi_cli.runtime.sandbox.job import ConsoleAccess, Job
+from ravi_cli.runtime.sandbox.running import run, run_bare
 from tests.chats import ChatTurn
 from tests.presets.models import GREETING, Anthropic, OpenAI
 from tests.sandbox.marks import needs_sandbox

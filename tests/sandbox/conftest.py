@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from cli.sandbox import running
-from cli.sandbox.job import Job
+from ravi_cli.runtime.sandbox import running
+from ravi_cli.runtime.sandbox.job import Job
 from tests.sandbox.marks import needs_sandbox
 from tests.sandbox.servers import Site
 

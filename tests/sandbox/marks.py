@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cli.sandbox import probe
+from ravi_cli.runtime.sandbox import probe
 
 _problem = None if os.environ.get("CI") == "true" else probe.problem()
 

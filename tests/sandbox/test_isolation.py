@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-import cli
-from cli.errors import CliError
-from cli.sandbox import bubblewrap, paths
+import ravi_cli
+from ravi_cli.errors import CliError
+from ravi_cli.runtime.sandbox import bubblewrap, paths
 from tests.sandbox.marks import needs_sandbox
 
 pytestmark = needs_sandbox
@@ -85,7 +85,7 @@ def test_tmp_is_private_and_bounded(sandboxed, monkeypatch):
 
 
 def test_neither_the_checkout_nor_most_of_etc_is_seen(sandboxed):
-    checkout = Path(cli.__file__).parent.parent
+    checkout = Path(ravi_cli.__file__).parents[2]
     seen = set(sandboxed(f"ls -A {checkout} /etc").stdout.split())
     assert {"cli", "passwd"} <= seen
     assert not seen & {"pyproject.toml", ".git", "shadow", "resolv.conf", "ssh"}
@@ -135,7 +135,7 @@ for make in (lambda: socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM), lambda: s
 def test_a_job_dies_with_the_daemon(folder):
     command = "setsid flock lock sh -c 'touch held; sleep 30'"
     code = (
-        "import sys, pathlib; from cli.sandbox import job, running;"
+        "import sys, pathlib; from ravi_cli.runtime.sandbox import job, running;"
         "running.run(job.Job(sys.argv[1], pathlib.Path(sys.argv[2]), 30))"
     )
     with subprocess.Popen([sys.executable, "-c", code, command, folder]) as daemon:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from cli.errors import CliError
-from cli.sandbox import hosts, paths, probe
-from cli.sandbox.places import Hidden
+from ravi_cli.errors import CliError
+from ravi_cli.runtime.sandbox import hosts, paths, probe
+from ravi_cli.runtime.sandbox.places import Hidden
 
 
 @pytest.mark.parametrize(

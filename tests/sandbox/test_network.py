@@ -5,8 +5,8 @@ import ssl
 
 import pytest
 
-from cli.sandbox import dialing, proxy, wire
-from cli.sandbox.job import ConsoleAccess
+from ravi_cli.runtime.sandbox import dialing, proxy, wire
+from ravi_cli.runtime.sandbox.job import ConsoleAccess
 from tests.sandbox.marks import needs_sandbox
 from tests.sandbox.servers import certificate_for_localhost
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cli.errors import CliError
-from cli.sandbox.job import ConsoleAccess, Outcome
+from ravi_cli.errors import CliError
+from ravi_cli.runtime.sandbox.job import ConsoleAccess, Outcome
 
 
 def test_a_job_reads_stdin_and_reports_how_it_ended(either):
@@ -57,7 +57,7 @@ def test_a_file_cannot_be_named_out_of_the_turns_folder(either, names):
 
 
 def test_ravi_runs_without_the_operators_login(either):
-    said = either("mkdir cli; echo 'exit(9)' > cli/__init__.py; ravi whoami")
+    said = either("mkdir ravi_cli; echo 'exit(9)' > ravi_cli/__init__.py; ravi whoami")
     assert "not logged in" in said.stderr
 
 

@@ -1,0 +1,3 @@
+from ravi_cli.main import main
+
+main()

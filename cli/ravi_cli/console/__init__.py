@@ -1,0 +1,1 @@
+"""Talking to the Console: logins, HTTP requests and their errors."""

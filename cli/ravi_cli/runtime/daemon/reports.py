@@ -1,0 +1,67 @@
+"""Telling the Console of the listed agents. Nothing else about an agent leaves the machine."""
+
+import logging
+import time
+
+from ravi_cli.console.projects import PROJECTS_PATH
+from ravi_cli.console.scope.defaults import GLOBAL
+from ravi_cli.errors import Json, as_cli_error
+from ravi_cli.library import loading
+from ravi_cli.library.refs import API
+from ravi_cli.runtime.daemon import projects
+from ravi_cli.runtime.daemon.login import Login
+from ravi_cli.runtime.machine import agents
+from ravi_cli.runtime.presets import PROVIDERS
+
+log = logging.getLogger(__name__)
+
+MOST_LISTED = 500
+_LOOK_EVERY, _RETRY_AFTER = 1, 10
+
+
+def current(login: Login) -> list[Json]:
+    listed = [agent for agent in agents.every() if agent.listed][:MOST_LISTED]
+    saved = projects.saved_for(login) if listed else {}
+    return [
+        {
+            "id": agent.id,
+            "name": agent.name or None,
+            "provider": PROVIDERS.get(agent.preset),
+            "model": agent.model or None,
+            "project": projects.of_agent(agent, saved),
+            "description": agent.description or None,
+            "acceptsRequests": agent.accepts_requests,
+        }
+        for agent in listed
+    ]
+
+
+def send(login: Login, report: list[Json]) -> Json:
+    """Also syncs the Library's skills, and returns their state."""
+    login.report_deletions()
+    unscoped = [entry for entry in report if not entry["project"]]
+    if unscoped and len(visible := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
+        # Saved, or a second project would open the agent to the whole organization.
+        projects.defaults(login).save(GLOBAL, visible[0], replace=False)
+        report = current(login)
+    return loading.sync(login, lambda: login.call("POST", f"{API}/pins/sync?polls=true", {"agents": report}))
+
+
+def keep_reporting(login: Login, every: int) -> None:
+    """At the start, on each change, and at each interval."""
+    sent, due, complaint = None, 0.0, ""
+    while not login.ended.is_set():
+        pause = _LOOK_EVERY
+        try:
+            wanted = (current(login), {ref for agent in agents.every() for ref in agent.skills})
+            if wanted != sent or time.monotonic() >= due:
+                for skill in send(login, wanted[0])["unavailable"]:
+                    log.warning("The skill %s is unavailable. %s", skill["ref"], skill["reason"])
+                sent, due, complaint = wanted, time.monotonic() + every, ""
+        except Exception as failure:
+            error = as_cli_error(failure)
+            # The poll for work says when the Console is away, or the login is no good.
+            if error.message != complaint and not error.retryable and error.status not in (401, 403):
+                log.warning("The agents could not be reported. %s", error.message)
+            pause, complaint = _RETRY_AFTER, error.message
+        login.ended.wait(pause)

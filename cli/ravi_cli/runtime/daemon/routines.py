@@ -1,0 +1,108 @@
+"""One run of a cron job or a heartbeat, as a turn of its owner's."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from ravi_cli.errors import CliError, Json
+from ravi_cli.runtime.channels.base import Chat
+from ravi_cli.runtime.daemon.login import Login
+from ravi_cli.runtime.daemon.post import Post
+from ravi_cli.runtime.daemon.prompt import HEARTBEAT_OK
+from ravi_cli.runtime.daemon.request import OPERATOR, Request, Result, Submit
+from ravi_cli.runtime.machine import agents, chats, routes, sessions
+
+_LAST_CHAT = "*"
+_SHELL_SECONDS = 600
+
+
+def _destination(login: Login, job: Json, agent_id: str) -> Chat | None:
+    if not job["chat"]:
+        return None
+    if job["chat"] == _LAST_CHAT:
+        session = sessions.find(login.key, agent_id, job["session"])
+        chat = session.last_chat if session else None
+        if not chat and ":" not in job["session"]:  # One that the operator named, where nobody has written.
+            return None
+    else:
+        chat = chats.at(job["chat"])
+    if chat and job["account"] not in ("", chat.instance):
+        chat = chats.at(f"{job['account']}:{chat.address.partition(':')[2]}")
+    if not chat:
+        raise CliError(
+            "NOT_FOUND", "The chat that it answers in has not written to this machine, or is gone."
+        )
+    return chat
+
+
+def _text(job: Json, agent: agents.Agent) -> str:
+    now = f"{datetime.now(ZoneInfo(job['timezone'])):%Y-%m-%d %H:%M} {job['timezone']}"
+    if job["kind"] != "heartbeat":
+        return f"[Cron: {job['name']} {now}]\n{job['text']}"
+    tasks = agent.read(agents.HEARTBEAT).strip()
+    return (
+        tasks
+        and f"[Heartbeat {now}]\nAct on this. If nobody needs to hear of it, answer {HEARTBEAT_OK}.\n\n{tasks}"
+    )
+
+
+def _request(login: Login, job: Json) -> Request | None:
+    agent, owner, is_shell = (
+        agents.to_run(job["agentId"] or agents.SHELL.id),
+        job["owner"],
+        job["kind"] == "shell",
+    )
+    if not (text := _text(job, agent)):
+        return None
+    chat = _destination(login, job, agent.id)
+    return Request(
+        agent.id,
+        job["session"],
+        text,
+        speaker="other" if owner != OPERATOR else "heartbeat" if job["kind"] == "heartbeat" else "cron",
+        principal=owner,
+        author=f"A routine of {owner}",
+        chat=chat,
+        # Someone else's job that was aimed at a private chat is shown nothing that was said there.
+        shared=bool(chat and chat.contact and owner not in (OPERATOR, f"contact:{chat.contact.id}")),
+        routine_id=job["jobId"],
+        owner_user_id=job.get("ownerUserId"),
+        command=job["text"] if is_shell else "",
+        env_file=job["envFile"],
+        seconds=job["timeout"] or (_SHELL_SECONDS if is_shell else None),
+        model=job["model"],
+        details={"job": {"id": job["jobId"], "name": job["name"], "message": job["text"]}},
+    )
+
+
+class Routines:
+    def __init__(self, post: Post, submit: Submit) -> None:
+        self._post, self._submit = post, submit
+
+    def run(self, login: Login, job: Json) -> Json:
+        try:
+            if not (request := _request(login, job)):
+                return {"ok": True, "skipped": True}
+            result = self._submit(login, request).result()
+        except CliError as error:
+            result = Result(error=error)
+        outcome = result.as_outcome()
+        if result.refusal:
+            reasons = f"Gmail or Calendar was refused. {result.refusal} {outcome['error']}"
+            outcome |= {"ok": False, "error": reasons.strip()}
+        if not outcome["ok"] and result.began and job["errorSession"]:
+            self._report(login, job, f"The cron job “{job['name']}” failed. {outcome['error']}")
+        return outcome
+
+    def _report(self, login: Login, job: Json, text: str) -> None:
+        """Without a turn, and without what the job printed."""
+        if not agents.find(job["agentId"]):
+            return
+        session_id = sessions.enter(login.key, job["agentId"], job["errorSession"], None)
+        chat = sessions.get(login.key, job["agentId"], job["errorSession"]).last_chat
+        shared = bool(chat and routes.is_shared(job["agentId"], job["errorSession"], chat))
+        place = Request(
+            job["agentId"], job["errorSession"], text, principal=job["owner"], chat=chat, shared=shared
+        )
+        sessions.note(session_id, place.circles(None)[0], "Ravi", text)
+        if chat:
+            self._post.send(login, chat, text)

@@ -1,0 +1,68 @@
+"""The chats that have written to this machine."""
+
+import json
+import time
+from dataclasses import asdict, replace
+
+from ravi_cli.runtime.channels.base import Chat, Contact, Incoming
+from ravi_cli.runtime.machine import db
+
+
+def remember(message: Incoming) -> Incoming:
+    """Also its author's private chat, where what is for them alone goes.
+
+    Returns the message with their last known number, so that hiding it gets nobody past a rule.
+    """
+    if not message.author.phone and (known := private_with(message.author.id)) and known.contact:
+        author, chat = replace(message.author, phone=known.contact.phone), message.chat
+        message = replace(
+            message, author=author, chat=replace(chat, contact=author) if chat.contact else chat
+        )
+    here, now = replace(message.chat, thread=""), time.time()
+    for chat in dict.fromkeys([here, here.with_only(message.author)]):
+        db.run(
+            """INSERT INTO chats VALUES (?, ?, ?, ?, ?) ON CONFLICT (address) DO UPDATE SET contact = excluded.contact,
+            data = excluded.data, at = excluded.at, heard_here_at = coalesce(excluded.heard_here_at, heard_here_at)""",
+            chat.address,
+            chat.contact.id if chat.contact else "",
+            json.dumps(asdict(chat)),
+            now,
+            now if chat == here else None,
+        )
+    return message
+
+
+def from_json(data: str | None) -> Chat | None:
+    return Chat.of(json.loads(data)) if data else None
+
+
+def at(address: str) -> Chat | None:
+    return from_json(db.value("SELECT data FROM chats WHERE address = ?", address))
+
+
+def private_with(contact_id: str) -> Chat | None:
+    return from_json(
+        db.value("SELECT data FROM chats WHERE contact = ? ORDER BY at DESC LIMIT 1", contact_id)
+    )
+
+
+def last_heard(address: str) -> float | None:
+    heard: float | None = db.value("SELECT heard_here_at FROM chats WHERE address = ?", address)
+    return heard
+
+
+def note_invitation(address: str, every: float) -> bool:
+    """False if this chat was asked to write again within the last `every` seconds."""
+    now = time.time()
+    db.run("DELETE FROM invitations WHERE at <= ?", now - every)
+    return bool(
+        db.run("INSERT INTO invitations VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING 1", address, now)
+    )
+
+
+def contacts() -> list[tuple[Contact, float]]:
+    """With when each last wrote, the latest first."""
+    rows = db.run(
+        "SELECT data, max(at) AS last FROM chats WHERE contact != '' GROUP BY contact ORDER BY last DESC"
+    )
+    return [(Contact(**json.loads(row["data"])["contact"]), row["last"]) for row in rows]

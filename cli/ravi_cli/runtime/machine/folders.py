@@ -1,0 +1,33 @@
+"""The folders that turns write in."""
+
+import hashlib
+import json
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from ravi_cli import private_files
+from ravi_cli.runtime.machine import db
+
+
+def of_session(session_id: int) -> Path:
+    return db.folder() / "sessions" / str(session_id)
+
+
+def for_turn(session_id: int, circle: str, principal: str) -> Path:
+    """Each speaker has their own, so that a file left in a group's session never runs as someone else."""
+    folder = (
+        of_session(session_id) / hashlib.sha256(json.dumps([circle, principal]).encode()).hexdigest()[:16]
+    )
+    private_files.make_folder(db.folder(), folder)
+    return folder
+
+
+def remove(folder: Path) -> None:
+    """Also what a turn made unreadable. It follows no link."""
+    pending = [folder]
+    while pending:
+        with suppress(OSError):
+            (current := pending.pop()).chmod(0o700)
+            pending += [entry for entry in current.iterdir() if not entry.is_symlink() and entry.is_dir()]
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,56 @@
+"""What a preset takes from the daemon's environment: a program, a credential and the model's address."""
+
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ravi_cli import settings
+from ravi_cli.errors import CliError
+
+
+def program(name: str, *, package: str) -> str:
+    found = shutil.which(name)
+    if not found:
+        raise CliError(
+            "AGENT_PROGRAM_MISSING",
+            f"`{name}` is not on the daemon's PATH.",
+            f"Install it with `npm install -g {package}`, then run `ravi daemon restart`.",
+        )
+    return str(Path(found).absolute())
+
+
+def credential(*variables: str, advice: str) -> tuple[str, str]:
+    """The first of `variables` that is set, and its value."""
+    for variable in variables:
+        if value := os.environ.get(variable, "").strip():
+            return variable, value
+    raise CliError(
+        "AGENT_CREDENTIALS_MISSING",
+        f"The agent has no credentials for its model: the daemon has no {' or '.join(variables)}.",
+        f"{advice} Put it in {settings.state_dir() / '.env'}, then run `ravi daemon restart`.",
+    )
+
+
+def model_address(variable: str, *, default: str) -> tuple[str, str]:
+    """The model's base URL, and its host as a Job lists it."""
+    url = os.environ.get(variable, "").strip() or default
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+        valid = parts.scheme in ("http", "https") and parts.username is None and port != 0
+    except ValueError:
+        raise _not_an_address(variable, default) from None
+    if not (valid and host and all("!" <= char <= "~" and char != "*" for char in url)):
+        raise _not_an_address(variable, default)
+    host = f"[{host}]" if ":" in host else host
+    return url, f"{host}:{port or (443 if parts.scheme == 'https' else 80)}"
+
+
+def _not_an_address(variable: str, example: str) -> CliError:
+    # The value stays out of the message, because it may hold a password.
+    return CliError(
+        "CONFIG_INVALID",
+        f"{variable} is not an http or https address without a user name.",
+        f"Write it like {example}, or unset it. Then run `ravi daemon restart`.",
+    )

@@ -1,0 +1,123 @@
+"""Feeds a started job, collects what it writes, and ends it on time."""
+
+import os
+import selectors
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ravi_cli.runtime.sandbox.job import Job, Outcome
+
+STDERR_BYTES = 4000
+_CHUNK = 65536
+# An Event cannot be selected on. Only a stop waits this long: output and exit wake the loop at once.
+_STOP_CHECK_SECONDS = 0.05
+_DRAIN_SECONDS = 1
+
+
+def start(
+    arguments: Sequence[str], *, env: Mapping[str, str], cwd: Path, descriptors: Sequence[int] = ()
+) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        arguments,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        env=env,
+        cwd=cwd,
+        pass_fds=descriptors,
+        start_new_session=True,
+    )
+
+
+def watch(
+    process: subprocess.Popen[bytes], job: Job, stop: threading.Event | None, kill: Callable[[], None]
+) -> Outcome:
+    """`kill` ends the process and all that it started."""
+    deadline = time.monotonic() + job.seconds
+    timed_out = stopped = False
+    with selectors.DefaultSelector() as selector:
+        streams = _Streams(process, job, selector)
+        try:
+            while not (streams.exited or streams.cut):
+                left = deadline - time.monotonic()
+                if (stopped := bool(stop and stop.is_set())) or (timed_out := left <= 0):
+                    break
+                streams.move(min(left, _STOP_CHECK_SECONDS))
+        finally:
+            kill()
+            streams.finish()
+    code = process.wait()
+    return Outcome(
+        exit_code=None if timed_out or stopped or streams.cut else (code if code >= 0 else 128 - code),
+        stdout=streams.stdout[: job.max_output].decode(errors="replace"),
+        stderr=streams.stderr.decode(errors="replace"),
+        timed_out=timed_out,
+        stopped=stopped,
+        cut=streams.cut,
+    )
+
+
+class _Streams:
+    def __init__(self, process: subprocess.Popen[bytes], job: Job, selector: selectors.BaseSelector) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self.exited = self.cut = False
+        self._selector, self._max_output = selector, job.max_output
+        self._stdin, self._unsent = process.stdin, memoryview(job.stdin)
+        os.set_blocking(self._stdin.fileno(), False)
+        selector.register(self._stdin.fileno(), selectors.EVENT_WRITE, self._feed)
+        selector.register(process.stdout.fileno(), selectors.EVENT_READ, self._read_stdout)
+        selector.register(process.stderr.fileno(), selectors.EVENT_READ, self._read_stderr)
+
+        # The end of stdout does not tell: a job can close it early, or leave it to a child.
+        self._exit, exit_signal = os.pipe()
+        selector.register(self._exit, selectors.EVENT_READ, self._note_exit)
+
+        def wait() -> None:
+            process.wait()
+            os.close(exit_signal)
+
+        threading.Thread(target=wait, name="sandbox-wait", daemon=True).start()
+
+    def move(self, seconds: float) -> bool:
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
+            if not key.data(key.fd):
+                self._selector.unregister(key.fd)
+                if key.data == self._feed:
+                    self._stdin.close()
+        return bool(ready)
+
+    def finish(self) -> None:
+        """Takes what is left in the pipes, without waiting for a process that left its group."""
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self.move(0) and time.monotonic() < deadline:
+            pass
+        os.close(self._exit)
+
+    def _feed(self, descriptor: int) -> bool:
+        try:
+            with suppress(BlockingIOError):
+                self._unsent = self._unsent[os.write(descriptor, self._unsent[:_CHUNK]) :]
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        return bool(self._unsent)
+
+    def _read_stdout(self, descriptor: int) -> bool:
+        self.stdout += (chunk := os.read(descriptor, _CHUNK))
+        self.cut = len(self.stdout) > self._max_output
+        return bool(chunk) and not self.cut
+
+    def _read_stderr(self, descriptor: int) -> bool:
+        self.stderr += (chunk := os.read(descriptor, _CHUNK))
+        del self.stderr[:-STDERR_BYTES]
+        return bool(chunk)
+
+    def _note_exit(self, descriptor: int) -> bool:
+        self.exited = True
+        return False

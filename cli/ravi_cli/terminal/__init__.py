@@ -1,0 +1,1 @@
+"""Talking to the person: options, prompts and output."""

@@ -1,0 +1,98 @@
+"""The person asking: they allow an agent once, and pick which of their accounts it may use."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from agents_directory.agents.models import Agent
+from agents_directory.turns.turn import Turn
+from approvals import lifecycle
+from connectors.access import gates
+from connectors.access.errors import AskerHasNoConnection, ConsentRequired, NotAMember, NotLinked
+from connectors.models import LIVE, Connection, Consent, ConsentRequest
+from organizations import audit
+from organizations.models import Event, Membership, User
+from ravi_console.core.clock import iso
+from ravi_console.core.db import one_at_a_time
+from ravi_console.core.errors import Conflict, NotFound
+from ravi_console.core.pages import absolute
+from ravi_console.core.prepared import Select, Slot
+
+LIFETIME = timedelta(hours=24)
+_CONSENT = Select(Consent.objects.filter(agent=Slot("agent"), membership=Slot("member")))
+
+
+def _ask(agent: Agent, person: Membership, title: str) -> ConsentRequired:
+    with one_at_a_time(f"consent:{agent.pk}"):
+        theirs = ConsentRequest.objects.filter(agent=agent, membership=person)
+        theirs.filter(expires_at__lte=timezone.now()).delete()
+        asked = theirs.first() or ConsentRequest.objects.create(
+            agent=agent, membership=person, agent_title=title, expires_at=timezone.now() + LIFETIME
+        )
+    link = absolute(reverse("consent", args=[asked.pk]))
+    return ConsentRequired(
+        consentUrl=link, consentLink=link, consentRequestId=asked.pk, expiresAt=iso(asked.expires_at)
+    )
+
+
+def askers_connection(turn: Turn) -> tuple[Connection, list[Connection]]:
+    """The account that the person allowed, for which no other ever stands in, and all of their accounts."""
+    if not turn.person or not turn.agent:
+        raise NotLinked
+    if turn.person.ended_at:
+        raise NotAMember(reason="speaker_not_member")
+    if not (connections := gates.live_connections(turn.person)):
+        raise AskerHasNoConnection(connectorsUrl=absolute(reverse("connectors")))
+    consent = _CONSENT.first(agent=turn.agent.pk, member=turn.person.pk)
+    if chosen := consent and gates.named(connections, consent.connection_id):
+        return chosen, connections
+    raise _ask(turn.agent, turn.person, turn.agent_title)
+
+
+def give(asked: ConsentRequest, connection: Connection) -> None:
+    with one_at_a_time(f"consent:{asked.agent_id}"):
+        if not ConsentRequest.objects.filter(pk=asked.pk).delete()[0]:
+            raise NotFound
+        given = Consent.objects.filter(agent=asked.agent, membership=asked.membership)
+        if other := given.filter(connection__status__in=LIVE).exclude(connection=connection).first():
+            raise Conflict(
+                f"This agent may already use {other.connection.email}, and it can have only one of your "
+                "accounts. To change the account, remove the agent under Connectors and ask it again."
+            )
+        Consent.objects.update_or_create(
+            agent=asked.agent, membership=asked.membership, defaults={"connection": connection}
+        )
+        reason = f"For {connection.email}. It is run by {asked.agent.membership.user.email}"
+        audit.record(
+            Event.CONSENT_GIVEN,
+            asked.membership,
+            subject=str(asked.agent),
+            target_id=asked.agent_id,
+            reason=reason,
+        )
+
+
+@transaction.atomic
+def withdraw(consent: Consent, *, actor: str = "", reason: str = "") -> None:
+    lifecycle.withdraw(Q(agent_id=consent.agent_id, target_id=consent.connection_id))
+    audit.record(
+        Event.CONSENT_WITHDRAWN,
+        consent.membership,
+        actor=actor,
+        subject=str(consent.agent),
+        target_id=consent.agent_id,
+        reason=reason,
+    )
+    consent.delete()
+
+
+def withdraw_all(user: User, *, reason: str) -> None:
+    for consent in Consent.objects.filter(membership__user=user):
+        withdraw(consent, actor="The Console", reason=reason)
+
+
+def forget_expired() -> None:
+    ConsentRequest.objects.filter(expires_at__lt=timezone.now()).delete()

@@ -1,0 +1,1 @@
+"""Connecting, choosing, sharing and disconnecting Google accounts."""

@@ -1,1 +1,0 @@
-"""A tool call, once the executor has picked its account."""

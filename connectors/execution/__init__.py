@@ -1,0 +1,1 @@
+"""Running a tool call: approval, the ledger, and the tasks that reach Google."""

@@ -1,0 +1,137 @@
+"""Decides whether an element's box is collapsed, clipped or moved away, with everything in it."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from connectors.mail.html.css_values import degrees, fraction, length, terms
+
+Style = Mapping[str, str]
+T = TypeVar("T")
+
+_SLIVER_PX = 3
+_BEFORE_SCREEN_PX = -500
+_PAST_SCREEN_PX = 2500
+_CUT = frozenset({"hidden", "clip", "scroll", "auto"})
+_SCALING = frozenset({"zoom", "transform", "scale"})
+_MOVING = frozenset({"margin-left", "margin-top", "translate", "transform", "position"})
+_FUNCTION = re.compile(r"\b([a-z0-9]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
+
+
+def box_is_hidden(style: Style, em: float) -> bool:
+    return (
+        style.get("display") in ("none", "table-column", "table-column-group")
+        or style.get("content-visibility") == "hidden"
+        or (cuts_overflow(style) and _collapsed(style, em))
+        or (not _MOVING.isdisjoint(style) and _moved_away(style, em))
+        or (("clip" in style or "clip-path" in style) and _clipped(style, em))
+    )
+
+
+def off_screen(offset: float | None) -> bool:
+    return offset is not None and not _BEFORE_SCREEN_PX < offset < _PAST_SCREEN_PX
+
+
+def cuts_overflow(style: Style) -> bool:
+    if "contain" in style and {"paint", "strict", "content"} & set(style["contain"].split()):
+        return True
+    # Overflow that is cut on one axis is cut on both.
+    return style.get("overflow-x") in _CUT or style.get("overflow-y") in _CUT
+
+
+def opacity_of(style: Style, em: float) -> float:
+    if "opacity" not in style and "filter" not in style:
+        return 1
+    opacity = _or(fraction(style.get("opacity", "")), 1)
+    for name, (first, *_) in _functions(style.get("filter", "")):
+        if name == "opacity":
+            opacity *= max(0, min(_or(fraction(first), 1), 1))
+        elif name == "blur" and _or(length(first, em), 0) >= 5:
+            return 0
+    return max(0, min(opacity, 1))
+
+
+def scale_of(style: Style) -> float:
+    """How much zoom and transforms shrink the element, along the side that they shrink most."""
+    if _SCALING.isdisjoint(style):
+        return 1
+    scale = _or(fraction(style.get("zoom", "")), 1) or 1  # Browsers read zoom:0 as 1.
+    steps = _functions(style.get("transform", ""))
+    if "scale" in style:
+        steps.append(("scale", terms(style["scale"])))
+    for name, arguments in steps:
+        numbers = [_or(fraction(argument), 1) for argument in arguments]
+        if name in ("scale", "scalex", "scaley", "scale3d"):
+            scale *= min(map(abs, numbers[:2]), default=1)
+        elif name == "matrix" and len(numbers) == 6:
+            scale *= min(abs(numbers[0] * numbers[3] - numbers[1] * numbers[2]), 1) ** 0.5
+        elif name == "matrix3d" and len(numbers) == 16:
+            scale *= min(abs(numbers[0] * numbers[5] - numbers[1] * numbers[4]), 1) ** 0.5
+        elif name in ("rotatex", "rotatey", "skew", "skewx", "skewy"):
+            turn = degrees(arguments[0])
+            if abs(turn % 180 - 90) < 8 or (90 < turn < 270 and style.get("backface-visibility") == "hidden"):
+                return 0
+    return min(abs(scale), 100)
+
+
+def _collapsed(style: Style, em: float) -> bool:
+    for side in ("height", "width"):
+        least = _or(length(style.get(f"min-{side}", ""), em), 0)
+        sizes = (length(style.get(name, ""), em) for name in (side, f"max-{side}"))
+        if any(size is not None and max(size, least) <= _SLIVER_PX for size in sizes):
+            return True
+    return False
+
+
+def _moved_away(style: Style, em: float) -> bool:
+    offsets = [style.get("margin-left", ""), style.get("margin-top", ""), *terms(style.get("translate", ""))]
+    for name, arguments in _functions(style.get("transform", "")):
+        offsets += arguments if name.startswith("translate") else arguments[4:] if name == "matrix" else []
+    # A percentage of a translation is of the element itself, and -50% is how one is centred.
+    if any(off_screen(length(offset, em, 500)) for offset in offsets if offset):
+        return True
+    if style.get("position", "static") == "static":
+        return False
+    for near, far in (("left", "right"), ("top", "bottom")):
+        before, after = length(style.get(near, ""), em, 800), length(style.get(far, ""), em, 800)
+        if off_screen(before) or off_screen(after):
+            return True
+        if near == "top" and style["position"] != "relative" and _or(before, 0) <= -100:
+            return True
+    return style.get("left") == "100vw"
+
+
+def _clipped(style: Style, em: float) -> bool:
+    for name, arguments in _functions(style.get("clip", "")):
+        if name == "rect" and len(arguments) == 4:
+            top, right, bottom, left = (length(argument, em) for argument in arguments)
+            if min(_or(right, 1e9) - _or(left, 0), _or(bottom, 1e9) - _or(top, 0)) <= _SLIVER_PX:
+                return True
+    for name, arguments in _functions(style.get("clip-path", "")):
+        shape = arguments[: arguments.index("round")] if "round" in arguments else arguments
+        sizes = [size for argument in shape if (size := length(argument, em, 400)) is not None]
+        if name == "inset" and sizes:
+            top, right, bottom, left = four_sides(sizes)
+            return max(top + bottom, left + right) >= 380
+        if name in ("circle", "ellipse") and sizes and arguments[0] != "at":
+            return sizes[0] <= _SLIVER_PX
+        if name == "polygon" and len(sizes) > 1:
+            return any(max(axis) - min(axis) <= _SLIVER_PX for axis in (sizes[::2], sizes[1::2]))
+    return False
+
+
+def four_sides(values: list[T]) -> tuple[T, T, T, T]:
+    """Top, right, bottom and left, from a shorthand of one to four values."""
+    top = values[0]
+    right = values[1] if len(values) > 1 else top
+    return top, right, values[2] if len(values) > 2 else top, values[3] if len(values) > 3 else right
+
+
+def _functions(value: str) -> list[tuple[str, list[str]]]:
+    if not value:
+        return []
+    return [(name, terms(inner) or [""]) for name, inner in _FUNCTION.findall(value[:2000])]
+
+
+def _or(number: float | None, default: float) -> float:
+    return default if number is None else number

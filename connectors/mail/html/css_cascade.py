@@ -1,0 +1,151 @@
+"""Reduces an element's declarations to the winning value of each property that can hide text."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+
+from connectors.mail.html.css_boxes import four_sides
+from connectors.mail.html.css_syntax import Declaration
+from connectors.mail.html.css_values import colour, length, terms
+
+FONT_SIZES = {"xx-small": 9, "x-small": 10, "small": 13, "medium": 16, "large": 18, "x-large": 24}
+FONT_SIZES |= {"xx-large": 32, "xxx-large": 48, "initial": 16}
+_GLOBAL = frozenset({"inherit", "initial", "unset", "revert", "revert-layer"})
+_SIDES = ("top", "right", "bottom", "left")
+_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]|\([^()]*+\))*+))?\)")
+_IMAGE = re.compile(r"gradient\(|url\(\s*+['\"]?+\s*+(?:https?:|cid:|data:|//)")
+_MAX_VALUE_CHARS = 2_000
+
+
+def _one_of(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern).fullmatch
+
+
+def _is_length(value: str) -> bool:
+    return length(value) is not None
+
+
+def _is_offset(value: str) -> bool:
+    return value == "auto" or _is_length(value)
+
+
+def _is_size(value: str) -> bool:
+    keyword = value in ("auto", "none", "min-content", "max-content", "fit-content")
+    return keyword or (_is_length(value) and not value.startswith("-"))
+
+
+def _is_font_size(value: str) -> bool:
+    return value in FONT_SIZES or value in ("smaller", "larger") or (_is_length(value) and value[0] != "-")
+
+
+def _is_colour(value: str) -> bool:
+    return value == "currentcolor" or colour(value) is not None
+
+
+def _is_functions(value: str) -> bool:
+    return value in ("none", "auto") or "(" in value
+
+
+# A browser skips a value that it rejects, so "display:none; display:nonsense" still hides.
+_VALID: dict[str, Callable[[str], object]] = {
+    "display": _one_of(
+        r"none|block|contents|list-item|flow-root|ruby|-webkit-(?:inline-)?box|inline(?:-block)?"
+        r"|(?:inline[- ]|block )?(?:flex|grid|table)"
+        r"|table-(?:cell|caption|row|column|(?:row|column|header|footer)-group)"
+    ),
+    "visibility": _one_of("visible|hidden|collapse"),
+    "content-visibility": _one_of("visible|hidden|auto"),
+    "backface-visibility": _one_of("visible|hidden"),
+    "position": _one_of("static|relative|absolute|fixed|sticky"),
+    "white-space": _one_of("normal|nowrap|pre|pre-wrap|pre-line|break-spaces"),
+    "background-clip": _one_of("text|(?:border|padding|content)-box"),
+    "line-height": lambda value: value == "normal" or _is_size(value),
+    "letter-spacing": lambda value: value == "normal" or _is_length(value),
+    "font-size": _is_font_size,
+    **dict.fromkeys(("overflow-x", "overflow-y"), _one_of("visible|hidden|clip|scroll|auto")),
+    **dict.fromkeys(("color", "text-fill-color", "background-color"), _is_colour),
+    **dict.fromkeys(("opacity", "zoom", "text-indent"), _is_length),
+    **dict.fromkeys(("width", "height", "max-width", "max-height", "min-width", "min-height"), _is_size),
+    **dict.fromkeys((*_SIDES, "margin-left", "margin-top"), _is_offset),
+    **dict.fromkeys(("transform", "filter", "clip", "clip-path", "background-image"), _is_functions),
+    **dict.fromkeys(("scale", "translate"), lambda value: all(map(_is_length, terms(value)))),
+    **dict.fromkeys(("mso-hide", "contain"), bool),
+}
+_ALIASES = {
+    "inline-size": "width",
+    "block-size": "height",
+    "max-inline-size": "max-width",
+    "max-block-size": "max-height",
+    "margin-inline-start": "margin-left",
+    "margin-block-start": "margin-top",
+    "inset-inline-start": "left",
+    "inset-block-start": "top",
+}
+_KNOWN = frozenset({*_VALID, *_ALIASES, "all", "background", "font", "inset", "margin", "overflow"})
+
+
+def relevant(declarations: Iterable[Declaration]) -> tuple[Declaration, ...]:
+    return tuple(d for d in declarations if d.name.removeprefix("-webkit-") in _KNOWN or d.name[:2] == "--")
+
+
+def cascade(
+    declarations: Iterable[Declaration], inherited: Mapping[str, str]
+) -> tuple[dict[str, str], Mapping[str, str]]:
+    """The style and the custom properties, from declarations in rising order of priority."""
+    ordered = sorted(declarations, key=lambda declaration: declaration.important)
+    own = {name: value for name, value, _ in ordered if name[:2] == "--"}
+    variables = {**inherited, **own} if own else inherited
+    style: dict[str, str] = {}
+    for name, value, _ in ordered:
+        if "var(" in value:
+            value = _substitute(value, variables)
+        if name[:2] != "--":
+            style.update(_accepted(name, value[:_MAX_VALUE_CHARS]))
+    return style, variables
+
+
+@lru_cache(maxsize=2048)
+def _accepted(name: str, value: str) -> tuple[tuple[str, str], ...]:
+    name = name.removeprefix("-webkit-")
+    return tuple(
+        (longhand, part)
+        for longhand, part in _longhands(_ALIASES.get(name, name), value)
+        if longhand in _VALID and (part in _GLOBAL or _VALID[longhand](part))
+    )
+
+
+def _substitute(value: str, variables: Mapping[str, str]) -> str:
+    for _ in range(8):
+        if "var(" not in value or len(value) > _MAX_VALUE_CHARS:
+            break
+        value = _VARIABLE.sub(lambda found: variables.get(found[1], found[2] or "unset")[:400].strip(), value)
+    return value
+
+
+def _longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
+    if name in _VALID:
+        yield name, value
+    elif not (parts := terms(value)):
+        return
+    elif name == "all":
+        yield from ((longhand, value) for longhand in _VALID if value in _GLOBAL)
+    elif name == "overflow":
+        yield from (("overflow-x", parts[0]), ("overflow-y", parts[-1]))
+    elif name in ("margin", "inset"):
+        prefix = "margin-" if name == "margin" else ""
+        yield from ((prefix + side, part) for side, part in zip(_SIDES, four_sides(parts), strict=True))
+    elif name == "font":
+        # A bare number before the size is a weight.
+        sizes = (part for part in parts if _is_font_size(part) and not (part.isdigit() and part.strip("0")))
+        yield "font-size", next(sizes, value if value in _GLOBAL else "")
+    elif name == "background":
+        fill = next(filter(_is_colour, reversed(parts)), None)
+        # A long data: address has been cut, and so is no longer a whole term.
+        image = next(filter(_IMAGE.search, parts), value if _IMAGE.search(value) else "none")
+        if fill or "(" in value or value == "none" or value in _GLOBAL:
+            yield from (("background-color", fill or "transparent"), ("background-image", image))
+
+
+def is_image(value: str) -> bool:
+    """Whether a background-image value can paint anything in a mail."""
+    return bool(_IMAGE.search(value))

@@ -1,0 +1,139 @@
+"""Parses HTML and matches its style sheets, within the limits."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from turbohtml import Document, Element, IncrementalParser
+from turbohtml.convert import css_specificity
+
+from connectors.mail import limits
+from connectors.mail.html.css_cascade import relevant
+from connectors.mail.html.css_syntax import Applies, Rule, media_applies, parse_sheet, split_list
+
+_CHUNK_CHARS = 8_192
+_DOCTYPE = re.compile(r"\s{0,200}<!doctype[^>]{0,200}>", re.IGNORECASE)
+_NAME = re.compile(r"[.#][\w-]+")
+_PLAIN_SELECTOR = re.compile(r"[\w\s.#>*-]+")
+_LINK_STATE = re.compile(r":(?:any-)?link\b", re.IGNORECASE)
+_FIRST_LINE = re.compile(r"::?first-line$", re.IGNORECASE)
+_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|first-letter)\b", re.IGNORECASE)
+_MAX_MATCHES = 5_000_000
+
+
+class TooComplex(ValueError):
+    """The HTML is beyond a limit. The message is a clause that says which."""
+
+
+class Budget:
+    """Processor time of this thread, so that a busy machine does not make a mail unreadable."""
+
+    def __init__(self) -> None:
+        self._deadline = time.thread_time() + limits.HTML_BASE_SECONDS
+
+    def allow(self, chars: int) -> None:
+        self._deadline += chars * limits.HTML_SECONDS_PER_MILLION_CHARS / 1e6
+
+    def check(self) -> None:
+        if time.thread_time() > self._deadline:
+            raise TooComplex("its HTML is too complex")
+
+
+def parse_html(html: str, budget: Budget) -> Document:
+    if len(html) > limits.MAX_HTML_CHARS:
+        raise TooComplex(f"its HTML is longer than {limits.MAX_HTML_CHARS:,} characters")
+    # Mail is shown inside a page. In a head, text would fall out of <noscript> and into the body.
+    doctype = _DOCTYPE.match(html)
+    # In chunks, because the parser is quadratic on some unclosed tags and cannot be interrupted.
+    parser = IncrementalParser(positions=False)
+    parser.feed(f"{doctype[0] if doctype else ''}<body>")
+    for start in range(0, len(html), _CHUNK_CHARS):
+        budget.check()
+        chunk = html[start : start + _CHUNK_CHARS]
+        parser.feed(chunk)
+        budget.allow(len(chunk))
+    return parser.close()
+
+
+def match_rules(document: Document, budget: Budget) -> tuple[list[Rule], dict[Element, list[int]]]:
+    """The rules in rising order of priority, and each element's positions in that list."""
+    ranked = sorted(_ranked_rules(document, budget), key=lambda pair: pair[0])
+    rules = [rule for _, rule in ranked]
+    matched: dict[Element, list[int]] = defaultdict(list)
+    index = _index(document) if rules else {}
+    count = 0
+    for position, rule in enumerate(rules):
+        elements = _select(document, rule.selector, index, budget)
+        count += len(elements)
+        if count > _MAX_MATCHES:
+            raise TooComplex("its style sheets are too complex")
+        for element in elements:
+            matched[element].append(position)
+    return rules, matched
+
+
+def _ranked_rules(document: Document, budget: Budget) -> Iterator[tuple[tuple[int, int, int], Rule]]:
+    for rule in _sheet_rules(document):
+        budget.check()
+        if not (declarations := relevant(rule.declarations)):
+            continue
+        selectors = []
+        applies = rule.applies
+        for text in split_list(rule.selector):
+            selector, first_lines = _FIRST_LINE.subn("", _LINK_STATE.sub("[href]", text))
+            if first_lines:
+                applies = Applies.SOMETIMES
+            try:
+                selectors.append((css_specificity(selector)[0], selector))
+            except ValueError:
+                # A browser that rejects one selector drops the whole rule, and one that knows it does not.
+                if not _PSEUDO_ELEMENT.search(selector):
+                    applies = Applies.SOMETIMES
+        for specificity, selector in selectors:
+            yield specificity, Rule(selector, declarations, applies)
+
+
+def _sheet_rules(document: Document) -> Iterator[Rule]:
+    size = 0
+    for sheet in document.iter_elements("style"):
+        text = sheet.text
+        size += len(text)
+        if size > limits.MAX_CSS_CHARS:
+            raise TooComplex(f"its style sheets are longer than {limits.MAX_CSS_CHARS:,} characters")
+        applies = media_applies(sheet.attr("media") or "")
+        if (sheet.attr("type") or "text/css").lower() != "text/css" or sheet.closest("noscript, template"):
+            applies = min(applies, Applies.SOMETIMES)
+        try:
+            yield from parse_sheet(text, applies)
+        except ValueError:
+            raise TooComplex("its style sheets nest too deeply") from None
+
+
+def _index(document: Document) -> dict[str, list[Element]]:
+    index: dict[str, list[Element]] = defaultdict(list)
+    for element in document.select("[class], [id]"):
+        for name in set((element.attr("class") or "").lower().split()):
+            index[f".{name}"].append(element)
+        if name := element.attr("id") or "":
+            index[f"#{name.lower()}"].append(element)
+    return index
+
+
+def _select(
+    document: Document, selector: str, index: dict[str, list[Element]], budget: Budget
+) -> list[Element]:
+    """Look only where the selector's classes and ids are, or a long sheet would cost rules times elements."""
+    budget.check()
+    names = _NAME.findall(selector.lower()) if _PLAIN_SELECTOR.fullmatch(selector) else []
+    if not all(name in index for name in names):
+        return []
+    if not names:
+        return document.select(selector)
+    if _NAME.search(selector.replace(">", " ").split()[-1]):
+        return [element for element in index[names[-1]] if element.matches(selector)]
+    found: dict[Element, None] = {}
+    for ancestor in index[names[-1]]:
+        budget.check()
+        found.update(dict.fromkeys(ancestor.select(selector)))
+    return list(found)

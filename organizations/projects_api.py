@@ -1,0 +1,90 @@
+"""Projects, for a machine. They are here because creating one may need approval: its text can carry mail out."""
+
+from typing import Any
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents_directory.chats import acting
+from approvals import lasting_changes
+from approvals.api import ChangingEndpoint
+from organizations import projects
+from organizations.models import Project
+from ravi_console.core.api import Schema, json_body, parse, replies
+
+
+class NewProject(Schema):
+    slug: str
+    name: str | None = None
+    description: str | None = None
+    default_visibility: Project.Visibility = Project.Visibility.PRIVATE
+
+
+class ProjectRow(Schema):
+    id: str
+    slug: str
+    name: str
+    description: str | None
+    default_visibility: str
+
+
+class ProjectList(Schema):
+    projects: list[ProjectRow]
+
+
+class Created(Schema):
+    project: ProjectRow
+    redirect_to: str
+
+
+def _row(project: Project) -> dict[str, Any]:
+    return {
+        "id": project.pk,
+        "slug": project.slug,
+        "name": project.name,
+        "description": project.description or None,
+        "defaultVisibility": project.default_visibility,
+    }
+
+
+def _in_words(project: Project) -> lasting_changes.Change:
+    facts = {
+        "Slug": project.slug,
+        "Name": project.name,
+        "Description": project.description or "None",
+        "Visibility": project.get_default_visibility_display(),
+    }
+    return lasting_changes.Change("project.create", "Create a project", "", project.organization.name, facts)
+
+
+class ProjectsView(ChangingEndpoint):
+    @extend_schema(summary="List projects", responses=replies(ProjectList))
+    def get(self, request: Request) -> Response:
+        # With the login, reads stay the operator's. A turn's token sees what its speaker may.
+        reader = acting.member_in(self.turn) if self.turn.opened else self.turn.membership
+        return Response({"projects": [_row(project) for project in projects.visible_to(reader)]})
+
+    @extend_schema(summary="Create a project", request=NewProject, responses=replies(Created))
+    def post(self, request: Request) -> Response:
+        body, turn = parse(NewProject, json_body(request)), self.turn
+        member = acting.member_in(turn)
+        with projects.adding(
+            member,
+            slug=body.slug,
+            name=body.name or "",
+            description=body.description or "",
+            visibility=body.default_visibility,
+        ) as project:
+            # A login is not asked: the upstream client knows no approvals here.
+            refusal = (
+                lasting_changes.refusal(self.asked, _in_words(project), holder=member)
+                if turn.opened
+                else None
+            )
+            if not refusal:
+                projects.save_new(member, project, actor=str(turn))
+        if refusal:
+            raise refusal
+        return Response({"project": _row(project), "redirectTo": reverse("project", args=[project.pk])})
