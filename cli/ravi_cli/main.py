@@ -9,40 +9,39 @@ import click
 from ravi_cli import settings
 from ravi_cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, Json, as_cli_error, usage_error
 from ravi_cli.terminal.command import COMPLETE_VARIABLE, Group
-from ravi_cli.terminal.invocation import invocation
-from ravi_cli.terminal.output import OutputFailed, say, show_error
+from ravi_cli.terminal.output import OutputFailed, invocation, say, show_error
 
 
 @click.group(
     cls=Group,
     lazy={
-        "agents": "ravi_cli.commands.agents:agents",
+        "agents": "ravi_cli.commands.agents.group:agents",
         "approvals": "ravi_cli.commands.approvals:approvals",
         "calendar": "ravi_cli.commands.calendar:calendar",
         "chat": "ravi_cli.commands.chat:chat",
-        "cloud": "ravi_cli.commands.cloud:cloud",
+        "cloud": "ravi_cli.commands.projects.group:cloud",
         "completion": "ravi_cli.commands.completion:completion",
-        "connectors": "ravi_cli.commands.connectors:connectors",
+        "connectors": "ravi_cli.commands.connectors.group:connectors",
         "contacts": "ravi_cli.commands.contacts:contacts",
-        "cron": "ravi_cli.commands.cron:cron",
+        "cron": "ravi_cli.commands.jobs.cron:cron",
         "daemon": "ravi_cli.commands.daemon:daemon",
-        "gmail": "ravi_cli.commands.gmail:gmail",
-        "heartbeat": "ravi_cli.commands.heartbeat:heartbeat",
-        "identity": "ravi_cli.commands.identity:identity",
-        "instances": "ravi_cli.commands.instances:instances",
-        "link": "ravi_cli.commands.identity:link",
-        "login": "ravi_cli.commands.login:login",
-        "logout": "ravi_cli.commands.session:logout",
+        "gmail": "ravi_cli.commands.gmail.group:gmail",
+        "heartbeat": "ravi_cli.commands.jobs.heartbeat:heartbeat",
+        "identity": "ravi_cli.commands.link:identity",
+        "instances": "ravi_cli.commands.instances.group:instances",
+        "link": "ravi_cli.commands.link:link",
+        "login": "ravi_cli.commands.auth.login:login",
+        "logout": "ravi_cli.commands.auth.logout:logout",
         "mcp": "ravi_cli.commands.mcp:mcp",
-        "projects": "ravi_cli.commands.projects:projects",
+        "projects": "ravi_cli.commands.projects.group:projects",
         "routes": "ravi_cli.commands.routes:routes",
         "sessions": "ravi_cli.commands.sessions:sessions",
         "settings": "ravi_cli.commands.settings:settings",
-        "skills": "ravi_cli.commands.skills:skills",
-        "themes": "ravi_cli.commands.themes:themes",
-        "unlink": "ravi_cli.commands.identity:unlink",
-        "whoami": "ravi_cli.commands.session:whoami",
-        "widgets": "ravi_cli.commands.widgets:widgets",
+        "skills": "ravi_cli.commands.library.groups:skills",
+        "themes": "ravi_cli.commands.library.groups:themes",
+        "unlink": "ravi_cli.commands.link:unlink",
+        "whoami": "ravi_cli.commands.auth.whoami:whoami",
+        "widgets": "ravi_cli.commands.library.groups:widgets",
     },
     example="ravi login --console https://console.example.com\nravi gmail list",
     context_settings={"help_option_names": ["-h", "--help"]},

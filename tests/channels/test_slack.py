@@ -359,5 +359,5 @@ def test_an_app_made_from_the_manifest_can_be_added(slack, tmp_path):
 
 
 def test_help_does_not_import_the_library():
-    script = "import sys, ravi_cli.commands.slack; sys.exit('slack_sdk' in sys.modules)"
+    script = "import sys, ravi_cli.commands.instances.slack; sys.exit('slack_sdk' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -318,5 +318,5 @@ def test_adding_a_number(meta, tmp_path):
 
 
 def test_help_does_not_import_pywa():
-    check = "import sys, ravi_cli.commands.whatsapp; sys.exit('pywa' in sys.modules)"
+    check = "import sys, ravi_cli.commands.instances.whatsapp; sys.exit('pywa' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

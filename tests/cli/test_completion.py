@@ -73,7 +73,7 @@ def test_tab_offers(tab, line, offered):
 
 def test_tab_looks_up_no_agent_and_writes_nothing(tab, monkeypatch, tmp_path):
     looked_up = []
-    monkeypatch.setattr("ravi_cli.commands.schedule_parts.agent_named", looked_up.append)
+    monkeypatch.setattr("ravi_cli.commands.jobs.base.agent_named", looked_up.append)
     assert tab("ravi heartbeat show nobody --j") == ["--json"]
     assert (looked_up, list(tmp_path.iterdir())) == ([], [])
 

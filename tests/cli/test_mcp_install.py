@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ravi_cli.console.context import _CODING_AGENTS
+from ravi_cli.caller import _CODING_AGENTS
 
 DESKTOP = "Claude/claude_desktop_config.json"
 

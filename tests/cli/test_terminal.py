@@ -24,7 +24,7 @@ def command_paths(command=main.ravi, path=()):
 @pytest.mark.parametrize("path", list(command_paths()), ids=" ".join)
 def test_every_help_has_an_example_that_parses(ravi, monkeypatch, path):
     monkeypatch.setattr("ravi_cli.terminal.command.Command.invoke", lambda self, ctx: None)
-    monkeypatch.setattr("ravi_cli.commands.schedule_parts.agent_named", str)
+    monkeypatch.setattr("ravi_cli.commands.jobs.base.agent_named", str)
     for example in ravi(*path, "--help").out.split("Example:\n")[1].splitlines():
         assert ravi(*shlex.split(example)[1:], "--json").code == 0
 
@@ -142,4 +142,4 @@ def test_reading_imports_only_what_it_needs(spawn, console):
     loaded = set(spawn("gmail", "read", "m", prelude=report).communicate()[0].split())
     assert "ravi_cli.commands.gmail" in loaded
     unwanted = {"django", "filelock", "dotenv", "webbrowser", "tzlocal", "subprocess", "importlib.metadata"}
-    assert not loaded & {*unwanted, "ravi_cli.commands.login", "ravi_cli.commands.gmail_writes"}
+    assert not loaded & {*unwanted, "ravi_cli.commands.auth.login", "ravi_cli.commands.gmail.writes"}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ravi_cli.terminal.addresses import split_addresses
+from ravi_cli.commands.gmail.addresses import split_addresses
 from tests.cli.stub import HANG_UP, SEND, refusal, result
 
 TOOL = "gmail.message.send"

@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from ravi_cli.library.showing import visible
+from ravi_cli.library.display import visible
 from ravi_console.core.filters import reveal
 from tests.chats import ChatTurn, link
 from tests.library.wire import API, SKILL, body, propose, publish

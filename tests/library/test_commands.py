@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from ravi_cli.errors import CliError
-from ravi_cli.library import kinds, packing, refs
+from ravi_cli.library import kinds, package, refs
 from ravi_console.core.errors import ServerUnavailable
 from tests.chats import ChatTurn
 from tests.library import wire
@@ -32,8 +32,8 @@ def box(box):
 
 
 def test_a_skill_saved_on_windows_has_the_hash_of_a_clean_one(tmp_path):
-    files = packing.pack(fill(tmp_path, {"SKILL.md": b"\xef\xbb\xbfhi\r\n", "Thumbs.db": b"\xd0\xcf"}))
-    assert packing.content_hash(files) == "eb843d516ca6095d84b5887025fd84ec98d0d9e2dd3d0349db5873852a963a48"
+    files = package.pack(fill(tmp_path, {"SKILL.md": b"\xef\xbb\xbfhi\r\n", "Thumbs.db": b"\xd0\xcf"}))
+    assert package.content_hash(files) == "eb843d516ca6095d84b5887025fd84ec98d0d9e2dd3d0349db5873852a963a48"
 
 
 def test_links_fifos_and_clutter_are_skipped(tmp_path, capsys):
@@ -41,7 +41,7 @@ def test_links_fifos_and_clutter_are_skipped(tmp_path, capsys):
     (folder / "key").symlink_to(fill(tmp_path, {"secret": "1"}) / "secret")
     (folder / "loop").symlink_to(folder)
     os.mkfifo(folder / "pipe")
-    assert packing.pack(folder) == wire.SKILL
+    assert package.pack(folder) == wire.SKILL
     said = capsys.readouterr().err
     assert all(f"Skipped {name}" in said for name in ("key", "loop", "pipe"))
 
@@ -53,7 +53,7 @@ def test_links_fifos_and_clutter_are_skipped(tmp_path, capsys):
         ({"a.md": "hi".encode("utf-16-le")}, "a.md is not UTF-8"),
         ({"my notes.md": ""}, "my notes.md"),
         ({"Docs/a": "", "docs/b": ""}, "Docs and docs differ only in case"),
-        ({"big": "é" * (packing.LARGEST_FILE // 2 + 1)}, "big is over 256 KiB"),
+        ({"big": "é" * (package.LARGEST_FILE // 2 + 1)}, "big is over 256 KiB"),
         ({f"{n}": "x" * (250_000 + n) for n in range(5)}, "The largest is 4"),
         ({f"{n}": "" for n in range(101)}, "more than 100 files"),
         ({"a/" * 8 + "b": ""}, "more than 8 levels"),
@@ -62,14 +62,14 @@ def test_links_fifos_and_clutter_are_skipped(tmp_path, capsys):
 )
 def test_a_refusal_names_the_file(tmp_path, files, named):
     with pytest.raises(CliError, match=named) as refusal:
-        packing.pack(fill(tmp_path, files))
+        package.pack(fill(tmp_path, files))
     assert (refusal.value.code, refusal.value.exit_code) == ("LIBRARY_PACKAGE_INVALID", 2)
 
 
 @pytest.mark.parametrize("files", [{"../a": ""}, {"/a": ""}, {"a": "", "a/b": ""}])
 def test_downloaded_paths_stay_in_their_folder(files):
     with pytest.raises(CliError):
-        packing.check(files)
+        package.check(files)
 
 
 def test_front_matter_as_people_write_it():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from library.models import Version
-from ravi_cli.library import definitions
+from ravi_cli.commands.agents import definitions
 from tests.library import wire
 
 INSTALL, UPDATE = ("agents", "install", "org/desk", "--json"), ("agents", "update", "desk", "--json")

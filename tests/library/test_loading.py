@@ -5,8 +5,8 @@ from unittest import mock
 import pytest
 
 from ravi_cli.errors import CliError
-from ravi_cli.library import cache
-from ravi_cli.library.packing import content_hash
+from ravi_cli.library.package import content_hash
+from ravi_cli.runtime.skills import cache
 from ravi_console.wsgi_bridge import Bridge
 from tests.daemon.conftest import bare, box  # noqa: F401
 from tests.daemon.machines import LINK, OBEDIENT, Box

@@ -4,14 +4,14 @@ from functools import partial
 
 import click
 
-from ravi_cli.approvals import APPROVAL_ID, approval_header
-from ravi_cli.commands.gmail_writes import show_outcome
+from ravi_cli.actions.approvals import APPROVAL_ID, approval_header
+from ravi_cli.actions.tools import show_answer
+from ravi_cli.commands.gmail.writes import show_outcome
 from ravi_cli.console.client import open_console
 from ravi_cli.console.replies import required
 from ravi_cli.errors import without_none
 from ravi_cli.terminal.command import Group
 from ravi_cli.terminal.output import show_json, show_result
-from ravi_cli.tools import show_answer
 
 
 @click.group(cls=Group, example="ravi approvals run ap_3f9c")

@@ -5,11 +5,11 @@ from datetime import timedelta
 import click
 
 from ravi_cli import times
+from ravi_cli.actions.tools import Tools, cursor_option, mention_next_page, tool_options
 from ravi_cli.errors import Json
 from ravi_cli.terminal.command import Group, with_options
 from ravi_cli.terminal.layout import show_table
 from ravi_cli.terminal.output import one_line, say, show
-from ravi_cli.tools import Tools, cursor_option, mention_next_page, tool_options
 
 _range_options = with_options(
     click.option("--from", "start", metavar="WHEN", help="Such as today, 2027-01-04 or 2027-01-04T09:00."),

@@ -5,14 +5,13 @@ import threading
 
 import click
 
-from ravi_cli.console.context import at_real_terminal
+from ravi_cli.caller import at_real_terminal
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.channels import local
 from ravi_cli.runtime.daemon import control
 from ravi_cli.runtime.machine import agents
 from ravi_cli.terminal.command import Command
-from ravi_cli.terminal.invocation import invocation
-from ravi_cli.terminal.output import one_line, say, show, show_error, show_json
+from ravi_cli.terminal.output import invocation, one_line, say, show, show_error, show_json
 
 
 class _Screen:

@@ -10,8 +10,8 @@ from ravi_cli.runtime.machine import chats
 from ravi_cli.runtime.machine import contacts as stored
 from ravi_cli.terminal.command import Group
 from ravi_cli.terminal.layout import show_table
+from ravi_cli.terminal.lists import mention_rest, page_of, paging_options
 from ravi_cli.terminal.output import say, show, show_result
-from ravi_cli.terminal.paging import mention_rest, page_of, paging_options
 
 _who = click.argument("who")
 

@@ -13,9 +13,8 @@ from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.daemon import control
 from ravi_cli.runtime.machine import db
 from ravi_cli.terminal.command import Group
-from ravi_cli.terminal.invocation import invocation
 from ravi_cli.terminal.layout import show_fields
-from ravi_cli.terminal.output import one_line, say, show, show_json, show_result
+from ravi_cli.terminal.output import invocation, one_line, say, show, show_json, show_result
 
 _PATIENCE = 40
 _reason = click.option("-m", "--message", default="", help="Why, for the log.")

@@ -6,7 +6,8 @@ import textwrap
 import click
 
 from ravi_cli import times
-from ravi_cli.console.context import at_real_terminal
+from ravi_cli.actions.plans import execute_option, stop_at_plan
+from ravi_cli.caller import at_real_terminal
 from ravi_cli.errors import CliError, Json, usage_error
 from ravi_cli.runtime.daemon import control
 from ravi_cli.runtime.daemon.login import Login
@@ -15,9 +16,8 @@ from ravi_cli.runtime.machine import agents, routes
 from ravi_cli.runtime.machine import sessions as stored
 from ravi_cli.terminal.command import Group, with_options
 from ravi_cli.terminal.layout import show_table
+from ravi_cli.terminal.lists import mention_rest, page_of, paging_options
 from ravi_cli.terminal.output import one_line, show, show_result
-from ravi_cli.terminal.paging import mention_rest, page_of, paging_options
-from ravi_cli.terminal.plans import execute_option, stop_at_plan
 
 _agent = click.argument("agent_id", metavar="AGENT")
 _session = with_options(_agent, click.argument("name", metavar="[SESSION]", default=routes.MAIN))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ravi_cli import settings, times
+from ravi_cli.caller import context_header
 from ravi_cli.console import transport
-from ravi_cli.console.context import context_header
 from ravi_cli.console.store import LoginStore, login_from_grant
 from ravi_cli.errors import CliError, Json, ReplyLost, login_required
 

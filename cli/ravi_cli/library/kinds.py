@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ravi_cli.errors import EXIT_MISUSE, CliError
-from ravi_cli.library.packing import invalid
+from ravi_cli.library.package import invalid
 
 
 class About(NamedTuple):

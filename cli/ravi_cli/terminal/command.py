@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ravi_cli.terminal.invocation import invocation
+from ravi_cli.terminal.output import invocation
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

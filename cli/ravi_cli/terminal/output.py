@@ -1,16 +1,27 @@
-"""Everything that `ravi` prints: data on stdout, talk on stderr, and never a control sequence."""
+"""Everything that `ravi` prints: data on stdout, messages on stderr, and never a terminal control sequence."""
 
 import json
 import re
 import sys
 from collections.abc import Callable
 
-from ravi_cli.console.context import at_real_terminal
+import click
+
+from ravi_cli.caller import at_real_terminal
 from ravi_cli.errors import CliError, Json
-from ravi_cli.terminal.invocation import invocation
 
 # Controls other than tab and newline, Unicode's line separators, bidi controls and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Invocation:
+    name = "ravi"
+    wants_json = False
+    # That of the last command or group that was found.
+    context: click.Context | None = None
+
+
+invocation = Invocation()
 
 
 class OutputFailed(Exception):

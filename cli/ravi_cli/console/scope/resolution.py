@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from ravi_cli.caller import current_agent, current_session
 from ravi_cli.console.client import Console, LoggedInConsole
-from ravi_cli.console.context import current_agent, current_session
 from ravi_cli.console.projects import find_project, project_name, unknown_project, visible_projects
 from ravi_cli.console.replies import required
 from ravi_cli.console.scope.defaults import GLOBAL, Place, SavedDefaults, workspaces

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.machine import db
-from ravi_cli.terminal.invocation import invocation
-from ravi_cli.terminal.output import one_line, say
+from ravi_cli.terminal.output import invocation, one_line, say
 
 
 def address_file() -> Path:

@@ -9,7 +9,6 @@ from functools import partial
 
 from ravi_cli import settings, times
 from ravi_cli.errors import Json, usage_error
-from ravi_cli.library import loading
 from ravi_cli.runtime.daemon import answering, reports, waking
 from ravi_cli.runtime.daemon.lanes import Lanes
 from ravi_cli.runtime.daemon.login import Login
@@ -21,6 +20,7 @@ from ravi_cli.runtime.daemon.turns import Turn
 from ravi_cli.runtime.daemon.work import Handler, Worker
 from ravi_cli.runtime.machine import contacts, preferences
 from ravi_cli.runtime.sandbox import probe
+from ravi_cli.runtime.skills import assignments
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Daemon:
             "cron": Routines(self.post, self.submit).run,
             "notice": self._post_notice,
             "request": partial(answering.answer, self.submit, answer_within),
-            "pins": lambda login, _: {"ok": bool(loading.refresh(login))},
+            "pins": lambda login, _: {"ok": bool(assignments.refresh(login))},
             "reply": partial(answering.inform, self.submit),
         }
         self._worker = self._begin(Login.active())

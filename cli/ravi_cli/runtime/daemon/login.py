@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from typing import Self
 
+from ravi_cli.caller import TERMINAL_HEADER
 from ravi_cli.console.client import LoggedInConsole
-from ravi_cli.console.context import TERMINAL_HEADER
 from ravi_cli.console.store import LoginStore
 from ravi_cli.errors import CliError, Json, login_required
 from ravi_cli.runtime.machine import deletions, sessions

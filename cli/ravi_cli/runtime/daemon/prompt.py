@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from ravi_cli.library.loading import Skill
 from ravi_cli.runtime.daemon.request import Request
 from ravi_cli.runtime.machine.agents import Agent
 from ravi_cli.runtime.machine.sessions import Entry
+from ravi_cli.runtime.skills.assignments import Skill
 
 SILENT, HEARTBEAT_OK = "@@SILENT@@", "HEARTBEAT_OK"
 TRANSCRIPT_ENTRIES, _TRANSCRIPT_CHARACTERS = 60, 32_000

@@ -6,12 +6,12 @@ import time
 from ravi_cli.console.projects import PROJECTS_PATH
 from ravi_cli.console.scope.defaults import GLOBAL
 from ravi_cli.errors import Json, as_cli_error
-from ravi_cli.library import loading
 from ravi_cli.library.refs import API
 from ravi_cli.runtime.daemon import projects
 from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.machine import agents
 from ravi_cli.runtime.presets import PROVIDERS
+from ravi_cli.runtime.skills import assignments
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,9 @@ def send(login: Login, report: list[Json]) -> Json:
         # Saved, or a second project would open the agent to the whole organization.
         projects.defaults(login).save(GLOBAL, visible[0], replace=False)
         report = current(login)
-    return loading.sync(login, lambda: login.call("POST", f"{API}/pins/sync?polls=true", {"agents": report}))
+    return assignments.sync(
+        login, lambda: login.call("POST", f"{API}/pins/sync?polls=true", {"agents": report})
+    )
 
 
 def keep_reporting(login: Login, every: int) -> None:

@@ -8,7 +8,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ravi_cli.errors import CliError, Json, as_cli_error
-from ravi_cli.library import loading
 from ravi_cli.runtime.daemon import admission, process, projects, prompt, tokens
 from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.daemon.post import Post
@@ -16,6 +15,7 @@ from ravi_cli.runtime.daemon.request import OPERATOR, Request, Result
 from ravi_cli.runtime.machine import agents, db, folders, preferences, routes, sessions
 from ravi_cli.runtime.machine.agents import Agent
 from ravi_cli.runtime.sandbox.job import ConsoleAccess, Job
+from ravi_cli.runtime.skills import assignments
 
 log = logging.getLogger(__name__)
 
@@ -136,7 +136,7 @@ class Turn:
             self.result.refusal = turn.trouble
             self._note(f"This turn has no Gmail or Calendar. {turn.trouble}")
         launch, instructions = process.launch_of(agent, request, tools=tools), agent.read(agents.INSTRUCTIONS)
-        skills = loading.for_turn(self.login, agent, operators_own=turn.operators_own)
+        skills = assignments.for_turn(self.login, agent, operators_own=turn.operators_own)
         text = prompt.build(
             agent,
             request,

@@ -12,7 +12,7 @@ from ravi_cli.runtime import presets
 from ravi_cli.runtime.machine import preferences
 from ravi_cli.runtime.machine.agents import PROFILES, Agent
 from ravi_cli.runtime.sandbox import hosts, paths
-from ravi_cli.terminal import typed
+from ravi_cli.terminal import values
 from ravi_cli.terminal.command import split_commas
 
 _WORD = re.compile(r"""(?:[^\s'"\\;|&<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""")
@@ -55,12 +55,12 @@ def _each(clean: Callable[[str], object]) -> Callable[[str], list[str]]:
 
 
 FIELDS: dict[str, Callable[[str], Any]] = {
-    "name": lambda text: typed.line(text, 120, "A name"),
-    "description": lambda text: typed.line(text, 300, "A description"),
+    "name": lambda text: values.line(text, 120, "A name"),
+    "description": lambda text: values.line(text, 300, "A description"),
     "command": _program,
-    "preset": lambda text: typed.one_of(text, presets.NAMES, "a preset"),
-    "model": lambda text: typed.line(text, 120, "A model"),
-    "profile": lambda text: typed.one_of(text, PROFILES, "a profile"),
+    "preset": lambda text: values.one_of(text, presets.NAMES, "a preset"),
+    "model": lambda text: values.line(text, 120, "A model"),
+    "profile": lambda text: values.one_of(text, PROFILES, "a profile"),
     "dm-scope": preferences.dm_scope,
     "timeout": preferences.turn_timeout,
     "hosts": _each(hosts.clean),
@@ -73,7 +73,7 @@ def with_values(agent: Agent, given: Mapping[str, str]) -> Agent:
     blank, changes = Agent(agent.id), {}
     for key, text in given.items():
         name = key.replace("-", "_")
-        changes[name] = getattr(blank, name) if typed.clears(text) else FIELDS[key](text)
+        changes[name] = getattr(blank, name) if values.clears(text) else FIELDS[key](text)
     if changes.get("command") and changes.get("preset"):
         raise usage_error("An agent has a command or a preset, not both.")
     if changes.get("command") or changes.get("preset"):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ravi_cli import private_files, settings
-from ravi_cli.console.context import refuse_inside_a_turn
+from ravi_cli.caller import refuse_inside_a_turn
 from ravi_cli.errors import CliError
 
 # Each step takes the file from the version that is its index to the next.

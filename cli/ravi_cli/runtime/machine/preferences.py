@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ravi_cli import times
 from ravi_cli.errors import usage_error
 from ravi_cli.runtime.machine import db
-from ravi_cli.terminal import durations, typed
+from ravi_cli.terminal import durations, values
 
 DM_SCOPES = ("main", "per-peer", "per-channel-peer", "per-account-channel-peer")
 LONGEST_TURN = 23 * 3600  # A turn's token, which outlasts it a little, lives a day at most.
@@ -19,7 +19,7 @@ class Setting(NamedTuple):
 
 
 def dm_scope(text: str) -> str:
-    return typed.one_of(text, DM_SCOPES, "a DM scope")
+    return values.one_of(text, DM_SCOPES, "a DM scope")
 
 
 def turn_timeout(text: str) -> str:
@@ -52,7 +52,7 @@ SETTINGS = {
     "requireSandbox": Setting(
         "false",
         "Without a sandbox, refuse even your own turns",
-        lambda text: str(typed.yes_or_no(text)).lower(),
+        lambda text: str(values.yes_or_no(text)).lower(),
     ),
 }
 
@@ -60,7 +60,7 @@ SETTINGS = {
 def named(key: str) -> str:
     if key.strip().lower().startswith("connectors."):
         raise usage_error("An agent's mode is not a setting.", "Use `ravi connectors mode AGENT google`.")
-    return typed.one_of(key, SETTINGS, "a setting")
+    return values.one_of(key, SETTINGS, "a setting")
 
 
 def get(key: str) -> str:

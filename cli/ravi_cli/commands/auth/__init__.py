@@ -1,0 +1,1 @@
+"""`ravi login`, `ravi logout` and `ravi whoami`."""

@@ -1,0 +1,1 @@
+"""`ravi connectors`: the connected accounts, and whose account an agent uses."""

@@ -1,0 +1,1 @@
+"""`ravi gmail`: reading and writing mail."""

@@ -1,0 +1,1 @@
+"""`ravi instances`: the Slack apps and WhatsApp numbers that this machine's daemon serves."""

@@ -1,0 +1,1 @@
+"""`ravi skills`, `ravi themes` and `ravi widgets`. `ravi agents` reuses some of their commands."""

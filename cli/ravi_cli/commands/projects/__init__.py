@@ -1,0 +1,1 @@
+"""`ravi projects`, and `ravi cloud scope`, which chooses the default project."""
