@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from ravi_cli import settings
+from ravi_cli import __version__, settings
 from ravi_cli.errors import EXIT_FAILED, EXIT_INTERRUPTED, CliError, Json, as_cli_error, usage_error
 from ravi_cli.terminal.command import COMPLETE_VARIABLE, Group
 from ravi_cli.terminal.output import OutputFailed, invocation, say, show_error
@@ -46,7 +46,7 @@ from ravi_cli.terminal.output import OutputFailed, invocation, say, show_error
     example="ravi login --console https://console.example.com\nravi gmail list",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="ravi-console", message="ravi %(version)s")
+@click.version_option(__version__, message="ravi %(version)s")
 def ravi() -> None:
     """Use Gmail and Calendar through your Ravi Console, without holding a Google token, and run agents that do.
 

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import click
 
-from ravi_cli import settings
+from ravi_cli import __version__, settings
 from ravi_cli.commands.auth.logout import operator_store
 from ravi_cli.commands.auth.whoami import describe, session_of
 from ravi_cli.console import transport
@@ -154,9 +154,7 @@ def _describe_machine() -> Json:
 
 
 def _version() -> str:
-    from importlib.metadata import version
-
-    return os.environ.get("RAVI_VERSION") or version("ravi-console")
+    return os.environ.get("RAVI_VERSION") or __version__
 
 
 def _request_code(url: str, machine: Json) -> Json:
