@@ -1,9 +1,16 @@
-"""Starts `RAVI_CONSOLE demo`, loads a page and its static files, reads the mailbox, and stops it."""
+"""`try_demo.py RAVI_CONSOLE RAVI` tries an installed Console and an installed client together.
 
+It starts the Console's demo, loads a page and its static files, and reads the mailbox with the demo's own `ravi`.
+Then `RAVI`, the client that was installed alone, takes over the demo's machine and runs a turn in the sandbox.
+"""
+
+import os
 import re
+import shlex
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 PATIENCE = 120
@@ -29,7 +36,26 @@ def check(printed: str) -> None:
         subprocess.run(command, shell=True, check=True, stdout=subprocess.DEVNULL, timeout=PATIENCE)
 
 
-def main(executable: str) -> None:
+def check_client(printed: str, executable: str) -> None:
+    script = re.search(r"^ +(.*ravi) gmail list$", printed, re.MULTILINE)
+    assert script, f"The demo did not print its commands:\n{printed}"
+    words = shlex.split(Path(shlex.split(script[1])[-1]).read_text(), comments=True)
+    login = dict(word.split("=", 1) for word in words if word.startswith("RAVI_STATE_DIR="))
+
+    def ravi(*arguments: str) -> str:
+        environment = {"PATH": os.defpath, **login}
+        return subprocess.check_output([executable, *arguments], env=environment, text=True, timeout=PATIENCE)
+
+    assert "mia@acme.example" in ravi("whoami"), "The client is not logged in."
+    ravi("agents", "create", "reader", "--command", "ravi gmail labels")
+    try:
+        assert "Sandbox: on" in ravi("daemon", "restart"), "The client's daemon has no sandbox."
+        assert "INBOX" in ravi("sessions", "send", "reader", "Hello"), "The turn did not read the mailbox."
+    finally:
+        ravi("daemon", "stop")
+
+
+def main(executable: str, client: str) -> None:
     with subprocess.Popen([executable, "demo", "--port", "0"], stdout=subprocess.PIPE, text=True) as demo:
         watchdog = threading.Timer(PATIENCE, demo.kill)
         watchdog.start()
@@ -40,13 +66,14 @@ def main(executable: str) -> None:
                 if "Ctrl-C" in line:
                     break
             check(printed)
+            check_client(printed, client)
         finally:
             demo.terminate()
             demo.wait()
             watchdog.cancel()
     assert demo.returncode == 0, f"The demo ended with {demo.returncode}."
-    print("Its demo serves pages, static files and mail.")
+    print("Its demo serves pages, static files and mail, and the client alone runs a turn.")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -8,7 +8,7 @@ from collections import deque
 
 import click
 
-from ravi_cli import settings, times
+from ravi_cli import __version__, settings, times
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.daemon import control
 from ravi_cli.runtime.machine import db
@@ -34,6 +34,18 @@ def run(quiet: bool) -> None:
     life.run(to_stderr=not quiet)
 
 
+def warn_if_outdated(status: Json) -> None:
+    """Tell the operator to restart a daemon that has been running since before `ravi` was upgraded.
+
+    Each turn loads files of the installed package, so such a daemon can look healthy and still fail every turn.
+    """
+    if status.get("version") != __version__:
+        say(
+            "The daemon was started by another version of ravi, so its turns may fail. "
+            "Run `ravi daemon restart`, or restart its systemd unit."
+        )
+
+
 def _show_status(status: Json) -> None:
     show_fields(
         {
@@ -56,7 +68,9 @@ def _show_status(status: Json) -> None:
 @daemon.command(example="ravi daemon status --json")
 def status() -> None:
     """Show whether the daemon runs and is connected. Exits 1 if it does not run."""
-    show_result(control.ask("status"), _show_status)
+    running = control.ask("status")
+    show_result(running, _show_status)
+    warn_if_outdated(running)
 
 
 def _start() -> Json:
@@ -100,6 +114,8 @@ def start() -> None:
     """Start the daemon in the background, unless it runs already."""
     running = control.status()
     show_result({**(running or _start()), "changed": not running}, _show_status)
+    if running:
+        warn_if_outdated(running)
 
 
 @daemon.command(example="ravi daemon stop")

@@ -4,6 +4,7 @@ import logging
 
 import click
 
+from ravi_cli.commands.daemon import warn_if_outdated
 from ravi_cli.errors import Json
 from ravi_cli.runtime.daemon import checking, control
 from ravi_cli.runtime.daemon.login import Login
@@ -17,11 +18,13 @@ from ravi_cli.terminal.output import one_line, say, show_result
 @click.argument("agent_id", metavar="ID")
 def check(agent_id: str) -> None:
     """Run one turn of an agent in a throwaway session, and explain any failure."""
-    agent, running = agents.get(agent_id), bool(control.status())
+    agent, running = agents.get(agent_id), control.status()
+    if running:
+        warn_if_outdated(running)
     logging.disable()
     # The daemon's PATH and variables may not be this shell's.
     report = control.ask("check", agent_id=agent.id) if running else checking.check(Login.active(), agent)
-    show_result(report | {"daemonRunning": running}, _show)
+    show_result(report | {"daemonRunning": bool(running)}, _show)
 
 
 def _show(report: Json) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
-from ravi_cli import settings, times
+from ravi_cli import __version__, settings, times
 from ravi_cli.errors import Json, usage_error
 from ravi_cli.runtime.daemon import answering, reports, waking
 from ravi_cli.runtime.daemon.lanes import Lanes
@@ -102,6 +102,7 @@ class Daemon:
         return {
             "running": True,
             "pid": os.getpid(),
+            "version": __version__,
             "startedAt": self._started_at,
             "user": login.user.get("email"),
             "consoleUrl": login.url or None,
