@@ -1,7 +1,6 @@
 """The audit log. Call `record` inside the transaction that makes the change."""
 
 from organizations.models import AuditEvent, Event, Membership
-from ravi_console.core.prepared import insert
 
 
 def record(
@@ -14,15 +13,13 @@ def record(
     tool: str = "",
     reason: str = "",
 ) -> None:
-    insert(
-        AuditEvent(
-            organization_id=member.organization_id,
-            member_id=member.pk,
-            event=event,
-            actor=actor[:400],
-            subject=subject[:400],
-            target_id=target_id,
-            tool=tool,
-            reason=reason[:400],
-        )
+    AuditEvent.objects.create(
+        organization_id=member.organization_id,
+        member_id=member.pk,
+        event=event,
+        actor=actor[:400],
+        subject=subject[:400],
+        target_id=target_id,
+        tool=tool,
+        reason=reason[:400],
     )

@@ -6,18 +6,16 @@ from agents_directory.chats.models import ChatLink
 from agents_directory.machines.models import Machine
 from organizations import audit
 from organizations.models import Event, Membership, User
-from ravi_console.core.prepared import Select, Slot
 
-_LINK = Select(
-    ChatLink.objects.filter(machine=Slot("machine"), contact_id=Slot("contact")).select_related(
-        "membership__user"
-    )
-)
+
+def _link(machine: Machine, contact_id: str) -> ChatLink | None:
+    links = ChatLink.objects.filter(machine=machine, contact_id=contact_id)
+    return links.select_related("membership__user").first()
 
 
 def member_behind(machine: Machine, contact_id: str) -> Membership | None:
     """Also one whose membership has ended, who is told so."""
-    link = _LINK.first(machine=machine.pk, contact=contact_id)
+    link = _link(machine, contact_id)
     if link and not machine.is_personal and link.membership_id == machine.membership_id:
         # With no more authority than the machine has of theirs.
         return machine.membership
@@ -25,7 +23,7 @@ def member_behind(machine: Machine, contact_id: str) -> Membership | None:
 
 
 def live_link(machine: Machine, contact_id: str) -> ChatLink | None:
-    link = _LINK.first(machine=machine.pk, contact=contact_id)
+    link = _link(machine, contact_id)
     return link if link and not link.membership.ended_at else None
 
 

@@ -22,7 +22,6 @@ from organizations.models import Event, Membership, User
 from ravi_console.core.api import Schema
 from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest, new_secret, secret_hash
-from ravi_console.core.prepared import Select, Slot
 from ravi_console.core.text import Label
 
 ACCESS_LIFETIME = timedelta(minutes=15)
@@ -45,9 +44,6 @@ class MachineDetails(Schema):
 
 def _logins() -> QuerySet[Login]:
     return Login.objects.select_related("machine__membership")
-
-
-_BY_ACCESS_HASH = Select(_logins().filter(access_hash=Slot("hash")))
 
 
 def describe(login: Login) -> dict[str, Any]:
@@ -134,7 +130,7 @@ def let_in(machine: Machine) -> None:
 
 def authenticate(access_token: str) -> Login:
     hashed, now = secret_hash(access_token), timezone.now()
-    if not (login := _BY_ACCESS_HASH.first(hash=hashed)):
+    if not (login := _logins().filter(access_hash=hashed).first()):
         replaced = Login.objects.filter(previous_access_hash=hashed).exists()
         raise AuthExpired if replaced else AuthRequired
     let_in(login.machine)

@@ -13,17 +13,11 @@ from django.utils import timezone
 from agents_directory.turns.kinds import Source
 from agents_directory.turns.models import ReadMark, ReadTrace, Session
 from agents_directory.turns.turn import Turn
-from ravi_console.core.prepared import Select, Slot, insert, time_slot
 
 # Not every client says when a turn ends, so its mark lasts longer than any turn.
 TURN_MEMORY = timedelta(days=7)
 SHORT_MEMORY = timedelta(hours=1)
 TRACE_MEMORY = timedelta(days=1)
-_LIVE_MARKS = Select(
-    ReadMark.objects.filter(
-        Q(scope=Slot("scope")) | Q(scope=Slot("session")), Q(until=None) | Q(until__gt=time_slot("now"))
-    ).only("source")
-)
 _NAMES = {
     Source.MAIL: "mail",
     Source.CALENDAR: "a calendar",
@@ -45,8 +39,15 @@ def _own_scope(turn: Turn) -> str:
 def mark(scope: str, sources: Iterable[Source], memory: timedelta | None) -> None:
     """Mark a scope for this long. A session's marks have no time limit."""
     until = timezone.now() + memory if memory else None
-    for source in sources:
-        insert(ReadMark(key=f"{scope} {source}", scope=scope, source=source, until=until), overwrite=True)
+    ReadMark.objects.bulk_create(
+        [
+            ReadMark(key=f"{scope} {source}", scope=scope, source=source, until=until)
+            for source in sorted(set(sources))
+        ],
+        update_conflicts=True,
+        unique_fields=["key"],
+        update_fields=["until"],
+    )
 
 
 def note_read(turn: Turn, *sources: Source) -> None:
@@ -62,7 +63,8 @@ def note_read_in(turn_key: str, source: Source) -> None:
 
 
 def read_in(scope: str, session: str = "") -> set[Source]:
-    return {Source(row.source) for row in _LIVE_MARKS.all(scope=scope, session=session, now=timezone.now())}
+    live = ReadMark.objects.filter(Q(until=None) | Q(until__gt=timezone.now()), scope__in=[scope, session])
+    return {Source(source) for source in live.values_list("source", flat=True)}
 
 
 def read_by(turn: Turn) -> set[Source]:
@@ -88,15 +90,13 @@ def explanation(turn: Turn) -> str:
 
 
 def trace(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) -> None:
-    insert(
-        ReadTrace(
-            scope=turn.session_key or _own_scope(turn),
-            turn_key=turn.key,
-            tool=tool,
-            connection_id=connection_id,
-            message_ids=message_ids,
-            at=timezone.now(),
-        )
+    ReadTrace.objects.create(
+        scope=turn.session_key or _own_scope(turn),
+        turn_key=turn.key,
+        tool=tool,
+        connection_id=connection_id,
+        message_ids=message_ids,
+        at=timezone.now(),
     )
 
 

@@ -21,13 +21,9 @@ from agents_directory.work.models import Work
 from ravi_console.core import wakeups
 from ravi_console.core.api import Schema
 from ravi_console.core.crypto import new_secret, secret_hash
-from ravi_console.core.prepared import Select, Slot, insert
 from ravi_console.core.text import Label
 
 PREFIX = "ravi_tt_"
-_BY_HASH = Select(
-    OpenTurn.objects.filter(token_hash=Slot("hash")).select_related("login__machine__membership", "agent")
-)
 
 
 class TurnEnded(AuthRequired):
@@ -157,7 +153,7 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
     opened.key = facts.resumes or opened.pk
     turn = _turn(opened)
     with transaction.atomic():
-        insert(opened)
+        opened.save(force_insert=True)
         sessions.enter(turn)
         reads.note_read(turn, *_read_at_start(login, turn, facts))
     return turn, token
@@ -187,7 +183,8 @@ def close_turn(login: Login, turn_id: str) -> str:
 
 
 def turn_of(token: str) -> Turn:
-    opened = _BY_HASH.first(hash=secret_hash(token))
+    turns = OpenTurn.objects.select_related("login__machine__membership", "agent")
+    opened = turns.filter(token_hash=secret_hash(token)).first()
     if not opened or opened.expires_at <= timezone.now() or opened.login.machine.membership.ended_at:
         raise TurnEnded
     return _turn(opened)

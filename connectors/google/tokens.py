@@ -17,11 +17,9 @@ from organizations.models import Event
 from ravi_console.core import db
 from ravi_console.core.crypto import BrokenSeal, new_secret, token_sealer
 from ravi_console.core.errors import ServerUnavailable
-from ravi_console.core.prepared import Select, Slot
 
 _EARLY_SECONDS = 60
 _LEASE = timedelta(seconds=oauth.SECONDS + 2)
-_CREDENTIAL = Select(Credential.objects.filter(pk=Slot("connection")))
 
 
 def _columns(connection_id: str, grant: Grant) -> dict[str, object]:
@@ -35,7 +33,7 @@ def store(connection_id: str, grant: Grant) -> None:
 
 def load(connection_id: str) -> tuple[Grant, str] | None:
     """The grant and its version."""
-    if stored := _CREDENTIAL.first(connection=connection_id):
+    if stored := Credential.objects.filter(pk=connection_id).first():
         try:
             return Grant(
                 **token_sealer().open(stored.sealed, place=f"credential:{connection_id}")

@@ -27,15 +27,12 @@ from ravi_console.core import rates
 from ravi_console.core.crypto import secret_hash
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied
-from ravi_console.core.prepared import Select, Slot
 
 # Hosts run several sessions on one stored refresh token, so a token works for this long after its first use.
 REFRESH_GRACE = timedelta(hours=1)
 _TIME_TO_COLLECT = timedelta(minutes=10)
 _REFRESH_LIFETIME = timedelta(seconds=settings.IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN)
 _UNUSED_CLIENT_KEPT = timedelta(days=7)
-_TOKEN = Select(Token.objects.filter(type=Slot("type"), hash=Slot("hash")).select_related("user"))
-_GRANT = Select(Grant.objects.filter(oauth_grant_id=Slot("id")).select_related("agent__membership"))
 
 
 def require_allowed_host(member: Membership, host: str) -> None:
@@ -120,10 +117,14 @@ def end_all(user: User, *, reason: str) -> None:
 
 def holding(token: str, kind: str) -> Grant | None:
     """The live grant that an OAuth token belongs to."""
-    found = _TOKEN.first(type=kind, hash=secret_hash(token))
+    found = Token.objects.filter(type=kind, hash=secret_hash(token)).select_related("user").first()
     if not found or not found.is_valid() or not set(found.get_resources()) & set(addresses.resources()):
         return None
-    grant = _GRANT.first(id=found.get_grant_id() or "")
+    grant = (
+        Grant.objects.filter(oauth_grant_id=found.get_grant_id() or "")
+        .select_related("agent__membership")
+        .first()
+    )
     return grant if grant and grant.expires_at and not grant.agent.membership.ended_at else None
 
 
