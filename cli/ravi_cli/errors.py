@@ -1,4 +1,4 @@
-"""The one error type: a stable code, a plain sentence and a next step."""
+"""`CliError`, the one error type: a stable code, a plain sentence, a next step and an exit code."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ _RETRYABLE_CODES = {"AUTH_PENDING", "RATE_LIMITED", "SERVER_UNAVAILABLE"}
 
 
 class CliError(Exception):
+    """A failure that `ravi` reports. `details` become extra fields of the error in --json."""
+
     def __init__(
         self,
         code: str,
@@ -36,7 +38,7 @@ class CliError(Exception):
         self.status = status
         self.details = details or {}
         self.retry_after = retry_after
-        self.described = described  # By the Console itself, rather than guessed from a status.
+        self.described = described  # Whether the Console sent this error, or we guessed it from a status.
 
     def as_json(self) -> Json:
         own = without_none(
@@ -62,7 +64,7 @@ def login_required(message: str = "You are not logged in.") -> CliError:
 
 
 def as_cli_error(failure: BaseException) -> CliError:
-    """Anything else is a fault of ours."""
+    """Return a `CliError` as it is, and wrap any other exception as INTERNAL_ERROR, since that is a bug."""
     if isinstance(failure, CliError):
         return failure
     return CliError(
@@ -73,4 +75,5 @@ def as_cli_error(failure: BaseException) -> CliError:
 
 
 def without_none(**fields: Any) -> Json:
+    """Return the keyword arguments whose value is not None, as a dict."""
     return {name: value for name, value in fields.items() if value is not None}

@@ -55,6 +55,7 @@ def ravi() -> None:
 
 
 def main() -> None:
+    """Run the command in `sys.argv` and exit, or answer the shell if it is asking for completions."""
     if instruction := os.environ.get(COMPLETE_VARIABLE):
         from ravi_cli.commands.completion import answer
 
@@ -63,6 +64,7 @@ def main() -> None:
 
 
 def run(args: list[str]) -> int:
+    """Run one command and return its exit code, also when its output cannot be written."""
     invocation.name, invocation.context = "ravi", None
     invocation.wants_json = "--json" in args  # A guess, for errors that come before the options are parsed.
     try:
@@ -78,6 +80,7 @@ def run(args: list[str]) -> int:
 
 
 def _run_and_report(args: list[str]) -> int:
+    """Run the command, print any failure as an error, and return the exit code."""
     try:
         _refuse_undecodable(args)
         settings.load_env_file()
@@ -89,9 +92,9 @@ def _run_and_report(args: list[str]) -> int:
     except (BrokenPipeError, OutputFailed):
         raise
     except (Exception, KeyboardInterrupt) as failure:
-        error = _explained(failure)
+        error = _to_cli_error(failure)
         if error.code == "USAGE_ERROR" and invocation.context:
-            error.details |= _usage(invocation.context)
+            error.details |= _usage_details(invocation.context)
         if isinstance(failure, click.exceptions.NoArgsIsHelpError) and not invocation.wants_json:
             say(failure.format_message())
         else:
@@ -106,7 +109,8 @@ def _refuse_undecodable(args: list[str]) -> None:
         raise usage_error("An argument is not valid text.", "Check that your terminal uses UTF-8.") from None
 
 
-def _explained(failure: BaseException) -> CliError:
+def _to_cli_error(failure: BaseException) -> CliError:
+    """Convert click's usage errors, Ctrl-C and any other exception to a `CliError`."""
     if isinstance(failure, click.UsageError):
         command = failure.ctx.command_path if failure.ctx else "ravi"
         error = usage_error(failure.format_message(), f"See `{command} --help`.")
@@ -118,8 +122,8 @@ def _explained(failure: BaseException) -> CliError:
     return as_cli_error(failure)
 
 
-def _usage(context: click.Context) -> Json:
-    """For a program, which can then correct its call without reading the help."""
+def _usage_details(context: click.Context) -> Json:
+    """Return a command's usage line and flags, so that a program can correct its call without reading the help."""
     command = context.command
     options = (param for param in command.params if isinstance(param, click.Option) and not param.hidden)
     return {

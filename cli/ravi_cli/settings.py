@@ -1,4 +1,4 @@
-"""The environment, the state folder and the rule for Console addresses."""
+"""Settings from the environment, the state folder (~/.ravi), and the check of a Console's address."""
 
 import os
 from pathlib import Path
@@ -14,11 +14,12 @@ def state_dir() -> Path:
 
 
 def turn_token() -> str | None:
+    """Return the token that the daemon gave this agent's turn, or None outside such a turn."""
     return os.environ.get("RAVI_TURN_TOKEN") or None
 
 
 def seconds_in(variable: str, default: int) -> int:
-    """A setting in milliseconds, of at least ten seconds."""
+    """Read a variable that holds milliseconds, and return seconds, limited to between 10 seconds and 23 hours."""
     text = os.environ.get(variable, "").strip() or str(default * 1000)
     if not (text.isdecimal() and len(text) < 12):
         raise CliError("CONFIG_INVALID", f"{variable} must be a number of milliseconds, such as 60000.")
@@ -27,7 +28,7 @@ def seconds_in(variable: str, default: int) -> int:
 
 def load_env_file() -> None:
     """Fill in, from the state folder's .env, whatever the real environment leaves unset."""
-    if turn_token():  # An agent's turn has no business in the operator's folder.
+    if turn_token():  # An agent's turn must not read the operator's files.
         return
     path = state_dir() / ".env"
     try:
@@ -47,7 +48,10 @@ def is_loopback(url: str) -> bool:
 
 
 def secure_url(url: str) -> str:
-    """Return `url` if credentials may travel to it."""
+    """Return `url` if it is safe to send credentials to: https, loopback, or http that was allowed.
+
+    Otherwise raise.
+    """
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -67,7 +71,7 @@ def secure_url(url: str) -> str:
 
 
 def console_url(text: str) -> str:
-    """The canonical form of a Console's address, so that two spellings compare equal."""
+    """Check a Console's address and return its canonical form, so that two spellings compare equal."""
     parts = urlsplit(secure_url(text.strip()))
     if parts.query or parts.fragment:
         raise _not_an_address(text)

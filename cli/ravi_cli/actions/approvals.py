@@ -28,7 +28,11 @@ approval_options = with_options(
 def run_with_approval(
     console: Console, action: Callable[[str | None], Json], *, approval_id: str | None, wait: bool
 ) -> Json:
-    """`action` makes the call, presenting the approval id that it is given."""
+    """Run `action`. If it needs approval, wait for the decision and run it again.
+
+    `action` makes the HTTP call, presenting the approval id that it is given. We wait only with --wait or for a
+    person at a terminal; otherwise the error that asks for approval is raised.
+    """
     try:
         return action(approval_id)
     except CliError as error:
@@ -39,13 +43,15 @@ def run_with_approval(
         link = one_line(error.details.get("approvalLink"))
         if not _await_decision(console, approval_id, link, open_browser=attended):
             raise
-    # Also after a denial or an expiry: the Console has the right words for each ending.
+    # Repeat it after a denial or an expiry too, so that the Console's own error says what happened.
     return action(approval_id)
 
 
 def post_with_approval(
     console: Console, path: str, body: Json | None, *, approval_id: str | None, wait: bool
 ) -> Json:
+    """POST `body` to `path` through `run_with_approval`, and return the reply."""
+
     def action(presented: str | None) -> Json:
         return console.call("POST", path, body=body, headers=approval_header(presented))
 
@@ -57,12 +63,13 @@ def approval_header(approval_id: str | None) -> dict[str, str]:
 
 
 def _await_decision(console: Console, approval_id: str, link: str, *, open_browser: bool) -> bool:
+    """Show the approval's link and wait. Return True once it is no longer pending, or False when time is up."""
     from ravi_cli.console.polling import wait_while_pending
     from ravi_cli.terminal.browser import open_link
 
     if link:
         say(f"This needs approval: {link}")
-    else:  # The link to a shared account's approval is not for whoever asked.
+    else:  # Only a shared account's manager gets the link to its approval.
         say("This needs the approval of the shared account's manager, who has been asked in the Console.")
     say(f"Waiting up to {WAIT_SECONDS // 60} minutes for the decision. Ctrl-C stops waiting.")
     if open_browser and link:
@@ -71,6 +78,6 @@ def _await_decision(console: Console, approval_id: str, link: str, *, open_brows
     try:
         return wait_while_pending(console, path, seconds=WAIT_SECONDS) is not None
     except CliError as error:
-        if error.status == 404:  # Gone is an ending too.
+        if error.status == 404:  # An approval that no longer exists is not pending either.
             return True
         raise

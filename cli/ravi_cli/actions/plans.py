@@ -1,4 +1,4 @@
-"""The brake: a command that writes or widens access shows its plan until it is given --execute."""
+"""--execute: a command that writes or widens access only shows its plan until it is given this option."""
 
 from collections.abc import Callable
 from typing import NoReturn
@@ -13,8 +13,12 @@ execute_option = click.option("--execute", is_flag=True, help="Do it. Without th
 
 
 def stop_at_plan(plan: Json, *, preview: Callable[[], None], needs_login: bool = True) -> NoReturn:
+    """Show what the command would do, and end it with exit code 3.
+
+    `plan` is for --json; `preview` prints it for people.
+    """
     if needs_login:
-        open_console()  # A plan that could not run for want of a login says that first.
+        open_console()  # Raises if nobody is logged in, since the plan could then not be run.
     if not invocation.wants_json:
         preview()
     raise CliError(

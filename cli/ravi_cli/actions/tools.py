@@ -18,6 +18,8 @@ Renderer = Callable[[Json], None]
 
 
 class Tools(NamedTuple):
+    """Calls tools with the account and approval options that the command was given."""
+
     connector: str | None
     shared: bool
     approval_id: str | None
@@ -25,15 +27,20 @@ class Tools(NamedTuple):
 
     @property
     def account_options(self) -> str:
-        """What another command needs in order to reach the same account."""
+        """The options that make another command use the same account, as text to append to it."""
         return (f" --connector {self.connector}" if self.connector else "") + (
             " --shared" if self.shared else ""
         )
 
     def read(self, tool: str, parameters: Json, render: Renderer) -> None:
+        """Call a tool that reads, and print its result with `render`."""
         self._run(tool, parameters, render, idempotency_key=None)
 
     def write(self, tool: str, parameters: Json, render: Renderer, *, idempotency_key: str | None) -> None:
+        """Call a tool that writes, and print its result with `render`.
+
+        Without an idempotency key, a new one is made.
+        """
         self._run(tool, parameters, render, idempotency_key=idempotency_key or os.urandom(16).hex())
 
     def _run(self, tool: str, parameters: Json, render: Renderer, *, idempotency_key: str | None) -> None:
@@ -55,7 +62,7 @@ class Tools(NamedTuple):
 
 
 def show_answer(reply: Json, render: Renderer) -> None:
-    """Prints a tool's result, under its account's address if the person has several."""
+    """Print a tool's result, under its account's address if the person has several accounts."""
     result = required(reply, "result", dict)
 
     def for_people(_: Json) -> None:
@@ -71,27 +78,31 @@ def saves_draft(tool: str) -> bool:
 
 
 def _write_once(send: Callable[[], Json], tool: str, key: str) -> Json:
-    """Repeats a write whose reply was lost. The key makes the Console replay the outcome, not act again."""
+    """Make a write's request, and repeat it once if the reply is lost.
+
+    The idempotency key makes the Console replay the outcome instead of writing again.
+    """
     try:
         try:
-            return _with_result(send())
+            return _require_result(send())
         except ReplyLost:
-            return _ask_again(send, tool, key)
+            return _repeat_lost_write(send, tool, key)
     except KeyboardInterrupt:
         raise _outcome_unknown("The command was interrupted", tool, key) from None
 
 
-def _ask_again(send: Callable[[], Json], tool: str, key: str) -> Json:
+def _repeat_lost_write(send: Callable[[], Json], tool: str, key: str) -> Json:
+    """Repeat a write whose reply was lost. Raise CONNECTOR_SEND_UNKNOWN if the outcome is still not known."""
     try:
-        return _with_result(send())
+        return _require_result(send())
     except CliError as error:
-        # Turned away at the door, the second request says nothing about the first.
+        # These errors come before the Console looks up the key, so they say nothing about the first request.
         if error.retryable or error.status == 401 or not error.described:
             raise _outcome_unknown("The Console's answer was lost", tool, key) from error
         raise
 
 
-def _with_result(reply: Json) -> Json:
+def _require_result(reply: Json) -> Json:
     if not isinstance(reply.get("result"), dict):
         raise ReplyLost("SERVER_UNAVAILABLE", "The Console's reply has no result.")
     return reply
@@ -107,7 +118,7 @@ def _outcome_unknown(cause: str, tool: str, key: str) -> CliError:
 
 
 def tool_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Adds --connector, --shared, --approval and --wait, and hands them to the command as `tools`."""
+    """Add --connector, --shared, --approval and --wait to a command, which receives them as one `tools` argument."""
 
     @with_options(
         click.option("--connector", metavar="ID_OR_ADDRESS", help="The account to use, if not your default."),
@@ -134,5 +145,6 @@ cursor_option = click.option("--cursor", help="Continue from where the last page
 
 
 def mention_next_page(result: Json) -> None:
+    """Tell the person which --cursor gets the next page, if there is one."""
     if cursor := result.get("nextPageToken"):
         say(f"\nThere is more. For the next page, repeat the command with:\n--cursor {one_line(cursor)}")

@@ -1,4 +1,6 @@
-"""`ravi approvals run`: for an agent that is woken, and no longer has its exact command."""
+"""`ravi approvals run`: runs an approved action by its id, for an agent that is woken later and no longer has its
+command.
+"""
 
 from functools import partial
 

@@ -44,7 +44,7 @@ def events(
 ) -> None:
     """List events."""
     search = {"q": query, "maxResults": limit, "pageToken": cursor}
-    tools.read("gcal.event.list", _range(start, end, calendars, zone) | search, _show_events)
+    tools.read("gcal.event.list", _range_parameters(start, end, calendars, zone) | search, _show_events)
 
 
 @calendar.command(example="ravi calendar freebusy --from today --calendar primary --calendar ana@example.com")
@@ -54,10 +54,12 @@ def freebusy(
     tools: Tools, start: str | None, end: str | None, calendars: tuple[str, ...], zone: str | None
 ) -> None:
     """Show busy times, without event details."""
-    tools.read("gcal.freebusy.query", _range(start, end, calendars, zone), _show_busy)
+    tools.read("gcal.freebusy.query", _range_parameters(start, end, calendars, zone), _show_busy)
 
 
-def _range(start: str | None, end: str | None, calendars: tuple[str, ...], zone: str | None) -> Json:
+def _range_parameters(
+    start: str | None, end: str | None, calendars: tuple[str, ...], zone: str | None
+) -> Json:
     return {
         "timeMin": start,
         "timeMax": end,
@@ -71,7 +73,9 @@ def _show_events(result: Json) -> None:
     found, failures = result.get("events", []), result.get("errors") or []
     rows = [
         {
-            "WHEN": _days(event) if event.get("allDay") else _span(event.get("start"), event.get("end")),
+            "WHEN": _format_days(event)
+            if event.get("allDay")
+            else _format_span(event.get("start"), event.get("end")),
             "EVENT": _title(event),
             "WHERE": event.get("location"),
             "CALENDAR": event.get("calendarId"),
@@ -103,13 +107,16 @@ def _show_busy(result: Json) -> None:
             _show_unknown(name, entry.get("errors") or [])
         elif busy:
             show(
-                "\n  ".join([f"{name}: busy", *(_span(slot.get("start"), slot.get("end")) for slot in busy)])
+                "\n  ".join(
+                    [f"{name}: busy", *(_format_span(slot.get("start"), slot.get("end")) for slot in busy)]
+                )
             )
         else:
             show(f"{name}: free")
 
 
 def _show_unknown(calendar_id: object, errors: list[Json]) -> None:
+    """Print that a calendar could not be read, and why."""
     reasons = ", ".join(str(error.get("reason")) for error in errors) or "no answer"
     show(one_line(f"{calendar_id}: unknown, because the calendar could not be read ({reasons})"))
 
@@ -118,11 +125,14 @@ def _say_range(result: Json) -> None:
     start = times.parse(result.get("timeMin"))
     if start:
         zone = result.get("timeZone") or start.tzname()
-        say(one_line(f"{_span(result['timeMin'], result.get('timeMax'))} ({zone})"))
+        say(one_line(f"{_format_span(result['timeMin'], result.get('timeMax'))} ({zone})"))
 
 
-def _span(start_text: object, end_text: object) -> str:
-    """In the offset that the Console sent, which is the zone that was asked for."""
+def _format_span(start_text: object, end_text: object) -> str:
+    """Format a start and an end.
+
+    They keep the Console's UTC offset, which is that of the zone that was asked for.
+    """
     start, end = times.parse(start_text), times.parse(end_text)
     if not (start and end):
         return one_line(f"{start_text} to {end_text}")
@@ -130,9 +140,10 @@ def _span(start_text: object, end_text: object) -> str:
     return f"{start:%a %Y-%m-%d %H:%M}{until}"
 
 
-def _days(event: Json) -> str:
+def _format_days(event: Json) -> str:
+    """Format the days of an all-day event."""
     first, after = times.parse(event.get("start")), times.parse(event.get("end"))
     if not (first and after):
-        return _span(event.get("start"), event.get("end"))
+        return _format_span(event.get("start"), event.get("end"))
     last = after - timedelta(days=1)  # An all-day event's end is exclusive.
     return f"{first:%a %Y-%m-%d} " + (f"to {last:%a %Y-%m-%d}" if last > first else "all day")

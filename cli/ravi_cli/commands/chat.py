@@ -1,4 +1,4 @@
-"""`ravi chat`: the local channel."""
+"""`ravi chat`: talk to an agent as any named person, through the daemon's local channel."""
 
 import sys
 import threading
@@ -15,7 +15,7 @@ from ravi_cli.terminal.output import invocation, one_line, say, show, show_error
 
 
 class _Screen:
-    """Shows what reaches the chat, and what reaches this person in private."""
+    """Prints the messages that arrive in the chat, and those that are sent to this person in private."""
 
     def __init__(self, name: str, group: str | None) -> None:
         person = local.person(name)
@@ -24,6 +24,7 @@ class _Screen:
         self.messages: list[Json] = []
 
     def refresh(self) -> None:
+        """Collect and print the messages that have arrived since the last call."""
         with self._lock:
             for chat in dict.fromkeys([self._private, self._chat]):
                 for text in local.collect(chat):
@@ -31,7 +32,7 @@ class _Screen:
                     if not invocation.wants_json:
                         show(text if chat == self._chat else f"(In private) {text}")
 
-    def keep_fresh(self, done: threading.Event) -> None:
+    def refresh_until(self, done: threading.Event) -> None:
         while not done.wait(0.2):
             self.refresh()
 
@@ -62,7 +63,7 @@ def chat(agent_id: str, text: str | None, name: str, email: str, group: str | No
             screen.refresh()
         notes.extend(reply["notes"])
 
-    watcher = threading.Thread(target=screen.keep_fresh, args=[done])
+    watcher = threading.Thread(target=screen.refresh_until, args=[done])
     watcher.start()
     try:
         screen.refresh()

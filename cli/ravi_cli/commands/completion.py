@@ -24,6 +24,7 @@ def completion(ctx: click.Context, shell: str) -> None:
 
 
 def answer(root: click.Command, instruction: str) -> int:
+    """Print the completions that the shell asks for in `instruction`, and return an exit code."""
     try:
         return shell_complete(root, {}, "ravi", COMPLETE_VARIABLE, instruction)
     except (Exception, KeyboardInterrupt):  # Any message would land in the line that is being typed.

@@ -1,4 +1,4 @@
-"""`ravi contacts`."""
+"""`ravi contacts`: who may write to this machine's agents in chats."""
 
 import click
 
@@ -64,7 +64,7 @@ def list_contacts(limit: int, offset: int) -> None:
     show_result({"contacts": page, "rules": listed, "pagination": pagination}, for_people)
 
 
-def _put(who: str, status: str) -> None:
+def _set_rule(who: str, status: str) -> None:
     stored.put(pattern := stored.pattern_for(who), allowed=status == "allowed")
     show_result({"contact": pattern, "status": status}, lambda _: show(f"{pattern} is {status}."))
 
@@ -73,7 +73,7 @@ def _put(who: str, status: str) -> None:
 @_who
 def allow(who: str) -> None:
     """Let someone in without a link. That gives them no personal account."""
-    _put(who, "allowed")
+    _set_rule(who, "allowed")
     say("They can now use your agents, and a shared account where an agent has one.")
 
 
@@ -81,7 +81,7 @@ def allow(who: str) -> None:
 @_who
 def block(who: str) -> None:
     """Ignore someone, even if they have linked their chat."""
-    _put(who, "blocked")
+    _set_rule(who, "blocked")
 
 
 @contacts.command(example="ravi contacts forget +15551234567")

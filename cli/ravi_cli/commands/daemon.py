@@ -1,4 +1,4 @@
-"""`ravi daemon`."""
+"""`ravi daemon`: starting, stopping and inspecting the daemon."""
 
 import os
 import subprocess
@@ -16,7 +16,7 @@ from ravi_cli.terminal.command import Group
 from ravi_cli.terminal.layout import show_fields
 from ravi_cli.terminal.output import invocation, one_line, say, show, show_json, show_result
 
-_PATIENCE = 40
+_WAIT_SECONDS = 40
 _reason = click.option("-m", "--message", default="", help="Why, for the log.")
 
 
@@ -74,6 +74,7 @@ def status() -> None:
 
 
 def _start() -> Json:
+    """Start the daemon in the background, wait until it answers, and return its status."""
     db.run("SELECT 1")  # So that trouble with the state folder is reported here.
     with control.log_file().open("ab") as log:
         process = subprocess.Popen(
@@ -85,7 +86,7 @@ def _start() -> Json:
             env=os.environ | {"RAVI_STATE_DIR": str(settings.state_dir().absolute())},
             start_new_session=True,
         )
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _WAIT_SECONDS
     while True:
         ended = process.poll() is not None or time.monotonic() > deadline
         if found := control.status():
@@ -97,13 +98,14 @@ def _start() -> Json:
 
 
 def _stop(reason: str) -> bool:
+    """Ask the daemon to stop, and wait until it has released its lock. Return False if it was not running."""
     from filelock import FileLock, Timeout
 
     if not control.status():
         return False
     control.ask("stop", reason=reason)
     try:
-        with FileLock(control.lock_file(), timeout=_PATIENCE):
+        with FileLock(control.lock_file(), timeout=_WAIT_SECONDS):
             return True
     except Timeout:
         raise CliError("DAEMON_RUNNING", "The daemon has not stopped.", "See `ravi daemon logs`.") from None
@@ -142,14 +144,15 @@ def _last_lines(count: int) -> list[str]:
         return list(deque(log, count))
 
 
-def _follow() -> None:
+def _follow_log() -> None:
+    """Print new lines of the log until Ctrl-C."""
     path = control.log_file()
     seen = path.stat().st_size if path.exists() else 0
     while True:
         time.sleep(0.25)
         if path.exists() and (size := path.stat().st_size) != seen:
             with path.open("rb") as log:
-                log.seek(seen if size > seen else 0)  # A shorter file is a new one.
+                log.seek(seen if size > seen else 0)  # A shorter file means that the log was rotated.
                 show(log.read().decode(errors="replace").rstrip("\n"))
                 seen = log.tell()
 
@@ -170,4 +173,4 @@ def logs(lines: int, follow: bool) -> None:
     elif not follow:
         say("The log is empty.")
     if follow:
-        _follow()
+        _follow_log()

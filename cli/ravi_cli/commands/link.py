@@ -27,7 +27,7 @@ def link() -> None:
 
     They get a private link to approve in the Console. It is never printed. Works only in a chat turn.
     """
-    _change("POST")
+    _change_link("POST")
 
 
 @identity.command(example="ravi unlink")
@@ -36,10 +36,11 @@ def unlink() -> None:
 
     Works only in a chat turn.
     """
-    _change("DELETE")
+    _change_link("DELETE")
 
 
-def _change(method: str) -> None:
+def _change_link(method: str) -> None:
+    """Link (POST) or unlink (DELETE) the chat of the turn's speaker, and print the outcome."""
     reply = open_console().call(method, "/api/turn/link")
     status, linked = required(reply, "status"), required(reply, "linked", bool)
     outcome = without_none(success=True, status=status, linked=linked, expiresAt=reply.get("expiresAt"))

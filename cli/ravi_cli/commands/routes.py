@@ -1,11 +1,11 @@
-"""`ravi routes`."""
+"""`ravi routes`: which agent and session get the messages of which chats."""
 
 import click
 
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.machine import agents, preferences
 from ravi_cli.runtime.machine import routes as stored
-from ravi_cli.terminal.command import Group, offering
+from ravi_cli.terminal.command import Group, complete_from
 from ravi_cli.terminal.layout import show_table
 from ravi_cli.terminal.output import say, show, show_result
 
@@ -29,7 +29,7 @@ def _as_json(route: stored.Route) -> Json:
 @click.option("--session", help="Send them all to this session, which makes it shared.")
 @click.option(
     "--dm-scope",
-    shell_complete=offering(*preferences.DM_SCOPES),
+    shell_complete=complete_from(*preferences.DM_SCOPES),
     help=f"Instead of the agent's: {', '.join(preferences.DM_SCOPES)}.",
 )
 def add(pattern: str, agent_id: str, session: str | None, dm_scope: str | None) -> None:

@@ -1,4 +1,4 @@
-"""`ravi sessions`."""
+"""`ravi sessions`: sending a message to an agent, and showing, resetting and attaching its sessions."""
 
 import sys
 import textwrap
@@ -33,7 +33,11 @@ def sessions() -> None:
     """Talk to your agents, and look at their conversations."""
 
 
-def _relay(agent_id: str, text: str, session: str | None, *, post: bool) -> None:
+def _run_turn(agent_id: str, text: str, session: str | None, *, post: bool) -> None:
+    """Have the daemon run one turn as the operator, and print the answer.
+
+    With `post`, a chat's session posts it too.
+    """
     if text == "-":
         try:
             text = sys.stdin.buffer.read(4 * LONGEST_MESSAGE + 4).decode("utf-8-sig").replace("\r\n", "\n")
@@ -53,14 +57,14 @@ def send(agent_id: str, text: str, session: str | None) -> None:
 
     If --session is a chat's, the answer is posted there too.
     """
-    _relay(agent_id, text, session, post=True)
+    _run_turn(agent_id, text, session, post=True)
 
 
 @sessions.command(example="ravi sessions ask desk 'What did they want?' --session local:group:sales")
 @_message
 def ask(agent_id: str, text: str, session: str | None) -> None:
     """Like send, but the answer is posted in no chat. Nobody in the chat can draw it out later, either."""
-    _relay(agent_id, text, session, post=False)
+    _run_turn(agent_id, text, session, post=False)
 
 
 def _as_json(session: stored.Session) -> Json:
@@ -99,7 +103,7 @@ def list_sessions(agent_id: str | None, limit: int, offset: int) -> None:
     show_result({"sessions": page, "pagination": pagination}, for_people)
 
 
-def _named(agent_id: str, name: str) -> stored.Session:
+def _get_session(agent_id: str, name: str) -> stored.Session:
     agent = agents.get(agent_id)
     return stored.get(Login.active().key, agent.id, routes.clean_session(name, agent))
 
@@ -111,7 +115,7 @@ def _named(agent_id: str, name: str) -> stored.Session:
 )
 def show_session(agent_id: str, name: str, last: int) -> None:
     """Show the end of a session's transcript."""
-    session = _named(agent_id, name)
+    session = _get_session(agent_id, name)
     entries = [
         {"author": entry.author, "text": entry.text, "at": times.from_epoch(entry.at)}
         for entry in stored.transcript(session.id, last=last)
@@ -134,7 +138,7 @@ def reset(agent_id: str, name: str, execute: bool) -> None:
 
     After a read, a session's writes need approval until it is reset.
     """
-    session = _named(agent_id, name)
+    session = _get_session(agent_id, name)
     if not execute:
         plan = f"Would erase the transcript and files of {session.key}."
         stop_at_plan({"session": session.key}, preview=lambda: show(plan), needs_login=False)

@@ -1,4 +1,4 @@
-"""`ravi settings`."""
+"""`ravi settings`: this machine's defaults for its agents."""
 
 import click
 

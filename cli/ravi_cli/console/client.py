@@ -17,7 +17,7 @@ _LOGIN_UNKNOWN = {"PAYLOAD_INVALID", "NOT_FOUND"}
 
 
 class Console:
-    """Calls with a fixed bearer."""
+    """Calls the Console with a fixed bearer token, such as a turn token."""
 
     def __init__(self, url: str, bearer: str) -> None:
         self.url = settings.console_url(url)
@@ -26,7 +26,7 @@ class Console:
 
     @property
     def public_url(self) -> str:
-        """For a link that a person opens. In a sandbox, `url` is only the proxy's."""
+        """The Console's address for links that a person opens. In a sandbox, `url` is the sandbox's proxy."""
         return (settings.turn_token() and os.environ.get("RAVI_PUBLIC_URL")) or self.url
 
     def call(
@@ -39,6 +39,7 @@ class Console:
         headers: Mapping[str, str] | None = None,
         timeout: float = transport.TIMEOUT_SECONDS,
     ) -> Json:
+        """Make an authenticated request and return its JSON object. Any failure is raised as a `CliError`."""
         return self.authorized(
             lambda own: transport.send(
                 method,
@@ -52,12 +53,12 @@ class Console:
         )
 
     def authorized(self, attempt: Callable[[Mapping[str, str]], T]) -> T:
-        """Run a request, giving it the headers that say who is asking."""
+        """Call `attempt` with the headers that authenticate this caller, and return its result."""
         return attempt(self._headers)
 
 
 class LoggedInConsole(Console):
-    """Calls as a stored login, renewing its tokens when they run out."""
+    """Calls the Console with a stored login, renewing its tokens when they expire."""
 
     def __init__(self, store: LoginStore, login: Json, agent: str | None = None) -> None:
         super().__init__(login["consoleUrl"], login["accessToken"])
@@ -67,6 +68,10 @@ class LoggedInConsole(Console):
         self._headers["X-Ravi-Exec-Context"] = context_header(agent)
 
     def authorized(self, attempt: Callable[[Mapping[str, str]], T]) -> T:
+        """Call `attempt` with the login's headers.
+
+        If the Console says that the token has expired, renew it and try once more.
+        """
         self.refresh_if_expired()
         try:
             return attempt(self._headers)
@@ -81,31 +86,37 @@ class LoggedInConsole(Console):
             self._refresh()
 
     def refresh_proof(self) -> Json:
+        """Return the body that proves possession of this login, for a refresh or a logout."""
         return {key: self.login[key] for key in ("refreshToken", "installationId")}
 
     def _refresh(self) -> None:
+        """Renew the login's tokens and store them, unless another process has just done so."""
         with self._store.locked():
-            # Tokens rotate, so a command that waited for the lock must use what the winner stored.
+            # Tokens rotate, so a command that waited for the lock must use the ones stored meanwhile.
             stored = self._store.load(self.user["id"])
             if stored is None or stored["consoleUrl"] != self.login["consoleUrl"]:
                 raise login_required("This login has ended.")
             renewed_meanwhile = stored["accessToken"] != self.login["accessToken"]
             self.login = stored
             if not renewed_meanwhile or _has_expired(stored):
-                self.login = login_from_grant(self._request_grant(), stored)
+                self.login = login_from_grant(self._request_tokens(), stored)
                 self._store.save(self.login)
                 self._follow_hand_over()
         self._headers["Authorization"] = f"Bearer {self.login['accessToken']}"
 
     def _follow_hand_over(self) -> None:
-        """Logins are stored by user, and an admin may have given this one's machine to another."""
+        """Move the login to its new user if an admin has given this machine to another operator.
+
+        Logins are stored by user id.
+        """
         before, self.user = self.user["id"], self.login["user"]
         if before != self.user["id"]:
             if self._store.active_user_id() == before:
                 self._store.activate(self.user["id"])
             self._store.remove(before)
 
-    def _request_grant(self) -> Json:
+    def _request_tokens(self) -> Json:
+        """Exchange the refresh token for new tokens. If the Console says that the login has ended, remove it."""
         try:
             return transport.request("POST", self.url, "/api/cli/auth/refresh", body=self.refresh_proof())
         except ReplyLost as error:  # Only the refresh is in doubt, not the call that needed it.
@@ -127,7 +138,11 @@ def _has_expired(login: Json) -> bool:
 
 
 def open_console(expected_url: str | None = None, *, agent: str | None = None) -> Console:
-    """The Console that this command talks to. Makes no request."""
+    """Return the `Console` for this command: with the turn token if there is one, else with the active login.
+
+    It makes no request. `expected_url` is the value of --console, and `agent` names the agent that the calls
+    count as.
+    """
     console: Console
     if token := settings.turn_token():
         if not (url := os.environ.get("RAVI_CONSOLE_URL")):
@@ -143,6 +158,7 @@ def open_console(expected_url: str | None = None, *, agent: str | None = None) -
 
 
 def require_same_console(url: str, expected_url: str | None) -> None:
+    """Raise if --console (`expected_url`) names another Console than the one that is logged in to."""
     if expected_url is not None and settings.console_url(expected_url) != url:
         message = f"You are logged in to {url}, not {expected_url}."
         raise CliError("AUTH_REQUIRED", message, f"Run `ravi login --console {expected_url}`.")

@@ -15,11 +15,15 @@ def visible_projects(console: Console) -> list[Json]:
 
 
 def project_name(project: Json) -> str:
+    """Return what to call a project in commands: its slug, or its id if it has none."""
     return str(project.get("slug") or project["id"])
 
 
 def find_project(projects: list[Json], ref: str) -> Json | None:
-    """By slug or id, in any case. An exact spelling goes first, since ids may differ only in case."""
+    """Return the project whose slug or id is `ref`, ignoring case.
+
+    An exact spelling wins, since ids may differ only in case.
+    """
     for fold in (str, str.casefold):
         for field in ("slug", "id"):
             for project in projects:
@@ -29,7 +33,11 @@ def find_project(projects: list[Json], ref: str) -> Json | None:
 
 
 def unknown_project(projects: list[Json], ref: str, given_by: str) -> CliError:
-    near = _near_names(projects, ref)
+    """Return the error for a project that was not found, with suggestions.
+
+    `given_by` is the option or variable that named it.
+    """
+    near = _similar_names(projects, ref)
     return CliError(
         "PROJECT_NOT_FOUND",
         f"{given_by} names {ref!r}, which is not a project that you can see.",
@@ -38,7 +46,7 @@ def unknown_project(projects: list[Json], ref: str, given_by: str) -> CliError:
     )
 
 
-def _near_names(projects: list[Json], ref: str) -> list[str]:
+def _similar_names(projects: list[Json], ref: str) -> list[str]:
     from difflib import get_close_matches
 
     spellings = {

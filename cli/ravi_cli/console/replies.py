@@ -1,4 +1,7 @@
-"""Turns an HTTP reply into data or an error. The Console describes its own errors, so no codes are listed."""
+"""Turns an HTTP reply into data or a `CliError`.
+
+The Console describes its own errors, so no codes are listed here.
+"""
 
 import json
 import math
@@ -18,6 +21,10 @@ CHECK_ADDRESS = "Check that the Console is running and that this is its address.
 
 
 def read_reply(*, origin: str, is_link: bool, status: int, body: bytes, retry_after: str | None) -> Json:
+    """Return a successful reply's JSON object, or raise the error that the reply describes.
+
+    `is_link` is true for the /cli/* routes, where a bare 401 or 403 has another meaning.
+    """
     try:
         data = json.loads(body) if body or status != 204 else {}
     except (ValueError, RecursionError):
@@ -30,7 +37,7 @@ def read_reply(*, origin: str, is_link: bool, status: int, body: bytes, retry_af
 
 
 def required(data: Json, key: str, kind: type = str) -> Any:
-    """A field that the command cannot go on without."""
+    """Return a field of the Console's reply, or raise if it is missing, empty or not of type `kind`."""
     value = data.get(key)
     if not isinstance(value, kind) or value == "":
         raise CliError("SERVER_UNAVAILABLE", f"The Console's reply has no valid `{key}`.", CHECK_ADDRESS)
@@ -38,23 +45,26 @@ def required(data: Json, key: str, kind: type = str) -> Any:
 
 
 def _described_error(data: object, status: int) -> CliError | None:
+    """Return the error that the Console described in the reply's body, or None if the body is not one of its
+    errors.
+    """
     if not isinstance(data, dict):
         return None
     # Console routes nest the description; /cli/* routes keep it beside a lower-case name.
     fields = data["error"] if isinstance(data.get("error"), dict) else data
-    code, message = _typed(fields, "code", str), _typed(fields, "message", str)
+    code, message = _field_of_type(fields, "code", str), _field_of_type(fields, "message", str)
     if "error" not in data or not code or not message:
         return None
-    exit_code = _typed(fields, "exitCode", int)
+    exit_code = _field_of_type(fields, "exitCode", int)
     chat = {key: fields[key] for key in _CHAT_FIELDS if fields.get(key)}
-    details = _typed(fields, "details", dict) or {}
+    details = _field_of_type(fields, "details", dict) or {}
     conflict = {"conflict": details["reason"]} if code == "CONFLICT" and "reason" in details else {}
     return CliError(
         "AUTH_EXPIRED" if data["error"] == "connector_unauthorized" else code.upper(),
         message,
-        _typed(fields, "suggestedAction", str),
+        _field_of_type(fields, "suggestedAction", str),
         exit_code=exit_code if exit_code in range(1, 126) else None,
-        retryable=_typed(fields, "retryable", bool),
+        retryable=_field_of_type(fields, "retryable", bool),
         status=status,
         details=chat | details | conflict,
         retry_after=_seconds(fields.get("retry_after")),
@@ -63,6 +73,7 @@ def _described_error(data: object, status: int) -> CliError | None:
 
 
 def _error_for_status(origin: str, is_link: bool, status: int) -> CliError:
+    """Guess an error from the HTTP status alone, for a reply that probably came from a proxy or another server."""
     message = f"{origin} answered with HTTP {status}, but not as a Ravi Console does."
     if status < 300 or status >= 500:  # A gateway may have passed the request on before it gave up.
         return ReplyLost("SERVER_UNAVAILABLE", message, CHECK_ADDRESS, status=status)
@@ -72,11 +83,12 @@ def _error_for_status(origin: str, is_link: bool, status: int) -> CliError:
     return CliError(code, message, CHECK_ADDRESS, status=status)
 
 
-def _typed(fields: Json, key: str, kind: type) -> Any:
+def _field_of_type(fields: Json, key: str, kind: type) -> Any:
     return fields[key] if type(fields.get(key)) is kind else None
 
 
 def _seconds(value: object) -> float:
+    """Return a Retry-After value as seconds, or 0 if it is not a positive number."""
     try:
         seconds = float(str(value))
     except ValueError:

@@ -1,4 +1,4 @@
-"""The logins on this machine, in the layout that the upstream client also reads and writes."""
+"""Stores this machine's logins under ~/.ravi/cloud-auth, in the layout that the upstream client also uses."""
 
 import json
 import re
@@ -14,7 +14,10 @@ _ESSENTIAL = ("consoleUrl", "installationId", "accessToken", "refreshToken")
 
 
 def login_from_grant(grant: Json, previous: Json) -> Json:
-    """The record for an exchange's or a refresh's answer. What the answer omits is kept."""
+    """Build the login to store from the Console's answer to a login or a refresh.
+
+    What the answer omits is taken from `previous`.
+    """
     installation = grant.get("localInstallation") or grant.get("installation") or {}
     login = {
         "version": 1,
@@ -36,7 +39,10 @@ def login_from_grant(grant: Json, previous: Json) -> Json:
 
 
 class LoginStore:
-    """Reads need no lock, because writes are atomic. Make changes inside `locked()`."""
+    """The stored logins, one per user, of which one is active.
+
+    Reads need no lock, because writes are atomic. Make changes inside `locked()`.
+    """
 
     def __init__(self) -> None:
         self.root = settings.state_dir() / "cloud-auth"
@@ -67,14 +73,20 @@ class LoginStore:
         return sorted(path.parent.name for path in self.root.glob("users/*/credentials.json"))
 
     def installation_id_for(self, console_url: str) -> str | None:
+        """Return the id that this machine has at that Console, if any stored login knows it."""
         for user_id in self.user_ids():
-            with suppress(CliError):  # Logging in is the cure for a damaged login, so it must get past one.
+            with suppress(
+                CliError
+            ):  # Skip a damaged login: `ravi login` calls this, and is how one is replaced.
                 if (login := self.load(user_id)) and login["consoleUrl"] == console_url:
                     return str(login["installationId"])
         return None
 
     def machine_key(self) -> str:
-        """Outlives every logout, so that the Console knows this machine again."""
+        """Return this machine's random key, creating it the first time.
+
+        It survives a logout, so that the Console recognizes the machine at the next login.
+        """
         import secrets
 
         path = self.root / "installation-key"
@@ -91,7 +103,10 @@ class LoginStore:
         self._write(self._active_file, {"version": 1, "activeUserId": user_id, "backend": "file"})
 
     def remove(self, user_id: str) -> None:
-        """Activates nobody else: a command must never slide into another person's mailbox."""
+        """Delete a login.
+
+        No other login becomes active, so that a command never reaches another person's mailbox by accident.
+        """
         path = self._login_file(user_id)
         with private_files.explaining_failures(self.root):
             path.unlink(missing_ok=True)

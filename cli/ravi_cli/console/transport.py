@@ -1,4 +1,7 @@
-"""One HTTP request: no redirects, no retries, and a verdict on whether a failed one may have arrived."""
+"""Makes one HTTP request, with no redirects or retries.
+
+If a failed request may have arrived, it raises `ReplyLost`.
+"""
 
 import json
 import re
@@ -25,7 +28,7 @@ class Reply(NamedTuple):
     body: bytes
 
     def data(self) -> Json:
-        """The JSON object of a success. Anything else is raised."""
+        """Return the JSON object of a successful reply. Any other reply is raised as a `CliError`."""
         return read_reply(
             origin=self.origin,
             is_link=self.path.startswith("/cli/"),
@@ -36,6 +39,7 @@ class Reply(NamedTuple):
 
 
 def path_part(value: str) -> str:
+    """Quote an id for use as one segment of a URL's path."""
     if value in ("", ".", ".."):  # Quoting leaves these as they are, and they would name another route.
         raise usage_error(f"{value!r} is not an id.")
     return quote(value, safe="")
@@ -51,6 +55,7 @@ def request(
     query: Json | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Json:
+    """Send a request and return its JSON object, raising a `CliError` for any failure."""
     return send(method, base, path, body=body, form=form, query=query, headers=headers).data()
 
 
@@ -65,6 +70,7 @@ def send(
     headers: Mapping[str, str] | None = None,
     timeout: float = TIMEOUT_SECONDS,
 ) -> Reply:
+    """Send a request and return the reply, whatever its status. Raise only if no whole reply arrives."""
     url = base + path + (f"?{urlencode(query)}" if query else "")
     origin = "{0.scheme}://{0.netloc}".format(urlsplit(base))
     outgoing = urllib.request.Request(url, method=method)
@@ -97,7 +103,7 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
     opener.add_handler(urllib.request.HTTPHandler())
     if url.startswith("https:"):  # Loading the trusted certificates is slow.
         opener.add_handler(urllib.request.HTTPSHandler())
-    if not settings.is_loopback(url):  # A proxy's loopback is not ours.
+    if not settings.is_loopback(url):  # Through a proxy, localhost would be the proxy's machine.
         opener.add_handler(urllib.request.ProxyHandler())
     return opener
 

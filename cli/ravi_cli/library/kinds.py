@@ -1,4 +1,6 @@
-"""What differs between the kinds of item: their files, reserved slugs, and where they describe themselves."""
+"""The kinds of Library item (skill, agent, theme, widget): main file, reserved slugs, and how to read a
+description.
+"""
 
 import json
 import re
@@ -10,15 +12,19 @@ from ravi_cli.library.package import invalid
 
 
 class About(NamedTuple):
+    """The name and description that an item's main file gives."""
+
     name: str
     description: str
 
 
 class Kind(NamedTuple):
+    """What differs between the kinds of item."""
+
     name: str
     main_file: str
     reserved: tuple[str, ...]
-    # Reads the text of `main_file`.
+    # Finds the name and description in the text of `main_file`.
     about: Callable[[str], About]
     example: str
     # Whether the Console has a `check` route for it.
@@ -29,6 +35,7 @@ class Kind(NamedTuple):
         return f"{self.name}s"
 
     def reserves(self, slug: str) -> bool:
+        """Return whether no item of this kind may have the slug, as when it is the name of an API route."""
         return slug in self.reserved or (self.name == "skill" and slug.startswith("ravi-"))
 
     def refuse_reserved(self, slug: str) -> None:
@@ -38,6 +45,7 @@ class Kind(NamedTuple):
 
 
 def _text_at(data: object, file: str, *keys: str) -> str:
+    """Return the text at a path of keys in parsed JSON or YAML, on one line. It is empty if a key is missing."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     if data is not None and not isinstance(data, str):
@@ -46,6 +54,7 @@ def _text_at(data: object, file: str, *keys: str) -> str:
 
 
 def _about_skill(text: str) -> About:
+    """Read a skill's name and description from the YAML front matter of SKILL.md."""
     import yaml
 
     if not (found := re.match(r"(\s*---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$", text, re.DOTALL | re.MULTILINE)):
@@ -62,7 +71,8 @@ def _about_skill(text: str) -> About:
     return About(_text_at(data, "SKILL.md", "name"), _text_at(data, "SKILL.md", "description"))
 
 
-def json_in(file: str, text: str) -> object:
+def parse_json(file: str, text: str) -> object:
+    """Parse a file's text as JSON. `file` names it in the error."""
     try:
         return json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
@@ -70,12 +80,12 @@ def json_in(file: str, text: str) -> object:
 
 
 def _about_theme(text: str) -> About:
-    data = json_in(file := "theme.json", text)
+    data = parse_json(file := "theme.json", text)
     return About(_text_at(data, file, "$extensions", "ravi", "name"), _text_at(data, file, "$description"))
 
 
 def _about_widget(text: str) -> About:
-    data = json_in(file := "widget.json", text)
+    data = parse_json(file := "widget.json", text)
     return About(_text_at(data, file, "name"), _text_at(data, file, "description"))
 
 

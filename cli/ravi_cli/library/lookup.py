@@ -14,6 +14,8 @@ from ravi_cli.library.refs import Ref
 
 @dataclass(frozen=True)
 class Published:
+    """One version of a Library item: the Console's descriptions of both, and the files' text by path."""
+
     item: Json
     version: Json
     files: dict[str, str]
@@ -28,6 +30,10 @@ class Published:
 
 
 def current_project(console: Console, flag: str | None) -> str | None:
+    """Return the slug of the project to look in, or None for only the organization.
+
+    `flag` is the value of --project.
+    """
     if (flag or "").strip().lower() == refs.ORG:
         return None
     try:
@@ -40,15 +46,14 @@ def current_project(console: Console, flag: str | None) -> str | None:
     return project_name(project) if project else None
 
 
-def texts(files: list[Json]) -> dict[str, str]:
-    return {file["path"]: file["content"] for file in files}
-
-
 def find(
     console: Console, kind: Kind, ref: Ref, *, project: str | None = None, version: int | None = None
 ) -> Published | None:
-    """`project` is the value of --project, which says where a bare slug is looked up."""
-    if kind.reserves(ref.slug):  # Its path is another route's.
+    """Fetch an item, or return None if it does not exist.
+
+    `project` is the value of --project, which says where a bare slug is looked up.
+    """
+    if kind.reserves(ref.slug):  # Requesting it would reach another API route.
         return None
     query = {"version": version} if ref.scope else {"project": current_project(console, project)}
     try:
@@ -58,7 +63,9 @@ def find(
             return None
         raise
     described = required(reply, "version", dict)
-    found = Published(required(reply, "item", dict), described, texts(required(described, "files", list)))
+    found = Published(
+        required(reply, "item", dict), described, package.from_api(required(described, "files", list))
+    )
     if package.content_hash(found.files) != described.get("contentHash"):
         raise hash_mismatch(f"The files of {ref} do not match their hash, so they were not used.")
     if version and not ref.scope and version != found.number:
@@ -69,6 +76,7 @@ def find(
 def get(
     console: Console, kind: Kind, ref: Ref, *, project: str | None = None, version: int | None = None
 ) -> Published:
+    """Fetch an item as `find` does, but raise if it does not exist."""
     if found := find(console, kind, ref, project=project, version=version):
         return found
     what = f"version {version} of the {kind.name}" if version else kind.name

@@ -1,4 +1,7 @@
-"""A folder as the files of a Library item: their limits and their hash."""
+"""A package is the files of one Library item.
+
+This module reads one from a folder, checks its limits and hashes it.
+"""
 
 import hashlib
 import os
@@ -6,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ravi_cli.errors import EXIT_MISUSE, CliError
+from ravi_cli.errors import EXIT_MISUSE, CliError, Json
 from ravi_cli.terminal.output import one_line, say
 
 MOST_FILES, LARGEST_FILE, LARGEST_PACKAGE, DEEPEST, LONGEST_PATH = 100, 256 * 1024, 1024 * 1024, 8, 255
@@ -26,16 +29,25 @@ def file_hash(text: str) -> str:
 
 
 def content_hash(files: Mapping[str, str]) -> str:
+    """Return the hash of a package's paths and contents, computed as the Console computes it."""
     return file_hash("".join(f"{path}\0{file_hash(files[path])}\n" for path in sorted(files)))
 
 
-def listed(files: Mapping[str, str]) -> list[dict[str, str]]:
-    """As the Console takes them."""
+def to_api(files: Mapping[str, str]) -> list[dict[str, str]]:
+    """Convert files by path to the list of objects that the Console's API takes."""
     return [{"path": path, "content": content} for path, content in files.items()]
 
 
+def from_api(files: list[Json]) -> dict[str, str]:
+    """Convert the Console's list of files to each file's text by its path."""
+    return {file["path"]: file["content"] for file in files}
+
+
 def pack(folder: Path) -> dict[str, str]:
-    """Text by path, with no BOM and with LF line ends, so that the hash is the same on every system."""
+    """Read a folder into a checked package: each file's text by its path.
+
+    The text has no BOM and has LF line ends, so that the hash is the same on every system.
+    """
     files: dict[str, str] = {}
     try:
         if not folder.is_dir():
@@ -44,7 +56,7 @@ def pack(folder: Path) -> dict[str, str]:
         for path in _paths(folder):
             if len(files) == MOST_FILES:
                 raise invalid(f"{folder} has more than {MOST_FILES} files, counting {path}.", _TOO_MUCH)
-            files[path] = _text(folder, path)
+            files[path] = _read_text(folder, path)
     except OSError as error:
         raise invalid(f"Cannot read {error.filename or folder}: {error.strerror}.") from error
     if not files:
@@ -54,7 +66,10 @@ def pack(folder: Path) -> dict[str, str]:
 
 
 def check(files: Mapping[str, str]) -> None:
-    """Refuses what the Console would. Files that pass can be written under a folder on any system."""
+    """Raise if the Console would refuse these files.
+
+    Files that pass can safely be written under a folder on any system.
+    """
     spellings: dict[str, str] = {}
     for path, text in files.items():
         _check_path(path)
@@ -74,6 +89,7 @@ def check(files: Mapping[str, str]) -> None:
 
 
 def _paths(folder: Path) -> Iterator[str]:
+    """Yield the path of each regular file in a folder, skipping dot files, caches and symbolic links."""
     pending, seen = [""], 0
     while pending:
         with os.scandir(folder / (prefix := pending.pop())) as entries:
@@ -103,7 +119,7 @@ def _check_path(path: str) -> None:
         raise invalid(f"{path} is more than {DEEPEST} levels deep.")
 
 
-def _text(folder: Path, path: str) -> str:
+def _read_text(folder: Path, path: str) -> str:
     def opener(name: str, flags: int) -> int:
         # It may have become a link or a FIFO since it was listed.
         return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)

@@ -14,6 +14,8 @@ _FORMS = (f"(?:({_SCOPE})/)?({SLUG})", f"({ORG}):({SLUG})", f"project:({_SCOPE})
 
 
 class Ref(NamedTuple):
+    """An item's name: its scope (`org` or a project) and its slug."""
+
     # Empty for a bare slug, which the organization or the current project may have.
     scope: str
     slug: str
@@ -22,7 +24,7 @@ class Ref(NamedTuple):
         return f"{self.scope}/{self.slug}" if self.scope else self.slug
 
     def path(self, plural: str) -> str:
-        """Its route, among the kind with this plural."""
+        """Return the item's API path. `plural` is its kind, such as "skills"."""
         return "/".join([API, plural, *(path_part(part) for part in self if part)])
 
 
@@ -31,7 +33,10 @@ def invalid(message: str, hint: str) -> CliError:
 
 
 def parse(text: str) -> Ref:
-    """In any case. It also takes a grant's id: `org:tone` or `project:website:tone`."""
+    """Parse a typed ref, in any case.
+
+    The forms of upstream's skill ids, `org:tone` and `project:website:tone`, work too.
+    """
     for form in _FORMS:
         if found := re.fullmatch(form, text.strip().lower()):
             return Ref(found[1] or "", found[2])
@@ -39,6 +44,7 @@ def parse(text: str) -> Ref:
 
 
 def clean_slug(text: str) -> str:
+    """Return `text` in lower case if it is a valid slug, or raise."""
     if not re.fullmatch(SLUG, slug := text.strip().lower()):
         hint = "Give --slug up to 64 letters, digits and hyphens, as in: tone-of-voice"
         raise invalid(f"{text!r} cannot be a slug.", hint)
@@ -46,6 +52,6 @@ def clean_slug(text: str) -> str:
 
 
 def slug_from(name: str) -> str:
-    """Empty if the name has no Latin letter or digit."""
+    """Make a slug from a name. It is empty if the name has no Latin letter or digit."""
     plain = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
     return re.sub("[^a-z0-9]+", "-", plain.lower()).strip("-")[:64].rstrip("-")

@@ -1,4 +1,7 @@
-"""What is about to be published or proposed: checked, compared with the Library, shown, and sent."""
+"""A submission is a package that is about to be published or proposed.
+
+This module builds, previews and sends one.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +20,12 @@ _LONGEST = {"name": 120, "description": 1024, "note": 500}
 
 
 @dataclass(frozen=True)
-class Offer:
+class Submission:
+    """The files and description of an item's next version.
+
+    Making one checks its slug and the length of its texts.
+    """
+
     kind: Kind
     ref: Ref
     files: dict[str, str]
@@ -33,18 +41,26 @@ class Offer:
                 raise package.invalid(f"The {field} has {length} characters, and may have {limit}.")
 
     def content(self) -> Json:
+        """Return the request's fields for the files and their description, which are all that updating a proposal
+        needs.
+        """
         return {
             "description": self.description,
             "externalAllowed": self.external,
-            "files": package.listed(self.files),
+            "files": package.to_api(self.files),
         } | without_none(name=self.name or None, note=self.note or None)
 
     def body(self, base: int) -> Json:
+        """Return the whole request to publish or propose this on top of version `base`."""
         place = {"scope": ORG} if self.ref.scope == ORG else {"scope": "project", "project": self.ref.scope}
         return {**place, "slug": self.ref.slug, **self.content(), "baseVersion": base}
 
 
-def scope_named(console: Console, kind: Kind, flag: str | None) -> str:
+def choose_scope(console: Console, kind: Kind, flag: str | None) -> str:
+    """Return `org` or the slug of the project that --scope (`flag`) names.
+
+    A theme or a widget defaults to the current project.
+    """
     flag = (flag or "").strip()
     if flag.lower() == ORG:
         return ORG
@@ -63,7 +79,8 @@ def from_folder(
     name: str | None,
     note: str | None,
     external: bool = False,
-) -> Offer:
+) -> Submission:
+    """Build a submission from a folder and the command's options, checking its files."""
     files = package.pack(folder)
     if kind.compiled:
         validation.check(console, kind, files)
@@ -76,43 +93,45 @@ def from_folder(
     own_name = about.name if kind is SKILL else ""
     folder_name = folder.resolve().name
     slug = refs.clean_slug(slug or refs.slug_from(own_name) or refs.slug_from(folder_name) or folder_name)
-    ref = Ref(scope_named(console, kind, scope), slug)
+    ref = Ref(choose_scope(console, kind, scope), slug)
     name = " ".join((name or about.name).split())
-    return Offer(kind, ref, files, name, about.description, (note or "").strip(), external)
+    return Submission(kind, ref, files, name, about.description, (note or "").strip(), external)
 
 
-def plan(action: str, offer: Offer, current: Published | None, base: int) -> Json:
+def plan(action: str, submission: Submission, current: Published | None, base: int) -> Json:
+    """Return the plan for --json. `current` is the Library's latest version of the item, if it has one."""
     return {
         "action": action,
-        "ref": str(offer.ref),
-        "name": offer.name or offer.ref.slug,
-        "description": offer.description,
-        "externalAllowed": offer.external,
+        "ref": str(submission.ref),
+        "name": submission.name or submission.ref.slug,
+        "description": submission.description,
+        "externalAllowed": submission.external,
         "baseVersion": base,
-        "contentHash": package.content_hash(offer.files),
-        "files": list(offer.files),
-        "changes": display.changes(current.files if current else {}, offer.files),
+        "contentHash": package.content_hash(submission.files),
+        "files": list(submission.files),
+        "changes": display.changes(current.files if current else {}, submission.files),
     }
 
 
-def preview(action: str, offer: Offer, current: Published | None) -> None:
-    show(f"Would {action} the {offer.kind.name} {offer.ref}.\n")
-    loads = display.audience(offer.external)
-    if current and current.item.get("externalAllowed", False) != offer.external:
-        loads += f" (until now: {display.audience(not offer.external)})"
+def preview(action: str, submission: Submission, current: Published | None) -> None:
+    """Print what would be published or proposed, with a diff against the Library's latest version."""
+    show(f"Would {action} the {submission.kind.name} {submission.ref}.\n")
+    loads = display.audience(submission.external)
+    if current and current.item.get("externalAllowed", False) != submission.external:
+        loads += f" (until now: {display.audience(not submission.external)})"
     display.show_labelled(
         {
-            "Name": offer.name,
-            "Description": offer.description,
-            "Loads in": loads if offer.kind is SKILL else None,
-            "Files": ", ".join(offer.files),
-            "Note": offer.note,
+            "Name": submission.name,
+            "Description": submission.description,
+            "Loads in": loads if submission.kind is SKILL else None,
+            "Files": ", ".join(submission.files),
+            "Note": submission.note,
             "Replaces": current and f"version {current.number} ({display.who_published(current.item)})",
         }
     )
     if not current:
         show()
-    elif changed := display.diff(current.files, offer.files, f"version {current.number}", "yours"):
+    elif changed := display.diff(current.files, submission.files, f"version {current.number}", "yours"):
         show(f"\n{changed}\n")
         say(
             f"If this diff undoes something that you did not change, your copy is older than version {current.number}."
@@ -121,13 +140,14 @@ def preview(action: str, offer: Offer, current: Published | None) -> None:
         show(f"\nThe files are those of version {current.number}.\n")
 
 
-def publish(console: Console, offer: Offer, base: int) -> Json:
-    reply = console.call("POST", f"{API}/{offer.kind.plural}", body=offer.body(base))
+def publish(console: Console, submission: Submission, base: int) -> Json:
+    """Publish the submission on top of version `base`, and check that the Console stored the same files."""
+    reply = console.call("POST", f"{API}/{submission.kind.plural}", body=submission.body(base))
     version = required(reply, "version", dict)
-    if version.get("contentHash") != package.content_hash(offer.files):
-        raise lookup.hash_mismatch(f"The Console stored other files as {offer.ref} than were sent.")
+    if version.get("contentHash") != package.content_hash(submission.files):
+        raise lookup.hash_mismatch(f"The Console stored other files as {submission.ref} than were sent.")
     return {
-        "ref": str(offer.ref),
+        "ref": str(submission.ref),
         "version": version["number"],
         "contentHash": version["contentHash"],
         "unchanged": bool(reply.get("unchanged")),
@@ -135,13 +155,13 @@ def publish(console: Console, offer: Offer, base: int) -> Json:
     }
 
 
-def show_published(outcome: Json, offer: Offer, before: Published | None) -> None:
+def show_published(outcome: Json, submission: Submission, before: Published | None) -> None:
     if outcome["unchanged"]:
-        show(f"{offer.ref} has this already, as version {outcome['version']}. Nothing was published.")
+        show(f"{submission.ref} has this already, as version {outcome['version']}. Nothing was published.")
         return
-    show(f"Published {offer.ref}, version {outcome['version']}.")
+    show(f"Published {submission.ref}, version {outcome['version']}.")
     if before:
-        changes = display.changes(before.files, offer.files)
+        changes = display.changes(before.files, submission.files)
         touched = "; ".join(f"{how} {', '.join(paths)}" for how, paths in changes.items() if paths)
         say(
             f"It replaces version {before.number} ({display.who_published(before.item)}): "
@@ -150,11 +170,13 @@ def show_published(outcome: Json, offer: Offer, before: Published | None) -> Non
 
 
 def propose(console: Console, path: str, body: Json, *, approval: str | None, wait: bool) -> Json:
+    """POST a proposal, waiting for approval if that is needed, and return it with its `reviewUrl`."""
     reply = post_with_approval(console, path, body, approval_id=approval, wait=wait)
     return with_review_url(console, required(reply, "proposal", dict))
 
 
 def with_review_url(console: Console, proposal: Json) -> Json:
+    """Return the proposal with a `reviewUrl`, which is None unless its `reviewPath` is a path on the Console."""
     path = str(proposal.get("reviewPath"))
     is_local = path.startswith("/") and not path.startswith("//")
     return proposal | {"reviewUrl": console.public_url + path if is_local else None}

@@ -1,4 +1,4 @@
-"""Having the Console check a theme or a widget, and reporting what it finds."""
+"""Asks the Console to check a theme or a widget, and reports what it finds."""
 
 from ravi_cli.console.client import Console
 from ravi_cli.console.replies import required
@@ -10,8 +10,8 @@ from ravi_cli.terminal.output import say
 
 
 def check(console: Console, kind: Kind, files: dict[str, str]) -> Json:
-    """Raises if it has errors."""
-    reply = console.call("POST", f"{API}/{kind.plural}/check", body={"files": package.listed(files)})
+    """Have the Console check the files. Print its warnings and return its reply, or raise if it found errors."""
+    reply = console.call("POST", f"{API}/{kind.plural}/check", body={"files": package.to_api(files)})
     if not reply.get("ok"):
         raise invalid(
             kind, required(reply, "diagnostics", list), **without_none(contrast=reply.get("contrast"))
@@ -21,6 +21,7 @@ def check(console: Console, kind: Kind, files: dict[str, str]) -> Json:
 
 
 def invalid(kind: Kind, diagnostics: list[Json], **more: object) -> CliError:
+    """Return the error for a theme or widget that failed the check, with its diagnostics."""
     return CliError(
         f"{kind.name.upper()}_INVALID",
         f"The {kind.name} has errors.",

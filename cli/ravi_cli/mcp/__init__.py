@@ -1,1 +1,4 @@
-"""MCP for local clients: the stdio relay, and the settings that start it. The SDK is too slow to import."""
+"""MCP for local clients: the stdio relay, and the settings that start it.
+
+It avoids the MCP SDK, which is slow to import.
+"""

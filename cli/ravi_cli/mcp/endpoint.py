@@ -17,12 +17,17 @@ _NAME_PARAMETERS = {"tools/call": "name", "prompts/get": "name", "resources/read
 
 
 class Endpoint:
+    """The Console's /mcp, as one MCP client sees it. `agent` is the agent that the client counts as."""
+
     def __init__(self, agent: str | None) -> None:
         self._agent = agent
         self._handshake: dict[str, str] = {}  # What `initialize` settled, in the revisions that have it.
 
     def post(self, message: Json) -> Json | None:
-        """The JSON-RPC reply, or None for a notification. Threads may share one endpoint."""
+        """Send one message and return the JSON-RPC reply, or None for a notification.
+
+        It is safe to call from several threads.
+        """
         # Opened anew each time: that sees a later login, and threads then share only the login's file lock.
         console = open_console(agent=self._agent)
         headers = {"Accept": "application/json, text/event-stream", **self._protocol_headers(message)}
@@ -33,7 +38,7 @@ class Endpoint:
             )
             if "id" not in message and reply.status < 300:
                 return None
-            answer = _answer_in(reply)
+            answer = _rpc_reply(reply)
             if message["method"] == "initialize" and "result" in answer:
                 self._remember_handshake(answer["result"], reply)
             return answer
@@ -41,6 +46,9 @@ class Endpoint:
         return console.authorized(attempt)
 
     def _protocol_headers(self, message: Json) -> Mapping[str, str]:
+        """Return the MCP headers for a message: from its own `_meta` if it names a revision, else from
+        `initialize`.
+        """
         method, params = message["method"], object_at(message, "params")
         version = object_at(params, "_meta").get(_VERSION_KEY)
         if not isinstance(version, str):
@@ -60,11 +68,13 @@ class Endpoint:
 
 
 def object_at(parent: Json, key: str) -> Json:
+    """Return `parent[key]` if it is a JSON object, else an empty one."""
     value = parent.get(key)
     return value if isinstance(value, dict) else {}
 
 
-def _answer_in(reply: transport.Reply) -> Json:
+def _rpc_reply(reply: transport.Reply) -> Json:
+    """Return the JSON-RPC reply in an HTTP reply, or raise if it holds none."""
     with suppress(ValueError, RecursionError):
         data = json.loads(reply.body)
         # Whatever the status: a protocol error comes with 400 or 404.
@@ -76,6 +86,7 @@ def _answer_in(reply: transport.Reply) -> Json:
 
 
 def _header_value(text: str) -> str:
+    """Return `text` as a header's value, in MCP's base64 form if it is not plain ASCII."""
     if re.fullmatch("[!-~]+", text) and not text.startswith("=?base64?"):
         return text
     return f"=?base64?{base64.b64encode(text.encode(errors='replace')).decode()}?="

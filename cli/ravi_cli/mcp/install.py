@@ -18,6 +18,7 @@ _URL_FORM_KEYS = {"url", "headers", "headersHelper", "oauth", "auth"}
 
 
 def _folder(variable: str, default: Path) -> Path:
+    """Return the folder that an environment variable names, or `default`."""
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
@@ -36,7 +37,7 @@ SETTINGS_FILES: dict[str, Callable[[], Path]] = {
 
 
 def install(path: Path, agent: str) -> bool:
-    """Whether the file had to change."""
+    """Add or update our entry in the client's settings file at `path`. Return whether the file changed."""
     target = Path(os.path.realpath(path))  # Replacing a symlink itself would cut it off from its dotfiles.
     try:
         document = _read(target)
@@ -57,15 +58,19 @@ def install(path: Path, agent: str) -> bool:
 
 
 def _entry(previous: Json, agent: str) -> Json:
+    """Return our stdio entry, keeping the keys of the previous one except those that connect by URL."""
     entry = {key: value for key, value in previous.items() if key not in _URL_FORM_KEYS}
-    entry |= {"type": "stdio", "command": _own_path(), "args": ["mcp", "--agent", agent]}
+    entry |= {"type": "stdio", "command": _ravi_path(), "args": ["mcp", "--agent", agent]}
     if os.environ.get("RAVI_STATE_DIR"):
         entry["env"] = object_at(entry, "env") | {"RAVI_STATE_DIR": str(settings.state_dir().absolute())}
     return entry
 
 
-def _own_path() -> str:
-    """Absolute, since a desktop application lacks the shell's PATH. A link is kept, as it outlives upgrades."""
+def _ravi_path() -> str:
+    """Return the absolute path of the `ravi` script, since a desktop application lacks the shell's PATH.
+
+    A symbolic link is not resolved, because its target may change at an upgrade.
+    """
     started_as = Path(sys.argv[0]).absolute()
     folders = [str(started_as.parent)] if started_as.stem == "ravi" else []
     for folder in (*folders, sysconfig.get_path("scripts")):

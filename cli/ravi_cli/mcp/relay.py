@@ -15,6 +15,8 @@ _MAY_HAVE_RUN = "The tool may have run. If it sends mail, check Sent before repe
 
 
 class Relay:
+    """Passes each message from stdin to the Console on a thread of its own, and writes the replies to `output`."""
+
     def __init__(self, endpoint: Endpoint, output: BinaryIO) -> None:
         self._endpoint = endpoint
         self._output = output
@@ -36,6 +38,7 @@ class Relay:
             raise BrokenPipeError from self._output_failure
 
     def _receive(self, line: bytes) -> None:
+        """Handle one line of input: relay it, cancel a request, or answer that it is invalid."""
         try:
             message = json.loads(line.decode("utf-8-sig"))
         except (ValueError, RecursionError):
@@ -61,6 +64,7 @@ class Relay:
             thread.join()
 
     def _cancel(self, request_id: object) -> None:
+        """Stop waiting for a request, so that its reply is dropped. The Console may still run it."""
         with self._changed:
             self._awaited = {thread: id_ for thread, id_ in self._awaited.items() if id_ != request_id}
 
@@ -76,6 +80,7 @@ class Relay:
                 self._changed.notify()
 
     def _answer(self, message: Json) -> Json | None:
+        """Return the Console's reply to a message, or a JSON-RPC error for any failure."""
         try:
             return self._endpoint.post(message)
         except Exception as failure:
@@ -87,7 +92,7 @@ class Relay:
             return _error(_INTERNAL_ERROR, text, data=error.as_json())
 
     def _write(self, request_id: str | int | None, answer: Json) -> None:
-        # Always our id: an error from before the Console parsed the request has none.
+        # Set the id here: an error from before the Console parsed the request has none.
         line = json.dumps({**answer, "jsonrpc": "2.0", "id": request_id}, separators=(",", ":"))
         with self._writing:
             try:

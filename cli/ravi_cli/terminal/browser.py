@@ -1,4 +1,4 @@
-"""Opens a page for the person. Callers also print the link, so failing here is harmless."""
+"""Opens a page in the person's browser. Callers also print the link, so failing here is harmless."""
 
 import os
 import re
@@ -23,5 +23,8 @@ def open_link(link: str) -> None:
 
 
 def _has_browser() -> bool:
-    """Without a display, Python would start a text browser that nobody can see."""
+    """Return whether a graphical browser can start.
+
+    Without a display, Python would start a text browser that nobody sees.
+    """
     return sys.platform != "linux" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))

@@ -18,6 +18,8 @@ COMPLETE_VARIABLE = "_RAVI_COMPLETE"
 
 
 class _WithExample(click.Command):
+    """A click command that shows an example in its help, and records its name in `invocation`."""
+
     def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.example = example
@@ -35,6 +37,8 @@ class _WithExample(click.Command):
 
 
 class Command(_WithExample):
+    """The class of every `ravi` command. It adds --json, and completes file names for path options."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params.append(click.Option(["--json", "wants_json"], is_flag=True, help="Print JSON."))
@@ -52,7 +56,11 @@ class Command(_WithExample):
 
 
 class Group(_WithExample, click.Group):
-    """`lazy` maps a name to "module:attribute". `default` is the verb to assume when none is given."""
+    """The class of every `ravi` group.
+
+    `lazy` maps a command's name to "module:attribute", which is imported only when needed. `aliases` maps other
+    names to commands. `default` is the command to run when the first argument is an option.
+    """
 
     command_class = Command
 
@@ -96,13 +104,16 @@ def _files(ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
     return [CompletionItem(incomplete, type="file")]
 
 
-def offering(*words: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
-    """A `shell_complete` for a choice that the command checks itself, to refuse it in its own words."""
+def complete_from(*words: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Return a `shell_complete` function that offers `words`.
+
+    Use it instead of `click.Choice` when the command checks the value itself.
+    """
     return lambda _, __, typed: [word for word in words if word.startswith(typed)]
 
 
 class Matching(click.ParamType[str]):
-    """Text with a fixed form, such as an id that travels in a header."""
+    """A parameter type for text that must match a regular expression, such as an id that is sent in a header."""
 
     def __init__(self, name: str, pattern: str, description: str) -> None:
         self.name = name
@@ -116,7 +127,7 @@ class Matching(click.ParamType[str]):
 
 
 def with_options(*options: Decorator) -> Decorator:
-    """Several options as one decorator, listed in the help in the order given."""
+    """Combine several options into one decorator. The help lists them in the order given."""
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
@@ -127,6 +138,7 @@ def with_options(*options: Decorator) -> Decorator:
 
 
 def split_commas(*texts: str) -> list[str]:
+    """Return the non-empty items of some comma-separated lists, as one list."""
     return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
 

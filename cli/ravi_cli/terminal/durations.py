@@ -1,4 +1,4 @@
-"""Lengths of time, as people type them."""
+"""Parses and formats lengths of time, such as 90s or 2h."""
 
 import re
 
@@ -11,7 +11,10 @@ _TYPED = re.compile(
 
 
 def parse(text: str, *, most: int, needs_unit: bool = False) -> int:
-    """In seconds, which is also what a bare number means."""
+    """Return a typed length of time in seconds, from 1 to `most`.
+
+    A bare number means seconds, unless `needs_unit`.
+    """
     found = _TYPED.fullmatch(text.strip().lower())
     unit = next(filter(None, found.groups()[1:]), "") if found else ""
     if not found or (needs_unit and not unit):
@@ -22,4 +25,5 @@ def parse(text: str, *, most: int, needs_unit: bool = False) -> int:
 
 
 def in_words(seconds: int) -> str:
+    """Format seconds in the largest unit that divides them exactly, such as 2h or 90s."""
     return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)

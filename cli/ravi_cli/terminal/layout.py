@@ -13,7 +13,7 @@ _NARROWEST = 8
 
 
 def show_fields(fields: Mapping[str, object]) -> None:
-    """Aligned `Label: value` lines. Empty values are left out, and none is shortened."""
+    """Print aligned `Label: value` lines. Empty values are left out, and no value is shortened."""
     present = {f"{label}:": text for label, value in fields.items() if (text := one_line(value))}
     width = max(map(len, present), default=0)
     for label, text in present.items():
@@ -23,7 +23,10 @@ def show_fields(fields: Mapping[str, object]) -> None:
 def show_table(
     headings: Sequence[str], rows: Sequence[Sequence[object]], *, shrink: Collection[str] = ()
 ) -> None:
-    """Only the columns named in `shrink` are ever cut, so an id can always be copied."""
+    """Print a table.
+
+    Only the columns named in `shrink` are cut to fit the terminal, so an id can always be copied.
+    """
     lines = [list(headings), *([one_line(cell) for cell in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     flexible = [index for index, heading in enumerate(headings) if heading in shrink]
@@ -37,13 +40,14 @@ def show_table(
 
 
 def _terminal_width() -> int | None:
-    """None in a pipe, where the reader is a program that wants every character."""
+    """Return the terminal's width, or None in a pipe, where a program reads and needs every character."""
     if "COLUMNS" in os.environ or (sys.stdout and sys.stdout.isatty()):
         return shutil.get_terminal_size().columns
     return None
 
 
 def _width(text: str) -> int:
+    """Return how many terminal columns `text` takes."""
     return len(text) if text.isascii() else sum(map(_char_width, text))
 
 
@@ -54,6 +58,7 @@ def _char_width(char: str) -> int:
 
 
 def _fit(text: str, width: int) -> str:
+    """Pad `text` to exactly `width` columns, or cut it with an ellipsis."""
     if _width(text) > width:
         text = text[:width]
         while _width(text) >= width:

@@ -18,11 +18,13 @@ paging_options = with_options(
 
 
 def page_of(rows: list[T], limit: int, offset: int) -> tuple[list[T], Json]:
+    """Return one page of a list that the Console sent whole, and its `pagination` object for --json."""
     page = rows[offset : offset + limit]
     return page, {"total": len(rows), "limit": limit, "offset": offset, "returned": len(page)}
 
 
 def mention_rest(pagination: Json, *, when_empty: str) -> None:
+    """Tell the person how to get the next page, or say `when_empty` if the list has no rows."""
     total, end = pagination["total"], pagination["offset"] + pagination["returned"]
     if not total:
         say(when_empty)
@@ -40,7 +42,8 @@ fields_option = click.option(
 )
 
 
-def narrowed(rows: list[Json], fields: list[str]) -> list[Json]:
+def select_fields(rows: list[Json], fields: list[str]) -> list[Json]:
+    """Return the rows with only the given fields, or unchanged if no field is given."""
     if not (fields and rows):
         return rows
     known = {name for row in rows for name in row}
@@ -49,5 +52,6 @@ def narrowed(rows: list[Json], fields: list[str]) -> list[Json]:
     return [{name: row.get(name) for name in fields} for row in rows]
 
 
-def show_narrowed(rows: list[Json]) -> None:
+def show_selected_fields(rows: list[Json]) -> None:
+    """Print rows from `select_fields` as a table, with the fields' names as headings."""
     show_table(list(rows[0]), [list(row.values()) for row in rows])

@@ -15,9 +15,11 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202
 
 
 class Invocation:
+    """What is known about the running command, for code that prints far from where the options are parsed."""
+
     name = "ravi"
     wants_json = False
-    # That of the last command or group that was found.
+    # The context of the innermost command or group that has been parsed.
     context: click.Context | None = None
 
 
@@ -29,11 +31,15 @@ class OutputFailed(Exception):
 
 
 def printable(text: str) -> str:
+    """Replace each character that could control the terminal or reorder text with U+FFFD."""
     return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def _write(text: str, *, to_stderr: bool) -> None:
-    """The only way out to a terminal. Anyone can send mail, so no text is trusted."""
+    """Write a line, made printable.
+
+    All output passes through here, because any text may come from a stranger's mail.
+    """
     stream = sys.stderr if to_stderr else sys.stdout
     if stream is None:  # The caller closed it.
         return
@@ -49,15 +55,17 @@ def _write(text: str, *, to_stderr: bool) -> None:
 
 
 def show(text: str = "") -> None:
+    """Print data, on stdout."""
     _write(text, to_stderr=False)
 
 
 def say(text: str) -> None:
+    """Print a message for the person, on stderr."""
     _write(text, to_stderr=True)
 
 
 def one_line(value: object) -> str:
-    """A value that cannot forge a row or a header below itself."""
+    """Return a value as text on one line, so that it cannot forge a row or a header below itself."""
     return "" if value is None else " ".join(str(value).split())
 
 
@@ -69,6 +77,7 @@ def show_json(data: Json) -> None:
 
 
 def show_result(data: Json, for_people: Callable[[Json], None]) -> None:
+    """Print `data` as JSON under --json, and otherwise pass it to `for_people` to print."""
     if invocation.wants_json:
         show_json(data)
     else:
@@ -76,6 +85,7 @@ def show_result(data: Json, for_people: Callable[[Json], None]) -> None:
 
 
 def show_error(error: CliError) -> None:
+    """Print an error: as JSON on stdout under --json, and otherwise as lines on stderr."""
     if invocation.wants_json:
         show_json({"success": False, "op": invocation.name, "error": error.as_json()})
         return
@@ -102,6 +112,7 @@ _DETAIL_LABELS = {"retryWith": "Then repeat the command with", "retryAt": "Try a
 
 
 def _issue_text(issue: object) -> str:
+    """Format one entry of a validation error's `issues` as `field: message`."""
     if not isinstance(issue, dict):
         return one_line(issue)
     where = issue.get("path") or issue.get("field")

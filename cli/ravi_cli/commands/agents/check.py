@@ -1,4 +1,4 @@
-"""`ravi agents check`."""
+"""`ravi agents check`: runs one trial turn, in the daemon if it is running."""
 
 import logging
 
@@ -22,7 +22,7 @@ def check(agent_id: str) -> None:
     if running:
         warn_if_outdated(running)
     logging.disable()
-    # The daemon's PATH and variables may not be this shell's.
+    # Prefer the daemon, whose PATH and variables may differ from this shell's.
     report = control.ask("check", agent_id=agent.id) if running else checking.check(Login.active(), agent)
     show_result(report | {"daemonRunning": bool(running)}, _show)
 

@@ -1,4 +1,4 @@
-"""The part of an agent that may leave its machine, and the part of a definition that may enter one."""
+"""Converts between an agent and its Library definition, which holds only what is safe to share between machines."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ravi_cli.errors import Json, without_none
 from ravi_cli.library import package, refs
-from ravi_cli.library.kinds import json_in
+from ravi_cli.library.kinds import parse_json
 from ravi_cli.runtime.machine.agents import HEARTBEAT, INSTRUCTIONS, Agent
 from ravi_cli.runtime.presets import PROVIDERS
 
@@ -19,9 +19,11 @@ _NAME = r"[A-Za-z0-9][A-Za-z0-9._:/@\[\]-]{0,119}"
 
 @dataclass(frozen=True)
 class Definition:
-    # Both of TEXTS. A missing one is empty.
+    """What this machine takes from a Library definition."""
+
+    # The text of each file in TEXTS. A missing file is empty.
     texts: dict[str, str]
-    # Empty if we have none for its provider.
+    # Empty if we have no preset for its provider.
     preset: str
     model: str
     profile: str
@@ -29,13 +31,16 @@ class Definition:
 
 
 def may_require(scope: str, skill: str) -> bool:
+    """Return whether a definition in `scope` may require the skill: it must be the organization's or that
+    project's.
+    """
     return bool(re.fullmatch(f"({refs.ORG}|{re.escape(scope)})/{refs.SLUG}", skill))
 
 
 def read(files: dict[str, str]) -> Definition:
-    """Whatever else the files say is ignored."""
+    """Parse a definition's files. Unknown fields and invalid values are ignored."""
     package.check(files)
-    manifest = json_in(MANIFEST, files.get(MANIFEST, "{}"))
+    manifest = parse_json(MANIFEST, files.get(MANIFEST, "{}"))
     if INSTRUCTIONS not in files or not isinstance(manifest, dict):
         raise package.invalid(f"A definition has {INSTRUCTIONS}, and its {MANIFEST} is an object.")
 
@@ -44,7 +49,7 @@ def read(files: dict[str, str]) -> Definition:
 
     skills = manifest.get("skills")
     return Definition(
-        # As `Agent.read` will give them back, or they would look edited.
+        # Normalized as `Agent.read` does it, or they would later look edited.
         {file: re.sub("\r\n?", "\n", files.get(file, "").lstrip("\ufeff")) for file in TEXTS},
         PRESETS.get(name(manifest.get("provider")).lower(), ""),
         name(manifest.get("model")),
@@ -57,6 +62,7 @@ def read(files: dict[str, str]) -> Definition:
 
 
 def manifest_of(agent: Agent, scope: str) -> Json:
+    """Return the agent.json for publishing the agent in `scope`."""
     return without_none(
         provider=PROVIDERS.get(agent.preset),
         model=agent.model if re.fullmatch(_NAME, agent.model) else None,
@@ -66,6 +72,7 @@ def manifest_of(agent: Agent, scope: str) -> Json:
 
 
 def files_of(agent: Agent, manifest: Json) -> dict[str, str]:
+    """Return the checked files of the agent's definition."""
     files = {name: text for name in TEXTS if (text := agent.read(name)).strip()}
     if INSTRUCTIONS not in files:
         raise package.invalid(f"{agent.id} has no instructions.", f"Write {agent.folder / INSTRUCTIONS}.")
@@ -77,7 +84,10 @@ def files_of(agent: Agent, manifest: Json) -> dict[str, str]:
 
 
 def left_out(agent: Agent, manifest: Json) -> list[str]:
-    """By name only, since a command or a path may hold a secret."""
+    """List what the agent has that is not published.
+
+    Only names are given, since a command or a path may hold a secret.
+    """
     has = {
         "command": agent.command,
         "hosts": agent.hosts,

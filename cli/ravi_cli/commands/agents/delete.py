@@ -1,9 +1,9 @@
-"""`ravi agents delete`, whose plan names all that goes with the agent."""
+"""`ravi agents delete`, whose plan lists everything that is deleted with the agent."""
 
 import click
 
 from ravi_cli.actions.plans import execute_option, stop_at_plan
-from ravi_cli.commands.agents.group import tell_console
+from ravi_cli.commands.agents.group import report_deletions
 from ravi_cli.console.store import LoginStore
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.daemon.login import Login
@@ -18,10 +18,13 @@ _AT_THE_CONSOLE = (
 
 
 def _plan(agent: agents.Agent) -> Json:
-    """`console` is None if the Console could not be asked, and `consoleError` then says why."""
+    """Return what would be deleted with the agent, on this machine and at the Console.
+
+    `console` is None if the Console could not be asked, and `consoleError` then says why.
+    """
     login, at_console, trouble = Login.active(), None, None
     try:
-        login.report_deletions()  # Or it would describe an earlier agent of this id.
+        login.report_deletions()  # First, or the Console might describe a deleted agent with this id.
         at_console = login.call("GET", f"/api/agents/{agent.id}")
     except CliError as error:
         trouble = error.message
@@ -40,7 +43,7 @@ def _plan(agent: agents.Agent) -> Json:
     }
 
 
-def _show_what_goes(plan: Json) -> None:
+def _show_plan(plan: Json) -> None:
     there = plan["console"] or {}
     kept = there.get("keptVersions")
     facts = {
@@ -82,14 +85,14 @@ def delete(agent_id: str, execute: bool) -> None:
 
     def describe(verb: str) -> None:
         show(f"{verb} {agent.id}, and with it:\n")
-        _show_what_goes(plan)
+        _show_plan(plan)
 
     if not execute:
         stop_at_plan(plan, preview=lambda: describe("Would delete"), needs_login=False)
     agents.delete(agent)
     for job in plan["console"]["jobs"] if plan["console"] else ():
         vouched.forget(job["id"])
-    outcome = {"deleted": True, **plan, "reported": tell_console()}
+    outcome = {"deleted": True, **plan, "reported": report_deletions()}
     show_result(outcome, lambda _: describe("Deleted"))
     if not outcome["reported"]:
         say("The Console will be told when this machine next reaches it, before any turn runs.")

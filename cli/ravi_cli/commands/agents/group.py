@@ -1,4 +1,4 @@
-"""`ravi agents`."""
+"""The `ravi agents` group, and `create`, `list`, `show` and `set` for this machine's agents."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.machine import agent_fields, preferences
 from ravi_cli.runtime.machine import agents as stored
 from ravi_cli.terminal import values
-from ravi_cli.terminal.command import Group, offering
+from ravi_cli.terminal.command import Group, complete_from
 from ravi_cli.terminal.layout import show_fields, show_table
 from ravi_cli.terminal.output import say, show_result
 
@@ -68,7 +68,7 @@ def _show(agent: stored.Agent) -> None:
 @click.option("--command", help="For /bin/sh. It gets the prompt on stdin, and prints the answer.")
 @click.option(
     "--preset",
-    shell_complete=offering(*presets.NAMES),
+    shell_complete=complete_from(*presets.NAMES),
     help=f"Instead of a command: {' or '.join(presets.NAMES)}.",
 )
 @click.option("--model", help="The preset's model.")
@@ -77,12 +77,12 @@ def _show(agent: stored.Agent) -> None:
 @click.option("--instructions", type=click.Path(path_type=Path), help="A file to copy as its AGENTS.md.")
 @click.option(
     "--profile",
-    shell_complete=offering("full-access", "chat-only"),
+    shell_complete=complete_from("full-access", "chat-only"),
     help="full-access (the default), or chat-only for no tools.",
 )
 @click.option(
     "--dm-scope",
-    shell_complete=offering(*preferences.DM_SCOPES),
+    shell_complete=complete_from(*preferences.DM_SCOPES),
     help=f"Which private chats share a session: {', '.join(preferences.DM_SCOPES)}.",
 )
 @click.option("--timeout", help="How long a turn may run, such as 90s or 30m.")
@@ -98,7 +98,7 @@ def create(agent_id: str, instructions: Path | None, **options: str | tuple[str,
     }
     agent = agent_fields.with_values(stored.Agent(stored.clean_id(agent_id)), given)
     stored.add(agent, stored.read_instructions(instructions) if instructions else "")
-    tell_console()
+    report_deletions()
     _show(agent)
     say(f"Try it with `ravi agents check {agent.id}`.")
 
@@ -145,7 +145,12 @@ def set_field(agent_id: str, key: str, value: str) -> None:
     _show(stored.change(agent_id, lambda agent: agent_fields.with_values(agent, given)))
 
 
-def tell_console() -> bool:
+def report_deletions() -> bool:
+    """Tell the Console which agents were deleted on this machine. Return False if it could not be told.
+
+    A command that adds an agent calls this too, so that the new agent inherits nothing from a deleted one with
+    its id.
+    """
     try:
         Login.active().report_deletions()
     except CliError:

@@ -1,4 +1,4 @@
-"""`ravi agents install` and `update`."""
+"""`ravi agents install` and `update`: making an agent from a Library definition, and following its new versions."""
 
 from dataclasses import replace
 from itertools import count
@@ -8,7 +8,7 @@ import click
 from ravi_cli.actions.plans import execute_option, stop_at_plan
 from ravi_cli.caller import refuse_inside_an_agent
 from ravi_cli.commands.agents import origins
-from ravi_cli.commands.agents.group import tell_console
+from ravi_cli.commands.agents.group import report_deletions
 from ravi_cli.commands.agents.origins import Side, Source, Update
 from ravi_cli.commands.library.reads import project_option
 from ravi_cli.console.client import open_console
@@ -21,7 +21,7 @@ from ravi_cli.runtime.machine import agent_fields
 from ravi_cli.runtime.machine import agents as stored
 from ravi_cli.runtime.machine.agents import HEARTBEAT, INSTRUCTIONS, Agent
 from ravi_cli.runtime.skills import assignments
-from ravi_cli.terminal.command import Command, offering
+from ravi_cli.terminal.command import Command, complete_from
 from ravi_cli.terminal.output import one_line, say, show, show_result
 
 
@@ -30,16 +30,18 @@ def _refuse_agents() -> None:
     refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_INSTALL", message, "Ask the machine's operator.")
 
 
-def _line(text: str, limit: int) -> str:
+def _shortened(text: str, limit: int) -> str:
+    """Return `text` as one printable line, cut to `limit` characters with an ellipsis."""
     line = one_line("".join(char for char in text if char.isprintable() or char.isspace()))
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
-def _skipped(source: Source) -> str:
+def _describe_skipped_skills(source: Source) -> str:
     return "; ".join(f"{each['skill']} ({each['reason']})" for each in source.skipped)
 
 
 def _fetch_skills(granted: list[str]) -> None:
+    """Download newly granted skills now. If that fails, the daemon's next sync fetches them."""
     if not granted:
         return
     try:
@@ -49,6 +51,7 @@ def _fetch_skills(granted: list[str]) -> None:
 
 
 def _new_agent(agent_id: str, item: Json, source: Source, command: str | None, preset: str | None) -> Agent:
+    """Build an agent from a definition. --command or --preset replaces the definition's provider."""
     definition = source.definition
     runs = without_none(command=command, preset=preset) or {"preset": definition.preset}
     if not any(runs.values()):
@@ -59,8 +62,8 @@ def _new_agent(agent_id: str, item: Json, source: Source, command: str | None, p
     agent = agent_fields.with_values(Agent(agent_id), runs)
     return replace(
         agent,
-        name=_line(item["name"], 120),
-        description=_line(item["description"], 300),
+        name=_shortened(item["name"], 120),
+        description=_shortened(item["description"], 300),
         # One provider's model means nothing to another.
         model=definition.model if agent.preset and agent.preset == definition.preset else "",
         profile=definition.profile,
@@ -77,7 +80,7 @@ def _new_agent(agent_id: str, item: Json, source: Source, command: str | None, p
 @click.option("--id", "agent_id", help="Its id on this machine. The default is its slug.")
 @click.option(
     "--preset",
-    shell_complete=offering(*presets.NAMES),
+    shell_complete=complete_from(*presets.NAMES),
     help=f"Instead of the definition's provider: {' or '.join(presets.NAMES)}.",
 )
 @click.option("--command", help="Instead of a preset, as for `ravi agents create`.")
@@ -126,7 +129,7 @@ def install(
                 "Model": agent.model,
                 "Profile": agent.profile,
                 "Skills": ", ".join(agent.skills),
-                "Skipped": _skipped(source),
+                "Skipped": _describe_skipped_skills(source),
             }
         )
 
@@ -141,23 +144,27 @@ def install(
     stored.add(agent, texts.get(INSTRUCTIONS, ""))
     if HEARTBEAT in texts:
         agent.write(HEARTBEAT, texts[HEARTBEAT])
-    tell_console()
+    report_deletions()
     _fetch_skills(agent.skills)
     show_result(outcome, lambda _: describe("Installed"))
     say(f"Try it with `ravi agents check {agent.id}`.")
 
 
-def _spare_name(agent: Agent, name: str) -> str:
-    """An edit that an earlier update put aside stays too."""
+def _backup_name(agent: Agent, name: str) -> str:
+    """Return an unused name, such as AGENTS.md.local.2, for the copy of an edited file. Earlier copies are kept."""
     names = (f"{name}.local{f'.{number}' * (number > 1)}" for number in count(1))
     return next(each for each in names if not (agent.folder / each).exists())
 
 
 def _apply(change: Update, before: Agent, now: Agent) -> Agent:
+    """Write an update's files and return the updated agent.
+
+    Raise if the stored agent (`now`) is no longer the one that was read (`before`).
+    """
     if now != before:
         raise CliError("CONFLICT", f"{now.id} was changed meanwhile.", "Try again.", retryable=True)
     for name, text in change.replaced.items():
-        now.write(_spare_name(now, name), text)
+        now.write(_backup_name(now, name), text)
     for name, text in change.written.items():
         now.write(name, text)
     return change.agent
@@ -175,7 +182,7 @@ def _show_update(verb: str, before: Agent, source: Source, change: Update) -> No
             "Model": (after.model or "the default") if after.model != before.model else None,
             "New skills": ", ".join(change.granted),
             "Dropped skills": ", ".join(change.revoked),
-            "Skipped": _skipped(source),
+            "Skipped": _describe_skipped_skills(source),
         }
     )
 

@@ -1,4 +1,7 @@
-"""What an installed agent remembers of its definition, and how a new version meets local edits."""
+"""An installed agent's origin records the definition that it came from.
+
+This module merges a new version with local edits.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -19,18 +22,22 @@ Side = Literal["local", "library"]
 
 @dataclass(frozen=True)
 class Source:
-    """A version of a definition, as this machine can use it."""
+    """One version of a Library definition, with the skills that can be granted on this machine."""
 
     organization: str
     ref: Ref
     version: int
     definition: Definition
-    # Of the skills that it requires: those that can be granted, and why each other one cannot.
+    # The required skills that can be granted, and then the others, each with its reason.
     skills: list[str]
     skipped: list[Json]
 
     def origin(self, granted: list[str]) -> Json:
-        """`granted` leaves out what the operator granted, which no update takes away."""
+        """Return the origin to store with the agent.
+
+        `granted` lists only the skills that the definition brought. An update never revokes those that the
+        operator granted.
+        """
         return {
             "organization": self.organization,
             "ref": str(self.ref),
@@ -45,10 +52,14 @@ class Source:
 
 @dataclass(frozen=True)
 class Update:
+    """What updating an agent would change: its new fields, the files to write, and the skills to grant and
+    revoke.
+    """
+
     agent: Agent
     written: dict[str, str]
     kept: list[str]
-    # The local edits among the files that are written.
+    # The local text of each edited file that is overwritten.
     replaced: dict[str, str]
     granted: list[str]
     revoked: list[str]
@@ -59,6 +70,10 @@ def organization_id(console: Console) -> str:
 
 
 def source_of(console: Console, found: lookup.Published) -> Source:
+    """Build a `Source` from a fetched definition, looking up each skill that it requires.
+
+    Raise if it is archived.
+    """
     if found.item["archived"]:
         message, hint = f"{found.ref} is archived.", "An admin can restore it in the Console."
         raise CliError("CONFLICT", message, hint, details={"conflict": "archived"})
@@ -78,13 +93,20 @@ def source_of(console: Console, found: lookup.Published) -> Source:
 
 
 def ref_of(console: Console, agent: Agent) -> Ref | None:
-    """None also under a login to another organization, where the same ref is a stranger's definition."""
+    """Return the ref that the agent was installed from, or None.
+
+    It is None also under a login to another organization, where the same ref names a stranger's definition.
+    """
     is_ours = agent.origin and agent.origin["organization"] == organization_id(console)
     return refs.parse(agent.origin["ref"]) if is_ours else None
 
 
 def update(agent: Agent, source: Source, prefer: Side | None) -> Update:
-    """What the Library changed since the last version is taken. All else stays as the operator left it."""
+    """Work out, without writing anything, how to bring the agent to a new version.
+
+    What the Library changed is taken, and the rest stays as the operator left it. If both changed a file,
+    `prefer` chooses a side, and without it this raises.
+    """
     origin, definition = agent.origin, source.definition
     local = {name: agent.read(name) for name in definitions.TEXTS}
     differing = {name: text for name, text in definition.texts.items() if text != local[name]}
@@ -113,6 +135,7 @@ def update(agent: Agent, source: Source, prefer: Side | None) -> Update:
 
 
 def _edited_locally(source: Source, local: dict[str, str]) -> CliError:
+    """Return the error for files that both the operator and the Library changed, with their diff."""
     theirs = {name: source.definition.texts[name] for name in local}
     diff = display.diff(local, theirs, "yours", f"version {source.version}")
     return CliError(

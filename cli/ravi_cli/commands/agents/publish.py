@@ -1,4 +1,4 @@
-"""`ravi agents search` and `publish`."""
+"""`ravi agents search` and `publish`: finding and sharing agent definitions in the Library."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from ravi_cli.errors import Json, usage_error
 from ravi_cli.library import lookup, refs, submissions
 from ravi_cli.library.kinds import AGENT
 from ravi_cli.library.refs import API, Ref
-from ravi_cli.library.submissions import Offer
+from ravi_cli.library.submissions import Submission
 from ravi_cli.library.working_copy import WorkingCopy, require_latest
 from ravi_cli.runtime.machine import agents as stored
 from ravi_cli.terminal.command import Command
@@ -51,18 +51,20 @@ def publish(
     agent, console = stored.get(agent_id), open_console()
     installed_from = origins.ref_of(console, agent)
     slug = refs.clean_slug(slug or (installed_from.slug if installed_from else refs.slug_from(agent.id)))
-    ref = Ref(submissions.scope_named(console, AGENT, scope), slug)
+    ref = Ref(submissions.choose_scope(console, AGENT, scope), slug)
     manifest = definitions.manifest_of(agent, ref.scope)
     files = definitions.files_of(agent, manifest)
     current = lookup.find(console, AGENT, ref)
     known = current.item if current else {}
     if not (description := (description or agent.description or known.get("description", "")).strip()):
         raise usage_error(f"{agent.id} has no description.", "Say what it is for with --description.")
-    offer = Offer(AGENT, ref, files, agent.name or known.get("name", ""), description, (note or "").strip())
-    copy = WorkingCopy(console, agent.folder, offer, current)
+    submission = Submission(
+        AGENT, ref, files, agent.name or known.get("name", ""), description, (note or "").strip()
+    )
+    copy = WorkingCopy(console, agent.folder, submission, current)
     if base is None and ref == installed_from:
         base = require_latest(
-            offer, current, agent.origin["version"], f"Run `ravi agents update {agent.id}`."
+            submission, current, agent.origin["version"], f"Run `ravi agents update {agent.id}`."
         )
     else:
         base = copy.base(base)
@@ -72,39 +74,43 @@ def publish(
         action = "propose" if propose else "publish"
 
         def preview() -> None:
-            submissions.preview(action, offer, current)
+            submissions.preview(action, submission, current)
             say(left_out)
 
-        stop_at_plan(submissions.plan(action, offer, current, base) | about, preview=preview)
+        stop_at_plan(submissions.plan(action, submission, current, base) | about, preview=preview)
     if propose:
-        outcome = _propose(console, offer, base)
+        outcome = _propose(console, submission, base)
         copy.remember(base)
         show_result(outcome | about, lambda _: submissions.show_proposed(outcome["proposal"]))
     else:
-        outcome = submissions.publish(console, offer, base) | {"proposal": None}
+        outcome = submissions.publish(console, submission, base) | {"proposal": None}
         copy.remember(outcome["version"])
         if ref == installed_from:
-            _follow(agent, offer, outcome["version"])
-        show_result(outcome | about, lambda _: submissions.show_published(outcome, offer, current))
+            _record_published_version(agent, submission, outcome["version"])
+        show_result(outcome | about, lambda _: submissions.show_published(outcome, submission, current))
     say(left_out)
 
 
-def _propose(console: Console, offer: Offer, base: int) -> Json:
-    body = offer.body(base) | {"submit": True}
+def _propose(console: Console, submission: Submission, base: int) -> Json:
+    """Propose the definition for review, and return an outcome with the same keys as that of publishing."""
+    body = submission.body(base) | {"submit": True}
     proposal = submissions.propose(console, f"{API}/agents/proposals", body, approval=None, wait=False)
     nothing_published = {"version": None, "unchanged": False, "item": None}
     return {
-        "ref": str(offer.ref),
+        "ref": str(submission.ref),
         "contentHash": proposal["contentHash"],
         "proposal": proposal,
     } | nothing_published
 
 
-def _follow(agent: stored.Agent, offer: Offer, version: int) -> None:
-    """What was a local edit is now the Library's text, and must not clash with the version after it."""
-    definition = definitions.read(offer.files)
+def _record_published_version(agent: stored.Agent, submission: Submission, version: int) -> None:
+    """Record the version that was just published as the installed agent's origin.
+
+    The local edits are now the Library's text, so the next update must not report them as a conflict.
+    """
+    definition = definitions.read(submission.files)
     source = origins.Source(
-        agent.origin["organization"], offer.ref, version, definition, definition.skills, []
+        agent.origin["organization"], submission.ref, version, definition, definition.skills, []
     )
     origin = source.origin([skill for skill in agent.origin["granted"] if skill in definition.skills])
     stored.change(agent.id, lambda now: replace(now, origin=origin))

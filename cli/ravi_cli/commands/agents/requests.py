@@ -1,4 +1,4 @@
-"""`ravi agents directory`, `ask`, and `requests list|cancel`."""
+"""`ravi agents directory`, `ask`, and `requests list|cancel`: finding and asking agents on other machines."""
 
 import textwrap
 from itertools import repeat
@@ -25,11 +25,13 @@ _OPEN = ("pending", "delivered")
 
 
 def _target(party: Json, agent_id: str | None) -> str:
+    """Return MACHINE/AGENT for a directory entry, or for the sender or receiver of a request."""
     machine = party["installation"] or {"name": "the Console", "id": ""}
     return one_line(f"{machine['name'] or machine['id']}/{agent_id or 'terminal'}")
 
 
-def _entries(console: Console, **query: object) -> Json:
+def _search_directory(console: Console, **query: object) -> Json:
+    """Search the directory, adding to each entry the `target` that `ravi agents ask` takes."""
     reply = console.call("GET", f"{API}/directory", query=without_none(**query))
     for entry in required(reply, "agents", list):
         entry["target"] = _target(entry, entry["agent"]["id"])
@@ -48,7 +50,9 @@ def directory(words: tuple[str, ...], project: str | None, full: bool, limit: in
     adds --full. That counts as a read, so its session's questions and writes then need approval.
     """
     query = " ".join(words) or None
-    reply = _entries(open_console(), q=query, project=project, full=full or None, limit=limit, offset=offset)
+    reply = _search_directory(
+        open_console(), q=query, project=project, full=full or None, limit=limit, offset=offset
+    )
     entries = reply["agents"] = reply["agents"][:limit]
     total = reply.get("total", len(entries))
 
@@ -77,11 +81,15 @@ def directory(words: tuple[str, ...], project: str | None, full: bool, limit: in
     show_result({"query": query, "project": project, **reply, "total": total}, for_people)
 
 
-def _resolve(console: Console, target: str) -> Json:
+def _find_entry(console: Console, target: str) -> Json:
+    """Return the directory entry for MACHINE/AGENT, where MACHINE is an id or a name.
+
+    Raise unless exactly one matches.
+    """
     machine, _, agent_id = (part.strip() for part in target.rpartition("/"))
     if not (machine and agent_id):
         raise usage_error(f"{target!r} is not MACHINE/AGENT.", "`ravi agents directory` shows them.")
-    found = _entries(console, q=agent_id, idsOnly="true", machine=machine)["agents"]
+    found = _search_directory(console, q=agent_id, idsOnly="true", machine=machine)["agents"]
     with_id = [entry for entry in found if agent_id in (entry["agent"]["id"], entry.get("alias"))]
     matches = [entry for entry in with_id if entry["installation"]["id"] == machine] or [
         entry for entry in with_id if (entry["installation"]["name"] or "").casefold() == machine.casefold()
@@ -118,8 +126,11 @@ def _show_request(request: Json) -> None:
             show(f"  {label}:\n{textwrap.indent(request[key], '    > ', lambda _: True)}")
 
 
-def _await_ending(console: Console, request: Json) -> Json:
-    """The request as it is when it ends, or when time is up. It was sent, so a Console that is away is no failure."""
+def _await_answer(console: Console, request: Json) -> Json:
+    """Wait until the request ends or time is up, and return its latest state.
+
+    The request has been sent, so an unreachable Console is not an error here.
+    """
 
     def ended() -> Json | None:
         nonlocal request
@@ -143,7 +154,7 @@ def ask(target: str, message: str, execute: bool, approval: str | None, wait: bo
     if not 1 <= len(message := message.strip()) <= _LONGEST_MESSAGE:
         raise usage_error(f"A message has 1 to {_LONGEST_MESSAGE} characters.")
     console = open_console()
-    entry = _resolve(console, target)
+    entry = _find_entry(console, target)
     if entry["self"] or not entry["acceptsRequests"]:
         why, reason = (
             ("on this machine", "same_installation")
@@ -167,7 +178,7 @@ def ask(target: str, message: str, execute: bool, approval: str | None, wait: bo
     if not entry["online"]:
         say("That machine is offline. The request waits for it for 24 hours.")
     if wait:
-        request = _await_ending(console, request)
+        request = _await_answer(console, request)
     coming = (
         "The answer will arrive in this session." if inside_a_turn() else "ravi agents requests list --all"
     )

@@ -14,26 +14,30 @@ from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.machine import agents
 from ravi_cli.runtime.machine.agents import Agent
 from ravi_cli.terminal import values
-from ravi_cli.terminal.command import Command, Group, offering, with_options
+from ravi_cli.terminal.command import Command, Group, complete_from, with_options
 from ravi_cli.terminal.layout import show_fields
 from ravi_cli.terminal.output import invocation, say, show, show_result
 
 _switch = with_options(
     click.argument("agent_id", metavar="ID"),
-    click.argument("state", metavar="[on|off]", required=False, shell_complete=offering("on", "off")),
+    click.argument("state", metavar="[on|off]", required=False, shell_complete=complete_from("on", "off")),
     execute_option,
 )
 
 
-def _wanted(state: str | None, code: str, what: str) -> bool | None:
+def _parse_switch(state: str | None, code: str, what: str) -> bool | None:
+    """Parse the on|off argument, or return None if it was left out.
+
+    An agent that gives it is refused with `code`.
+    """
     if state is None:
         return None
     refuse_inside_an_agent(code, f"Agents cannot {what}. Only the operator can, at the terminal.")
     return values.yes_or_no(state)
 
 
-def _report() -> str | None:
-    """Returns why the Console has not heard."""
+def _report_listings() -> str | None:
+    """Send this machine's listed agents to the Console. Return None, or a message that says why that failed."""
     login = Login.active()
     try:
         reports.send(login, reports.current(login))
@@ -42,7 +46,10 @@ def _report() -> str | None:
     return None
 
 
-def _askers(project_ref: object) -> str:
+def _describe_askers(project_ref: object) -> str:
+    """Describe who may ask an agent that is open to this project's members, or to everyone if there is no
+    project.
+    """
     if not project_ref:
         return "every member"
     try:
@@ -59,6 +66,10 @@ def _project_of(agent: Agent) -> str | None:
 
 
 def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
+    """Apply `changes` to the agent's fields, tell the Console, and print the result.
+
+    A change that exposes the agent more needs --execute.
+    """
     after, before = replace(agent, **changes), _project_of(agent)
     exposure = {
         "list it in the directory, with its name, description, provider, model and project": after.listed
@@ -74,14 +85,16 @@ def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
         raise usage_error(f"A machine can list {reports.MOST_LISTED} agents.", "Unlist one first.")
     if changes:
         after = agents.change(agent.id, lambda now: replace(now, **changes))
-    hint = _report() if changes else None
+    hint = _report_listings() if changes else None
     outcome = {"agent": after.id, "listed": after.listed, "acceptsRequests": after.accepts_requests}
     outcome |= {
         "project": _project_of(after),
         "changed": after != agent,
         "reported": bool(changes) and not hint,
     }
-    askers = _askers(outcome["project"]) if after.accepts_requests and not invocation.wants_json else ""
+    askers = (
+        _describe_askers(outcome["project"]) if after.accepts_requests and not invocation.wants_json else ""
+    )
     fields = {
         "Agent": after.id,
         "Listed": "yes" if after.listed else "no",
@@ -98,14 +111,14 @@ def _apply(agent: Agent, changes: Json, *, execute: bool) -> None:
 @_switch
 def listing(agent_id: str, state: str | None, execute: bool) -> None:
     """Show or change whether an agent is in the directory. Unlisting also closes it to requests."""
-    on = _wanted(state, "LIBRARY_AGENT_CANNOT_LIST", "list or unlist agents")
+    on = _parse_switch(state, "LIBRARY_AGENT_CANNOT_LIST", "list or unlist agents")
     changes = {} if on is None else {"listed": True} if on else {"listed": False, "accepts_requests": False}
     _apply(agents.get(agent_id), changes, execute=execute)
 
 
 class _Requests(Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`requests finance on` is short for `requests switch finance on`."""
+        """Treat `requests finance on` as `requests switch finance on`."""
         first = next((word for word in args if not word.startswith("-")), None)
         names_an_agent = first and first not in self.list_commands(ctx)
         return super().parse_args(ctx, ["switch", *args] if names_an_agent else args)
@@ -131,7 +144,7 @@ def requests() -> None:
 @click.option("--project", help="With on: only this project's members see and ask it. - lifts that.")
 def switch(agent_id: str, state: str | None, execute: bool, project: str | None) -> None:
     """Show or change whether other machines may ask an agent. Opening it also lists it."""
-    on = _wanted(state, "LIBRARY_AGENT_CANNOT_OPEN_REQUESTS", "open or close agents")
+    on = _parse_switch(state, "LIBRARY_AGENT_CANNOT_OPEN_REQUESTS", "open or close agents")
     changes: Json = {} if on is None else {"accepts_requests": on, **({"listed": True} if on else {})}
     if project is not None and not on:
         raise usage_error("--project goes with on.")
@@ -141,7 +154,10 @@ def switch(agent_id: str, state: str | None, execute: bool, project: str | None)
 
 
 def _project_id(ref: str) -> str:
-    """Not its slug, which another project could take."""
+    """Return the id of the project that `ref` names.
+
+    We store the id because another project could take the slug.
+    """
     visible = visible_projects(open_console())
     if not (project := find_project(visible, ref)):
         raise unknown_project(visible, ref, "--project")

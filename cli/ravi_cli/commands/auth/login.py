@@ -13,7 +13,7 @@ import click
 
 from ravi_cli import __version__, settings
 from ravi_cli.commands.auth.logout import operator_store
-from ravi_cli.commands.auth.whoami import describe, session_of
+from ravi_cli.commands.auth.whoami import describe_login, login_summary
 from ravi_cli.console import transport
 from ravi_cli.console.client import Console, LoggedInConsole
 from ravi_cli.console.polling import poll
@@ -71,14 +71,14 @@ def login(
     if code := _install_code(install_code):
         grant = transport.request("POST", url, "/api/cli/auth/install", body=exchange | {"installCode": code})
     else:
-        device = _request_code(url, machine)
-        auth = _instructions(device)
+        device = _request_device_code(url, machine)
+        auth = _browser_instructions(device)
         link = auth["authorizationUrl"]
         say(f"Open {one_line(link)}\nand check that the page shows the code {one_line(auth['userCode'])}.")
         if not no_open:
             open_link(link)
         exchange["deviceCode"] = required(device, "device_code")
-        grant = _while_pending(
+        grant = _retry_while_pending(
             partial(transport.request, "POST", url, "/api/cli/auth/exchange", body=exchange),
             "AUTH_PENDING",
             seconds=seconds,
@@ -94,15 +94,20 @@ def login(
     if reason := grant.get("awaitsAdmin"):
         record = _await_admin(store, record, reason, seconds, interval_seconds or _DEFAULT_INTERVAL)
     _adopt_sole_project(record)
-    session = session_of(url, record)
+    session = login_summary(url, record)
     show_result(
-        {"success": True, "session": session, "auth": auth}, lambda _: show(f"Logged in {describe(session)}.")
+        {"success": True, "session": session, "auth": auth},
+        lambda _: show(f"Logged in {describe_login(session)}."),
     )
     if grant.get("ownAccounts") is False:
         say("An install code gives this machine none of its operator's own accounts.")
 
 
 def _install_code(given: str | None) -> str:
+    """Return the install code from --install-code (`given`), stdin or the environment.
+
+    It is empty if there is none.
+    """
     if given is None:
         return os.environ.get("RAVI_INSTALL_CODE", "").strip()
     if given == "-" and sys.stdin.isatty():
@@ -115,11 +120,12 @@ def _install_code(given: str | None) -> str:
 
 
 def _await_admin(store: LoginStore, record: Json, reason: str, seconds: float, interval: float) -> Json:
+    """Wait until an admin approves this machine, and return its login. Raise if none does within `seconds`."""
     console = LoggedInConsole(store, record)
     page = f"{console.url}/machines/{record['installationId']}"
     say(f"{one_line(reason)}\nAsk an admin to approve this machine at {one_line(page)}")
     me = partial(console.call, "GET", "/api/cli/me")
-    if _while_pending(me, "INSTALLATION_PENDING", seconds=seconds, interval=interval) is None:
+    if _retry_while_pending(me, "INSTALLATION_PENDING", seconds=seconds, interval=interval) is None:
         hint = "The login is saved, and works as soon as they have. Check with `ravi whoami`."
         raise CliError(
             "INSTALLATION_PENDING", "No admin has approved this machine yet.", hint, retryable=True
@@ -128,6 +134,7 @@ def _await_admin(store: LoginStore, record: Json, reason: str, seconds: float, i
 
 
 def _choose_console(url: str | None, store: LoginStore) -> str:
+    """Return the Console to log in to: --console, else RAVI_CONSOLE_URL, else that of the active login."""
     if url is None:
         url = os.environ.get("RAVI_CONSOLE_URL") or None
     if url is None:
@@ -157,7 +164,8 @@ def _version() -> str:
     return os.environ.get("RAVI_VERSION") or __version__
 
 
-def _request_code(url: str, machine: Json) -> Json:
+def _request_device_code(url: str, machine: Json) -> Json:
+    """Start the OAuth device flow, and return the Console's answer with the device code and the user code."""
     flow = {"x-ravi-cli-auth-flow": "console_device"}
     config = transport.request("GET", url, "/api/cli/auth/config", headers=flow)
     if config.get("configured") is False:
@@ -170,7 +178,8 @@ def _request_code(url: str, machine: Json) -> Json:
     return transport.request("POST", settings.secure_url(endpoint), form=form)
 
 
-def _instructions(device: Json) -> Json:
+def _browser_instructions(device: Json) -> Json:
+    """Return the link and the code to show to the person, and how often to poll."""
     code, page = required(device, "user_code"), required(device, "verification_uri")
     link = f"{page}{'&' if '?' in page else '?'}{urlencode({'user_code': code})}"
     interval = device.get("interval")
@@ -183,7 +192,14 @@ def _instructions(device: Json) -> Json:
     }
 
 
-def _while_pending(ask: Callable[[], Json], pending: str, *, seconds: float, interval: float) -> Json | None:
+def _retry_while_pending(
+    ask: Callable[[], Json], pending: str, *, seconds: float, interval: float
+) -> Json | None:
+    """Repeat `ask` while it fails with the error code `pending`, and return its answer.
+
+    Return None after `seconds`.
+    """
+
     def check() -> Json | None:
         try:
             return ask()
@@ -196,7 +212,10 @@ def _while_pending(ask: Callable[[], Json], pending: str, *, seconds: float, int
 
 
 def _adopt_sole_project(login: Json) -> None:
-    """Never replaces a saved default, and never fails the login."""
+    """If the person has exactly one project, save it as the global default.
+
+    This never replaces a saved default, and never fails the login.
+    """
     try:
         # A fixed bearer, because a refused refresh would remove the login that was just made.
         projects = visible_projects(Console(login["consoleUrl"], login["accessToken"]))

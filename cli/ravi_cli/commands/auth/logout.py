@@ -11,6 +11,7 @@ from ravi_cli.terminal.output import one_line, say, show, show_result
 
 
 def operator_store() -> LoginStore:
+    """Return the login store, or raise inside an agent's turn, which may not log in or out."""
     if settings.turn_token():
         raise usage_error("An agent's turn cannot log in or out.", "Run this in your own terminal.")
     return LoginStore()
@@ -43,7 +44,11 @@ def logout(url: str | None) -> None:
 
 
 def _revoke(store: LoginStore, user_id: str, expected_url: str | None) -> Json:
-    """Tell the Console. A damaged login or an absent Console must not keep anyone logged in."""
+    """Ask the Console to end a login, and return the outcome.
+
+    A failure is part of the outcome, because a damaged login or an unreachable Console must not keep anyone
+    logged in.
+    """
     try:
         if (login := store.load(user_id)) is None:
             return {"consoleUrl": None, "revoked": False}

@@ -10,8 +10,11 @@ from ravi_cli.terminal.layout import show_fields
 from ravi_cli.terminal.output import one_line, show_result
 
 
-def session_of(url: str, facts: Json) -> Json:
-    """What may be shown of a login: never its tokens."""
+def login_summary(url: str, facts: Json) -> Json:
+    """Return the parts of a login that may be shown, which never include its tokens.
+
+    --json calls this `session`.
+    """
     installation = facts.get("localInstallation") or facts.get("installation")
     return {
         "consoleUrl": url,
@@ -24,13 +27,15 @@ def session_of(url: str, facts: Json) -> Json:
     }
 
 
-def describe(session: Json) -> str:
+def describe_login(session: Json) -> str:
+    """Return "to URL as USER (ORGANIZATION)" for a `login_summary`."""
     organization = _name_of(session["organization"])
     within = f" ({organization})" if organization else ""
     return f"to {session['consoleUrl']} as {_name_of(session['user'])}{within}"
 
 
 def _name_of(party: Json | None) -> str:
+    """Return the best name of a user, an organization or a machine: its email, name, slug or id."""
     return one_line(next(filter(None, map((party or {}).get, ("email", "name", "slug", "id"))), None))
 
 
@@ -45,7 +50,7 @@ def whoami(url: str | None) -> None:
         if user_id != console.user["id"]:
             raise CliError("CREDENTIALS_INVALID", "The stored login is someone else's.", "Run `ravi login`.")
         me = console.login | me
-    session = session_of(console.url, me)
+    session = login_summary(console.url, me)
     fields = {
         "User": _name_of(session["user"]),
         "Organization": _name_of(session["organization"]),

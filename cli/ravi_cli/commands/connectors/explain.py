@@ -1,4 +1,4 @@
-"""`ravi connectors explain`."""
+"""`ravi connectors explain`: asks the Console whether a tool would run, ask or be blocked, and why."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`ravi connectors`: the accounts that the Console holds for you."""
+"""The `ravi connectors` group, and the commands that connect, list, restrict and revoke accounts."""
 
 import click
 
@@ -16,10 +16,10 @@ from ravi_cli.terminal.layout import show_fields, show_table
 from ravi_cli.terminal.lists import (
     fields_option,
     mention_rest,
-    narrowed,
     page_of,
     paging_options,
-    show_narrowed,
+    select_fields,
+    show_selected_fields,
 )
 from ravi_cli.terminal.output import one_line, say, show, show_result
 
@@ -73,13 +73,20 @@ def connect(provider: str, read_only: bool, reconnect: str | None, name: str | N
 
 
 def _show_change(outcome: Json, done: str, reply: Json) -> None:
-    """If the person has other accounts, the Console's reply says which one agents use now."""
+    """Print that an account was connected or disconnected.
+
+    If the person has other accounts, add which one agents use now.
+    """
     in_use = reply.get("inUse")
     lines = [done, one_line(in_use.get("message"))] if isinstance(in_use, dict) else [done]
     show_result(outcome | without_none(inUse=in_use), lambda _: show("\n".join(lines)))
 
 
 def _await_connection(console: Console, started: Json) -> Json:
+    """Wait while the person connects the account in the browser.
+
+    Return the final state, or raise if nothing was connected.
+    """
     seconds = max(times.seconds_until(started["expiresAt"]) or 0, 0) + _GRACE_SECONDS
     path = f"/cli/connect/status/{path_part(started['pendingGrantId'])}"
     state = wait_while_pending(console, path, seconds=seconds)
@@ -104,11 +111,11 @@ def list_connections(provider: str | None, limit: int, offset: int, fields: list
     """List your connections."""
     reply = open_console().call("GET", "/cli/connect/list", query=without_none(provider=provider))
     page, pagination = page_of(required(reply, "connections", list), limit, offset)
-    page = narrowed(page, fields)
+    page = select_fields(page, fields)
 
     def render(_: Json) -> None:
         if page and fields:
-            show_narrowed(page)
+            show_selected_fields(page)
         elif page:
             show_table(["ID", "ACCOUNT", "ACCESS", "STATUS"], [[*_summary(row).values()] for row in page])
         mention_rest(pagination, when_empty="No accounts yet. Run `ravi connectors connect google`.")
@@ -117,16 +124,20 @@ def list_connections(provider: str | None, limit: int, offset: int, fields: list
 
 
 def _summary(connection: Json) -> Json:
-    status = "needs reconnecting" if connection.get("requiresReauth") else _words(connection.get("status"))
+    status = (
+        "needs reconnecting"
+        if connection.get("requiresReauth")
+        else _without_underscores(connection.get("status"))
+    )
     return {
         "Id": connection.get("id"),
         "Account": connection.get("externalAccountLogin") or connection.get("displayName"),
-        "Access": _words(connection.get("accessMode")),
+        "Access": _without_underscores(connection.get("accessMode")),
         "Status": f"{status}, default" if connection.get("isDefault") else status,
     }
 
 
-def _words(value: object) -> str:
+def _without_underscores(value: object) -> str:
     return one_line(value).replace("_", " ")
 
 

@@ -19,11 +19,14 @@ _FIELDS = ("agentId", "provider", "mode", "previousMode", "changed", "label")
 
 
 class _Mode(click.Choice[str]):
+    """A choice of mode that accepts any case, and underscores for hyphens."""
+
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
-        return _as_typed(choice).lower()
+        return _hyphenated(choice).lower()
 
 
-def _as_typed(name: object) -> str:
+def _hyphenated(name: object) -> str:
+    """Return a mode's name as it is typed on the command line, with hyphens for the API's underscores."""
     return one_line(name).replace("_", "-")
 
 
@@ -45,9 +48,9 @@ def mode(
     (shared). Going back to owner needs no --execute.
     """
     console = open_console()
-    local = None if inside_a_turn() else _on_this_machine(agent)
+    local = None if inside_a_turn() else _local_agent_id(agent)
     path = f"/api/agents/{path_part(local or agent)}/modes/{provider}"
-    # Another runtime's agent is known from its first turn.
+    # An agent of another runtime is not stored here, but the Console knows it after its first turn.
     if not local and not console.call("GET", path).get("known", True):
         raise agents.not_found(agent)
     try:
@@ -64,14 +67,18 @@ def mode(
     show_result({key: state.get(key) for key in _FIELDS}, lambda _: _show_state(state, asked=bool(wanted)))
 
 
-def _on_this_machine(agent_id: str) -> str | None:
+def _local_agent_id(agent_id: str) -> str | None:
+    """Return the agent's id if this machine has it, else None.
+
+    Deletions are reported first, so that a new agent does not get a deleted one's mode.
+    """
     Login.active().report_deletions()
     found = agents.find(agent_id)
     return found.id if found else None
 
 
 def _show_plan(plan: Json) -> None:
-    before, after = _as_typed(plan.get("from")), _as_typed(plan.get("to"))
+    before, after = _hyphenated(plan.get("from")), _hyphenated(plan.get("to"))
     show(f"Would change {one_line(plan.get('agentId'))} from {before} to {after}.")
     show(one_line(plan.get("affects")))
 
@@ -79,9 +86,9 @@ def _show_plan(plan: Json) -> None:
 def _show_state(state: Json, *, asked: bool) -> None:
     if asked:
         say(
-            f"Changed from {_as_typed(state.get('previousMode'))}."
+            f"Changed from {_hyphenated(state.get('previousMode'))}."
             if state.get("changed")
             else "Nothing changed."
         )
-    name = f"{state.get('label')} ({_as_typed(state['mode'])})"
+    name = f"{state.get('label')} ({_hyphenated(state['mode'])})"
     show_fields({"Agent": state.get("agentId"), "Mode": name, "Effect": state.get("affects")})

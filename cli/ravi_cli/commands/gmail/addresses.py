@@ -18,6 +18,7 @@ def refuse_line_breaks(text: str, option: str) -> None:
 
 
 def split_addresses(values: Iterable[str], option: str) -> list[str]:
+    """Split the values of a recipient option, such as --to, into single addresses with their display names."""
     return [address for value in values for address in _split(value, option)]
 
 

@@ -1,4 +1,4 @@
-"""The text of an outgoing mail, from an option, a file or stdin."""
+"""Reads the text of an outgoing mail from an option, a file or stdin."""
 
 import sys
 from pathlib import Path
@@ -19,6 +19,9 @@ body_options = with_options(
 
 
 def body_parameters(body: str | None, body_file: str | None, html: str | None) -> Json:
+    """Return a mail tool's `body` and `bodyHtml` from --body, --body-file and --html, or from stdin if none is
+    given.
+    """
     if body is not None and body_file is not None:
         raise usage_error("Give --body or --body-file, not both.")
     if "-" in (body, body_file):

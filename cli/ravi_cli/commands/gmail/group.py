@@ -1,4 +1,4 @@
-"""`ravi gmail`: the group, and the commands that read."""
+"""The `ravi gmail` group, and the commands that read."""
 
 import re
 from functools import partial
@@ -89,6 +89,10 @@ def read(tools: Tools, message_id: str, form: str | None, offset: int | None, ma
 
 
 def _show_message(account: str, message: Json) -> None:
+    """Print a message.
+
+    `account` holds the options that the printed "read on" command needs for the same account.
+    """
     headers, body = message.get("headers") or {}, message.get("body") or {}
     attachments = ", ".join(
         f"{file.get('name') or 'unnamed'} ({file.get('mimeType')}, {file.get('size')} bytes)"

@@ -83,6 +83,7 @@ def draft_reply(**options: Any) -> None:
 
 
 def _write_new(tool: str, intent: str, *, subject: str, in_reply_to: str | None, **options: Any) -> None:
+    """Check a new mail's recipients and subject, and pass it on to `_write`."""
     recipients = {field: split_addresses(options.pop(field), f"--{field}") for field in ("to", "cc", "bcc")}
     if not recipients["to"]:
         raise usage_error("--to needs at least one address.")
@@ -135,6 +136,11 @@ def _write(
     idempotency_key: str | None,
     execute: bool,
 ) -> None:
+    """Read the mail's text, and call the tool, or without --execute only show the plan.
+
+    `parameters` go to the tool. `plan` is the plan for --json, and `intent` and `headers` are the plan for
+    people.
+    """
     text = body_parameters(body, body_file, html)
     if not execute:
         account = "the shared account" if tools.shared else tools.connector or "your default"
@@ -154,6 +160,7 @@ def _preview(intent: str, headers: Json, text: Json) -> None:
 
 
 def show_outcome(tool: str, result: Json) -> None:
+    """Print the ids of the mail that was sent or the draft that was saved."""
     if not saves_draft(tool):
         done = f"Sent message {result.get('messageId')}"
     elif draft_id := result.get("draftId"):

@@ -1,4 +1,4 @@
-"""What `ravi instances add` does alike for every channel."""
+"""The steps of `ravi instances add` that are the same for every channel."""
 
 import os
 import re
@@ -18,8 +18,11 @@ instance_options = with_options(
 )
 
 
-def _secret(variable: str, title: str) -> str:
-    """Never from an argument, which other users can see and the shell remembers."""
+def _read_secret(variable: str, title: str) -> str:
+    """Read a secret from an environment variable, or prompt for it.
+
+    It is never an argument, which other users can see and the shell remembers.
+    """
     value = os.environ.get(variable, "")
     if not value and sys.stdin and sys.stdin.isatty():
         value = click.prompt(title, hide_input=True, err=True)
@@ -30,6 +33,7 @@ def _secret(variable: str, title: str) -> str:
 
 
 def as_json(instance: instances.Instance) -> Json:
+    """Return an instance for --json, without its secrets."""
     return {"name": instance.name, "channel": instance.channel, **instance.config}
 
 
@@ -41,9 +45,13 @@ def add_instance(
     asks_for: Mapping[str, tuple[str, str]],
     verify: Callable[[dict[str, str]], Json],
 ) -> instances.Instance:
-    """`asks_for` has each secret's variable and title. `verify` tries them at the service, and gives the config."""
+    """Read an instance's secrets, verify them, store it, and route all its chats to the agent.
+
+    `asks_for` maps each secret to its variable and its prompt. `verify` tries the secrets at the service, and
+    returns the instance's config.
+    """
     name, agent = instances.clean_name(name), agents.get(agent_id)
-    secrets = {key: _secret(*asked) for key, asked in asks_for.items()}
+    secrets = {key: _read_secret(*asked) for key, asked in asks_for.items()}
     instance = instances.Instance(name, channel, verify(secrets), secrets)
     instances.put(instance)
     everything = next(

@@ -1,4 +1,4 @@
-"""`ravi instances`."""
+"""The `ravi instances` group, and `list` and `remove`. Each channel's `add` has a module of its own."""
 
 from fnmatch import fnmatchcase
 

@@ -20,7 +20,8 @@ _SECRETS = {
 }
 
 
-def _title(phone_id: str, secrets: dict[str, str]) -> str:
+def _fetch_title(phone_id: str, secrets: dict[str, str]) -> str:
+    """Ask Meta for the number's display name, which also verifies the secrets."""
     from ravi_cli.runtime.channels.whatsapp.graph import (  # pywa is too slow to import for --help.
         Failure,
         Graph,
@@ -36,8 +37,11 @@ def _title(phone_id: str, secrets: dict[str, str]) -> str:
             raise CliError("CHANNEL_REFUSED", str(failure), hint) from None
 
 
-def _settings(phone_id: str, port: int | None, template: str | None) -> Json:
-    """What is not given stays as it was, so that new secrets need no change at the proxy or at Meta."""
+def _choose_settings(phone_id: str, port: int | None, template: str | None) -> Json:
+    """Return the number's webhook port, template and verify token.
+
+    What is not given stays as it was, so that replacing the secrets needs no change at the proxy or at Meta.
+    """
     numbers = [instance for instance in instances.every() if instance.channel == "whatsapp"]
     before = next((n.config for n in numbers if n.config["account"] == phone_id), {})
     taken = {n.config["port"]: n.name for n in numbers if n.config["account"] != phone_id}
@@ -85,7 +89,7 @@ def add(name: str, agent_id: str, phone_id: str, port: int | None, template: str
 
     Its secrets come from RAVI_WHATSAPP_TOKEN and RAVI_WHATSAPP_APP_SECRET, or are asked for.
     """
-    settings = _settings(phone_id, port, template)
+    settings = _choose_settings(phone_id, port, template)
     add_instance(
         name,
         agent_id,
@@ -94,7 +98,7 @@ def add(name: str, agent_id: str, phone_id: str, port: int | None, template: str
         verify=lambda secrets: {
             "apiUrl": os.environ.get("RAVI_WHATSAPP_URL", ""),
             "account": phone_id,
-            "title": _title(phone_id, secrets),
+            "title": _fetch_title(phone_id, secrets),
             **settings,
         },
     )

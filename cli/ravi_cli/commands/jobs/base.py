@@ -1,4 +1,8 @@
-"""What `ravi cron` and `ravi heartbeat` share."""
+"""What `ravi cron` and `ravi heartbeat` share: checking typed names, sending changes, and formatting runs.
+
+A turn cannot read the machine's database, so in a turn the names of agents, sessions and instances are only
+normalized.
+"""
 
 import os
 
@@ -16,23 +20,33 @@ from ravi_cli.terminal.output import say
 _LONGEST_INTERVAL = 366 * 86_400
 
 
-def change(path: str, body: Json | None = None, *, approval: str | None = None, wait: bool = False) -> Json:
+def post_change(
+    path: str, body: Json | None = None, *, approval: str | None = None, wait: bool = False
+) -> Json:
+    """POST a change to a job, waiting for approval if that is needed."""
     console = open_console()
-    if not inside_a_turn():  # Or the news of an earlier agent of that id would take this job with it.
+    if (
+        not inside_a_turn()
+    ):  # Reported later, the deletion of an agent with the same id would delete this job.
         Login.active().report_deletions()
     return post_with_approval(console, path, body, approval_id=approval, wait=wait)
 
 
-def interval(text: str) -> int:
+def parse_interval(text: str) -> int:
+    """Return a typed interval, such as 30m, in seconds."""
     return durations.parse(text, most=_LONGEST_INTERVAL, needs_unit=True)
 
 
 def agent_named(agent_id: str) -> str:
-    """Only the terminal can look at the machine's agents, sessions and instances."""
+    """Return the id of the agent that was typed. Outside a turn, raise if this machine has no such agent."""
     return agent_id.strip().lower() if inside_a_turn() else agents.get(agent_id).id
 
 
 def session_named(agent_id: str | None, typed: str) -> str:
+    """Return the normalized name of the session that was typed.
+
+    Outside a turn, check it against the agent's sessions.
+    """
     if inside_a_turn() or not agent_id:
         return typed.strip()
     sessions.find_or_new(
@@ -42,24 +56,27 @@ def session_named(agent_id: str | None, typed: str) -> str:
 
 
 def account_named(typed: str) -> str:
+    """Return the name of the instance that --account names. Outside a turn, raise if there is none."""
     name = typed.strip().lower()
     return name if inside_a_turn() or name == "local" else instances.get(name).name
 
 
 def default_zone() -> str:
+    """Return the time zone for a schedule that names none."""
     if inside_a_turn():
         return os.environ.get("RAVI_TIMEZONE") or times.local_zone() or "UTC"
     return preferences.default_zone()
 
 
-def clock(milliseconds: int | None) -> str:
+def format_time(milliseconds: int | None) -> str:
+    """Format a Unix time in milliseconds in this machine's time zone. None gives an empty string."""
     return times.local(times.from_epoch(milliseconds / 1000)) if milliseconds else ""
 
 
-def last_run(job: Json) -> str:
-    return f"{clock(job['lastRunAt'])} {job['lastStatus'] or ''} {job['lastError'] or ''}"
+def describe_last_run(job: Json) -> str:
+    return f"{format_time(job['lastRunAt'])} {job['lastStatus'] or ''} {job['lastError'] or ''}"
 
 
-def mention_daemon() -> None:
+def warn_if_daemon_stopped() -> None:
     if not inside_a_turn() and not control.status():
         say("Nothing runs until the daemon does. Start it with `ravi daemon start`.")

@@ -1,11 +1,14 @@
-"""`ravi cron`."""
+"""`ravi cron`: making, changing and running cron jobs.
+
+The Console stores them, and this machine's daemon runs them.
+"""
 
 import click
 
 from ravi_cli.actions.approvals import approval_options
 from ravi_cli.actions.plans import execute_option, stop_at_plan
 from ravi_cli.caller import inside_a_turn
-from ravi_cli.commands.jobs import base as parts
+from ravi_cli.commands.jobs import base
 from ravi_cli.commands.jobs.cron_fields import KEYS, default_agent, value_of
 from ravi_cli.console.client import open_console
 from ravi_cli.console.replies import required
@@ -14,7 +17,13 @@ from ravi_cli.runtime.machine import vouched
 from ravi_cli.terminal import durations, values
 from ravi_cli.terminal.command import Group, Matching
 from ravi_cli.terminal.layout import show_fields, show_table
-from ravi_cli.terminal.lists import fields_option, mention_rest, narrowed, paging_options, show_narrowed
+from ravi_cli.terminal.lists import (
+    fields_option,
+    mention_rest,
+    paging_options,
+    select_fields,
+    show_selected_fields,
+)
 from ravi_cli.terminal.output import one_line, say, show, show_result
 
 _id = click.argument("job_id", metavar="ID", type=Matching("id", "[A-Za-z0-9_-]{1,128}", "a job's id"))
@@ -34,8 +43,9 @@ def cron() -> None:
 def _show_job(job: Json, *, with_runs: bool = True) -> None:
     timeout = job["shellTimeoutMs"]
     runs = {
-        "Next run": parts.clock(job["nextRunAt"]) or ("none" if job["enabled"] else "none: it is disabled"),
-        "Last run": parts.last_run(job),
+        "Next run": base.format_time(job["nextRunAt"])
+        or ("none" if job["enabled"] else "none: it is disabled"),
+        "Last run": base.describe_last_run(job),
     }
     show_fields(
         {
@@ -57,6 +67,7 @@ def _show_job(job: Json, *, with_runs: bool = True) -> None:
 
 
 def _show_notices(reply: Json) -> None:
+    """Tell the person which of their jobs someone else has changed, and how to undo or accept that."""
     for notice in reply.get("changedByOthers", ()):
         job_id = notice["jobId"]
         say(one_line(f"Your job “{notice['name']}” ({job_id}) was changed. {' '.join(notice['changes'])}"))
@@ -64,7 +75,8 @@ def _show_notices(reply: Json) -> None:
         say(f"{notice['state']} {put_back}`ravi cron accept {job_id}` ends this notice.")
 
 
-def _report(reply: Json) -> None:
+def _show_reply(reply: Json) -> None:
+    """Print the Console's reply about one job, with its warnings and notices."""
     job = required(reply, "job", dict)
 
     def for_people(_: Json) -> None:
@@ -122,24 +134,29 @@ def add(
     if len(given.keys() & {"message", "shell"}) != 1:
         raise usage_error("Give one of --message and --shell.")
     open_console()
-    agent_id = parts.agent_named(given["agent"]) if "agent" in given else None
+    agent_id = base.agent_named(given["agent"]) if "agent" in given else None
     if not agent_id and given.keys() & {"message", "onError"}:
         agent_id = default_agent()
-    body = {"tz": parts.default_zone()} | {key: value_of(key, text, agent_id) for key, text in given.items()}
+    body = {"tz": base.default_zone()} | {key: value_of(key, text, agent_id) for key, text in given.items()}
     body |= without_none(
         agent=agent_id,
         session="isolated" if isolated else None,
         deleteAfter=delete_after or None,
         idempotencyKey=idempotency_key,
     )
-    reply = parts.change("/api/crons", body, approval=approval, wait=wait)
+    reply = base.post_change("/api/crons", body, approval=approval, wait=wait)
     if reply["status"] == "created":
         _vouch(reply["job"], body)
-    _report(reply)
-    parts.mention_daemon()
+    _show_reply(reply)
+    base.warn_if_daemon_stopped()
 
 
 def _vouch(job: Json, typed_here: Json) -> None:
+    """Record on this machine that the operator typed the job's shell command or env file at the terminal.
+
+    Only a recorded command or env file brings the files that it names into the sandbox, so that neither the
+    Console nor an agent can make this machine hand over a file.
+    """
     if not inside_a_turn() and typed_here.keys() & {"shell", "envFile"}:
         env_file = (typed_here["envFile"] or "") if "envFile" in typed_here else None
         vouched.note(job["id"], command=typed_here.get("shell"), env_file=env_file)
@@ -156,18 +173,21 @@ def list_jobs(agent: str | None, all_agents: bool, limit: int, offset: int, fiel
     It also says which of yours someone else has changed.
     """
     query = without_none(
-        agent=None if all_agents or not agent else parts.agent_named(agent), limit=limit, offset=offset
+        agent=None if all_agents or not agent else base.agent_named(agent), limit=limit, offset=offset
     )
     reply = open_console().call("GET", "/api/crons", query=query)
-    jobs, pagination = narrowed(required(reply, "jobs", list), fields), required(reply, "pagination", dict)
+    jobs, pagination = (
+        select_fields(required(reply, "jobs", list), fields),
+        required(reply, "pagination", dict),
+    )
 
     def row(job: Json) -> list[object]:
-        next_run = parts.clock(job["nextRunAt"]) if job["enabled"] else "disabled"
+        next_run = base.format_time(job["nextRunAt"]) if job["enabled"] else "disabled"
         return [job["id"], job["name"], job["when"], next_run, job["lastStatus"], job["ownerPrincipal"]]
 
     def for_people(_: Json) -> None:
         if jobs and fields:
-            show_narrowed(jobs)
+            show_selected_fields(jobs)
         elif jobs:
             headings = ["ID", "NAME", "WHEN", "NEXT RUN", "LAST", "RUNS AS"]
             show_table(headings, [row(job) for job in jobs], shrink=["NAME", "WHEN"])
@@ -185,7 +205,7 @@ def _fetch(job_id: str) -> Json:
 @_id
 def show_job(job_id: str) -> None:
     """Show a job, and whom it runs as."""
-    _report(_fetch(job_id))
+    _show_reply(_fetch(job_id))
 
 
 @cron.command(
@@ -203,10 +223,10 @@ def set_field(job_id: str, key: str, value: str, approval: str | None, wait: boo
     agent_id = _fetch(job_id)["job"]["agentId"] if key in ("replySession", "onError") else None
     body = {key: None if value.strip() in ("", "-", "null") else value_of(key, value, agent_id)}
     if body == {"tz": None}:  # The Console does not know this machine's default.
-        body["tz"] = parts.default_zone()
-    reply = parts.change(f"/api/crons/{job_id}", body, approval=approval, wait=wait)
+        body["tz"] = base.default_zone()
+    reply = base.post_change(f"/api/crons/{job_id}", body, approval=approval, wait=wait)
     _vouch(reply["job"], body)
-    _report(reply)
+    _show_reply(reply)
 
 
 @cron.command(example="ravi cron enable 3f9c01ab")
@@ -214,17 +234,17 @@ def set_field(job_id: str, key: str, value: str, approval: str | None, wait: boo
 @approval_options
 def enable(job_id: str, approval: str | None, wait: bool) -> None:
     """Put a job back on its schedule, from now."""
-    _report(parts.change(f"/api/crons/{job_id}/enable", approval=approval, wait=wait))
+    _show_reply(base.post_change(f"/api/crons/{job_id}/enable", approval=approval, wait=wait))
 
 
 @cron.command(example="ravi cron disable 3f9c01ab")
 @_id
 def disable(job_id: str) -> None:
     """Stop a job from starting."""
-    _report(parts.change(f"/api/crons/{job_id}/disable"))
+    _show_reply(base.post_change(f"/api/crons/{job_id}/disable"))
 
 
-def _plan(verb: str, job_id: str) -> None:
+def _stop_at_job_plan(verb: str, job_id: str) -> None:
     job = _fetch(job_id)["job"]
 
     def preview() -> None:
@@ -240,9 +260,9 @@ def _plan(verb: str, job_id: str) -> None:
 def run(job_id: str, execute: bool) -> None:
     """Run a job now, as its owner. `ravi cron show` says how it went."""
     if not execute:
-        _plan("run", job_id)
-    _report(parts.change(f"/api/crons/{job_id}/run"))
-    parts.mention_daemon()
+        _stop_at_job_plan("run", job_id)
+    _show_reply(base.post_change(f"/api/crons/{job_id}/run"))
+    base.warn_if_daemon_stopped()
 
 
 @cron.command(example="ravi cron rm 3f9c01ab --execute")
@@ -251,14 +271,17 @@ def run(job_id: str, execute: bool) -> None:
 def rm(job_id: str, execute: bool) -> None:
     """Remove a job and its history."""
     if not execute:
-        _plan("remove", job_id)
+        _stop_at_job_plan("remove", job_id)
     reply = open_console().call("DELETE", f"/api/crons/{job_id}")
     if not inside_a_turn():
         vouched.forget(reply["job"]["id"])
-    _report(reply)
+    _show_reply(reply)
 
 
-def _plan_for_kept_version(action: str, heading: str, job_id: str) -> None:
+def _stop_at_kept_version_plan(action: str, heading: str, job_id: str) -> None:
+    """Show the owner's version of a job that someone else changed, which the Console keeps, and end with that
+    plan.
+    """
     reply = open_console().call("GET", f"/api/crons/{job_id}/kept")
     [notice] = required(reply, "changedByOthers", list)
 
@@ -278,8 +301,8 @@ def _plan_for_kept_version(action: str, heading: str, job_id: str) -> None:
 def restore(job_id: str, execute: bool, approval: str | None, wait: bool) -> None:
     """Put back your own last version of a job that someone else changed, took over or removed."""
     if not execute:
-        _plan_for_kept_version("restore", "Would put back your version:", job_id)
-    _report(parts.change(f"/api/crons/{job_id}/restore", approval=approval, wait=wait))
+        _stop_at_kept_version_plan("restore", "Would put back your version:", job_id)
+    _show_reply(base.post_change(f"/api/crons/{job_id}/restore", approval=approval, wait=wait))
 
 
 @cron.command(example="ravi cron accept 3f9c01ab --execute")
@@ -288,6 +311,6 @@ def restore(job_id: str, execute: bool, approval: str | None, wait: bool) -> Non
 def accept(job_id: str, execute: bool) -> None:
     """Leave a job of yours as someone else changed it, and forget your earlier version."""
     if not execute:
-        _plan_for_kept_version("accept", "Would leave the job as it is, and forget your version:", job_id)
+        _stop_at_kept_version_plan("accept", "Would leave the job as it is, and forget your version:", job_id)
     reply = open_console().call("DELETE", f"/api/crons/{job_id}/kept")
     show_result(reply, lambda _: say("The job stays as it is, and your earlier version is forgotten."))

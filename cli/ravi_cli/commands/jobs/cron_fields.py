@@ -1,10 +1,10 @@
-"""A cron job's fields as they are typed, and as the Console takes them."""
+"""Converts a cron job's fields from what is typed to what the Console's API takes."""
 
 from pathlib import Path
 from typing import Any
 
 from ravi_cli.caller import inside_a_turn
-from ravi_cli.commands.jobs import base as parts
+from ravi_cli.commands.jobs import base
 from ravi_cli.errors import usage_error
 from ravi_cli.runtime.machine import agent_fields, agents, preferences
 from ravi_cli.terminal import durations, values
@@ -22,6 +22,10 @@ KEYS = {
 
 
 def _env_file(text: str) -> str:
+    """Return an env file's absolute path, after checking that the sandbox may read it.
+
+    A turn's text is not checked.
+    """
     from ravi_cli.runtime.sandbox import paths
 
     if inside_a_turn():
@@ -32,9 +36,10 @@ def _env_file(text: str) -> str:
 
 
 def value_of(key: str, text: str, agent_id: str | None) -> Any:
+    """Return the API's value for the text that was typed for the field `key`."""
     match key:
         case "every":
-            return parts.interval(text)
+            return base.parse_interval(text)
         case "timeout":
             return durations.parse(text, most=preferences.LONGEST_TURN)
         case "deleteAfter":
@@ -42,13 +47,15 @@ def value_of(key: str, text: str, agent_id: str | None) -> Any:
         case "session":
             return values.one_of(text, ("main", "isolated"), "a kind of session")
         case "agent":
-            return parts.agent_named(text)
+            return base.agent_named(text)
         case "account":
-            return parts.account_named(text)
+            return base.account_named(text)
         case "replySession":
-            return parts.session_named(agent_id, text)
+            return base.session_named(agent_id, text)
         case "onError":
-            return f"notify-session:{parts.session_named(agent_id, text.strip().removeprefix('notify-session:'))}"
+            return (
+                f"notify-session:{base.session_named(agent_id, text.strip().removeprefix('notify-session:'))}"
+            )
         case "shell" if not inside_a_turn():
             return agent_fields.clean_command(text)
         case "envFile":
@@ -57,7 +64,10 @@ def value_of(key: str, text: str, agent_id: str | None) -> Any:
 
 
 def default_agent() -> str | None:
-    """In a turn, the Console knows the agent."""
+    """Return the agent for a job that names none: the defaultAgent setting, or the only agent.
+
+    In a turn, return None, because the Console uses the turn's agent.
+    """
     if inside_a_turn():
         return None
     if chosen := preferences.get("defaultAgent"):

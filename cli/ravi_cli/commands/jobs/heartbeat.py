@@ -1,4 +1,4 @@
-"""`ravi heartbeat`."""
+"""`ravi heartbeat`: has an agent act on its HEARTBEAT.md at intervals."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import click
 from ravi_cli.actions.approvals import approval_options
 from ravi_cli.actions.plans import execute_option, stop_at_plan
 from ravi_cli.caller import inside_a_turn
-from ravi_cli.commands.jobs import base as parts
+from ravi_cli.commands.jobs import base
 from ravi_cli.console.client import open_console
 from ravi_cli.console.replies import required
 from ravi_cli.console.transport import path_part
@@ -21,7 +21,7 @@ from ravi_cli.terminal.output import say, show, show_result
 _agent = click.argument(
     "agent_id",
     metavar="AGENT",
-    callback=lambda ctx, _, text: text if ctx.resilient_parsing else parts.agent_named(text),
+    callback=lambda ctx, _, text: text if ctx.resilient_parsing else base.agent_named(text),
 )
 _KEYS = {
     "interval": "every",
@@ -41,11 +41,15 @@ def _path(agent_id: str) -> str:
     return f"/api/heartbeats/{path_part(agent_id)}"
 
 
-def _has_tasks(agent_id: str) -> bool:
+def _has_instructions(agent_id: str) -> bool:
+    """Return whether the agent's HEARTBEAT.md has any text.
+
+    A turn cannot read the file, and assumes that it has.
+    """
     return inside_a_turn() or bool(agents.get(agent_id).read(agents.HEARTBEAT).strip())
 
 
-def _report(reply: Json) -> None:
+def _show_reply(reply: Json) -> None:
     beat = required(reply, "heartbeat", dict)
     if not inside_a_turn():
         beat["file"] = str(agents.get(beat["agentId"]).folder / agents.HEARTBEAT)
@@ -55,11 +59,11 @@ def _report(reply: Json) -> None:
         "Tasks": beat.get("file"),
         "Model": beat["model"],
         "Answers in": beat["answersIn"],
-        "Next run": parts.clock(beat["nextRunAt"]) or "none: it is disabled",
-        "Last run": parts.last_run(beat),
+        "Next run": base.format_time(beat["nextRunAt"]) or "none: it is disabled",
+        "Last run": base.describe_last_run(beat),
     }
     show_result(reply, lambda _: show_fields(fields))
-    if beat["enabled"] and not _has_tasks(beat["agentId"]):
+    if beat["enabled"] and not _has_instructions(beat["agentId"]):
         say("It is skipped until that file has something in it.")
 
 
@@ -68,7 +72,7 @@ def status() -> None:
     """Show every heartbeat that has been set."""
     reply = open_console().call("GET", "/api/heartbeats")
     rows = [
-        (beat["agentId"], beat["when"], parts.clock(beat["nextRunAt"]) or "disabled", beat["lastStatus"])
+        (beat["agentId"], beat["when"], base.format_time(beat["nextRunAt"]) or "disabled", beat["lastStatus"])
         for beat in required(reply, "heartbeats", list)
     ]
     none = "No heartbeats yet. Start one with `ravi heartbeat enable AGENT`."
@@ -81,7 +85,7 @@ def status() -> None:
 @_agent
 def show_heartbeat(agent_id: str) -> None:
     """Show an agent's heartbeat, and where its file is."""
-    _report(open_console().call("GET", _path(agent_id)))
+    _show_reply(open_console().call("GET", _path(agent_id)))
 
 
 @heartbeat.command(example="ravi heartbeat enable desk 1h")
@@ -92,17 +96,17 @@ def enable(agent_id: str, interval: str | None, approval: str | None, wait: bool
     """Start an agent's heartbeat. The interval is 30m until you give another."""
     body = {
         "enabled": True,
-        **({"every": parts.interval(interval)} if interval else {}),
+        **({"every": base.parse_interval(interval)} if interval else {}),
     }
-    _report(parts.change(_path(agent_id), body, approval=approval, wait=wait))
-    parts.mention_daemon()
+    _show_reply(base.post_change(_path(agent_id), body, approval=approval, wait=wait))
+    base.warn_if_daemon_stopped()
 
 
 @heartbeat.command(example="ravi heartbeat disable desk")
 @_agent
 def disable(agent_id: str) -> None:
     """Stop an agent's heartbeat."""
-    _report(parts.change(_path(agent_id), {"enabled": False}))
+    _show_reply(base.post_change(_path(agent_id), {"enabled": False}))
 
 
 @heartbeat.command(
@@ -117,14 +121,14 @@ def disable(agent_id: str) -> None:
 def set_field(agent_id: str, key: str, value: str, approval: str | None, wait: bool) -> None:
     key = _KEYS[values.one_of(key, _KEYS, "something that a heartbeat has")]
     cleaners: dict[str, Callable[[str], object]] = {
-        "every": parts.interval,
-        "account": parts.account_named,
-        "replySession": lambda text: parts.session_named(agent_id, text),
+        "every": base.parse_interval,
+        "account": base.account_named,
+        "replySession": lambda text: base.session_named(agent_id, text),
     }
     body = {key: None if values.clears(value) else cleaners.get(key, str)(value)}
     if key == "activeHours":
-        body["tz"] = parts.default_zone()
-    _report(parts.change(_path(agent_id), body, approval=approval, wait=wait))
+        body["tz"] = base.default_zone()
+    _show_reply(base.post_change(_path(agent_id), body, approval=approval, wait=wait))
 
 
 @heartbeat.command(example="ravi heartbeat trigger desk --execute")
@@ -132,7 +136,7 @@ def set_field(agent_id: str, key: str, value: str, approval: str | None, wait: b
 @execute_option
 def trigger(agent_id: str, execute: bool) -> None:
     """Run an agent's heartbeat now, even if it is disabled or outside its hours."""
-    if not _has_tasks(agent_id):
+    if not _has_instructions(agent_id):
         show_result(
             {"status": "skipped", "agentId": agent_id}, lambda _: show("Skipped: its HEARTBEAT.md is empty.")
         )
@@ -141,5 +145,5 @@ def trigger(agent_id: str, execute: bool) -> None:
         stop_at_plan(
             {"agentId": agent_id}, preview=lambda: show(f"Would have {agent_id} act on its HEARTBEAT.md.")
         )
-    _report(parts.change(f"{_path(agent_id)}/trigger"))
-    parts.mention_daemon()
+    _show_reply(base.post_change(f"{_path(agent_id)}/trigger"))
+    base.warn_if_daemon_stopped()

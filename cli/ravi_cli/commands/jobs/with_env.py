@@ -1,4 +1,6 @@
-"""How a shell job gets its env file's variables. The daemon runs this inside the sandbox."""
+"""The hidden `ravi cron with-env`, which the daemon runs in the sandbox to give a shell job its env file's
+variables.
+"""
 
 import os
 from pathlib import Path

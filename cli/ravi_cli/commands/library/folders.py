@@ -1,4 +1,4 @@
-"""What `ravi themes` and `ravi widgets` do alike with a folder: start it, and have it checked."""
+"""What `ravi themes` and `ravi widgets` both do with a folder: fill it with starter files, and have it checked."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import click
 from ravi_cli.console.client import open_console
 from ravi_cli.console.replies import required
 from ravi_cli.errors import EXIT_HELD, CliError, Json
-from ravi_cli.library import lookup, package, validation
+from ravi_cli.library import package, validation
 from ravi_cli.library.kinds import Kind
 from ravi_cli.terminal.output import show, show_result
 
@@ -19,8 +19,9 @@ def cannot_write(path: Path, error: OSError) -> CliError:
     return CliError("WRITE_FAILED", f"Cannot write {error.filename or path}: {error.strerror}.")
 
 
-def start_folder(kind: Kind, folder: Path, reply: Json, *, force: bool) -> None:
-    package.check(files := lookup.texts(required(reply, "files", list)))
+def write_starter_files(kind: Kind, folder: Path, reply: Json, *, force: bool) -> None:
+    """Write the files in the Console's reply into `folder`. Existing files are replaced only with --force."""
+    package.check(files := package.from_api(required(reply, "files", list)))
     try:
         present = [name for name in files if (folder / name).is_symlink() or (folder / name).exists()]
         if present and not force:
@@ -36,6 +37,7 @@ def start_folder(kind: Kind, folder: Path, reply: Json, *, force: bool) -> None:
     show_result({"dir": str(folder), "files": list(files)}, lambda _: show(done))
 
 
-def checked(kind: Kind, folder: Path) -> Json:
+def check_folder(kind: Kind, folder: Path) -> Json:
+    """Have the Console check a folder's files, and return its reply. Raise if they have errors."""
     files = package.pack(folder)
     return validation.check(open_console(), kind, files)

@@ -7,7 +7,8 @@ from ravi_cli.library.kinds import SKILL, THEME, WIDGET, Kind
 from ravi_cli.terminal.command import Group
 
 
-def verbs(kind: Kind) -> list[click.Command]:
+def shared_commands(kind: Kind) -> list[click.Command]:
+    """Return the commands that skills, themes and widgets all have, made for this kind."""
     return [
         reads.search_command(kind),
         reads.show_command(kind),
@@ -20,7 +21,7 @@ def verbs(kind: Kind) -> list[click.Command]:
 
 @click.group(
     cls=Group,
-    commands=verbs(SKILL),
+    commands=shared_commands(SKILL),
     lazy={
         "pin": "ravi_cli.commands.library.skills:pin",
         "unpin": "ravi_cli.commands.library.skills:unpin",
@@ -37,7 +38,7 @@ def skills() -> None:
 
 @click.group(
     cls=Group,
-    commands=verbs(THEME),
+    commands=shared_commands(THEME),
     lazy={
         "init": "ravi_cli.commands.library.themes:init",
         "check": "ravi_cli.commands.library.themes:check",
@@ -52,7 +53,7 @@ def themes() -> None:
 
 @click.group(
     cls=Group,
-    commands=verbs(WIDGET),
+    commands=shared_commands(WIDGET),
     lazy={
         "init": "ravi_cli.commands.library.widgets:init",
         "check": "ravi_cli.commands.library.widgets:check",

@@ -1,4 +1,4 @@
-"""The skills that this machine holds for its agents, for reading without the Console."""
+"""Finds skills among this machine's cached copies, for --local and for when the Console is unreachable."""
 
 from ravi_cli.caller import inside_an_agent
 from ravi_cli.errors import CliError, Json
@@ -8,15 +8,19 @@ from ravi_cli.library.refs import Ref
 from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.skills import assignments, cache
 
-_AWAY = {"SERVER_UNAVAILABLE", "HOST_UNREACHABLE", "RATE_LIMITED"}
+_UNREACHABLE = {"SERVER_UNAVAILABLE", "HOST_UNREACHABLE", "RATE_LIMITED"}
 
 
-def stands_in_after(error: CliError) -> bool:
-    """Never for an agent: only the Console knows what its turn may read."""
-    return error.code in _AWAY and not inside_an_agent()
+def may_answer_after(error: CliError) -> bool:
+    """Return whether cached skills may answer after this error.
+
+    They may if the Console is unreachable, but never for an agent: only the Console knows what its turn may read.
+    """
+    return error.code in _UNREACHABLE and not inside_an_agent()
 
 
 def _items() -> list[Json]:
+    """Return the cached skills, in the form in which the Console lists items."""
     held = (assignments.Skill(**each) for each in assignments.state(Login.active())["skills"].values())
     return [
         {
@@ -34,6 +38,8 @@ def _items() -> list[Json]:
 
 
 def search(query: str) -> list[Json]:
+    """Return the cached skills whose ref, name or description has every word of `query`."""
+
     def matches(item: Json) -> bool:
         text = f"{item['ref']} {item['name']} {item['description']}".casefold()
         return all(word in text for word in query.casefold().split())
@@ -42,6 +48,7 @@ def search(query: str) -> list[Json]:
 
 
 def find(ref: Ref, version: int | None) -> Published | None:
+    """Return the cached skill that `ref` names, or None if it is missing, ambiguous or of another version."""
     named = [item for item in _items() if str(ref) in (item["ref"], item["slug"])]
     if len(named) != 1:
         return None
@@ -51,6 +58,6 @@ def find(ref: Ref, version: int | None) -> Published | None:
     described = {
         "number": item["version"],
         "contentHash": item["contentHash"],
-        "files": package.listed(files),
+        "files": package.to_api(files),
     }
     return Published(item, described, files)

@@ -6,7 +6,7 @@ from ravi_cli.commands.library.reads import project_option
 from ravi_cli.console.client import Console, open_console
 from ravi_cli.console.replies import required
 from ravi_cli.errors import Json, without_none
-from ravi_cli.library import display, lookup, refs
+from ravi_cli.library import display, lookup, package, refs
 from ravi_cli.library.display import visible
 from ravi_cli.library.kinds import SKILL, Kind
 from ravi_cli.library.refs import Ref
@@ -16,7 +16,8 @@ from ravi_cli.terminal.layout import show_table
 from ravi_cli.terminal.output import one_line, say, show, show_result
 
 
-def _in_full(console: Console, kind: Kind, text: str, project: str | None) -> Ref:
+def _full_ref(console: Console, kind: Kind, text: str, project: str | None) -> Ref:
+    """Parse a typed ref. For a bare slug, look the item up to find its scope."""
     if (ref := refs.parse(text)).scope:
         return ref
     if found := lookup.find(console, kind, ref, project=project):
@@ -34,6 +35,8 @@ def _author(author: Json | None) -> str:
 
 
 def list_command(kind: Kind) -> click.Command:
+    """Make the `proposals` command for a kind."""
+
     @click.command(
         cls=Command,
         example=f"ravi {kind.plural} proposals --mine\nravi {kind.plural} proposals org/{kind.example}",
@@ -51,7 +54,7 @@ def list_command(kind: Kind) -> click.Command:
         console, state = open_console(), state or ("all" if ref else "open")
         if ref:
             reply = console.call(
-                "GET", f"{_in_full(console, kind, ref, project).path(kind.plural)}/proposals"
+                "GET", f"{_full_ref(console, kind, ref, project).path(kind.plural)}/proposals"
             )
         else:
             project = lookup.current_project(console, project)
@@ -80,6 +83,8 @@ def list_command(kind: Kind) -> click.Command:
 
 
 def show_command(kind: Kind) -> click.Command:
+    """Make the `proposal` command for a kind."""
+
     @click.command(cls=Command, example=f"ravi {kind.plural} proposal org/{kind.example} 1")
     @click.argument("ref")
     @click.argument("number", type=click.IntRange(1), metavar="N")
@@ -87,7 +92,7 @@ def show_command(kind: Kind) -> click.Command:
     def proposal(ref: str, number: int, project: str | None) -> None:
         """Show a proposal: what it changes, and its comments."""
         console = open_console()
-        path = _in_full(console, kind, ref, project).path(kind.plural)
+        path = _full_ref(console, kind, ref, project).path(kind.plural)
         reply = console.call("GET", f"{path}/proposals/{number}")
         reply["proposal"] = with_review_url(console, required(reply, "proposal", dict))
         show_result(reply, lambda _: _show_proposal(kind, reply))
@@ -111,7 +116,7 @@ def _show_proposal(kind: Kind, reply: Json) -> None:
             "Review": proposal["reviewUrl"],
         }
     )
-    old, new = lookup.texts(base["files"]), lookup.texts(reply["files"])
+    old, new = package.from_api(base["files"]), package.from_api(reply["files"])
     old_name = f"version {base['number']}" if base["number"] else "new"
     show(f"\n{display.diff(old, new, old_name, 'proposed') or 'No line changes.'}")
     for comment in reply["comments"]:

@@ -24,6 +24,8 @@ _FROM_CACHE = (
 
 
 def search_command(kind: Kind) -> click.Command:
+    """Make the `search` command for a kind."""
+
     @click.command(
         cls=Command,
         example=f"ravi {kind.plural} search {kind.example}",
@@ -35,7 +37,7 @@ def search_command(kind: Kind) -> click.Command:
     @with_options(*([_local_option] if kind is SKILL else []))
     def search(words: tuple[str, ...], project: str | None, limit: int, local: bool = False) -> None:
         query = " ".join(words)
-        items, status = _held(query, limit) if local else _search(kind, query, project, limit)
+        items, status = _search_cache(query, limit) if local else _search(kind, query, project, limit)
         outcome: Json = {"query": query, "total": len(items), "items": items}
         if not kind.compiled:
             outcome |= {"stale": status == "stale", "library": {"status": status}}
@@ -47,13 +49,21 @@ def search_command(kind: Kind) -> click.Command:
     return search
 
 
-def _held(query: str, limit: int) -> tuple[list[Json], str]:
+def _search_cache(query: str, limit: int) -> tuple[list[Json], str]:
+    """Search this machine's cached skills.
+
+    Return them with the status "skipped", since the Console was not asked.
+    """
     from ravi_cli.commands.library import offline
 
     return offline.search(query)[:limit], "skipped"
 
 
 def _search(kind: Kind, query: str, project: str | None, limit: int) -> tuple[list[Json], str]:
+    """Search the Library, and return the items with the status "ok".
+
+    If the Console is unreachable, return cached skills with the status "stale".
+    """
     console = open_console()
     try:
         asked = without_none(q=query, project=lookup.current_project(console, project), limit=limit)
@@ -61,20 +71,23 @@ def _search(kind: Kind, query: str, project: str | None, limit: int) -> tuple[li
     except CliError as error:
         from ravi_cli.commands.library import offline
 
-        if not (kind is SKILL and offline.stands_in_after(error) and (held := offline.search(query))):
+        if not (kind is SKILL and offline.may_answer_after(error) and (held := offline.search(query))):
             raise
         say(_FROM_CACHE)
         return held[:limit], "stale"
 
 
 def _get(kind: Kind, ref: Ref, project: str | None, version: int | None) -> tuple[Published, bool]:
-    """And whether it is this machine's copy."""
+    """Fetch an item, or a skill's cached copy if the Console is unreachable.
+
+    Also return whether it is the cached copy.
+    """
     try:
         return lookup.get(open_console(), kind, ref, project=project, version=version), False
     except CliError as error:
         from ravi_cli.commands.library import offline
 
-        if not (kind is SKILL and offline.stands_in_after(error) and (held := offline.find(ref, version))):
+        if not (kind is SKILL and offline.may_answer_after(error) and (held := offline.find(ref, version))):
             raise
         say(_FROM_CACHE)
         return held, True
@@ -88,6 +101,8 @@ def _show_items(items: list[Json], limit: int) -> None:
 
 
 def show_command(kind: Kind) -> click.Command:
+    """Make the `show` command for a kind."""
+
     @click.command(
         "show",
         cls=Command,
@@ -116,6 +131,7 @@ def show_item(
     file: str | None = None,
     raw: bool = False,
 ) -> None:
+    """Print an item's details and one of its files, or all of them for an agent definition."""
     found, stale = _get(kind, refs.parse(ref), project, version)
     path = (file or kind.main_file).removeprefix("./")
     if path not in found.files:

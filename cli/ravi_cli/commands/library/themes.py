@@ -6,7 +6,7 @@ import click
 
 from ravi_cli.actions.plans import execute_option, stop_at_plan
 from ravi_cli.caller import refuse_inside_an_agent
-from ravi_cli.commands.library.folders import checked, folder_argument, force_option, start_folder
+from ravi_cli.commands.library.folders import check_folder, folder_argument, force_option, write_starter_files
 from ravi_cli.console.client import Console, open_console
 from ravi_cli.console.replies import required
 from ravi_cli.errors import CliError, Json, without_none
@@ -22,27 +22,31 @@ from ravi_cli.terminal.output import one_line, say, show, show_result
 @force_option
 def init(folder: Path, force: bool) -> None:
     """Start a theme from the Console's own look."""
-    start_folder(THEME, folder, open_console().call("GET", f"{refs.API}/themes/default"), force=force)
+    write_starter_files(THEME, folder, open_console().call("GET", f"{refs.API}/themes/default"), force=force)
 
 
 @click.command(cls=Command, example="ravi themes check ./brand")
 @folder_argument
 def check(folder: Path) -> None:
     """Check a theme's tokens, logo and contrast."""
-    reply = checked(THEME, folder)
+    reply = check_folder(THEME, folder)
     pairs = len(required(reply, "contrast", dict)["checks"])
     show_result(reply, lambda _: show(f"The theme is valid. All {pairs} color pairs have enough contrast."))
 
 
-def _name(pointer: Json | None) -> str:
+def _theme_ref(pointer: Json | None) -> str:
     return str(pointer["ref"]) if pointer else "none"
 
 
-def _whose(plan: Json) -> str:
+def _describe_scope(plan: Json) -> str:
     return f"the project {plan['project']['slug']}" if plan["project"] else "the organization"
 
 
-def _choose(console: Console, project: str | None, ref: refs.Ref, *, execute: bool) -> Json:
+def _set_active_theme(console: Console, project: str | None, ref: refs.Ref, *, execute: bool) -> Json:
+    """Ask the Console to use a theme for a project or the organization.
+
+    Without `execute`, it only returns the plan.
+    """
     place = {"scope": "project", "project": project} if project else {"scope": refs.ORG}
     body = {**place, "ref": None if str(ref) == "none" else str(ref), "dryRun": not execute}
     try:
@@ -65,15 +69,22 @@ def use(ref: str, project: str | None, execute: bool) -> None:
         "Ask an admin to run `ravi themes use`.",
     )
     wanted, console = refs.parse(ref), open_console()
-    # Never the default project: where that was set, the command would not restyle the Console.
-    reply = _choose(console, project and lookup.current_project(console, project), wanted, execute=execute)
+    # Ignore the default project, or on a machine that has one this would never restyle the Console.
+    reply = _set_active_theme(
+        console, project and lookup.current_project(console, project), wanted, execute=execute
+    )
     plan = required(reply, "plan", dict)
     if not execute and not reply.get("unchanged"):
-        fields = {"For": _whose(plan), "Theme now": _name(plan["from"]), "New theme": _name(plan["to"])}
+        fields = {
+            "For": _describe_scope(plan),
+            "Theme now": _theme_ref(plan["from"]),
+            "New theme": _theme_ref(plan["to"]),
+        }
         stop_at_plan(plan, preview=lambda: show_fields(fields))
     when = "already" if reply.get("unchanged") else "now"
     show_result(
-        reply, lambda _: show(one_line(f"The theme of {_whose(plan)} is {when} {_name(plan['to'])}."))
+        reply,
+        lambda _: show(one_line(f"The theme of {_describe_scope(plan)} is {when} {_theme_ref(plan['to'])}.")),
     )
 
 
@@ -89,7 +100,7 @@ def active(project: str | None) -> None:
     used = reply.get("effective")
     fields = {
         "In use": f"{used['ref']}, version {used['version']}" if used else "the Console's own look",
-        "Organization": _name(reply.get("org")),
-        "Project": project and f"{_name(reply.get('project'))} (for {project})",
+        "Organization": _theme_ref(reply.get("org")),
+        "Project": project and f"{_theme_ref(reply.get('project'))} (for {project})",
     }
     show_result(reply, lambda _: show_fields(fields))

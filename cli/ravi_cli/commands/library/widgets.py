@@ -8,10 +8,10 @@ import click
 
 from ravi_cli.commands.library.folders import (
     cannot_write,
-    checked,
+    check_folder,
     folder_argument,
     force_option,
-    start_folder,
+    write_starter_files,
 )
 from ravi_cli.commands.library.reads import project_option
 from ravi_cli.console.client import open_console
@@ -38,19 +38,20 @@ def init(folder: Path, force: bool, slug: str | None, view: str | None, project:
     reply = open_console().call(
         "POST", f"{_API}/scaffold", body=without_none(slug=slug, view=view, project=project)
     )
-    start_folder(WIDGET, folder, reply, force=force)
+    write_starter_files(WIDGET, folder, reply, force=force)
 
 
 @click.command(cls=Command, example="ravi widgets check ./task-card")
 @folder_argument
 def check(folder: Path) -> None:
     """Check a widget's template, fields, examples and script."""
-    reply = checked(WIDGET, folder)
+    reply = check_folder(WIDGET, folder)
     variants = ", ".join(required(reply, "compiled", dict)["variants"])
     show_result(reply, lambda _: show(f"The widget is valid. Its variants: {variants}."))
 
 
-def _records(path: Path) -> Any:
+def _read_records(path: Path) -> Any:
+    """Read the JSON file of records that --data names."""
     try:
         with path.open("rb") as file:
             if len(raw := file.read(package.LARGEST_PACKAGE + 1)) > package.LARGEST_PACKAGE:
@@ -75,7 +76,11 @@ def preview(
     folder: Path, data: Path | None, theme: str | None, out: Path | None, project: str | None
 ) -> None:
     """Make a page that shows a widget. It runs no script and fetches nothing."""
-    files, records, console = package.listed(package.pack(folder)), data and _records(data), open_console()
+    files, records, console = (
+        package.to_api(package.pack(folder)),
+        data and _read_records(data),
+        open_console(),
+    )
     theme = theme and str(refs.parse(theme))
     body = without_none(
         files=files, data=records, theme=theme, project=lookup.current_project(console, project)

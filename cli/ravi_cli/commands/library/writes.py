@@ -14,7 +14,7 @@ from ravi_cli.errors import EXIT_HELD, CliError, Json, usage_error, without_none
 from ravi_cli.library import lookup, submissions
 from ravi_cli.library.kinds import SKILL, Kind
 from ravi_cli.library.refs import API
-from ravi_cli.library.submissions import Offer
+from ravi_cli.library.submissions import Submission
 from ravi_cli.library.working_copy import WorkingCopy, require_latest
 from ravi_cli.terminal.command import Command, Decorator, with_options
 from ravi_cli.terminal.output import say, show_result
@@ -28,7 +28,7 @@ base_option = click.option(
 )
 
 
-def _offer_options(kind: Kind) -> Decorator:
+def _submission_options(kind: Kind) -> Decorator:
     default = " The default is the current project." if kind.compiled else ""
     slug = "its name, else the folder's" if kind is SKILL else "the folder's name"
     external = click.option("--external", is_flag=True, help="Let it load in turns of other people too.")
@@ -45,34 +45,37 @@ def _offer_options(kind: Kind) -> Decorator:
 
 
 def publish_command(kind: Kind) -> click.Command:
+    """Make the `publish` command for a kind."""
+
     @click.command(
         cls=Command,
         example=f"ravi {kind.plural} publish ./{kind.example} --scope org --execute",
         help=f"Publish a folder as the next version of a {kind.name}.",
     )
-    @_offer_options(kind)
+    @_submission_options(kind)
     def publish(folder: Path, base: int | None, execute: bool, **options: Any) -> None:
         hint = f"Use `ravi {kind.plural} propose`."
         refuse_inside_an_agent("LIBRARY_AGENT_CANNOT_PUBLISH", "Agents only propose.", hint)
         console = open_console()
-        offer = submissions.from_folder(console, kind, folder, **options)
-        current = lookup.find(console, kind, offer.ref)
-        base = (copy := WorkingCopy(console, folder, offer, current)).base(base)
+        submission = submissions.from_folder(console, kind, folder, **options)
+        current = lookup.find(console, kind, submission.ref)
+        base = (copy := WorkingCopy(console, folder, submission, current)).base(base)
         if not execute:
-            plan = submissions.plan("publish", offer, current, base)
-            stop_at_plan(plan, preview=lambda: submissions.preview("publish", offer, current))
-        outcome = submissions.publish(console, offer, base)
+            plan = submissions.plan("publish", submission, current, base)
+            stop_at_plan(plan, preview=lambda: submissions.preview("publish", submission, current))
+        outcome = submissions.publish(console, submission, base)
         copy.remember(outcome["version"])
-        show_result(outcome, lambda _: submissions.show_published(outcome, offer, current))
+        show_result(outcome, lambda _: submissions.show_published(outcome, submission, current))
 
     return publish
 
 
-def _own_open_proposal(console: Console, offer: Offer, number: int) -> Json:
-    reply = console.call("GET", f"{offer.ref.path(offer.kind.plural)}/proposals/{number}")
+def _own_open_proposal(console: Console, submission: Submission, number: int) -> Json:
+    """Fetch proposal `number`, and raise unless it is the caller's own and still open."""
+    reply = console.call("GET", f"{submission.ref.path(submission.kind.plural)}/proposals/{number}")
     proposal: Json = required(reply, "proposal", dict)
     if not proposal["author"]["self"]:
-        message = f"Proposal {number} for {offer.ref} is someone else's."
+        message = f"Proposal {number} for {submission.ref} is someone else's."
         hint = "Leave out --update to make your own."
         raise CliError("LIBRARY_PROPOSAL_NOT_YOURS", message, hint, exit_code=EXIT_HELD)
     if (status := proposal["status"]) not in ("draft", "proposed"):
@@ -91,12 +94,14 @@ def _next_step(proposal: Json) -> str:
 
 
 def propose_command(kind: Kind) -> click.Command:
+    """Make the `propose` command for a kind."""
+
     @click.command(
         cls=Command,
         example=f"ravi {kind.plural} propose ./{kind.example} --scope org --note 'Shorter' --execute",
         help=f"Propose a folder as a {kind.name}'s next version, for review in the Console.",
     )
-    @_offer_options(kind)
+    @_submission_options(kind)
     @click.option("--draft", is_flag=True, help="Do not ask for a review yet.")
     @click.option("--update", type=click.IntRange(1), metavar="N", help="Replace your open proposal N.")
     @click.option("--rebase", is_flag=True, help="With --update: it now builds on the latest version.")
@@ -115,21 +120,21 @@ def propose_command(kind: Kind) -> click.Command:
         if rebase and not update:
             raise usage_error("--rebase goes with --update N.")
         console = open_console()
-        offer = submissions.from_folder(console, kind, folder, **options)
-        current = lookup.find(console, kind, offer.ref)
-        copy = WorkingCopy(console, folder, offer, current)
+        submission = submissions.from_folder(console, kind, folder, **options)
+        current = lookup.find(console, kind, submission.ref)
+        copy = WorkingCopy(console, folder, submission, current)
         # An update keeps its proposal's base, and --rebase says that the latest has been taken in.
-        base = require_latest(offer, current, base) if update else copy.base(base)
-        path, body = f"{API}/{kind.plural}/proposals", offer.body(base)
+        base = require_latest(submission, current, base) if update else copy.base(base)
+        path, body = f"{API}/{kind.plural}/proposals", submission.body(base)
         if update:
-            earlier = _own_open_proposal(console, offer, update)
-            path = f"{offer.ref.path(kind.plural)}/proposals/{update}/update"
-            body = offer.content() | ({"baseVersion": base} if rebase else {})
+            earlier = _own_open_proposal(console, submission, update)
+            path = f"{submission.ref.path(kind.plural)}/proposals/{update}/update"
+            body = submission.content() | ({"baseVersion": base} if rebase else {})
             base = base if rebase else earlier["baseVersion"]
         if not execute:
-            plan = submissions.plan("propose", offer, current, base) | {"draft": draft, "update": update}
+            plan = submissions.plan("propose", submission, current, base) | {"draft": draft, "update": update}
             action = f"update proposal {update} for" if update else "draft" if draft else "propose"
-            stop_at_plan(plan, preview=lambda: submissions.preview(action, offer, current))
+            stop_at_plan(plan, preview=lambda: submissions.preview(action, submission, current))
         agent = current_agent() if inside_an_agent() else None
         body |= without_none(submit=not draft, agent={"id": agent} if agent else None)
         proposal = submissions.propose(console, path, body, approval=approval, wait=wait)

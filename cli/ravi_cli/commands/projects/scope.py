@@ -53,7 +53,11 @@ def set_default(ref: str, url: str | None, everywhere: bool, **keys: str | None)
         raise unknown_project(projects, ref, "--project")
     previous = defaults_of(console).save(place, project)
     show_result(
-        {"success": True, "scope": _scope_of(console, place.level, place.key, project), "previous": previous},
+        {
+            "success": True,
+            "scope": _scope_json(console, place.level, place.key, project),
+            "previous": previous,
+        },
         lambda _: show(one_line(f"Saved {project_name(project)} as {place}.")),
     )
 
@@ -76,7 +80,7 @@ def show_scope(url: str | None) -> None:
     """Show the project in effect here, and what chose it."""
     console = open_console(url)
     level = resolve(console)
-    found = _scope_of(console, level.source, level.key, level.project)
+    found = _scope_json(console, level.source, level.key, level.project)
     show_result({"success": True, "scope": found}, lambda _: _show_scope(found))
 
 
@@ -90,13 +94,14 @@ def explain(ref: str | None, url: str | None) -> None:
     chosen = winner(candidates)
     explanation = {
         "success": True,
-        "scope": _scope_of(console, chosen.source, chosen.key, chosen.project),
+        "scope": _scope_json(console, chosen.source, chosen.key, chosen.project),
         "levels": [_level_json(level, wins=level is chosen) for level in candidates],
     }
     show_result(explanation, lambda _: _show_levels(candidates, chosen))
 
 
 def _chosen_place(everywhere: bool, keys: dict[str, str | None]) -> Place:
+    """Return the place that --global, --workspace, --agent or --session names. Exactly one must be given."""
     if settings.turn_token():
         raise usage_error("An agent's turn cannot change the defaults.", "Run this in your own terminal.")
     given = {level: key for level, key in keys.items() if key is not None}
@@ -108,7 +113,7 @@ def _chosen_place(everywhere: bool, keys: dict[str, str | None]) -> Place:
     if not key.strip():
         raise usage_error(f"The value of --{level} is empty.")
     if level == "workspace":
-        return Place(level, _folder("." if key == _CURRENT else key))
+        return Place(level, _real_path("." if key == _CURRENT else key))
     if key == _CURRENT:
         key = (current_agent() if level == "agent" else current_session()) or ""
     if not key:
@@ -117,14 +122,15 @@ def _chosen_place(everywhere: bool, keys: dict[str, str | None]) -> Place:
     return Place(level, key.strip().lower() if level == "agent" else key.strip())
 
 
-def _folder(text: str) -> str:
+def _real_path(text: str) -> str:
     try:
         return os.path.realpath(Path(text).expanduser())
     except (OSError, RuntimeError) as error:
         raise usage_error(f"Cannot find the folder {text}.", "Give its full path.") from error
 
 
-def _scope_of(console: Console, source: str, key: str | None, project: Json | None) -> Json:
+def _scope_json(console: Console, source: str, key: str | None, project: Json | None) -> Json:
+    """Return the `scope` object for --json: the project, and the level (`source`) that chose it."""
     return {
         "consoleUrl": console.url,
         "organization": organization_of(console),

@@ -1,1 +1,1 @@
-"""Which project a command works in. Other commands call `resolution.resolve`."""
+"""Decides which project a command works in. Commands call `resolution.resolve`."""

@@ -12,7 +12,10 @@ from ravi_cli.errors import CliError, Json
 
 
 class Place(NamedTuple):
-    """What a default is saved for. `key` is the session, agent or folder, and empty for `global`."""
+    """Where a default project applies.
+
+    `key` names the session, agent or folder, and is empty at the `global` level.
+    """
 
     level: str
     key: str = ""
@@ -25,12 +28,12 @@ GLOBAL = Place("global")
 
 
 def workspaces(folder: Path) -> list[Place]:
-    """The folder and those around it, the nearest first."""
+    """Return the places of a folder and of each of its parents, the nearest first."""
     return [Place("workspace", str(each)) for each in (folder, *folder.parents)]
 
 
 class SavedDefaults:
-    """Reads need no lock, because writes are atomic."""
+    """The default projects for one Console and organization. Reads need no lock, because writes are atomic."""
 
     def __init__(self, console_url: str, organization_id: str) -> None:
         self._owner = {"consoleUrl": console_url, "organizationId": organization_id}
@@ -53,7 +56,10 @@ class SavedDefaults:
         )
 
     def save(self, place: Place, project: Json, *, replace: bool = True) -> Json | None:
-        """Returns what was saved there before."""
+        """Save `project` as the default for `place`, and return the previous default.
+
+        With `replace=False`, an existing default stays.
+        """
         with self._changing() as saved:
             previous = saved.get(place)
             if replace or previous is None:
@@ -61,12 +67,13 @@ class SavedDefaults:
         return previous
 
     def clear(self, place: Place) -> Json | None:
-        """Returns what was saved there."""
+        """Remove the default for `place`, and return the project that it named."""
         with self._changing() as saved:
             return saved.pop(place, None)
 
     @contextmanager
     def _changing(self) -> Iterator[dict[Place, Json]]:
+        """Yield the saved defaults under the lock, and write them back if the block changed them."""
         with private_files.locked(self._root, "the default projects"):
             before = self.read()
             saved = dict(before)

@@ -1,4 +1,7 @@
-"""Chooses the project. The first level that names one decides, even if that project cannot be used."""
+"""Chooses a command's project from --project, the environment and the saved defaults, each of which is a level.
+
+The first level that names a project decides, even if that project cannot be used.
+"""
 
 import os
 import shlex
@@ -15,7 +18,7 @@ from ravi_cli.errors import CliError, Json
 
 @dataclass(frozen=True)
 class Level:
-    """What one level says. A `ref` leads to a `project` or to a `problem`."""
+    """One source of the project. If it names one (`ref`), it has either the `project` or the `problem` with it."""
 
     source: str
     key: str | None = None  # The session, agent or folder that was looked up.
@@ -25,7 +28,10 @@ class Level:
 
 
 def resolve(console: Console, flag: str | None = None) -> Level:
-    """The deciding level, given the value of --project. Its project is None if nothing names one."""
+    """Return the level that chooses the project, or raise that level's problem. `flag` is the value of --project.
+
+    The level's `project` is None if no level names one.
+    """
     level = winner(levels(console, flag))
     if level.problem:
         raise level.problem
@@ -33,13 +39,14 @@ def resolve(console: Console, flag: str | None = None) -> Level:
 
 
 def winner(candidates: list[Level]) -> Level:
+    """Return the first level that names a project, or an empty level."""
     return next((level for level in candidates if level.ref), Level("none"))
 
 
 def levels(console: Console, flag: str | None = None) -> list[Level]:
-    """Every level, strongest first."""
+    """Return every level with the project that it names, strongest first."""
     projects = visible_projects(console)
-    # An agent's turn has no business in the operator's folder.
+    # An agent's turn must not read the operator's files.
     saved = defaults_of(console).read() if isinstance(console, LoggedInConsole) else {}
 
     def named(source: str, ref: str | None) -> Level:
@@ -74,6 +81,7 @@ def levels(console: Console, flag: str | None = None) -> list[Level]:
 
 
 def organization_of(console: Console) -> Json:
+    """Return the caller's organization: from the stored login if it has one, else by asking the Console."""
     stored = console.login.get("organization") if isinstance(console, LoggedInConsole) else None
     organization: Json = (
         stored
@@ -88,6 +96,7 @@ def defaults_of(console: Console) -> SavedDefaults:
 
 
 def no_longer_visible(place: Place, project: Json) -> CliError:
+    """Return the error for a saved default whose project the person can no longer see."""
     option = shlex.join(filter(None, (f"--{place.level}", place.key)))
     return CliError(
         "PROJECT_NOT_VISIBLE",
@@ -98,6 +107,7 @@ def no_longer_visible(place: Place, project: Json) -> CliError:
 
 
 def _nearest_workspace(saved: dict[Place, Json]) -> Place:
+    """Return the nearest folder, from the current one up, that has a saved default; else the current one."""
     try:
         here = Path.cwd()
     except OSError:  # The folder was deleted under the shell.
