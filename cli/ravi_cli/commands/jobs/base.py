@@ -25,9 +25,8 @@ def post_change(
 ) -> Json:
     """POST a change to a job, waiting for approval if that is needed."""
     console = open_console()
-    if (
-        not inside_a_turn()
-    ):  # Reported later, the deletion of an agent with the same id would delete this job.
+    if not inside_a_turn():
+        # Reported later, the deletion of an earlier agent with the same id would delete this job too.
         Login.active().report_deletions()
     return post_with_approval(console, path, body, approval_id=approval, wait=wait)
 
