@@ -75,9 +75,8 @@ class LoginStore:
     def installation_id_for(self, console_url: str) -> str | None:
         """Return the id that this machine has at that Console, if any stored login knows it."""
         for user_id in self.user_ids():
-            with suppress(
-                CliError
-            ):  # Skip a damaged login: `ravi login` calls this, and is how one is replaced.
+            # Skip a damaged login: `ravi login` calls this, and is how one is replaced.
+            with suppress(CliError):
                 if (login := self.load(user_id)) and login["consoleUrl"] == console_url:
                     return str(login["installationId"])
         return None
