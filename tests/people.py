@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import requests
+from django.db import transaction
 
-from organizations.members import add_member
+from organizations.models import Organization, User
 from ravi_console import sweeps
+from tests.factories import PASSWORD, AuditEventFactory, MembershipFactory, UserFactory
 
-PASSWORD = "correct horse battery"
 ALWAYS = {"gmail.message.send": "always_allow", "gmail.message.reply": "always_allow"}
 ALWAYS |= {"gmail.draft.create": "always_allow", "gmail.draft.reply": "always_allow"}
 
@@ -28,17 +29,16 @@ class Console:
     def __init__(self, url, google):
         self.url, self.google = url, google
 
+    @transaction.atomic
     def member(self, email, *, org="acme", role="developer"):
-        name = email.split("@")[0].title()
-        membership = add_member(
-            email=email,
-            password=PASSWORD,
-            slug=org,
+        """Add a person to an organization, creating either if it is new. The first organization runs the Console."""
+        membership = MembershipFactory(
+            user=User.objects.filter(email=email).first() or UserFactory(email=email),
+            organization__slug=org,
+            organization__runs_console=not Organization.objects.exists(),
             role=role,
-            actor="A test",
-            name=name,
-            organization_name=org.title(),
         )
+        AuditEventFactory(member=membership, member_added=True)
         return Person(self, membership)
 
     def sweep(self):

@@ -2,10 +2,11 @@
 
 from connectors.tools.registry import TOOLS
 from tests.console import deciding_url_rows, logs_url_rows, notifications_url_rows, passkeys_url_rows
+from tests.factories import PASSWORD
 from tests.library import pages_url_rows, themes_url_rows, widgets_url_rows
 from tests.library.wire import body as library_body
 from tests.machines import url_rows as machines
-from tests.people import MAIL, PASSWORD
+from tests.people import MAIL
 from tests.url_rules import (
     ACME,
     ACME_ADMINS,

@@ -12,8 +12,9 @@ from benchmarks.ways import NEWEST_MCP, mcp_request
 from tests.channels.slack_server import SlackServer
 from tests.channels.whatsapp_server import WhatsAppServer
 from tests.chats import ChatTurn
+from tests.factories import PASSWORD
 from tests.machines.fleet import make_code
-from tests.people import PASSWORD, Answer
+from tests.people import Answer
 
 NOT_TIMED = dict.fromkeys(
     ["ravi daemon run", *(f"ravi-console {name}" for name in ("demo", "serve", "worker", "beat"))],

@@ -7,12 +7,11 @@ from typing import Any
 
 from agents_directory.machines.models import DeviceCode
 from approvals.models import Approval
-from approvals.notifications.models import Device
 from benchmarks.everything.organization import Organization
 from organizations import invitations
 from organizations.models import Invitation, Membership
 from organizations.sign_in import keys, resets
-from tests.people import PASSWORD
+from tests.factories import PASSWORD, DeviceFactory
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,7 @@ def _second_owner(acme: Organization) -> None:
 
 
 def _device(acme: Organization) -> dict[str, str]:
-    return {
-        "device_id": Device.objects.create(membership=acme.mia.membership, endpoint_hash="new", sealed=b"").pk
-    }
+    return {"device_id": DeviceFactory.create(membership=acme.mia.membership).pk}
 
 
 def _invitation(acme: Organization) -> dict[str, str]:

@@ -13,7 +13,6 @@ from connectors.access.layers import Layers
 from connectors.models import AgentRules, Connection, Limits
 from connectors.tools.gmail_reads import LIST_LABELS
 from connectors.tools.registry import TOOLS
-from organizations.models import Organization
 from tests.assistants import Assistant
 from tests.connectors.later_release import (
     NEW_READ,
@@ -21,6 +20,7 @@ from tests.connectors.later_release import (
     NEW_WRITING_FAMILY,
     outcome,
 )
+from tests.factories import AgentRulesFactory, ConnectionFactory, LimitsFactory, insert
 
 ALLOW, ASK, BLOCK = LEVELS = "always_allow", "needs_approval", "blocked"
 MAIL_READS = ["gmail.label.list", "gmail.message.list", "gmail.message.read", "gmail.thread.read"]
@@ -47,13 +47,13 @@ def old_rows():
 def test_every_tool_keeps_its_setting_and_a_new_one_takes_the_strictest(mia, upgrade):
     mia.agent().search()
     agent, cases = Agent.objects.get(), []
-    for number, (old, shared) in enumerate(product(old_rows(), [False, True])):
-        organization = Organization(slug=f"org-{number}")
-        account = Connection(membership=mia.membership, account_id=number, is_shared=shared, tools=old)
-        rules = AgentRules(connection=account, agent=agent, tools=old)
-        cases.append((old, organization, Limits(organization=organization, ceilings=old), account, rules))
+    for old, shared in product(old_rows(), [False, True]):
+        limits = LimitsFactory.build(ceilings=old)
+        account = ConnectionFactory.build(membership=mia.membership, is_shared=shared, tools=old)
+        rules = AgentRulesFactory.build(connection=account, agent=agent, tools=old)
+        cases.append((old, limits.organization, limits, account, rules))
     for column in list(zip(*cases, strict=True))[1:]:
-        type(column[0]).objects.bulk_create(column)
+        insert(column)
     migrate()
     upgrade()
     limits, accounts = Limits.objects.in_bulk(), Connection.objects.in_bulk()

@@ -1,6 +1,6 @@
 """Who gets what from the notifications page."""
 
-from approvals.notifications.models import Device
+from tests.factories import DeviceFactory
 from tests.url_rules import ACME, HOLDER, OK, SIGNED_IN, Route, everyone, page
 
 _IN_ACME = {"organization": "{organization}"}
@@ -16,4 +16,4 @@ ROUTES = {
 
 
 def things(mia, console):
-    return {"device_id": Device.objects.create(membership=mia.membership, name="A phone", sealed=b"").pk}
+    return {"device_id": DeviceFactory(membership=mia.membership).pk}

@@ -7,7 +7,6 @@ from django.core import serializers
 
 from agents_directory.turns.models import ReadTrace
 from agents_directory.work.kinds import KINDS
-from agents_directory.work.models import Work
 from approvals import caps
 from approvals.errors import DeniedWithNote
 from approvals.models import Approval
@@ -18,6 +17,7 @@ from organizations import models as organizations
 from ravi_cli.runtime.daemon import waking
 from ravi_cli.runtime.daemon.request import Request
 from tests.clock import later
+from tests.factories import WorkFactory
 from tests.people import MAIL, hidden_field, text_of
 
 NOTE = "Shorter, and leave out {the} <figures>"
@@ -107,7 +107,9 @@ def test_what_was_read_and_answered_is_fetched_live(mia, console):
 def test_a_note_reaches_the_agent_and_is_erased(mia, agent, console, monkeypatch):
     asked = agent.send()
     assert f"Your note {NOTE}" in text_of(deny(mia, asked, NOTE + "\r\n\x1b"))
-    woken = KINDS["approval"].start(Work(subject=asked.approval_id, machine=mia.membership.machines.get()))
+    woken = KINDS["approval"].start(
+        WorkFactory.build(subject=asked.approval_id, machine=mia.membership.machines.get())
+    )
     monkeypatch.setattr(waking.turns, "past_request", lambda key: Request("desk", "main", "Write to Ana"))
     assert NOTE in waking.request_for(woken).text
     denied = agent.send()

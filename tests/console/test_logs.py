@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from organizations.logs import chart, dates, exports, reading, retention
 from organizations.models import AuditEvent, Event
+from tests.factories import AuditEventFactory, insert
 from tests.people import text_of
 
 
@@ -25,10 +26,7 @@ def ada(console):
 
 def log(person, *subjects, event=Event.TOOL_RAN, days_ago=0):
     member, at = person.membership, timezone.now() - timedelta(days_ago)
-    AuditEvent.objects.bulk_create(
-        AuditEvent(organization=member.organization, member=member, event=event, subject=subject, at=at)
-        for subject in subjects
-    )
+    insert(AuditEventFactory.build(member=member, event=event, subject=each, at=at) for each in subjects)
 
 
 def exported(person, page, **filters):

@@ -22,6 +22,7 @@ from approvals.notifications.models import Announcement, Device, EmailChoice
 from organizations.models import Membership
 from ravi_console import leavers, sweeps
 from ravi_console.core.crypto import b64decode, b64encode
+from tests.factories import EmailChoiceFactory
 from tests.people import Http, at_once, text_of
 
 PRIVATE = {"to": ["aubergine@partner.example"], "subject": "aubergine", "body": "aubergine"}
@@ -198,7 +199,7 @@ def test_subscriptions_are_checked_capped_and_ended(console, service, settings, 
     phone.subscribe(ada)
     devices.remove_all(ada.membership.user, reason="The password was reset")
     phone_of(ben, service)
-    EmailChoice.objects.create(membership=ben.membership)
+    EmailChoiceFactory(membership=ben.membership)
     Membership.objects.filter(pk=ben.membership.pk).update(ended_at=timezone.now(), needs_clearing=True)
     leavers.clear()
     assert not Device.objects.exists() and not EmailChoice.objects.exists() and not service.paths

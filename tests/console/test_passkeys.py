@@ -20,8 +20,9 @@ from organizations.models import Organization
 from ravi_console.passkey_routes import ASKS, NEVER_ASKS
 from tests.assistants import Assistant
 from tests.clock import later
+from tests.factories import PASSWORD
 from tests.journeys.pages import chromium, follow, new_page, passkey_page, press, shows, with_password  # noqa: F401
-from tests.people import PASSWORD, Browser, hidden_field, text_of
+from tests.people import Browser, hidden_field, text_of
 from tests.sign_in.steps import add_app
 from tests.tabs import Tab
 from tests.url_table import ROUTES

@@ -16,6 +16,7 @@ from organizations.logs import retention
 from ravi_console import sweeps
 from tests.clock import later
 from tests.crons.jobs import add_job, finish, shown, start_runs
+from tests.factories import InstallCodeFactory, UserSessionFactory
 from tests.people import ALWAYS
 
 
@@ -93,15 +94,8 @@ def test_finished_runs_expired_codes_and_ended_sign_ins_go_too(mia):
     finished, running = start_runs(mia.machine)
     finish(mia.machine, finished)
     for name, days in (("expired", 0), ("usable", 40)):
-        InstallCode.objects.create(
-            name=name,
-            code_hash=name,
-            operator=mia.membership,
-            made_by=mia.membership,
-            most_uses=1,
-            expires_at=timezone.now() + timedelta(days),
-        )
-    UserSession.objects.create(user=mia.membership.user, session_key="ended", ip="127.0.0.1")
+        InstallCodeFactory(name=name, operator=mia.membership, expires_at=timezone.now() + timedelta(days))
+    UserSessionFactory(user=mia.membership.user)
     with later(days=31):
         sweeps.run(group="retention")
     assert Run.objects.get().pk == running["work"] and InstallCode.objects.get().name == "usable"

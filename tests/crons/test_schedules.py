@@ -15,6 +15,7 @@ from crons import runs
 from crons.models import Job
 from crons.schedules import Schedule
 from tests.crons.jobs import add_job, finish, post_job, shown, start_runs
+from tests.factories import JobFactory, copy_of, insert
 from tests.people import at_once
 
 
@@ -132,11 +133,8 @@ def test_a_heartbeat_keeps_to_its_hours_unless_it_is_triggered(console, mia, clo
 
 def test_two_schedulers_fire_each_of_ten_thousand_jobs_once(mia):
     first = Job.objects.get(pk=add_job(mia.machine)["id"])
-    same = {"machine": first.machine, "agent": first.agent, "name": "Many", "owner": "operator", "text": "Hi"}
-    due = datetime.now(UTC) - timedelta(seconds=1)
-    Job.objects.bulk_create(
-        Job(pk=f"{n:08x}", cron="0 0 1 1 *", next_run_at=due, **same) for n in range(10_000)
-    )
+    due = JobFactory.build(agent=first.agent, due=True)
+    insert(copy_of(due, pk=f"{n:08x}") for n in range(10_000))
 
     def scheduler():
         try:

@@ -13,10 +13,11 @@ from psycopg.rows import namedtuple_row
 
 from demo.google import PracticeGoogle
 from tests import services
+from tests.factories import PASSWORD
 from tests.fleet.mailboxes import Mailbox
 from tests.fleet.processes import Process, eventually
 from tests.install import running
-from tests.people import PASSWORD, Http, Person
+from tests.people import Http, Person
 
 _LEDGER = "SELECT id, state, approval_id, connection_id, created_at FROM connectors_send ORDER BY created_at"
 

@@ -8,11 +8,11 @@ from collections import Counter
 import pytest
 
 from connectors.mail.compose import MARKER_HEADER
+from tests.factories import PASSWORD
 from tests.fleet import installs
 from tests.fleet.errands import LOST, PLANTED, UNKNOWN
 from tests.fleet.leaks import leaks
 from tests.fleet.storm import SEND_FAULTS, Storm
-from tests.people import PASSWORD
 
 pytestmark = pytest.mark.fleet
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.people import PASSWORD
+from tests.factories import PASSWORD
 
 PHONE, DESKTOP, HEIGHT = 360, 1280, 740
 expect.set_options(timeout=20_000)

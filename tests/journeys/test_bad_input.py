@@ -35,8 +35,9 @@ from tests.assistants import LEGACY, MODERN, Assistant
 from tests.awkward import MISREAD, NUMBERS, TEXTS, WRONG_TYPES, encoded, sample, shortened, spoiled
 from tests.console.test_notifications import Phone, service  # noqa: F401
 from tests.console.test_passkeys import ADD, Passkey, fields_of
+from tests.factories import PASSWORD
 from tests.journeys.forms import forms_in
-from tests.people import MAIL, PASSWORD, Browser
+from tests.people import MAIL, Browser
 from tests.sign_in.conftest import outbox, provider  # noqa: F401
 from tests.sign_in.steps import add_app, ask_for_reset, link_in
 from tests.test_url_map import undone

@@ -1,8 +1,8 @@
 """Linking, consent, sharing and joining in Chromium, at a phone's width."""
 
 from tests.chats import ChatTurn, ask_to_link, link, set_mode
+from tests.factories import PASSWORD
 from tests.journeys.pages import follow, press, shows
-from tests.people import PASSWORD
 
 
 def test_linking_a_chat(sign_in, mia):

@@ -7,9 +7,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from demo.google import PracticeGoogle
+from tests.factories import PASSWORD
 from tests.install import running
 from tests.journeys.terminal import eventually
-from tests.people import PASSWORD, Browser, Http, hidden_field, text_of
+from tests.people import Browser, Http, hidden_field, text_of
 
 MIA, BEN = "mia@acme.example", "ben@acme.example"
 SEND = ("gmail", "send", "--to", "ana@partner.example", "--subject")

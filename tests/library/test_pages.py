@@ -8,11 +8,10 @@ import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
-from agents_directory.agents.models import Agent
-from library.models import Item, Pin
+from library.models import Item
 from library.pages import diff, files, markdown
+from tests.factories import AgentFactory, ItemFactory, PinFactory, insert
 from tests.journeys.pages import chromium, follow, new_page, press, shows, sign_in  # noqa: F401
 from tests.library.wire import API, body, propose, publish
 from tests.people import hidden_field, text_of
@@ -138,9 +137,8 @@ def test_history_revert_archive_and_pins(ada, ben):
     assert "version 3" in ben.browser.read("/library?q=tone&show=archived")
     assert act(ada, "restore", ITEM).ok and "version 3" in ben.browser.read("/library?q=tone")
     for person, name in ((ada, "unlisted"), (ben, "bens-own")):
-        place = {"machine": person.membership.machines.get()}
-        agent = Agent.objects.create(membership=person.membership, local_id=name, **place)
-        Pin.objects.create(item=Item.objects.get(), agent=agent, pinned_by=ada.membership, **place)
+        agent = AgentFactory(machine=person.membership.machines.get(), local_id=name)
+        PinFactory(item=Item.objects.get(), agent=agent, pinned_by=ada.membership)
     for person, seen in ((ada, ["bens-own", "unlisted"]), (ben, ["bens-own"])):
         assert re.findall("bens-own|unlisted", person.browser.read(ITEM)) == seen
 
@@ -148,12 +146,9 @@ def test_history_revert_archive_and_pins(ada, ben):
 def test_the_list_takes_a_fixed_number_of_queries(ada, ben):
     client, counts = Client(), []
     client.force_login(ben.membership.user)
-    place = {"organization": ben.membership.organization, "scope": "org", "kind": "skill"}
     for batch in ("a", "b", "c"):
         assert propose(ben.machine, batch).ok
-        Item.objects.bulk_create(
-            Item(**place, slug=f"{batch}{n}", number=1, published_at=timezone.now()) for n in range(20)
-        )
+        insert(ItemFactory.build_batch(20, organization=ben.membership.organization))
         with CaptureQueriesContext(connection) as queries:
             assert client.get("/library").status_code == 200
         counts.append(len(queries))

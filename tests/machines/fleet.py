@@ -2,11 +2,16 @@
 
 import secrets
 
+from agents_directory.machines import models
 from tests.people import Machine, hidden_field
 
 
 def id_of(machine):
     return machine.login["installation"]["id"]
+
+
+def row_of(machine):
+    return models.Machine.objects.get(pk=id_of(machine))
 
 
 def code_of(reply):

@@ -4,29 +4,16 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from agents_directory.agents.models import Agent, Listing
 from agents_directory.machines.models import Machine
-from agents_directory.requests.models import AgentRequest
 from tests.crons.jobs import add_job
+from tests.factories import AgentFactory, AgentRequestFactory, ListingFactory, MachineFactory, insert
+from tests.machines.fleet import row_of
 from tests.people import text_of
 
 
-def row_of(machine):
-    return Machine.objects.get(pk=machine.login["installation"]["id"])
-
-
 def list_agents(machines, names):
-    agents = [Agent(machine=m, membership=m.membership, local_id=name) for m in machines for name in names]
-    Listing.objects.bulk_create(
-        Listing(
-            agent=agent,
-            machine=agent.machine,
-            organization_id=agent.membership.organization_id,
-            local_id=agent.local_id,
-            target=f"{agent.machine.name}/{agent.local_id}",
-        )
-        for agent in Agent.objects.bulk_create(agents)
-    )
+    agents = insert(AgentFactory.build(machine=each, local_id=name) for each in machines for name in names)
+    insert(ListingFactory.build(agent=agent) for agent in agents)
 
 
 def bring_online(machine):
@@ -35,11 +22,16 @@ def bring_online(machine):
 
 
 def fail_request(machine, agent, *, ago=timedelta()):
-    request = AgentRequest(sender=machine, target=machine, target_agent=agent, status="failed")
-    request.asker = request.operator = machine.membership
-    request.answered_at = request.expires_at = timezone.now() - ago
-    request.sealed, request.failure = request.seal("aubergine"), "aubergine"
-    request.save()
+    AgentRequestFactory(
+        failed=True,
+        sender=machine,
+        target=machine,
+        target_agent=agent,
+        message="aubergine",
+        failure="aubergine",
+        answered_at=(ended := timezone.now() - ago),
+        expires_at=ended,
+    )
 
 
 @pytest.fixture
@@ -86,7 +78,7 @@ def test_health_filter_and_search(ada):
 def test_no_page_shows_a_request_an_unlisted_agent_or_a_cron_job(ada):
     machine = row_of(ada.machine)
     add_job(ada.machine, name="aubergine", message="aubergine")
-    Agent.objects.create(machine=machine, membership=ada.membership, local_id="aubergine")
+    AgentFactory(machine=machine, local_id="aubergine")
     list_agents([machine], ["finance"])
     fail_request(machine, "finance")
     fail_request(machine, "aubergine")
@@ -99,8 +91,7 @@ def test_no_page_shows_a_request_an_unlisted_agent_or_a_cron_job(ada):
 
 @pytest.mark.parametrize("count", [1, 120])
 def test_the_number_of_queries_is_fixed(ada, count, django_assert_num_queries):
-    machines = [Machine(membership=ada.membership, key_hash=str(n), name=f"m{n}") for n in range(count)]
-    list_agents(Machine.objects.bulk_create(machines), ["a", "b"])
+    list_agents(insert(MachineFactory.build_batch(count, membership=ada.membership)), ["a", "b"])
     client = Client(headers={"Cookie": "; ".join(f"{k}={v}" for k, v in ada.browser.cookies.items())})
     with django_assert_num_queries(8):
         assert client.get("/machines?q=m").status_code == 200

@@ -3,7 +3,6 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from agents_directory.chats.models import ChatLink
 from agents_directory.requests.models import AgentRequest
 from agents_directory.work.models import Work
 from approvals.models import Approval
@@ -12,7 +11,8 @@ from crons.models import Job
 from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
 from tests.clock import later
 from tests.crons.jobs import add_job
-from tests.machines.fleet import act, code_of, id_of, install, make_code, require_approval, standing
+from tests.factories import AgentRequestFactory, ChatLinkFactory, WorkFactory
+from tests.machines.fleet import act, code_of, id_of, install, make_code, require_approval, row_of, standing
 from tests.people import Machine
 
 KEY = "k" * 43
@@ -85,14 +85,8 @@ def test_nothing_of_a_removed_machine_stays_usable(mia, ben):
     ben.machine.post(
         "/api/tools/gmail.message.send", json={"to": ["a@x.example"], "subject": "s", "body": "b"}
     )
-    Work.objects.create(
-        machine_id=id_of(ben.machine), kind="cron", subject=job["id"], until="2099-01-01T00:00Z"
-    )
-    request = AgentRequest(
-        sender_id=id_of(mia.machine), target_id=id_of(ben.machine), expires_at="2099-01-01T00:00Z"
-    )
-    request.asker, request.operator, request.sealed = mia.membership, ben.membership, request.seal("Hello")
-    request.save()
+    WorkFactory(machine=row_of(ben.machine), kind="cron", subject=job["id"])
+    AgentRequestFactory(sender=row_of(mia.machine), target=row_of(ben.machine))
     assert (
         all(mia.browser.get(url).ok for url in links)
         and Approval.objects.filter(state="pending").count() == 2
@@ -127,9 +121,7 @@ def test_a_chat_link_costs_only_its_deletion_and_its_audit_row(mia, ben):
     client = Client(headers={"Cookie": "; ".join(f"{k}={v}" for k, v in mia.browser.cookies.items())})
 
     def queries(machine, links):
-        ChatLink.objects.bulk_create(
-            ChatLink(machine_id=id_of(machine), contact_id=n, membership=mia.membership) for n in range(links)
-        )
+        ChatLinkFactory.create_batch(links, machine=row_of(machine), membership=mia.membership)
         with CaptureQueriesContext(connection) as seen:
             assert client.post(f"/machines/{id_of(machine)}/remove").status_code == 302
         return sum("SAVEPOINT" not in query["sql"] for query in seen)

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from demo.google import PracticeGoogle
+from tests.factories import PASSWORD
 from tests.operations.installs import Install
-from tests.people import PASSWORD, Agent, Console, Machine, Person
+from tests.people import Agent, Console, Machine, Person
 from tests.requests.wire import asked, report
 
 EMAIL = "mia@acme.example"

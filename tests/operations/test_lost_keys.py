@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests import services
-from tests.people import PASSWORD
+from tests.factories import PASSWORD
 
 ADD_BO = ("adduser", "bo@acme.example", "--org", "acme", "--role", "viewer")
 

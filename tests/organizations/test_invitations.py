@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from organizations import pasted_addresses
 from ravi_console.core.errors import Conflict
 from tests.clock import later
-from tests.people import PASSWORD, Browser, text_of
+from tests.factories import PASSWORD
+from tests.people import Browser, text_of
 
 
 @pytest.fixture

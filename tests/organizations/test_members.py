@@ -4,8 +4,9 @@ import pytest
 
 from connectors.models import Credential
 from organizations import joining
-from organizations.models import JoinRule, Membership
+from organizations.models import Membership
 from tests.assistants import Assistant
+from tests.factories import JoinRuleFactory
 from tests.people import at_once, hidden_field
 
 
@@ -136,7 +137,7 @@ def test_a_person_ends_one_of_their_machine_logins(mia):
 
 
 def test_a_domain_admits_through_its_provider_only_and_never_the_removed(console, mia):
-    JoinRule.objects.create(
+    JoinRuleFactory(
         organization=mia.membership.organization, domain="acme.example", provider="okta", role="viewer"
     )
     person = console.member("cy@acme.example", org="globex")

@@ -6,6 +6,7 @@ import pytest
 
 from connectors.models import AgentMode, Connection, Consent, Limits, Share
 from tests.chats import ChatTurn, link, set_mode
+from tests.factories import ConsentFactory
 from tests.people import Answer, context_header
 
 OWN, ASK, SHR = "own", "asker's", "shared"
@@ -191,7 +192,8 @@ def test_tightening_any_one_setting_never_allows_what_was_refused(mia, stage, su
         Share.objects.update(private_chats=chosen["dm"], groups=chosen["groups"])
         AgentMode.objects.update(google=mode)
         Consent.objects.all().delete()
-        Consent.objects.bulk_create([consent_row] if chosen["consent"] else [])
+        if chosen["consent"]:
+            ConsentFactory(agent=consent_row.agent, connection=consent_row.connection)
 
     def openness(chosen, mode, facts, tool, shared):
         apply(chosen, mode)

@@ -15,6 +15,7 @@ from ravi_console.core.crypto import digest
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, set_mode
 from tests.clock import later
+from tests.factories import ReadMarkFactory
 from tests.people import ALWAYS, Answer
 
 MAIL, NO_RECORD = "Mail was read first", "no record of what was read"
@@ -141,7 +142,7 @@ def test_an_agent_that_is_older_than_the_audit_log_may_have_read(mia):
 def test_a_mark_that_was_live_at_the_upgrade_stays(mia):
     turn(mia, "other")
     scope = digest("session", Agent.objects.get().pk, "main", "1")
-    ReadMark.objects.create(key=scope, source="unrecorded", until=timezone.now() + reads.SHORT_MEMORY)
+    ReadMarkFactory(key=scope, scope="", source="unrecorded", until=timezone.now() + reads.SHORT_MEMORY)
     import_module("agents_directory.migrations.0003_earlier_reads").keep_marks(apps, None)
     turn(mia).close()
     with later(hours=2):

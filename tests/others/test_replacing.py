@@ -1,15 +1,14 @@
 """Giving an agent one account never ends its use of another unless someone has agreed to that."""
 
 import re
-from datetime import timedelta
 
 import pytest
 from django.urls import reverse
-from django.utils import timezone
 
 from approvals.notifications import lanes
-from connectors.models import Consent, ConsentRequest
+from connectors.models import Consent
 from tests.chats import ChatTurn, SharedAccount, set_mode
+from tests.factories import ConsentRequestFactory
 from tests.people import text_of
 
 
@@ -82,11 +81,7 @@ def test_a_second_consent_does_not_replace_the_first(google, consented):
     consented.connect("bo@home.example")
     [home] = [one["id"] for one in consented.connections() if one["id"] != consented.connection_id]
     # A call that was under way when the first consent was given leaves a link like this behind.
-    link = ConsentRequest.objects.create(
-        agent=Consent.objects.get().agent,
-        membership=consented.membership,
-        expires_at=timezone.now() + timedelta(hours=1),
-    )
+    link = ConsentRequestFactory(agent=Consent.objects.get().agent, membership=consented.membership)
     refused = consented.browser.submit(
         reverse("consent", args=[link.pk]), {"decision": "approve", "connection": home}
     )

@@ -3,8 +3,9 @@
 import pytest
 
 from agents_directory.work.kinds import KINDS
-from agents_directory.work.models import Work
 from tests.chats import ChatTurn
+from tests.factories import WorkFactory
+from tests.machines.fleet import row_of
 from tests.people import Answer
 from tests.requests.wire import API, ask, asked, report, state, targets
 
@@ -65,7 +66,7 @@ def test_nothing_that_an_unmarked_turn_is_given_holds_free_text(ana, hostile):
         *(turn.get(f"{API}/directory?{query}").json() for query in ("q=invoice", "q=billing&idsOnly=true")),
         turn.get(f"{API}/requests").json(),
         state(turn, request_id),
-        KINDS["reply"].start(Work(subject=request_id, machine_id=ana.machine.login["installation"]["id"])),
+        KINDS["reply"].start(WorkFactory.build(subject=request_id, machine=row_of(ana.machine))),
         turn.post(f"{API}/requests/{request_id}/cancel").json(),
         ask(turn, hostile).json(),
     ]

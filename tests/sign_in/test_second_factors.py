@@ -4,7 +4,8 @@ from allauth.mfa.models import Authenticator
 
 from organizations.models import Organization
 from tests.clock import later
-from tests.people import PASSWORD, Browser, text_of
+from tests.factories import PASSWORD
+from tests.people import Browser, text_of
 from tests.sign_in.steps import TWICE, add_app, audited, code_from, enter_code, is_signed_in
 
 

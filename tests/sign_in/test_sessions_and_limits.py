@@ -2,7 +2,8 @@ import re
 
 from allauth.account.signals import user_logged_in
 
-from tests.people import PASSWORD, Browser
+from tests.factories import PASSWORD
+from tests.people import Browser
 from tests.sign_in.steps import ask_for_reset, is_signed_in
 
 
