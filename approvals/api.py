@@ -7,8 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.turns.api import MachineEndpoint
+from approvals.console_changes import ApiCall
 from approvals.errors import ApprovalInvalid
-from approvals.lasting_changes import Asked
 from approvals.models import Approval, State
 from ravi_console.core.api import Schema, json_body, replies
 from ravi_console.core.urls import ID_PATTERN
@@ -20,7 +20,7 @@ def checked_approval_id(text: str) -> str:
     return text
 
 
-class ChangingEndpoint(MachineEndpoint):
+class ApprovableEndpoint(MachineEndpoint):
     """One whose action may need approval."""
 
     @property
@@ -28,8 +28,8 @@ class ChangingEndpoint(MachineEndpoint):
         return checked_approval_id(self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
 
     @property
-    def asked(self) -> Asked:
-        return Asked(self.turn, quote(self.request.path), json_body(self.request), self.approval_id)
+    def api_call(self) -> ApiCall:
+        return ApiCall(self.turn, quote(self.request.path), json_body(self.request), self.approval_id)
 
 
 class ApprovalStatus(Schema):

@@ -9,10 +9,11 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from agents_directory.machines.models import Machine
 from agents_directory.turns import notices, reads
-from agents_directory.turns.kinds import Source
+from agents_directory.turns.kinds import Source, Speaker
 from agents_directory.turns.turn import Turn
-from approvals import caps, waking
+from approvals import follow_ups, limits
 from approvals.errors import (
     ApprovalDenied,
     ApprovalInvalid,
@@ -91,7 +92,7 @@ def _ask(request: Request) -> ConsoleError:
         asker_key=request.turn.asker,
         agent_id=request.turn.agent.pk if request.turn.agent else "",
         source_id=request.turn.source_id,
-        for_guest=caps.is_guest(request.turn, request.holder),
+        for_guest=limits.is_guest(request.turn, request.holder),
         is_draft=request.is_draft,
         reason=request.reason,
         explanations=request.explanations,
@@ -99,7 +100,7 @@ def _ask(request: Request) -> ConsoleError:
         turn_keys=[request.turn.key] if request.turn.key else [],
         expires_at=timezone.now() + TIME_TO_DECIDE,
     )
-    if too_many := caps.refusal(approval):
+    if too_many := limits.check_room(approval):
         return too_many
     Approval.objects.filter(digest=request.digest, state__in=OPEN).update(state=State.EXPIRED)
     approval.sealed = sealer().seal(request.content | {"hints": request.hints()}, place=approval.pk)
@@ -217,7 +218,7 @@ def decide(approval: Approval, *, shown_digest: str, approve: bool, note: str = 
         sealed = sealer().seal(content | {"note": note}, place=approval.pk)
         Approval.objects.filter(pk=approval.pk).update(sealed=sealed)
     _record(Event.APPROVAL_APPROVED if approve else Event.APPROVAL_DENIED, approval)
-    waking.after_decision(approval)
+    follow_ups.schedule(approval)
 
 
 def withdraw(matching: Q) -> None:
@@ -226,6 +227,13 @@ def withdraw(matching: Q) -> None:
     Approval.objects.filter(matching, state__in=OPEN).update(state=State.EXPIRED, expires_at=now)
     # One whose action is under way would be given back if that failed.
     Approval.objects.filter(matching, state=State.CONSUMED, expires_at__gt=now).update(expires_at=now)
+
+
+def withdraw_for_machine(machine: Machine) -> None:
+    """End the open approvals that the machine or its agents asked for, and those about its agents."""
+    agents = machine.agents.values("pk")
+    agentless = [Turn(machine.membership, machine, speaker=speaker).asker for speaker in Speaker]
+    withdraw(Q(agent_id__in=agents) | Q(target_id__in=agents) | Q(asker_key__in=agentless))
 
 
 def expire_and_erase() -> None:

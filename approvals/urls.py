@@ -1,11 +1,14 @@
 from django.urls import path
 
-from agents_directory.requests import asking_api
-from approvals import together
-from organizations import projects_api
+import ravi_console.core.urls  # noqa: F401
+from approvals import views
+from approvals.notifications import views as notifications
 
 urlpatterns = [
-    path("api/cli/projects", projects_api.ProjectsView.as_view()),
-    path("api/cli/library/requests", asking_api.RequestsView.as_view()),
-    path("approvals/drafts", together.page, name="approve_together"),
+    path("approvals/drafts", views.decide_drafts, name="approve_together"),
+    path("notifications", notifications.overview, name="notifications"),
+    path("notifications/devices", notifications.add_device, name="add_device"),
+    path("notifications/devices/<id:device_id>", notifications.device, name="notified_device"),
+    path("notifications/email", notifications.email, name="notification_email"),
+    path("service-worker.js", notifications.service_worker, name="service_worker"),
 ]

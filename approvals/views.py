@@ -1,20 +1,27 @@
-"""The decision page's frame. Only a signed-in holder gets here."""
-
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_GET, require_http_methods
 
 from approvals import lifecycle
-from approvals.models import Approval, State
+from approvals.models import Approval, State, pending
 from organizations.access import held_by
+from ravi_console.core.crypto import digest
 from ravi_console.core.errors import Conflict
 from ravi_console.core.pages import notice, posted_choice
 
 # What came of a spent approval: a tone (good, warn, harm, or none while it runs) and a sentence.
 OutcomeOf = Callable[[Approval], tuple[str, str] | None]
+
+
+DRAFTS_AT_ONCE = 25
+_DRAFT_FIELD = "draft:"
 
 
 def decide_as_shown(approval: Approval, shown_digest: str, *, approve: bool, note: str = "") -> None:
@@ -57,3 +64,53 @@ def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -
         return render(request, "approvals/progress.html", context)
     whole = {"content": approval.content(), "note_chars": lifecycle.NOTE_CHARS}
     return render(request, "approvals/decision.html", context | whole)
+
+
+def pending_for(request: HttpRequest) -> QuerySet[Approval]:
+    # Oldest first: a new request joins the end, and moves no row under a thumb.
+    return pending().filter(held_by(request, "holder")).order_by("created_at")
+
+
+def waiting_context(request: HttpRequest) -> dict[str, Any]:
+    rows = pending_for(request).defer("sealed")
+    waiting = [(approval, approval.minutes_left) for approval in rows]
+    return {
+        "waiting": waiting,
+        "waiting_drafts": sum(approval.is_draft for approval, _ in waiting),
+        "waiting_version": digest("waiting", [(a.pk, left) for a, left in waiting])[:16],
+    }
+
+
+@require_GET
+def waiting_list(request: HttpRequest) -> HttpResponse:
+    context = waiting_context(request)
+    if request.GET.get("seen") == context["waiting_version"]:
+        return HttpResponse(status=204)
+    return render(request, "approvals/waiting.html", context)
+
+
+def _decide_ticked_drafts(request: HttpRequest) -> None:
+    approve = posted_choice(request, "decision", {"approve", "deny"}) == "approve"
+    ticked = [name.removeprefix(_DRAFT_FIELD) for name in request.POST if name.startswith(_DRAFT_FIELD)]
+    done = 0
+    for approval in pending_for(request).filter(is_draft=True, pk__in=ticked[:DRAFTS_AT_ONCE]):
+        with suppress(Conflict):
+            decide_as_shown(approval, request.POST.get(_DRAFT_FIELD + approval.pk, ""), approve=approve)
+            done += 1
+    if done:
+        messages.success(request, f"{'Approved' if approve else 'Denied'} {done} draft{pluralize(done)}.")
+    if missed := len(ticked) - done:
+        why = "already decided, expired, or not what the page showed"
+        messages.warning(request, f"Left out {missed} draft{pluralize(missed)}: {why}.")
+    if not ticked:
+        messages.warning(request, "No draft was ticked, so nothing was decided.")
+
+
+@require_http_methods(["GET", "POST"])
+def decide_drafts(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        _decide_ticked_drafts(request)
+        return redirect("approve_together")
+    rows = list(pending_for(request).filter(is_draft=True)[: DRAFTS_AT_ONCE + 1])
+    drafts = [(row, content, row.minutes_left) for row in rows[:DRAFTS_AT_ONCE] if (content := row.content())]
+    return render(request, "approvals/together.html", {"drafts": drafts, "more": len(rows) > DRAFTS_AT_ONCE})

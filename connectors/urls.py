@@ -3,7 +3,6 @@ from django.urls import path
 import ravi_console.core.urls  # noqa: F401
 from approvals import api as approvals_api
 from approvals import views as approvals_views
-from approvals import waiting
 from connectors.api import agents, connections, tools
 from connectors.mcp import consent, oauth
 from connectors.pages import accounts, connect, consents, limits, rules, shared, sign_in_mail
@@ -26,7 +25,7 @@ urlpatterns = [
     path("connectors", accounts.overview, name="connectors"),
     path("connectors/add", connect.add, name="connect"),
     path("connectors/google/callback", connect.callback),
-    path("connectors/waiting", waiting.refreshed, name="waiting"),
+    path("connectors/waiting", approvals_views.waiting_list, name="waiting"),
     path(
         "connectors/approvals/<id:approval_id>",
         approvals_views.decision,

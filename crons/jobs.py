@@ -10,10 +10,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents_directory.machines.models import Machine
-from approvals import lasting_changes
-from approvals.lasting_changes import Asked
-from crons import fields, runs, versions, words
-from crons.fields import Changes, schedule_of
+from approvals import console_changes
+from approvals.console_changes import ApiCall
+from crons import descriptions, edits, runs, versions
+from crons.edits import Changes, schedule_of
 from crons.models import OPERATOR, Job, KeptVersion
 from crons.ownership import Editor
 from crons.versions import Author
@@ -88,7 +88,7 @@ def _author(editor: Editor) -> Author:
     return Author(editor.principal, editor.name, editor.member.user.email if editor.member else "")
 
 
-def _unapproved(asked: Asked, editor: Editor, job: Job, before: Job | None) -> ConsoleError | None:
+def _unapproved(api_call: ApiCall, editor: Editor, job: Job, before: Job | None) -> ConsoleError | None:
     """A job of the operator's can use their accounts long after the turn that made it."""
     if job.owner != OPERATOR or not editor.is_operator:
         return None
@@ -100,10 +100,10 @@ def _unapproved(asked: Asked, editor: Editor, job: Job, before: Job | None) -> C
     ):
         doubt = _OTHERS_HAVE_A_SAY
     title = "Run a heartbeat as you" if job.kind == Job.Kind.HEARTBEAT else "Run a cron job as you"
-    change = lasting_changes.Change(
-        "cron.job", title, job.machine_id, job.machine.name, words.facts(job), job.text
+    change = console_changes.Change(
+        "cron.job", title, job.machine_id, job.machine.name, descriptions.facts(job), job.text
     )
-    return lasting_changes.refusal(asked, change, doubt)
+    return console_changes.check_approval(api_call, change, doubt)
 
 
 def _insert(job: Job) -> None:
@@ -121,14 +121,14 @@ def _insert(job: Job) -> None:
 
 
 def save(
-    asked: Asked, editor: Editor, prepare: Callable[[], tuple[Job, str]], *, harmless: bool = False
+    api_call: ApiCall, editor: Editor, prepare: Callable[[], tuple[Job, str]], *, harmless: bool = False
 ) -> Job:
     """`prepare` gives the job as it should be, and what happened to it in words: nothing, if empty."""
     assert editor.turn.machine
     with editing(editor.turn.machine):
         job, reason = prepare()
         before = Job.objects.filter(pk=job.pk or "").first()
-        refusal = _unapproved(asked, editor, job, before) if reason and not harmless else None
+        refusal = _unapproved(api_call, editor, job, before) if reason and not harmless else None
         if reason and not refusal:
             job.save() if job.pk else _insert(job)
             _record(job, str(editor.turn), reason)
@@ -153,7 +153,7 @@ def _require_room(job: Job) -> None:
         raise Conflict(f"A machine can have {MOST_FOR_A_MACHINE:,} jobs. Remove one first.")
 
 
-def add(asked: Asked, editor: Editor, changes: Changes, key: str | None) -> tuple[Job, bool]:
+def add(api_call: ApiCall, editor: Editor, changes: Changes, key: str | None) -> tuple[Job, bool]:
     """Also returns whether it is new."""
     machine = editor.turn.machine
     assert machine
@@ -164,28 +164,28 @@ def add(asked: Asked, editor: Editor, changes: Changes, key: str | None) -> tupl
             earlier := of_machine(machine).filter(owner=editor.principal, idempotency_key=key).first()
         ):
             return earlier, ""
-        fields.hand_to(new, editor)
-        fields.apply(new, changes, editor, timezone.now())
+        edits.hand_to(new, editor)
+        edits.apply(new, changes, editor, timezone.now())
         new.idempotency_key = key
         _require_room(new)
         return new, f"Made. It runs as {new.owner}"
 
-    job = save(asked, editor, prepare)
+    job = save(api_call, editor, prepare)
     return job, job is new
 
 
-def edit(asked: Asked, editor: Editor, job: Job, changes: Changes) -> Job:
+def edit(api_call: ApiCall, editor: Editor, job: Job, changes: Changes) -> Job:
     def prepare() -> tuple[Job, str]:
         lock(job)
         owner = job.owner
-        fields.apply(job, changes, editor, timezone.now())
+        edits.apply(job, changes, editor, timezone.now())
         reason = f"Changed: {', '.join(sorted(changes.model_fields_set)).replace('_', '-')}"
         if job.owner == owner:
             return job, reason
         _require_room(job)
         return job, f"{reason}. It now runs as {job.owner}"
 
-    return save(asked, editor, prepare, harmless=changes.model_fields_set == {"description"})
+    return save(api_call, editor, prepare, harmless=changes.model_fields_set == {"description"})
 
 
 def switched(job: Job, *, enabled: bool) -> tuple[Job, str]:
@@ -194,17 +194,17 @@ def switched(job: Job, *, enabled: bool) -> tuple[Job, str]:
     now = timezone.now()
     job.enabled, job.next_run_at = enabled, schedule_of(job).after(now) if enabled else None
     if enabled and not job.next_run_at:
-        raise Conflict(words.TIME_PASSED)
+        raise Conflict(descriptions.TIME_PASSED)
     return job, "Enabled" if enabled else "Disabled"
 
 
-def switch(asked: Asked, editor: Editor, job: Job, *, enabled: bool) -> Job:
+def switch(api_call: ApiCall, editor: Editor, job: Job, *, enabled: bool) -> Job:
     def prepare() -> tuple[Job, str]:
         lock(job)
         editor.require_control(job)
         return switched(job, enabled=enabled)
 
-    return save(asked, editor, prepare, harmless=not enabled)
+    return save(api_call, editor, prepare, harmless=not enabled)
 
 
 def switch_in_browser(job: Job, *, enabled: bool) -> None:
@@ -255,6 +255,12 @@ def assign_to_member(machine: Machine, contact_id: str, member: Membership) -> N
             kept.save(update_fields=["holder", "fields"])
 
 
+def remove_for_machine(machine: Machine) -> None:
+    """Delete all jobs and kept versions of a machine that is being removed or handed over."""
+    machine.jobs.all().delete()
+    machine.kept_versions.all().delete()
+
+
 def remove_all_of(leaver: Membership, *, actor: str) -> None:
     """Remove the jobs on a leaver's machines, and those that they made or took over on anyone else's.
 
@@ -295,10 +301,10 @@ def _put_back(kept: KeptVersion, job: Job, before: Job | None, author: Author, a
     versions.note_put_back(kept, before, job, author)
 
 
-def restore(asked: Asked, editor: Editor, kept: KeptVersion) -> Job:
+def restore(api_call: ApiCall, editor: Editor, kept: KeptVersion) -> Job:
     with editing(kept.machine):
         job, before = _restored(kept)
-        if not (refusal := _unapproved(asked, editor, job, before)):
+        if not (refusal := _unapproved(api_call, editor, job, before)):
             _put_back(kept, job, before, _author(editor), str(editor.turn))
     if refusal:
         raise refusal

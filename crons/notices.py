@@ -13,10 +13,10 @@ from django.utils.text import get_text_list
 
 from agents_directory.turns.notices import contacts_of
 from agents_directory.work import queue
-from agents_directory.work.kinds import KINDS, Kind
 from agents_directory.work.models import Work
-from approvals.notifications import announcing
-from approvals.notifications.news import News
+from agents_directory.work.queue import KINDS, Kind
+from approvals.notifications import dispatch
+from approvals.notifications.models import News
 from crons import ownership, versions
 from crons.models import OPERATOR, Job, KeptVersion
 from ravi_console.core.pages import absolute
@@ -93,7 +93,7 @@ def announce_new() -> None:
         "cron job",
     )
     for holder_id in filter(None, holders):
-        announcing.tell(holder_id, news)
+        dispatch.tell(holder_id, news)
 
 
 def _start(work: Work) -> dict[str, Any] | None:

@@ -14,10 +14,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents_directory.work import queue
-from agents_directory.work.kinds import KINDS, Kind, Outcome
 from agents_directory.work.models import Work
+from agents_directory.work.queue import KINDS, Kind, Outcome
 from crons import ownership, versions
-from crons.fields import schedule_of
+from crons.edits import schedule_of
 from crons.models import OPERATOR, Job, Run
 from crons.schedules import Schedule
 

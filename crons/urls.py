@@ -1,16 +1,17 @@
 from django.urls import path
 
 import ravi_console.core.urls  # noqa: F401
-from crons import api, heartbeats, views
+from crons import views
+from crons.api import heartbeats, jobs
 
 urlpatterns = [
-    path("api/crons", api.JobsView.as_view()),
-    path("api/crons/<id:job_id>", api.JobView.as_view()),
-    path("api/crons/<id:job_id>/enable", api.SwitchView.as_view(), {"enabled": True}),
-    path("api/crons/<id:job_id>/disable", api.SwitchView.as_view(), {"enabled": False}),
-    path("api/crons/<id:job_id>/run", api.RunView.as_view()),
-    path("api/crons/<id:job_id>/kept", api.KeptVersionView.as_view()),
-    path("api/crons/<id:job_id>/restore", api.RestoreView.as_view()),
+    path("api/crons", jobs.JobsView.as_view()),
+    path("api/crons/<id:job_id>", jobs.JobView.as_view()),
+    path("api/crons/<id:job_id>/enable", jobs.SwitchView.as_view(), {"enabled": True}),
+    path("api/crons/<id:job_id>/disable", jobs.SwitchView.as_view(), {"enabled": False}),
+    path("api/crons/<id:job_id>/run", jobs.RunView.as_view()),
+    path("api/crons/<id:job_id>/kept", jobs.KeptVersionView.as_view()),
+    path("api/crons/<id:job_id>/restore", jobs.RestoreView.as_view()),
     path("api/heartbeats", heartbeats.HeartbeatsView.as_view()),
     path("api/heartbeats/<str:agent>", heartbeats.HeartbeatView.as_view()),
     path("api/heartbeats/<str:agent>/trigger", heartbeats.TriggerView.as_view()),

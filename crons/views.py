@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from crons import jobs, notices, runs, versions, words
-from crons.fields import schedule_of
+from crons import descriptions, jobs, notices, runs, versions
+from crons.edits import schedule_of
 from crons.models import Job, KeptVersion
 from organizations.access import current_membership, held_by
 from ravi_console.core.errors import NotFound
@@ -26,7 +26,7 @@ def _notices(rows: QuerySet[KeptVersion]) -> dict[str, Any]:
             "kept": kept,
             "sentences": notices.sentences(kept, with_chat_names=True),
             "state": notices.state(kept),
-            "facts": words.facts(versions.as_job(kept)) if kept.can_be_put_back else {},
+            "facts": descriptions.facts(versions.as_job(kept)) if kept.can_be_put_back else {},
         }
         for kept in rows.reverse()[:_MOST_NOTICES]
     ]
@@ -71,7 +71,7 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
     changing = waiting or any(not run.finished_at for run in history)
     context = {
         "job": job,
-        "facts": words.facts(job),
+        "facts": descriptions.facts(job),
         "runs": history,
         "waiting": waiting,
         "changing": changing,
@@ -89,7 +89,7 @@ def kept_version(request: HttpRequest, version_id: str) -> HttpResponse:
         raise NotFound("That version has been put back, accepted or forgotten already. Nothing was changed.")
     if posted_choice(request, "action", {"restore", "dismiss"}) == "restore":
         job = jobs.restore_in_browser(kept)
-        late = f" {words.TIME_PASSED}" if job.enabled and not job.next_run_at else ""
+        late = f" {descriptions.TIME_PASSED}" if job.enabled and not job.next_run_at else ""
         messages.success(request, f"Your version of the job is back.{late}")
     else:
         seen = request.POST.get("revision", "")

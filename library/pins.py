@@ -11,8 +11,8 @@ from agents_directory.agents import directory
 from agents_directory.agents.models import Listing
 from agents_directory.machines.models import Machine
 from agents_directory.work import queue
-from agents_directory.work.kinds import KINDS, Kind
 from agents_directory.work.models import Work
+from agents_directory.work.queue import KINDS, Kind
 from library import access, log
 from library.models import Item, Pin
 from organizations.models import Membership

@@ -1,12 +1,13 @@
 from django.urls import include, path
 
-from organizations import views
+from organizations import api, views
 from organizations.logs import pages as logs
 from organizations.pages import accepting, inviting, members, organization, projects
 
 urlpatterns = [
     path("accounts/", include("organizations.sign_in.urls")),
     path("accounts/invitation/<id:token>", accepting.page, name="invitation"),
+    path("api/cli/projects", api.ProjectsView.as_view()),
     path("members", members.overview, name="members"),
     path("members/invite", inviting.invite, name="invite"),
     path("members/invitations", inviting.links, name="invitation_links"),

@@ -10,13 +10,12 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections, connection
 
 from agents_directory.chats import link_requests
-from agents_directory.machines import device_codes, logins, presence
-from agents_directory.requests import handing  # noqa: F401
+from agents_directory.machines import device_codes, health, logins
 from agents_directory.requests import lifecycle as requests
 from agents_directory.turns import notices, reads, sessions, tokens
 from agents_directory.work import queue
 from approvals import lifecycle
-from approvals.notifications import announcing
+from approvals.notifications import dispatch
 from connectors.access import consents
 from connectors.accounts import connections, google_consent
 from connectors.execution import ledger, tasks
@@ -57,8 +56,8 @@ GROUPS = {
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
     "cron": Group(1, [runs.fire_due]),
-    "notifications": Group(1, [announcing.announce_new, job_notices.announce_new]),
-    "overdue work": Group(10, [queue.end_overdue, presence.mark_offline, requests.expire]),
+    "notifications": Group(1, [dispatch.announce_new, job_notices.announce_new]),
+    "overdue work": Group(10, [queue.end_overdue, health.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
     # Of whichever process runs it. A fleet's workers take turns.
     "memory": Group(10, [memory.give_back]),
@@ -67,7 +66,7 @@ GROUPS = {
         60,
         [
             lifecycle.expire_and_erase,
-            announcing.forget_expired,
+            dispatch.forget_expired,
             device_codes.forget_expired,
             logins.forget_expired,
             sessions.forget_abandoned,

@@ -46,6 +46,10 @@ def search(rows: QuerySet[Listing], words: str) -> QuerySet[Listing]:
     return rows
 
 
+def serialize_machine(machine: Machine) -> dict[str, Any]:
+    return {"id": machine.pk, "name": machine.name}
+
+
 def _if_short(name: str) -> str | None:
     return name if re.fullmatch(_SHORT_NAME, name) else None
 

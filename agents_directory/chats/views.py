@@ -1,12 +1,14 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from agents_directory.chats import links
-from agents_directory.chats.models import ChatLink
-from organizations.access import held_by
+from agents_directory.chats import link_requests, links
+from agents_directory.chats.models import ChatLink, LinkRequest
+from crons import jobs
+from organizations.access import held_by, membership_in, work_in
 from ravi_console.core.errors import NotFound
+from ravi_console.core.pages import notice, posted_choice
 
 
 @require_GET
@@ -26,3 +28,35 @@ def remove(request: HttpRequest, link_id: str) -> HttpResponse:
     links.unlink(link)
     messages.success(request, "That chat no longer speaks for you.")
     return redirect("chat_links")
+
+
+@require_http_methods(["GET", "POST"])
+def link_chat(request: HttpRequest, token: str) -> HttpResponse:
+    asked = link_requests.open_link(token)
+    operator = asked.machine.membership
+    member = membership_in(request, operator.organization_id)
+    needs_number, wrong = link_requests.needs_number(asked, member.user), False
+    if request.method == "POST":
+        if posted_choice(request, "decision", {"approve", "deny"}) == "deny":
+            link_requests.end(asked, LinkRequest.State.DENIED)
+            return notice(request, "Not linked", "That chat has no access to your account.")
+        if link_requests.approve(asked, member, number=request.POST.get("number", "")):
+            jobs.assign_to_member(asked.machine, asked.contact_id, member)
+            work_in(request, member)
+            return notice(
+                request,
+                "Chat linked",
+                "What you write in that chat now counts as your request. Go back and ask again.",
+            )
+        wrong = True
+    context = {
+        "asked": asked,
+        # A chat's name is often its number, which the page must not give away.
+        "name": "" if any(character.isdecimal() for character in asked.contact_name) else asked.contact_name,
+        "operator": operator,
+        "is_operator": member == operator and asked.machine.is_personal,
+        "needs_number": needs_number,
+        "unchecked": not (asked.email_hash or asked.phone_hash),
+        "wrong": wrong,
+    }
+    return render(request, "chats/link.html", context, status=400 if wrong else 200)

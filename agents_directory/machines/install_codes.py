@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from agents_directory.machines import admission, logins
+from agents_directory.machines import enrollment, logins
 from agents_directory.machines.errors import InstallCodeInvalid
 from agents_directory.machines.models import InstallCode
 from organizations import audit
@@ -86,7 +86,7 @@ def revoke_all(user: User, *, reason: str) -> None:
 def redeem(secret: str, details: logins.MachineDetails) -> dict[str, Any]:
     if not (code := usable().filter(code_hash=secret_hash(secret)).select_related("operator").first()):
         raise InstallCodeInvalid
-    with admission.alone(code.operator.organization_id):
+    with enrollment.lock_machines(code.operator.organization_id):
         # No join here: PostgreSQL rechecks only the updated row's own conditions after a wait.
         unspent = InstallCode.objects.filter(pk=code.pk, revoked=False, uses__lt=F("most_uses"))
         if not unspent.update(uses=F("uses") + 1):

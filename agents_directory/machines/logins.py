@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import ConfigDict, Field
 
-from agents_directory.machines import admission
+from agents_directory.machines import enrollment
 from agents_directory.machines.errors import (
     AuthExpired,
     AuthRequired,
@@ -74,25 +74,25 @@ def _reply(login: Login, access: str, refresh: str) -> dict[str, Any]:
     reply = {"accessToken": access, "refreshToken": refresh, **describe(login)}
     if login.machine.state == Machine.State.WAITING:
         reply["awaitsAdmin"] = (
-            admission.why_new_machines_wait(login.machine.membership) or AwaitsAdmin.message
+            enrollment.why_new_machines_wait(login.machine.membership) or AwaitsAdmin.message
         )
     return reply
 
 
 def _machine_for(operator: Membership, key_hash: str, code: InstallCode | None) -> Machine:
-    machine = admission.known(operator, key_hash)
+    machine = enrollment.find_by_key(operator, key_hash)
     if machine and code and machine.is_personal:
         # What was given to the operator's own machine must not pass to whoever holds a code.
         for login in machine.logins.all():
             end(login, reason="The computer logged in with an install code")
-        admission.forget_key(machine)
+        enrollment.forget_key(machine)
         machine = None
-    return machine or admission.new_machine(operator, key_hash)
+    return machine or enrollment.new_machine(operator, key_hash)
 
 
 def log_in(operator: Membership, details: MachineDetails, code: InstallCode | None = None) -> dict[str, Any]:
     """A machine that shows a key we know stays the same Machine, and this login replaces its last."""
-    with admission.alone(operator.organization_id):
+    with enrollment.lock_machines(operator.organization_id):
         machine = _machine_for(operator, secret_hash(details.machine_fingerprint or new_secret()), code)
         machine.name = details.name or details.hostname or "Unnamed machine"
         machine.hostname, machine.platform = details.hostname, details.platform

@@ -1,21 +1,21 @@
-"""A machine parts with its operator: it is removed, or handed to another."""
+"""Removing a machine, and handing it to another operator.
 
-from django.db.models import Q
+Both are context managers. They end what this app keeps for the machine, and the caller ends what the apps above it
+keep (approvals, consents, jobs) in the `with` block, which is under the same lock and in the same transaction.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.utils import timezone
 
 from agents_directory.chats import links
 from agents_directory.chats.models import ChatLink, LinkRequest
-from agents_directory.machines import admission, install_codes
+from agents_directory.machines import enrollment, install_codes
 from agents_directory.machines.models import Machine
-from agents_directory.requests.lifecycle import end_for_machine
-from agents_directory.turns.kinds import Speaker
+from agents_directory.requests import lifecycle as requests
 from agents_directory.turns.models import Notice, OpenTurn
-from agents_directory.turns.turn import Turn
 from agents_directory.work.models import Work
-from approvals import lifecycle
-from connectors.access import consents
-from connectors.accounts import sharing
-from connectors.models import Consent, ConsentRequest, Share
 from organizations import audit
 from organizations.access import require_admin
 from organizations.models import Event, Membership
@@ -23,9 +23,12 @@ from ravi_console.core import wakeups
 from ravi_console.core.errors import Conflict
 
 State = Machine.State
+REMOVED = "The machine was removed."
+HANDED_OVER = "The machine was handed to another operator."
 
 
-def _reload(machine: Machine) -> None:
+def _reload_unchanged(machine: Machine) -> None:
+    """Read the machine again, and raise Conflict if it has been removed or handed over since it was loaded."""
     operator_id = machine.membership_id
     machine.refresh_from_db()
     if machine.membership_id != operator_id:
@@ -34,41 +37,31 @@ def _reload(machine: Machine) -> None:
         raise Conflict("This machine has been removed.")
 
 
-def _clear(machine: Machine, actor: str, reason: str) -> None:
-    """Ends all that was given to it, or asked of it, in its operator's name."""
-    end_for_machine(machine, reason)
-    agents = machine.agents.values("pk")
-    agentless = [Turn(machine.membership, machine, speaker=speaker).asker for speaker in Speaker]
-    lifecycle.withdraw(Q(agent_id__in=agents) | Q(target_id__in=agents) | Q(asker_key__in=agentless))
-    for consent in Consent.objects.filter(agent__machine=machine).select_related(
-        "membership", "agent__machine"
-    ):
-        consents.withdraw(consent, actor=actor, reason=reason)
+def _end_requests_links_and_work(machine: Machine, actor: str, reason: str) -> None:
+    """End the machine's listings, requests, chat links, notices and work, and wake its daemon's poll."""
+    requests.end_for_machine(machine, reason)
     for link in ChatLink.objects.filter(machine=machine).select_related("membership", "machine"):
         links.unlink(link, actor=actor, reason=reason)
-    ConsentRequest.objects.filter(agent__machine=machine).delete()
-    machine.jobs.all().delete()
-    machine.kept_versions.all().delete()
     for model in (LinkRequest, Notice, Work):
         model.objects.filter(machine=machine).delete()
     wakeups.wake(machine.pk)
 
 
-def remove(actor: Membership, machine: Machine) -> None:
+@contextmanager
+def remove(actor: Membership, machine: Machine) -> Iterator[None]:
     """Its logins and turns stay as rows, so that their tokens are told why they no longer work."""
-    with admission.alone(actor.organization_id):
-        _reload(machine)
+    with enrollment.lock_machines(actor.organization_id):
+        _reload_unchanged(machine)
         if actor != (operator := machine.membership):
             require_admin(actor)
-        was_in = machine.state == State.ACTIVE
+        was_active = machine.state == State.ACTIVE
         Machine.objects.filter(pk=machine.pk).update(state=State.REMOVED, online_until=None)
-        if was_in:
+        if was_active:
             # Its key is only a file, so the hold is on the person.
             Membership.objects.filter(pk=operator.pk).update(machines_held=True)
+        yield
         by = actor.user.email
-        _clear(machine, by, "The machine was removed.")
-        for share in Share.objects.filter(agent__machine=machine):
-            sharing.unshare(actor, share.connection, share.agent_id)
+        _end_requests_links_and_work(machine, by, REMOVED)
         held = f"New machines of {operator.user.email} wait for an admin"
         audit.record(
             Event.MACHINE_REMOVED,
@@ -76,30 +69,34 @@ def remove(actor: Membership, machine: Machine) -> None:
             actor=by,
             subject=machine.name,
             target_id=machine.pk,
-            reason=held if was_in else "It was waiting for approval",
+            reason=held if was_active else "It was waiting for approval",
         )
 
 
-def hand_over(admin: Membership, machine: Machine, heir: Membership) -> None:
+@contextmanager
+def hand_over(admin: Membership, machine: Machine, new_operator: Membership) -> Iterator[None]:
     """It keeps its login, agents, modes and shared accounts, and gets nobody's own accounts."""
-    with admission.alone(admin.organization_id):
-        install_codes.require_can_name(admin, heir)
-        _reload(machine)
-        if heir == (before := machine.membership):
-            raise Conflict(f"{heir.user.email} is its operator already.")
-        if twin := admission.known(heir, machine.key_hash):
-            if twin.logins.exists():
-                raise Conflict(f"{heir.user.email} has a login on that computer, and must end it first.")
-            admission.forget_key(twin)
-        _clear(machine, admin.user.email, "The machine was handed to another operator.")
+    with enrollment.lock_machines(admin.organization_id):
+        install_codes.require_can_name(admin, new_operator)
+        _reload_unchanged(machine)
+        if new_operator == (old_operator := machine.membership):
+            raise Conflict(f"{new_operator.user.email} is its operator already.")
+        if same_computer := enrollment.find_by_key(new_operator, machine.key_hash):
+            if same_computer.logins.exists():
+                raise Conflict(
+                    f"{new_operator.user.email} has a login on that computer, and must end it first."
+                )
+            enrollment.forget_key(same_computer)
+        yield
+        _end_requests_links_and_work(machine, admin.user.email, HANDED_OVER)
         OpenTurn.objects.filter(login__machine=machine).delete()
-        Machine.objects.filter(pk=machine.pk).update(membership=heir, assigned_by=admin)
-        machine.agents.update(membership=heir)
+        Machine.objects.filter(pk=machine.pk).update(membership=new_operator, assigned_by=admin)
+        machine.agents.update(membership=new_operator)
         # The client then refreshes, and so learns whose it is.
         machine.logins.update(access_expires_at=timezone.now())
         for member, reason in (
-            (before, f"Handed to {heir.user.email}"),
-            (heir, f"Taken over from {before.user.email}"),
+            (old_operator, f"Handed to {new_operator.user.email}"),
+            (new_operator, f"Taken over from {old_operator.user.email}"),
         ):
             audit.record(
                 Event.MACHINE_CHANGED,

@@ -1,22 +1,24 @@
-"""Requests between machines, with the plain pulls that the upstream daemon uses."""
-
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field, StringConstraints, model_validator
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-import agents_directory.requests.handing  # noqa: F401
-from agents_directory.agents.api import OperatorsEndpoint, installation
-from agents_directory.machines import presence
+from agents_directory.agents import directory
+from agents_directory.agents.api import OperatorsEndpoint
+from agents_directory.agents.models import LocalId
+from agents_directory.machines import health
 from agents_directory.machines.models import Machine
 from agents_directory.requests import lifecycle
 from agents_directory.requests.models import OPEN, AgentRequest, Status
-from agents_directory.requests.wire import described, for_an_agent, source_of
+from agents_directory.requests.serialization import described, for_an_agent, source_of
 from agents_directory.turns import reads
+from approvals import console_changes
+from approvals.api import ApprovableEndpoint
 from ravi_console.core import wakeups
 from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import Conflict, NotFound
@@ -48,6 +50,21 @@ class Reply(Schema):
         return self
 
 
+class Target(Schema):
+    installation_id: LocalId
+    agent_id: LocalId
+
+
+class Asking(Schema):
+    id: LocalId
+
+
+class Question(Schema):
+    to: Target
+    message: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000)]
+    agent: Asking | None = None
+
+
 def _in_box(machine: Machine, box: str) -> Q:
     """By member too, since a machine can be handed to another."""
     member = machine.membership_id
@@ -75,10 +92,12 @@ class RequestEndpoint(OperatorsEndpoint):
         return Response({"request": self.told([request])[0]}, status=status)
 
     def several(self, rows: Iterable[AgentRequest]) -> Response:
-        return Response({"installation": installation(self.machine), "requests": self.told(rows)})
+        return Response(
+            {"installation": directory.serialize_machine(self.machine), "requests": self.told(rows)}
+        )
 
 
-class RequestsView(RequestEndpoint):
+class RequestsView(RequestEndpoint, ApprovableEndpoint):
     @extend_schema(
         summary=f"List the latest {MOST_LISTED} requests",
         operation_id="requests_list",
@@ -91,6 +110,37 @@ class RequestsView(RequestEndpoint):
         if wanted.state != "all":
             rows = rows.filter(Q(status__in=OPEN) if wanted.state == "open" else ~Q(status__in=OPEN))
         return self.several(rows[:MOST_LISTED])
+
+    @extend_schema(
+        summary="Ask an agent of another machine", request=Question, responses=replies(dict) | {201: dict}
+    )
+    def post(self, request: Request) -> Response:
+        machine, turn, question = self.own_machine, self.turn, parse(Question, json_body(request))
+        seen = directory.visible_to(turn.membership, machine).select_related(
+            "machine__membership__user", "project"
+        )
+        listing = directory.called(
+            seen.filter(machine=question.to.installation_id), question.to.agent_id
+        ).first()
+        if not listing:
+            raise NotFound("The directory has no such agent that you can ask.")
+        target = f"{listing.local_id} on {listing.machine.name}"
+        facts = {"Agent": target, "Run by": listing.machine.membership.user.email}
+        change = console_changes.Change(
+            "agent.ask", "Ask another machine's agent", listing.pk, target, facts, question.message
+        )
+        with transaction.atomic():
+            lifecycle.require_askable(machine, listing)
+            # A login is not asked: the upstream client knows no approvals here, and could send it any other way.
+            if not (
+                refusal := console_changes.check_approval(self.api_call, change) if turn.opened else None
+            ):
+                agent_id = turn.agent.local_id if turn.agent else question.agent.id if question.agent else ""
+                made = lifecycle.create(
+                    turn, listing, question.message, agent_id, typed_as=question.to.agent_id
+                )
+                return self.one(made, 201)
+        raise refusal
 
 
 class RequestView(RequestEndpoint):
@@ -131,7 +181,7 @@ class ReplyView(RequestEndpoint):
 
 class _Pull(RequestEndpoint):
     def rows(self, box: str) -> QuerySet[AgentRequest]:
-        presence.heard(machine := self.login.machine, presence.REPORTING)
+        health.mark_online(machine := self.login.machine, health.REPORTING)
         return lifecycle.with_parties().filter(_in_box(machine, box)).order_by("created_at")
 
 

@@ -1,5 +1,3 @@
-"""A request's life. Every step is a conditional update, so of two that race, one happens."""
-
 from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
@@ -12,9 +10,12 @@ from agents_directory.agents import directory, reports
 from agents_directory.agents.models import Listing
 from agents_directory.machines.models import Machine
 from agents_directory.requests.models import OPEN, AgentRequest, Status
+from agents_directory.requests.serialization import described, for_an_agent, source_of
+from agents_directory.turns import reads
 from agents_directory.turns.turn import Turn
 from agents_directory.work import queue
 from agents_directory.work.models import Work
+from agents_directory.work.queue import KINDS, Kind, Outcome
 from organizations import audit
 from organizations.models import Event
 from ravi_console.core import wakeups
@@ -143,3 +144,38 @@ def expire() -> None:
     for request in AgentRequest.objects.filter(status__in=OPEN, expires_at__lte=now):
         end(request, Status.EXPIRED)
     AgentRequest.objects.filter(status__in=Status.values, expires_at__lt=now + LIFETIME - KEPT_FOR).delete()
+
+
+def _request(work: Work) -> AgentRequest | None:
+    return with_parties().filter(pk=work.subject).first()
+
+
+def _start_answering(work: Work) -> dict[str, Any] | None:
+    request = _request(work)
+    return described(request, work.machine_id) if request and take(request) else None
+
+
+def _finish_answering(work: Work, outcome: Outcome) -> None:
+    if not (request := _request(work)):
+        return
+    if outcome.again:
+        move(request, [Status.DELIVERED], status=Status.PENDING, delivered_at=None)
+    elif outcome.ok and outcome.reply:
+        end(request, Status.ANSWERED, reply=outcome.reply)
+    else:
+        end(request, Status.FAILED, failure=outcome.error or "The agent gave no answer.")
+
+
+def _start_informing(work: Work) -> dict[str, Any] | None:
+    """Not if the asking turn waited, and was given the ending itself."""
+    request = _request(work)
+    if not request or request.collected or request.asker_id != request.sender.membership_id:
+        return None
+    ending = for_an_agent(request, work.machine_id)
+    if source := source_of(ending):
+        reads.note_read_in(request.turn_key, source)
+    return {"turnKey": request.turn_key, "request": ending}
+
+
+KINDS[ANSWERING] = Kind(at_once=3, start=_start_answering, finish=_finish_answering)
+KINDS[INFORMING] = Kind(at_once=8, start=_start_informing, repeatable=True)

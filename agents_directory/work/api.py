@@ -7,10 +7,10 @@ from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.machines import presence
+from agents_directory.machines import health
 from agents_directory.turns.api import MachineEndpoint
 from agents_directory.work import queue
-from agents_directory.work.kinds import Outcome
+from agents_directory.work.queue import Outcome
 from ravi_console.core import wakeups
 from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.urls import ID_PATTERN
@@ -50,7 +50,7 @@ class PollView(MachineEndpoint):
     )
     def post(self, request: Request) -> Response:
         machine, poll = self.login.machine, parse(Poll, json_body(request))
-        presence.heard(machine, presence.POLLING)
+        health.mark_online(machine, health.POLLING)
         work = queue.offer(machine, poll.daemon, poll.kinds)
         if not work and poll.wait:
             request.META[wakeups.HOLD] = (machine.pk, poll.wait)

@@ -1,31 +1,51 @@
-"""Handing work to a daemon so that none is lost and none runs twice.
-
-A poll changes no waiting row, so its answer may be lost. Starting leases a row to one run of the daemon, and can
-be repeated. Work that was started is never offered again: if its daemon is gone, it fails. The exceptions are
-work that never began, and kinds that say that they can be repeated.
-"""
-
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import timedelta
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
+from pydantic import AfterValidator, Field, StrictBool
 
 from agents_directory.machines.models import Machine
 from agents_directory.turns.models import OpenTurn
-from agents_directory.work.kinds import KINDS, Outcome
 from agents_directory.work.models import Work
 from ravi_console.core import wakeups
+from ravi_console.core.api import Schema
 from ravi_console.core.crypto import sealer
 from ravi_console.core.errors import NotFound
+from ravi_console.core.text import label
 
 # Each poll renews it. Long enough for the Console to restart and the daemon to find it again.
 LEASE = timedelta(minutes=3)
 RESTARTED = "The machine's daemon restarted before it finished."
 WENT_SILENT = "The machine stopped answering before it finished."
+
+
+class Outcome(Schema):
+    ok: StrictBool
+    error: Annotated[str, AfterValidator(lambda text: label(text, 500))] = ""
+    reply: Annotated[str, Field(max_length=16_000, description="The answer to a request")] = ""
+    exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
+    skipped: Annotated[StrictBool, Field(description="There was nothing to do")] = False
+    again: Annotated[StrictBool, Field(description="It never began, so it may be offered again")] = False
+
+
+class Kind(NamedTuple):
+    """Both functions run in the transaction that changes the row."""
+
+    # How many one machine runs at a time.
+    at_once: int
+    # What the daemon needs to know, as it is at that moment. None if the work is no longer wanted.
+    start: Callable[[Work], dict[str, Any] | None]
+    finish: Callable[[Work, Outcome], None] = lambda work, outcome: None
+    # Whether it may run again when its daemon is lost halfway.
+    repeatable: bool = False
+
+
+# The app that owns a kind adds it here.
+KINDS: dict[str, Kind] = {}
 
 
 def add(rows: Iterable[Work]) -> None:

@@ -1,3 +1,6 @@
+from dataclasses import dataclass
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -36,3 +39,14 @@ class Announcement(models.Model):
 
     approval_id = models.CharField(primary_key=True, max_length=32)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+@dataclass(frozen=True)
+class News:
+    title: str
+    body: str
+    path: str
+    # After this it is not worth delivering.
+    until: datetime
+    # On a device, it replaces an earlier one of the same kind.
+    kind: str

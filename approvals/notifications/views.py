@@ -1,5 +1,9 @@
-"""The notifications page, its forms, and the service worker."""
+import ipaddress
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
+import qrcode
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
@@ -9,7 +13,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from approvals.notifications import address, devices, news, push, subscriptions, vapid
+from approvals.notifications import devices, push
 from approvals.notifications.models import Device, EmailChoice
 from organizations.access import current_membership, held_by, posted_membership
 from ravi_console.core import rates
@@ -19,6 +23,30 @@ from ravi_console.core.pages import absolute, posted_choice
 TESTS_PER_MINUTE = 6
 
 
+class Code(NamedTuple):
+    size: int
+    # An SVG path of the dark modules.
+    path: str
+
+
+def is_loopback(url: str) -> bool:
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+@lru_cache(maxsize=1)
+def qr_code(url: str) -> Code:
+    code = qrcode.QRCode()
+    code.add_data(url)
+    rows = code.get_matrix()
+    squares = (f"M{x} {y}h1v1h-1z" for y, row in enumerate(rows) for x, dark in enumerate(row) if dark)
+    return Code(len(rows), "".join(squares))
+
+
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
     member, url = current_membership(request), absolute(reverse("notifications"))
@@ -26,10 +54,10 @@ def overview(request: HttpRequest) -> HttpResponse:
         "devices": member.devices.defer("sealed").order_by("created_at"),
         "email": EmailChoice.objects.filter(membership=member).first(),
         "sends_email": settings.SENDS_EMAIL,
-        "public_key": vapid.public_key(),
+        "public_key": push.public_key(),
         "address": url,
-        "code": address.qr_code(url),
-        "is_loopback": address.is_loopback(url),
+        "code": qr_code(url),
+        "is_loopback": is_loopback(url),
         "is_https": url.startswith("https:"),
     }
     return render(request, "notifications/overview.html", context)
@@ -38,8 +66,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 @require_POST
 def add_device(request: HttpRequest) -> HttpResponse:
     member = posted_membership(request)
-    sent = (request.POST.get(name, "") for name in subscriptions.Subscription._fields)
-    devices.add(member, subscriptions.checked(*sent), user_agent=request.headers.get("User-Agent", ""))
+    sent = (request.POST.get(name, "") for name in devices.Subscription._fields)
+    devices.add(member, devices.checked(*sent), user_agent=request.headers.get("User-Agent", ""))
     messages.success(request, "Notifications are on for this device. Send a test to be sure.")
     return redirect("notifications")
 
@@ -53,7 +81,7 @@ def device(request: HttpRequest, device_id: str) -> HttpResponse:
         messages.success(request, f"{row.name} gets no more notifications.")
         return redirect("notifications")
     rates.limit(f"test-push:{request.user.pk}", TESTS_PER_MINUTE, what="test notifications")
-    if failure := push.send(row, news.of_test()):
+    if failure := push.send_test(row):
         messages.warning(request, f"The test did not reach {row.name}. {failure}")
     else:
         messages.success(request, f"A test is on its way to {row.name}.")

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents_directory.agents.models import Agent
+from agents_directory.machines.models import Machine
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from connectors.access import gates
@@ -92,6 +93,14 @@ def withdraw(consent: Consent, *, actor: str = "", reason: str = "") -> None:
 def withdraw_all(user: User, *, reason: str) -> None:
     for consent in Consent.objects.filter(membership__user=user):
         withdraw(consent, actor="The Console", reason=reason)
+
+
+def withdraw_for_machine(machine: Machine, *, actor: str, reason: str) -> None:
+    """Withdraw every consent given to the machine's agents, and delete their requests for consent."""
+    given = Consent.objects.filter(agent__machine=machine)
+    for consent in given.select_related("membership", "agent__machine"):
+        withdraw(consent, actor=actor, reason=reason)
+    ConsentRequest.objects.filter(agent__machine=machine).delete()
 
 
 def forget_expired() -> None:

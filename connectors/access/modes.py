@@ -8,7 +8,7 @@ from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
-from approvals import lasting_changes, lifecycle
+from approvals import console_changes, lifecycle
 from connectors.access.errors import OnlyInPrivate, OnlyTheOperator, OnlyTheUnnamedOperator
 from connectors.models import AgentMode, AgentRules
 from connectors.policy.accounts import MODE_TITLES, Mode
@@ -48,15 +48,15 @@ def require_operator(turn: Turn) -> None:
         raise OnlyInPrivate
 
 
-def _in_words(agent: Agent, mode: Mode) -> lasting_changes.Change:
+def _in_words(agent: Agent, mode: Mode) -> console_changes.Change:
     facts = {"Agent": str(agent), "New mode": MODE_TITLES[mode], "Effect": AFFECTS[mode]}
-    return lasting_changes.Change(
+    return console_changes.Change(
         "agent.mode", f"Switch an agent to {MODE_TITLES[mode]}", agent.pk, str(agent), facts
     )
 
 
 def change(
-    asked: lasting_changes.Asked, machine: Machine, local_id: str, mode: Mode, *, execute: bool
+    asked: console_changes.ApiCall, machine: Machine, local_id: str, mode: Mode, *, execute: bool
 ) -> Mode:
     """Returns the mode before. Narrowing applies at once."""
     require_operator(turn := asked.turn)
@@ -74,7 +74,9 @@ def change(
         raise PlanOnly(dryRun=True, plan=plan)
     agent = mentioned(machine, local_id)
     with one_at_a_time(f"mode:{agent.pk}"):
-        refusal = lasting_changes.refusal(asked, _in_words(agent, mode)) if mode != Mode.OWNER else None
+        refusal = (
+            console_changes.check_approval(asked, _in_words(agent, mode)) if mode != Mode.OWNER else None
+        )
         if not refusal:
             AgentMode.objects.update_or_create(agent=agent, defaults={"google": mode})
             reason = f"From {MODE_TITLES[before]} to {MODE_TITLES[mode]}"

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import F, Q
 from django.utils import timezone
 
-from approvals import lasting_changes, lifecycle
+from approvals import console_changes, lifecycle
 from connectors.access import gates
 from connectors.accounts import defaults
 from connectors.google import oauth, tokens
@@ -116,14 +116,14 @@ def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False)
         )
 
 
-def require_unsteered(asked: lasting_changes.Asked, connection: Connection) -> None:
+def require_unsteered(asked: console_changes.ApiCall, connection: Connection) -> None:
     """Disconnecting cannot be taken back, so after a read it needs approval."""
     facts = {"Account": connection.email, "Effect": "Agents lose this account until you connect it again."}
-    change = lasting_changes.Change(
+    change = console_changes.Change(
         "connection.revoke", "Disconnect an account", connection.pk, connection.email, facts
     )
     with one_at_a_time(connection.lock_name):
-        refusal = lasting_changes.refusal(asked, change)
+        refusal = console_changes.check_approval(asked, change)
     if refusal:
         raise refusal
 

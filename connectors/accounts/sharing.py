@@ -11,10 +11,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents_directory.agents.models import Agent
+from agents_directory.machines.models import Machine
 from agents_directory.turns.kinds import Audience
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
-from approvals.notifications import lanes
+from approvals.notifications import delivery_threads
 from connectors.access.errors import NotShared, shared_unavailable
 from connectors.models import LIVE, Connection, Limits, Share, Status
 from organizations import audit
@@ -78,7 +79,7 @@ def _email_manager(connection: Connection, admin: Membership) -> None:
         to=[connection.membership.user.email],
         headers={"Auto-Submitted": "auto-generated"},
     )
-    transaction.on_commit(lambda: lanes.deliver(f"share-ended:{new_secret()}", message.send))
+    transaction.on_commit(lambda: delivery_threads.deliver(f"share-ended:{new_secret()}", message.send))
 
 
 def _end(admin: Membership, ending: Share, *, actor: str = "", why: str = "") -> None:
@@ -147,6 +148,12 @@ def unshare(admin: Membership, connection: Connection, agent_id: str, *, actor: 
         hold(f"share:{agent_id}")
         for one in connection.shares.filter(agent=agent_id):
             _end(admin, one, actor=actor)
+
+
+def unshare_for_machine(actor: Membership, machine: Machine) -> None:
+    """Take every shared account away from the machine's agents."""
+    for one in Share.objects.filter(agent__machine=machine):
+        unshare(actor, one.connection, one.agent_id)
 
 
 def set_paused(admin: Membership, connection: Connection, *, paused: bool, actor: str = "") -> None:

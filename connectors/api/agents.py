@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.agents.models import LocalId
-from approvals.api import ChangingEndpoint
+from approvals.api import ApprovableEndpoint
 from connectors.access import modes
 from connectors.policy.accounts import MODE_TITLES, Mode
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -52,7 +52,7 @@ def _state(local_id: str, mode: Mode, before: Mode, *, known: bool = True) -> Re
     )
 
 
-class ModeView(ChangingEndpoint):
+class ModeView(ApprovableEndpoint):
     @extend_schema(summary="An agent's mode", responses=replies(ModeState))
     def get(self, request: Request, agent: str) -> Response:
         modes.require_operator(self.turn)
@@ -63,5 +63,5 @@ class ModeView(ChangingEndpoint):
     @extend_schema(summary="Change an agent's mode", request=SetMode, responses=replies(ModeState))
     def post(self, request: Request, agent: str) -> Response:
         local_id, body = parse(_Named, {"agent": agent}).agent, parse(SetMode, json_body(request))
-        before = modes.change(self.asked, self.machine, local_id, body.mode, execute=body.execute)
+        before = modes.change(self.api_call, self.machine, local_id, body.mode, execute=body.execute)
         return _state(local_id, body.mode, before)

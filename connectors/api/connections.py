@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
 from agents_directory.turns.api import MachineEndpoint
-from approvals.api import ChangingEndpoint
+from approvals.api import ApprovableEndpoint
 from connectors.access import gates, rules
 from connectors.access.layers import Layers
 from connectors.accounts import connections, defaults, google_consent
@@ -209,13 +209,13 @@ class ShowView(_OperatorEndpoint):
         return Response({"connection": _row(connection) | details})
 
 
-class RevokeView(_OperatorEndpoint, ChangingEndpoint):
+class RevokeView(_OperatorEndpoint, ApprovableEndpoint):
     @extend_schema(summary="Disconnect an account", request=None, responses=replies(Revoked, link=True))
     def post(self, request: Request, wanted: str) -> Response:
         connection = self.connection(wanted)
         # The upstream client cannot ask here, and whoever has the machine's login could claim a new turn.
         if self.turn.opened:
-            connections.require_unsteered(self.asked, connection)
+            connections.require_unsteered(self.api_call, connection)
         connections.revoke(connection, actor=str(self.turn))
         return Response({"revoked": True, **_in_use(self.member, connection)})
 

@@ -13,7 +13,7 @@ from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.context_header import ContextInvalid
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
-from approvals.api import ChangingEndpoint
+from approvals.api import ApprovableEndpoint
 from approvals.models import Approval
 from connectors.access.errors import ManagerMustApprove
 from connectors.execution import executor
@@ -51,7 +51,7 @@ class Choice(Schema):
     shared: bool = False
 
 
-class _Executing(ChangingEndpoint):
+class _Executing(ApprovableEndpoint):
     def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> Response:
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:

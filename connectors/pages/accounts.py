@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from approvals.models import Approval
-from approvals.waiting import waiting_context
+from approvals.views import waiting_context
 from connectors.access import gates
 from connectors.access.layers import limits_of
 from connectors.accounts import connections, defaults, sharing

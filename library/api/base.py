@@ -4,9 +4,9 @@ from django.db.models import Q, QuerySet
 
 from agents_directory.agents import directory
 from agents_directory.agents.models import Listing
-from agents_directory.chats import acting
+from agents_directory.chats import attribution
 from agents_directory.turns.kinds import Audience
-from approvals.api import ChangingEndpoint
+from approvals.api import ApprovableEndpoint
 from library import access
 from library.kinds.registry import INSTRUCTING
 from library.models import ORG, Item
@@ -22,7 +22,7 @@ class AgentCannotPublish(AccessDenied):
     hint = "Use `propose` in place of `publish`."
 
 
-class LibraryEndpoint(ChangingEndpoint):
+class LibraryEndpoint(ApprovableEndpoint):
     @property
     def serves_someone_else(self) -> bool:
         """With a login, reads stay the operator's: the upstream client filters them itself."""
@@ -58,9 +58,9 @@ class LibraryEndpoint(ChangingEndpoint):
         )
 
     def author(self) -> Membership:
-        if not (self.machine.is_personal or acting.is_someone_else(self.turn)):
+        if not (self.machine.is_personal or attribution.is_someone_else(self.turn)):
             raise AccessDenied("A machine that its operator did not log in can only read the Library.")
-        return acting.member_in(self.turn)
+        return attribution.credited_member(self.turn)
 
     def person(
         self, refusal: type[AccessDenied] = AgentCannotPublish, *, names_agent: bool = False

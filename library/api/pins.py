@@ -5,10 +5,9 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.agents import reports
-from agents_directory.agents.api import installation
+from agents_directory.agents import directory, reports
 from agents_directory.agents.models import LocalId
-from agents_directory.machines import presence
+from agents_directory.machines import health
 from agents_directory.machines.models import Machine
 from library import access, pins
 from library.api import wire
@@ -40,7 +39,11 @@ def _loaded(machine: Machine) -> Response:
         {"agentId": pin.agent.local_id, "ref": pin.item.ref, "item": wire.item(pin.item)} for pin in rows
     ]
     return Response(
-        {"installation": installation(machine), "revision": digest("pins", loaded)[:16], "pins": loaded}
+        {
+            "installation": directory.serialize_machine(machine),
+            "revision": digest("pins", loaded)[:16],
+            "pins": loaded,
+        }
     )
 
 
@@ -87,7 +90,7 @@ class SyncView(LibraryEndpoint):
         machine = self.login.machine
         reports.replace(machine, parse(reports.Report, json_body(request)))
         if "polls" not in request.query_params:
-            presence.heard(machine, presence.REPORTING)
+            health.mark_online(machine, health.REPORTING)
         return _loaded(machine)
 
 

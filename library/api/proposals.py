@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
-from approvals import lasting_changes
+from approvals import console_changes
 from library import access, proposals, publishing
 from library.api import wire
 from library.api.base import AgentCannotPublish, LibraryEndpoint
@@ -98,7 +98,9 @@ class ProposalEndpoint(LibraryEndpoint):
             proposal = proposals.prepare(member, item, content, earlier, body.base_version)
             # Other members will read it, so it could carry mail out.
             refusal = (
-                lasting_changes.refusal(self.asked, _in_words(proposal, submit=body.submit), holder=member)
+                console_changes.check_approval(
+                    self.api_call, _in_words(proposal, submit=body.submit), holder=member
+                )
                 if turn.opened
                 else None
             )
@@ -110,7 +112,7 @@ class ProposalEndpoint(LibraryEndpoint):
         return {"proposal": told, "diagnostics": as_json(warnings)}
 
 
-def _in_words(proposal: Proposal, *, submit: bool) -> lasting_changes.Change:
+def _in_words(proposal: Proposal, *, submit: bool) -> console_changes.Change:
     item = proposal.item
     facts = {
         "Item": item.ref,
@@ -123,7 +125,7 @@ def _in_words(proposal: Proposal, *, submit: bool) -> lasting_changes.Change:
         "Seen by": "Members" if submit or proposal.proposed_at else "Reviewers, as a draft",
     }
     text = "\n\n".join(f"── {path} ──\n{content}" for path, content in sorted(proposal.files.items()))
-    return lasting_changes.Change(
+    return console_changes.Change(
         "library.propose", f"Propose a {item.kind} to the Library", "", item.ref, facts, text
     )
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from approvals.waiting import waiting_context
+from approvals.views import waiting_context
 from connectors.access import pausing
 from connectors.access.layers import limits_of
 from organizations.access import current_membership, memberships, posted_membership, require_admin

@@ -6,8 +6,8 @@ import pytest
 from django.core import serializers
 
 from agents_directory.turns.models import ReadTrace
-from agents_directory.work.kinds import KINDS
-from approvals import caps
+from agents_directory.work.queue import KINDS
+from approvals import limits
 from approvals.errors import DeniedWithNote
 from approvals.models import Approval
 from connectors.access.errors import about_shared_account
@@ -141,7 +141,7 @@ def test_drafts_are_approved_together_each_by_its_digest(mia):
 
 
 def test_waiting_requests_are_capped(mia, monkeypatch):
-    monkeypatch.setattr(caps, "PER_AGENT", 2)
+    monkeypatch.setattr(limits, "PER_AGENT", 2)
     agent = mia.agent()
     first, _, third = (agent.send(subject=str(n)) for n in range(3))
     assert (third.code, third.status, third.details["limit"]) == ("CONNECTOR_APPROVAL_LIMIT", 429, 2)

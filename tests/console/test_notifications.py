@@ -17,7 +17,7 @@ from django.db import connections
 from django.utils import timezone
 from py_vapid import Vapid
 
-from approvals.notifications import announcing, devices, lanes, push, subscriptions, views
+from approvals.notifications import delivery_threads, devices, dispatch, push, views
 from approvals.notifications.models import Announcement, Device, EmailChoice
 from organizations.models import Membership
 from ravi_console import leavers, sweeps
@@ -75,7 +75,7 @@ def service(console, settings, monkeypatch):
         yield server
         for phone in server.phones.values():
             phone.answering.set()
-        assert lanes.wait_until_idle(5)
+        assert delivery_threads.wait_until_idle(5)
         server.shutdown()
 
 
@@ -87,7 +87,7 @@ def phone_of(person, service):
 
 def sweep():
     sweeps.run(group="notifications")
-    assert lanes.wait_until_idle(5)
+    assert delivery_threads.wait_until_idle(5)
 
 
 def press(person, action):
@@ -101,7 +101,7 @@ def test_the_holder_alone_hears_once_and_nothing_of_the_mail(console, mia, servi
     assert not service.paths
 
     def scheduler():
-        announcing.announce_new()
+        dispatch.announce_new()
         connections.close_all()
 
     at_once(4, scheduler)
@@ -119,7 +119,7 @@ def test_the_holder_alone_hears_once_and_nothing_of_the_mail(console, mia, servi
 
     mia.decide(mia.agent().send(subject="Decided before the sweep"), "deny")
     Announcement.objects.update(created_at=timezone.now() - timedelta(days=1))
-    announcing.forget_expired()
+    dispatch.forget_expired()
     sweep()
     assert phone.inbox.empty()
     mia.agent().send(subject="Two")
@@ -166,8 +166,8 @@ def test_a_test_push_says_how_it_went(console, service, monkeypatch):
 
 def test_only_the_push_services_are_endpoints():
     for host in ("fcm.googleapis.com", "web.push.apple.com", "updates.push.services.mozilla.com"):
-        assert subscriptions.service_of(f"https://{host}/a:b_c-d") == f"https://{host}"
-    assert subscriptions.service_of("https://wns2-par02p.notify.windows.com/w/?token=a%2bb%3d")
+        assert devices.service_of(f"https://{host}/a:b_c-d") == f"https://{host}"
+    assert devices.service_of("https://wns2-par02p.notify.windows.com/w/?token=a%2bb%3d")
     for endpoint in (
         "http://fcm.googleapis.com/a",
         "https://fcm.googleapis.com:8443/a",
@@ -179,7 +179,7 @@ def test_only_the_push_services_are_endpoints():
         "https://fcm.googleapis.com/" + "a" * 3000,
         "",
     ):
-        assert not subscriptions.service_of(endpoint), endpoint
+        assert not devices.service_of(endpoint), endpoint
 
 
 def test_subscriptions_are_checked_capped_and_ended(console, service, settings, monkeypatch):

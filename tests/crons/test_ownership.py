@@ -1,6 +1,6 @@
 """Whose a job is, and who may do what to it."""
 
-from crons.fields import Changes
+from crons.edits import Changes
 from tests.chats import ChatTurn, link
 from tests.crons.jobs import add_job, edit, in_chat, post_job, shown, start_runs
 from tests.people import Answer

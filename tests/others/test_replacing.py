@@ -5,7 +5,7 @@ import re
 import pytest
 from django.urls import reverse
 
-from approvals.notifications import lanes
+from approvals.notifications import delivery_threads
 from connectors.models import Consent
 from tests.chats import ChatTurn, SharedAccount, set_mode
 from tests.factories import ConsentRequestFactory
@@ -52,7 +52,7 @@ def test_a_second_share_asks_first_and_tells_the_first_accounts_manager(
     overview = manager.browser.read("/connectors")
     assert ended in overview and mia.email in overview and "Nothing is waiting" in overview
     assert ended in manager.browser.read("/activity") and mia.browser.read("/audit").count(ended) == 1
-    assert lanes.wait_until_idle(10)
+    assert delivery_threads.wait_until_idle(10)
     assert [(mail.to, mail.subject) for mail in mailoutbox] == [
         ([manager.email], "An agent no longer uses support@acme.example")
     ]

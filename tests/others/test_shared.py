@@ -149,7 +149,7 @@ def test_a_managers_note_reaches_the_agent_after_a_warning(manager, group):
 
 
 def test_a_stranger_uses_up_only_their_own_share_of_approvals(mia, group, monkeypatch):
-    monkeypatch.setattr("approvals.caps.PER_GUEST", 1)
+    monkeypatch.setattr("approvals.limits.PER_GUEST", 1)
     assert group.send().code == "CONNECTOR_APPROVAL_REQUIRED"
     assert group.send(subject="More").code == "CONNECTOR_APPROVAL_LIMIT"
     assert ChatTurn(mia, "contact", "group", {"id": "ct_y"}).send().code == "CONNECTOR_APPROVAL_REQUIRED"

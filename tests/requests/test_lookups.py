@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents_directory.work.kinds import KINDS
+from agents_directory.work.queue import KINDS
 from tests.chats import ChatTurn
 from tests.factories import WorkFactory
 from tests.machines.fleet import row_of

@@ -18,7 +18,7 @@ def is_guest(turn: Turn, holder: Membership) -> bool:
     return not own and turn.person != holder
 
 
-def refusal(new: Approval) -> TooManyWaiting | None:
+def check_room(new: Approval) -> TooManyWaiting | None:
     """Call it in the transaction that saves the approval."""
     hold(f"waiting:{new.holder_id}")
     waiting = list(

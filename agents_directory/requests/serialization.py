@@ -3,7 +3,6 @@
 from typing import Any
 
 from agents_directory.agents import directory
-from agents_directory.agents.api import installation
 from agents_directory.requests.models import AgentRequest
 from agents_directory.turns.kinds import Source
 from ravi_console.core.clock import iso
@@ -16,11 +15,11 @@ def described(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
         "status": request.status,
         "direction": "sent" if request.sender_id == to_machine_id else "received",
         "from": {
-            "installation": installation(request.sender),
+            "installation": directory.serialize_machine(request.sender),
             "agentId": request.sender_agent or None,
             "user": {"id": user.pk, "name": user.display_name},
         },
-        "to": {"installation": installation(request.target), "agentId": request.target_agent},
+        "to": {"installation": directory.serialize_machine(request.target), "agentId": request.target_agent},
         "project": project and {"id": project.pk, "slug": project.slug, "name": project.name},
         **request.texts(),
         "failureReason": request.failure or None,

@@ -1,5 +1,3 @@
-"""Which machines a member may see, and how each is doing."""
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +10,11 @@ from agents_directory.agents.models import Listing
 from agents_directory.machines.models import Login, Machine
 from agents_directory.requests.models import AgentRequest, Status
 from organizations.models import Membership
+
+# Our daemon polls every 25 seconds. The upstream one is heard every five minutes at most.
+POLLING, REPORTING = timedelta(seconds=90), timedelta(minutes=11)
+_PRECISION = timedelta(seconds=20)
+
 
 RECENT = timedelta(hours=24)
 
@@ -95,3 +98,17 @@ def rows(member: Membership, ids: Sequence[str]) -> list[Row]:
         for machine in map(machines.get, ids)
         if machine
     ]
+
+
+def mark_online(machine: Machine, lasts: timedelta) -> None:
+    now = timezone.now()
+    if not (machine.online_until and machine.last_seen_at and now - machine.last_seen_at < _PRECISION):
+        Machine.objects.filter(pk=machine.pk).update(last_seen_at=now, online_until=now + lasts)
+
+
+def mark_offline() -> None:
+    gone = Machine.objects.filter(
+        Q(online_until__lt=timezone.now()) | Q(logins=None), online_until__isnull=False
+    )
+    if gone.exists():
+        gone.update(online_until=None)

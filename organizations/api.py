@@ -7,9 +7,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.chats import acting
-from approvals import lasting_changes
-from approvals.api import ChangingEndpoint
+from agents_directory.chats import attribution
+from approvals import console_changes
+from approvals.api import ApprovableEndpoint
 from organizations import projects
 from organizations.models import Project
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -49,27 +49,27 @@ def _row(project: Project) -> dict[str, Any]:
     }
 
 
-def _in_words(project: Project) -> lasting_changes.Change:
+def _in_words(project: Project) -> console_changes.Change:
     facts = {
         "Slug": project.slug,
         "Name": project.name,
         "Description": project.description or "None",
         "Visibility": project.get_default_visibility_display(),
     }
-    return lasting_changes.Change("project.create", "Create a project", "", project.organization.name, facts)
+    return console_changes.Change("project.create", "Create a project", "", project.organization.name, facts)
 
 
-class ProjectsView(ChangingEndpoint):
+class ProjectsView(ApprovableEndpoint):
     @extend_schema(summary="List projects", responses=replies(ProjectList))
     def get(self, request: Request) -> Response:
         # With the login, reads stay the operator's. A turn's token sees what its speaker may.
-        reader = acting.member_in(self.turn) if self.turn.opened else self.turn.membership
+        reader = attribution.credited_member(self.turn) if self.turn.opened else self.turn.membership
         return Response({"projects": [_row(project) for project in projects.visible_to(reader)]})
 
     @extend_schema(summary="Create a project", request=NewProject, responses=replies(Created))
     def post(self, request: Request) -> Response:
         body, turn = parse(NewProject, json_body(request)), self.turn
-        member = acting.member_in(turn)
+        member = attribution.credited_member(turn)
         with projects.adding(
             member,
             slug=body.slug,
@@ -79,7 +79,7 @@ class ProjectsView(ChangingEndpoint):
         ) as project:
             # A login is not asked: the upstream client knows no approvals here.
             refusal = (
-                lasting_changes.refusal(self.asked, _in_words(project), holder=member)
+                console_changes.check_approval(self.api_call, _in_words(project), holder=member)
                 if turn.opened
                 else None
             )

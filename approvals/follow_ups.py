@@ -10,8 +10,8 @@ from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
 from agents_directory.turns.models import TURN_ID_PREFIX
 from agents_directory.work import queue
-from agents_directory.work.kinds import KINDS, Kind, Outcome
 from agents_directory.work.models import Work
+from agents_directory.work.queue import KINDS, Kind, Outcome
 from approvals.models import Approval, State
 
 KIND = "approval"
@@ -22,7 +22,7 @@ def _last_turn(approval: Approval) -> str:
     return next((key for key in reversed(approval.turn_keys) if key.startswith(f"{TURN_ID_PREFIX}_")), "")
 
 
-def after_decision(approval: Approval) -> None:
+def schedule(approval: Approval) -> None:
     """Not before the turn that asked has ended: it may be waiting, and then does the job itself."""
     approval.refresh_from_db(fields=["turn_keys"])
     if (turn := _last_turn(approval)) and (agent := Agent.objects.filter(pk=approval.agent_id).first()):

@@ -14,7 +14,7 @@ _AFTER_READ = "write_after_read"
 _ASKED_BEFORE = ("asked_before", "This was put to you in the last day, and did not go ahead.")
 
 
-class Asked(NamedTuple):
+class ApiCall(NamedTuple):
     """The API call that wants the change, which `ravi approvals run` repeats."""
 
     turn: Turn
@@ -33,8 +33,12 @@ class Change(NamedTuple):
     text: str = ""
 
 
-def refusal(
-    asked: Asked, change: Change, doubt: tuple[str, str] | None = None, *, holder: Membership | None = None
+def check_approval(
+    api_call: ApiCall,
+    change: Change,
+    doubt: tuple[str, str] | None = None,
+    *,
+    holder: Membership | None = None,
 ) -> ConsoleError | None:
     """Why it cannot be made yet. `doubt` is a reason to ask even if nothing was read, as a code and a sentence.
 
@@ -42,11 +46,11 @@ def refusal(
 
     Call it in the transaction that makes the change, and raise the answer after that has been committed.
     """
-    turn = asked.turn
+    turn = api_call.turn
     action = digest("change", turn.asker, change)
     if not doubt and reads.has_read(turn):
         doubt = (_AFTER_READ, reads.explanation(turn))
-    if not (doubt or asked.approval_id or lifecycle.unfinished(action)):
+    if not (doubt or api_call.approval_id or lifecycle.unfinished(action)):
         return None
     hold(action)
     reason, sentence = doubt or _ASKED_BEFORE
@@ -63,8 +67,8 @@ def refusal(
         template="approvals/change.html",
         content={
             "preview": {"facts": list(change.facts.items()), "text": change.text},
-            "repeat": {"path": asked.path, "body": asked.body},
+            "repeat": {"path": api_call.path, "body": api_call.body},
         },
     )
-    spent = lifecycle.spend(request, asked.approval_id)
+    spent = lifecycle.spend(request, api_call.approval_id)
     return spent if isinstance(spent, ConsoleError) else None

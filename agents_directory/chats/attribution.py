@@ -16,7 +16,7 @@ def is_someone_else(turn: Turn) -> bool:
     return turn.speaker in {Speaker.PERSON, Speaker.OTHER}
 
 
-def member_in(turn: Turn) -> Membership:
+def credited_member(turn: Turn) -> Membership:
     """The operator, or the member who linked the chat that the request came from."""
     if not is_someone_else(turn):
         return turn.membership

@@ -13,9 +13,9 @@ from rest_framework.response import Response
 from agents_directory.agents.models import LocalId
 from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
-from approvals.api import ChangingEndpoint
-from crons import jobs, notices, versions, words
-from crons.fields import Changes, schedule_of
+from approvals.api import ApprovableEndpoint
+from crons import descriptions, jobs, notices, versions
+from crons.edits import Changes, schedule_of
 from crons.models import OPERATOR, Job, KeptVersion
 from crons.ownership import Editor, PermissionDenied
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -53,7 +53,7 @@ def how_it_went(job: Job) -> dict[str, Any]:
     run = job.last_run
     return {
         "when": str(schedule_of(job)),
-        "answersIn": words.destination(job),
+        "answersIn": descriptions.destination(job),
         "nextRunAt": milliseconds(job.next_run_at),
         "lastRunAt": run and milliseconds(run.started_at),
         "lastStatus": run and run.status,
@@ -103,7 +103,7 @@ def _described(job: Job, editor: Editor) -> dict[str, Any]:
     }
 
 
-class JobEndpoint(ChangingEndpoint):
+class JobEndpoint(ApprovableEndpoint):
     @cached_property
     def editor(self) -> Editor:
         return Editor.of(self.turn)
@@ -192,7 +192,7 @@ class JobsView(JobEndpoint):
     @extend_schema(summary="Make a cron job", request=NewJob, responses=replies(dict))
     def post(self, request: Request) -> Response:
         body = parse(NewJob, json_body(request))
-        job, is_new = jobs.add(self.asked, self.editor, body, body.idempotency_key)
+        job, is_new = jobs.add(self.api_call, self.editor, body, body.idempotency_key)
         return self.done("created" if is_new else "deduplicated", job, changed=is_new)
 
 
@@ -212,7 +212,7 @@ class JobView(JobEndpoint):
         if not changes.model_fields_set:
             raise PayloadInvalid("Name something to change.")
         owner, answered_in = job.owner, job.reply_chat
-        jobs.edit(self.asked, self.editor, job, changes)
+        jobs.edit(self.api_call, self.editor, job, changes)
         warnings = []
         if job.owner != owner:
             warnings = [
@@ -233,7 +233,7 @@ class SwitchView(JobEndpoint):
     def post(self, request: Request, job_id: str, enabled: bool) -> Response:
         job = jobs.find(self.machine, job_id)
         changed = job.enabled != enabled
-        jobs.switch(self.asked, self.editor, job, enabled=enabled)
+        jobs.switch(self.api_call, self.editor, job, enabled=enabled)
         return self.done("enabled" if enabled else "disabled", job, changed=changed)
 
 
@@ -270,7 +270,9 @@ class KeptVersionView(JobEndpoint):
 class RestoreView(JobEndpoint):
     @extend_schema(summary="Put back your own version of a cron job", request=None, responses=replies(dict))
     def post(self, request: Request, job_id: str) -> Response:
-        job = jobs.restore(self.asked, self.editor, self.kept_version(job_id))
+        job = jobs.restore(self.api_call, self.editor, self.kept_version(job_id))
         return self.done(
-            "restored", job, warnings=[words.TIME_PASSED] if job.enabled and not job.next_run_at else []
+            "restored",
+            job,
+            warnings=[descriptions.TIME_PASSED] if job.enabled and not job.next_run_at else [],
         )

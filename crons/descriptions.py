@@ -1,6 +1,6 @@
 """A job in words, for its page and for approving it."""
 
-from crons.fields import schedule_of
+from crons.edits import schedule_of
 from crons.models import LAST_CHAT, Job
 from crons.schedules import length_in_words
 

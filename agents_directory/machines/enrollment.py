@@ -16,7 +16,7 @@ from ravi_console.core.errors import Conflict
 State = Machine.State
 
 
-def alone(organization_id: str) -> AbstractContextManager[None]:
+def lock_machines(organization_id: str) -> AbstractContextManager[None]:
     """For every change to an organization's machines, so that no login slips past a removal."""
     return one_at_a_time(f"machines:{organization_id}")
 
@@ -40,7 +40,7 @@ def was_removed(organization_id: str, key_hash: str) -> bool:
     return removed.filter(membership__organization=organization_id).exists()
 
 
-def known(operator: Membership, key_hash: str) -> Machine | None:
+def find_by_key(operator: Membership, key_hash: str) -> Machine | None:
     return operator.machines.filter(key_hash=key_hash).exclude(state=State.REMOVED).first()
 
 
@@ -56,7 +56,7 @@ def new_machine(operator: Membership, key_hash: str) -> Machine:
 
 
 def approve(admin: Membership, machine: Machine) -> None:
-    with alone(require_admin(admin).organization_id):
+    with lock_machines(require_admin(admin).organization_id):
         if not Machine.objects.filter(pk=machine.pk, state=State.WAITING).update(state=State.ACTIVE):
             raise Conflict("This machine is not waiting for approval.")
         audit.record(

@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
 from crons import jobs, schedules
-from crons.api import JobEndpoint, how_it_went
-from crons.fields import Account, Every, Zone, schedule_of
+from crons.api.jobs import JobEndpoint, how_it_went
+from crons.edits import Account, Every, Zone, schedule_of
 from crons.models import LAST_CHAT, OPERATOR, Job
 from crons.ownership import PermissionDenied
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -87,7 +87,7 @@ class _HeartbeatEndpoint(JobEndpoint):
                 job.next_run_at = schedule_of(job).after(timezone.now())
             return job, reason or ("Changed" if changes.model_fields_set or not job.pk else "")
 
-        return jobs.save(self.asked, self.editor, prepare, harmless=harmless)
+        return jobs.save(self.api_call, self.editor, prepare, harmless=harmless)
 
 
 class HeartbeatsView(_HeartbeatEndpoint):

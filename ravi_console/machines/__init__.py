@@ -1,1 +1,0 @@
-"""Removing a machine and handing it over, which reach into every layer."""
