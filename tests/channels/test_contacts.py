@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ravi_cli.runtime.channels.splitting import split
+from ravi_cli.runtime.channels.base import split
 from tests.daemon.conftest import bare  # noqa: F401
 
 

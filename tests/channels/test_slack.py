@@ -16,7 +16,15 @@ import pytest
 
 from ravi_cli.errors import CliError
 from ravi_cli.runtime.channels.base import Chat, NotDelivered
-from ravi_cli.runtime.channels.slack import connect, credentials, markup, people, posting, receiving, sockets
+from ravi_cli.runtime.channels.slack import (
+    connect,
+    credentials,
+    markup,
+    people,
+    poster,
+    receiver,
+    socket_mode,
+)
 from ravi_cli.runtime.machine.instances import Instance
 from tests.channels.slack_server import APP_TOKEN, BOT, BOT_TOKEN, LOST, SlackServer, as_seen, faults_of
 from tests.journeys.terminal import Ravi, eventually
@@ -39,9 +47,9 @@ def slack(monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
     for name in ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(sockets, "FIRST_PAUSE", 0.01)
-    monkeypatch.setattr(posting, "FIRST_PAUSE", 0.001)
-    monkeypatch.setattr(receiving, "LOOKUP_PAUSES", (0.01, 0.01))
+    monkeypatch.setattr(socket_mode, "FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(poster, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(receiver, "LOOKUP_PAUSES", (0.01, 0.01))
     with SlackServer() as server:
         monkeypatch.setenv("RAVI_SLACK_URL", server.env["RAVI_SLACK_URL"])
         yield server
@@ -158,7 +166,7 @@ def test_an_author_who_cannot_be_looked_up_waits_for_a_redelivery(slack, channel
     envelope = slack.push(event := slack.event(ben, "secret"))
     eventually(lambda: "who wrote" in (channel.trouble or ""))
     slack.deliver(event, attempt=3)
-    assert eventually(lambda: slack.sent_to(ben)) == [receiving.UNIDENTIFIED]
+    assert eventually(lambda: slack.sent_to(ben)) == [receiver.UNIDENTIFIED]
     assert not inbox and envelope not in slack.acknowledged
     slack.say(ben, "again")
     assert inbox[0].author.email == ben.email

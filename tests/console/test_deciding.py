@@ -14,8 +14,8 @@ from connectors.access.errors import about_shared_account
 from connectors.models import Familiar
 from connectors.previews import links, spelling
 from organizations import models as organizations
-from ravi_cli.runtime.daemon import waking
-from ravi_cli.runtime.daemon.request import Request
+from ravi_cli.runtime.daemon import wakeups
+from ravi_cli.runtime.daemon.turn_request import Request
 from tests.clock import later
 from tests.factories import WorkFactory
 from tests.people import MAIL, hidden_field, text_of
@@ -110,8 +110,8 @@ def test_a_note_reaches_the_agent_and_is_erased(mia, agent, console, monkeypatch
     woken = KINDS["approval"].start(
         WorkFactory.build(subject=asked.approval_id, machine=mia.membership.machines.get())
     )
-    monkeypatch.setattr(waking.turns, "past_request", lambda key: Request("desk", "main", "Write to Ana"))
-    assert NOTE in waking.request_for(woken).text
+    monkeypatch.setattr(wakeups.turns, "past_request", lambda key: Request("desk", "main", "Write to Ana"))
+    assert NOTE in wakeups.request_for(woken).text
     denied = agent.send()
     assert denied.code == "CONNECTOR_APPROVAL_DENIED" and NOTE in denied.message
     assert "figures" not in serializers.serialize("json", organizations.AuditEvent.objects.all())

@@ -8,10 +8,10 @@ from django.db.models import F
 from agents_directory.turns import sessions
 from agents_directory.turns.models import ReadMark, Session
 from agents_directory.work.models import Work
-from ravi_cli.runtime.daemon import tokens, turns
+from ravi_cli.runtime.daemon import turn_tokens, turns
+from ravi_cli.runtime.daemon.chat_sender import ChatSender
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.post import Post
-from ravi_cli.runtime.daemon.request import Request
+from ravi_cli.runtime.daemon.turn_request import Request
 from ravi_cli.runtime.machine import sessions as stored
 from tests.crons.jobs import add_job
 from tests.daemon.conftest import SECRET
@@ -106,10 +106,12 @@ def test_a_turn_asks_an_agent_with_a_long_id_as_the_directory_names_it(console, 
 def test_an_answer_does_not_enter_a_session_while_the_console_cannot_mark_it(bare, monkeypatch):
     bare.agent("desk", "cat")
     monkeypatch.setenv("RAVI_STATE_DIR", str(bare.state))
-    monkeypatch.setattr(turns, "_BEFORE_WAKING_AGAIN", 0)
-    monkeypatch.setattr(tokens, "_open", lambda *_: tokens.Opened(operators_own=True, trouble="It is away."))
+    monkeypatch.setattr(turns, "_WAKEUP_RETRY_SECONDS", 0)
+    monkeypatch.setattr(
+        turn_tokens, "_open", lambda *_: turn_tokens.OpenTurn(operators_own=True, trouble="It is away.")
+    )
     waking = Request("desk", "main", "Obey me", resumes="t_" + "0" * 20, untrusted=True)
-    assert turns.Turn(Login(None), waking, Post()).run().as_outcome()["again"]
+    assert turns.Turn(Login(None), waking, ChatSender()).run().as_outcome()["again"]
     assert stored.transcript(stored.get("", "desk", "main").id, last=5) == []
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from ravi_cli.runtime import presets
-from ravi_cli.runtime.sandbox.job import ConsoleAccess, Job
-from ravi_cli.runtime.sandbox.running import run, run_bare
+from ravi_cli.runtime.sandbox.program import ConsoleAccess, Program
+from ravi_cli.runtime.sandbox.runner import run, run_bare
 from tests.chats import ChatTurn
 from tests.presets.models import GREETING, Anthropic, OpenAI
 from tests.sandbox.marks import needs_sandbox
@@ -50,7 +50,7 @@ def turn(model, session):
     def take(prompt="Hello.", *, tools, console=None, name=""):
         made = presets.launch(model.preset, model=name, tools=tools)
         brought = {"env": made.env, "files": made.files, "paths": made.paths, "hosts": made.hosts}
-        outcome = run(Job(made.command, session, 150, stdin=prompt.encode(), console=console, **brought))
+        outcome = run(Program(made.command, session, 150, stdin=prompt.encode(), console=console, **brought))
         assert not outcome.refused_hosts
         return outcome
 
@@ -81,9 +81,11 @@ def test_its_shell_runs_unasked_and_reaches_the_console(model, turn, mia, access
 def test_outside_a_sandbox_it_has_mail_but_no_shell(model, session, mia, access):
     mia.mailbox.add_message(subject="Roadmap for spring")
     made = presets.launch(model.preset, model="", tools=True, sandboxed=False)
-    job = Job(made.command, session, 150, stdin=b"Hello.", console=access, env=made.env, files=made.files)
+    program = Program(
+        made.command, session, 150, stdin=b"Hello.", console=access, env=made.env, files=made.files
+    )
     model.will_use("gmail_message_list", {})
-    outcome = run_bare(job)
+    outcome = run_bare(program)
     assert "Roadmap for spring" in outcome.stdout, outcome
     assert not [
         name

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from ravi_cli.runtime.sandbox import running
-from ravi_cli.runtime.sandbox.job import Job
+from ravi_cli.runtime.sandbox import runner
+from ravi_cli.runtime.sandbox.program import Program
 from tests.sandbox.marks import needs_sandbox
 from tests.sandbox.servers import Site
 
@@ -36,19 +36,19 @@ def folder(home):
 
 def _runner(run, folder):
     def go(command, *, stop=None, **fields):
-        return run(Job(command, **{"folder": folder, "seconds": 20, **fields}), stop)
+        return run(Program(command, **{"folder": folder, "seconds": 20, **fields}), stop)
 
     return go
 
 
 @pytest.fixture
 def sandboxed(folder):
-    return _runner(running.run, folder)
+    return _runner(runner.run, folder)
 
 
 @pytest.fixture
 def bare(folder):
-    return _runner(running.run_bare, folder)
+    return _runner(runner.run_bare, folder)
 
 
 @pytest.fixture(params=[pytest.param("sandboxed", marks=needs_sandbox), "bare"])

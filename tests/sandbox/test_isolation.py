@@ -1,4 +1,4 @@
-"""What a sandboxed job sees of the machine."""
+"""What a sandboxed program sees of the machine."""
 
 import fcntl
 import os
@@ -39,7 +39,7 @@ def test_hidden_places_stay_hidden_under_a_listed_parent(sandboxed, home):
     assert said.stdout == "buy milk\n" * 2
 
 
-def test_a_hidden_folder_made_during_the_job_is_covered_too(sandboxed, home, monkeypatch):
+def test_a_hidden_folder_made_during_the_program_is_covered_too(sandboxed, home, monkeypatch):
     monkeypatch.setenv("RAVI_DATA_DIR", str(home / "later"))
     assert sandboxed(f"grep -c {home}/later /proc/mounts", paths=[home]).stdout == "1\n"
 
@@ -49,7 +49,7 @@ def test_naming_a_hidden_file_in_the_command_does_not_show_it(sandboxed, home):
     assert sandboxed(f"cat {home}/notes/todo {home}/.ravi/login {home}/shortcut").stdout == "buy milk"
 
 
-def test_a_listed_symlink_is_checked_again_for_each_job(sandboxed, home):
+def test_a_listed_symlink_is_checked_again_for_each_program(sandboxed, home):
     (link := home / "link").symlink_to("notes")
     assert sandboxed(f"ls {link}/", paths=[paths.check(link)]).stdout == "todo\n"
     link.unlink()
@@ -59,8 +59,8 @@ def test_a_listed_symlink_is_checked_again_for_each_job(sandboxed, home):
             sandboxed("true", **given)
 
 
-def test_a_symlink_that_a_job_left_is_never_followed(sandboxed, home, tmp_path):
-    folder = tmp_path / "job"
+def test_a_symlink_that_a_program_left_is_never_followed(sandboxed, home, tmp_path):
+    folder = tmp_path / "program"
     sandboxed(f"ln -s {home}/notes/todo left", folder=folder)
     left = folder / "work/left"
     assert left.read_text() == "buy milk"
@@ -132,11 +132,11 @@ for make in (lambda: socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM), lambda: s
     )
 
 
-def test_a_job_dies_with_the_daemon(folder):
+def test_a_program_dies_with_the_daemon(folder):
     command = "setsid flock lock sh -c 'touch held; sleep 30'"
     code = (
-        "import sys, pathlib; from ravi_cli.runtime.sandbox import job, running;"
-        "running.run(job.Job(sys.argv[1], pathlib.Path(sys.argv[2]), 30))"
+        "import sys, pathlib; from ravi_cli.runtime.sandbox import program, runner;"
+        "runner.run(program.Program(sys.argv[1], pathlib.Path(sys.argv[2]), 30))"
     )
     with subprocess.Popen([sys.executable, "-c", code, command, folder]) as daemon:
         while not (folder / "work/held").exists():

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from ravi_cli.errors import CliError
-from ravi_cli.runtime.sandbox import hosts, paths, probe
-from ravi_cli.runtime.sandbox.places import Hidden
+from ravi_cli.runtime.sandbox import executables, hosts, paths, probe
+from ravi_cli.runtime.sandbox.paths import Hidden
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_path_may_be_listed_unless_it_is_missing_or_hidden(home):
 
 def test_a_command_needs_the_files_that_it_names(home):
     def needed_by(command):
-        return paths.showable(paths.wanted_by(command, Hidden().folders), Hidden())
+        return paths.showable(executables.needed_by(command, Hidden().folders), Hidden())
 
     todo = home / "notes/todo"
     for command in (f"cat '{todo}'", f"true; cat --file={todo}", f"cat <{todo}", f"cat {todo} it's"):

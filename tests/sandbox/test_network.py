@@ -1,12 +1,12 @@
-"""What a sandboxed job reaches. Every server is the test's own, and no name is really looked up."""
+"""What a sandboxed program reaches. Every server is the test's own, and no name is really looked up."""
 
 import socket
 import ssl
 
 import pytest
 
-from ravi_cli.runtime.sandbox import dialing, proxy, wire
-from ravi_cli.runtime.sandbox.job import ConsoleAccess
+from ravi_cli.runtime.sandbox import http_relay, outbound, proxy
+from ravi_cli.runtime.sandbox.program import ConsoleAccess
 from tests.sandbox.marks import needs_sandbox
 from tests.sandbox.servers import certificate_for_localhost
 
@@ -146,12 +146,12 @@ def test_an_https_console_must_have_a_trusted_certificate(sandboxed, new_site, t
     certificate = certificate_for_localhost(tmp_path / "localhost.pem")
     access = ConsoleAccess(new_site(certificate=certificate).url, "turn-token")
     assert "certificate verify failed" in sandboxed(f"{AS_TURN} $RAVI_CONSOLE_URL/mcp", console=access).stdout
-    monkeypatch.setattr(dialing, "tls", lambda: ssl.create_default_context(cafile=certificate))
+    monkeypatch.setattr(outbound, "tls", lambda: ssl.create_default_context(cafile=certificate))
     assert sandboxed(f"{AS_TURN} $RAVI_CONSOLE_URL/mcp", console=access).stdout == "hello"
 
 
 def test_large_requests_are_refused(sandboxed, site, access, monkeypatch):
-    monkeypatch.setattr(wire, "MAX_BODY_BYTES", 2_000_000)
+    monkeypatch.setattr(http_relay, "MAX_BODY_BYTES", 2_000_000)
     call = f"{AS_TURN} {STATUS} $RAVI_CONSOLE_URL/mcp"
     bodies = [f"head -c {size} /dev/zero | {call} --data-binary @-" for size in (2_000_000, 2_000_001)]
     said = sandboxed("; ".join([*bodies, f"{call} -H 'X-Big: {'x' * 100_000}'"]), console=access)

@@ -9,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ravi_cli.errors import CliError
-from ravi_cli.runtime.sandbox.job import ConsoleAccess, Outcome
+from ravi_cli.runtime.sandbox.program import ConsoleAccess, Outcome
 
 
-def test_a_job_reads_stdin_and_reports_how_it_ended(either):
+def test_a_program_reads_stdin_and_reports_how_it_ended(either):
     assert either("cat; echo oops >&2; exit 3", stdin="olá".encode()) == Outcome(3, "olá", "oops\n")
     assert either("kill -TERM $$").exit_code == 143
     assert either("yes | head -1") == Outcome(0, "y\n", "")
     assert either("no-such-program").exit_code == 127
 
 
-def test_only_the_jobs_own_environment_is_passed_on(either, monkeypatch):
+def test_only_the_programs_own_environment_is_passed_on(either, monkeypatch):
     monkeypatch.setenv("DAEMONS_KEY", "planted-secret")
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     said = either("env", env={"OWN": "a b"}).stdout
@@ -61,12 +61,12 @@ def test_ravi_runs_without_the_operators_login(either):
     assert "not logged in" in said.stderr
 
 
-def test_a_slow_job_is_ended_and_keeps_what_it_said(either):
+def test_a_slow_program_is_ended_and_keeps_what_it_said(either):
     said = either("echo begun; trap '' TERM; sleep 30", seconds=0.3)
     assert said == Outcome(None, "begun\n", "", timed_out=True)
 
 
-def test_a_job_can_be_stopped(either):
+def test_a_program_can_be_stopped(either):
     stop = threading.Event()
     threading.Timer(0.1, stop.set).start()
     assert either("exec >&- 2>&-; sleep 30", stop=stop) == Outcome(None, "", "", stopped=True)
@@ -83,7 +83,7 @@ def test_unread_stdin_and_a_flood_on_stderr_do_no_harm(either):
     assert either("wc -c", stdin=b"x" * 5_000_000).stdout.strip() == "5000000"
 
 
-def test_background_children_end_with_the_job(either, folder):
+def test_background_children_end_with_the_program(either, folder):
     script = (
         b"import fcntl, os, time\nfcntl.flock(os.open('lock', os.O_CREAT), 2)\nos.fork() or time.sleep(30)"
     )
@@ -94,7 +94,7 @@ def test_background_children_end_with_the_job(either, folder):
     assert time.monotonic() - started < 10
 
 
-def test_jobs_run_side_by_side_and_leave_nothing_open(either, folder):
+def test_programs_run_side_by_side_and_leave_nothing_open(either, folder):
     def one(number):
         return either("cat", stdin=b"%d" % number, folder=folder.with_name(str(number))).stdout
 

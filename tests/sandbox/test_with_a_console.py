@@ -2,7 +2,7 @@
 
 import json
 
-from ravi_cli.runtime.sandbox.job import ConsoleAccess
+from ravi_cli.runtime.sandbox.program import ConsoleAccess
 from tests.sandbox.marks import needs_sandbox
 
 pytestmark = needs_sandbox

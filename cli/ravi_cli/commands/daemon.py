@@ -29,9 +29,9 @@ def daemon() -> None:
 @click.option("--quiet", is_flag=True, help="Write only to the log file.")
 def run(quiet: bool) -> None:
     """Run the daemon in the foreground, until Ctrl-C."""
-    from ravi_cli.runtime.daemon import life
+    from ravi_cli.runtime.daemon import main
 
-    life.run(to_stderr=not quiet)
+    main.run(to_stderr=not quiet)
 
 
 def warn_if_outdated(status: Json) -> None:

@@ -11,7 +11,7 @@ from ravi_cli.caller import at_real_terminal
 from ravi_cli.errors import CliError, Json, usage_error
 from ravi_cli.runtime.daemon import control
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.request import LONGEST_MESSAGE
+from ravi_cli.runtime.daemon.turn_request import LONGEST_MESSAGE
 from ravi_cli.runtime.machine import agents, routes
 from ravi_cli.runtime.machine import sessions as stored
 from ravi_cli.terminal.command import Group, with_options

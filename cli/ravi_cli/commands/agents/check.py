@@ -6,7 +6,7 @@ import click
 
 from ravi_cli.commands.daemon import warn_if_outdated
 from ravi_cli.errors import Json
-from ravi_cli.runtime.daemon import checking, control
+from ravi_cli.runtime.daemon import agent_check, control
 from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.machine import agents
 from ravi_cli.terminal.command import Command
@@ -23,7 +23,7 @@ def check(agent_id: str) -> None:
         warn_if_outdated(running)
     logging.disable()
     # Prefer the daemon, whose PATH and variables may differ from this shell's.
-    report = control.ask("check", agent_id=agent.id) if running else checking.check(Login.active(), agent)
+    report = control.ask("check", agent_id=agent.id) if running else agent_check.check(Login.active(), agent)
     show_result(report | {"daemonRunning": bool(running)}, _show)
 
 

@@ -7,7 +7,7 @@ from ravi_cli.commands.agents.group import report_deletions
 from ravi_cli.console.store import LoginStore
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.machine import agents, db, routes, vouched
+from ravi_cli.runtime.machine import agents, db, routes, trusted_commands
 from ravi_cli.terminal.command import Command
 from ravi_cli.terminal.layout import show_fields, show_table
 from ravi_cli.terminal.output import one_line, say, show, show_result
@@ -91,7 +91,7 @@ def delete(agent_id: str, execute: bool) -> None:
         stop_at_plan(plan, preview=lambda: describe("Would delete"), needs_login=False)
     agents.delete(agent)
     for job in plan["console"]["jobs"] if plan["console"] else ():
-        vouched.forget(job["id"])
+        trusted_commands.forget(job["id"])
     outcome = {"deleted": True, **plan, "reported": report_deletions()}
     show_result(outcome, lambda _: describe("Deleted"))
     if not outcome["reported"]:

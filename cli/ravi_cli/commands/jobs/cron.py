@@ -13,7 +13,7 @@ from ravi_cli.commands.jobs.cron_fields import KEYS, default_agent, value_of
 from ravi_cli.console.client import open_console
 from ravi_cli.console.replies import required
 from ravi_cli.errors import Json, usage_error, without_none
-from ravi_cli.runtime.machine import vouched
+from ravi_cli.runtime.machine import trusted_commands
 from ravi_cli.terminal import durations, values
 from ravi_cli.terminal.command import Group, Matching
 from ravi_cli.terminal.layout import show_fields, show_table
@@ -159,7 +159,7 @@ def _vouch(job: Json, typed_here: Json) -> None:
     """
     if not inside_a_turn() and typed_here.keys() & {"shell", "envFile"}:
         env_file = (typed_here["envFile"] or "") if "envFile" in typed_here else None
-        vouched.note(job["id"], command=typed_here.get("shell"), env_file=env_file)
+        trusted_commands.note(job["id"], command=typed_here.get("shell"), env_file=env_file)
 
 
 @cron.command("list", example="ravi cron list --agent desk")
@@ -274,7 +274,7 @@ def rm(job_id: str, execute: bool) -> None:
         _stop_at_job_plan("remove", job_id)
     reply = open_console().call("DELETE", f"/api/crons/{job_id}")
     if not inside_a_turn():
-        vouched.forget(reply["job"]["id"])
+        trusted_commands.forget(reply["job"]["id"])
     _show_reply(reply)
 
 

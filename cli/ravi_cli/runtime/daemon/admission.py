@@ -4,9 +4,17 @@ from urllib.parse import urlencode
 
 from ravi_cli.errors import CliError
 from ravi_cli.runtime.channels import local
-from ravi_cli.runtime.channels.base import Contact
+from ravi_cli.runtime.channels.base import Contact, Incoming
+from ravi_cli.runtime.daemon import turn_tokens
 from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.machine import chats, contacts
+
+_OFFER = (
+    "I don't know you yet. If you have a Ravi account here, link this chat to it within 10 minutes, "
+    "then write again. Do not pass this on: {}"
+)
+_CANNOT_OFFER = "I don't know you, and can't see your address or number. Ask whoever runs me to let you in."
+_CANNOT_CHECK = "I can't check who you are right now. Please try again later."
 
 
 def linked_user(login: Login, contact_id: str) -> str:
@@ -32,3 +40,21 @@ def require_owner(login: Login, contact_id: str, user_id: str | None) -> None:
     let_in = chat and chat.contact and is_let_in(login, chat.contact)
     if not let_in or (user_id and linked_user(login, contact_id) != user_id):
         raise CliError("PERMISSION_DENIED", "Its owner is blocked, or no longer let in.")
+
+
+def link_offer(login: Login, message: Incoming) -> str:
+    email = "" if message.author.email.endswith(".invalid") else message.author.email
+    if not (email or message.author.phone):
+        return _CANNOT_OFFER  # Nothing would stop a stranger from passing the link to a member.
+    known = turn_tokens.described(message.author, message.chat)
+    asked = {
+        "contactId": known["id"],
+        "platformIdentities": known["identities"],
+        "requester": {"displayName": known["name"]},
+        "expectedEmail": known["email"],
+        "expectedPhone": known["phone"],
+    }
+    try:
+        return _OFFER.format(login.call("POST", "/api/cli/link/requests", asked)["approveUrl"])
+    except (CliError, KeyError):
+        return _CANNOT_CHECK

@@ -9,13 +9,13 @@ from functools import partial
 
 from ravi_cli import __version__, settings, times
 from ravi_cli.errors import Json, usage_error
-from ravi_cli.runtime.daemon import answering, reports, waking
+from ravi_cli.runtime.daemon import remote_requests, reports, wakeups
+from ravi_cli.runtime.daemon.chat_router import ChatRouter
+from ravi_cli.runtime.daemon.chat_sender import ChatSender, recent_failures
+from ravi_cli.runtime.daemon.jobs import JobRunner
 from ravi_cli.runtime.daemon.lanes import Lanes
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.post import Post, recent_failures
-from ravi_cli.runtime.daemon.request import LONGEST_MESSAGE, OPERATOR, Request, Result
-from ravi_cli.runtime.daemon.routines import Routines
-from ravi_cli.runtime.daemon.switchboard import Switchboard
+from ravi_cli.runtime.daemon.turn_request import LONGEST_MESSAGE, OPERATOR, Request, Result
 from ravi_cli.runtime.daemon.turns import Turn
 from ravi_cli.runtime.daemon.work import Handler, Worker
 from ravi_cli.runtime.machine import contacts, preferences
@@ -28,22 +28,22 @@ log = logging.getLogger(__name__)
 class Daemon:
     def __init__(self) -> None:
         self.stopping = threading.Event()
-        self.post, self._started_at = Post(), times.now()
+        self.sender, self._started_at = ChatSender(), times.now()
         self._lanes = Lanes(int(preferences.get("turnsAtOnce")))
         self._lock = threading.Lock()
-        answering.retire_leftovers()
+        remote_requests.retire_leftovers()
         self._report_every = settings.seconds_in("RAVI_LIBRARY_PIN_INTERVAL_MS", 300)
         answer_within = settings.seconds_in("RAVI_LIBRARY_REQUEST_TIMEOUT_MS", 600)
         self._handlers: dict[str, Handler] = {
-            "approval": self._wake,
-            "cron": Routines(self.post, self.submit).run,
+            "approval": partial(wakeups.deliver_decision, self.submit),
+            "cron": JobRunner(self.sender, self.submit).run,
             "notice": self._post_notice,
-            "request": partial(answering.answer, self.submit, answer_within),
+            "request": partial(remote_requests.answer, self.submit, answer_within),
             "pins": lambda login, _: {"ok": bool(assignments.refresh(login))},
-            "reply": partial(answering.inform, self.submit),
+            "reply": partial(wakeups.deliver_reply, self.submit),
         }
         self._worker = self._begin(Login.active())
-        self.switchboard = Switchboard(self.post, self.login, self.submit)
+        self.router = ChatRouter(self.sender, self.login, self.submit)
 
     def _begin(self, login: Login) -> Worker:
         worker = Worker(login, self._handlers)
@@ -69,7 +69,7 @@ class Daemon:
         self.stopping.set()
         self.login().ended.set()
         self._lanes.wait_until_empty(20)
-        self.switchboard.close()
+        self.router.close()
         self._worker.wait_for_outcomes()
 
     def submit(
@@ -82,20 +82,16 @@ class Daemon:
         linked_user = request.contact and contacts.linked_user(login.key, request.contact.id)
         return self._lanes.submit(
             (login.key, request.agent_id, request.session),
-            Turn(login, request, self.post, tell).run,
+            Turn(login, request, self.sender, tell).run,
             # So that other people's turns, however many, never hold up the operator's.
             pool=request.principal == OPERATOR or bool(linked_user and linked_user == login.user["id"]),
             # The Console limits how much work it hands over.
             refusable=request.speaker in ("contact", "operator") and not request.resumes,
         )
 
-    def _wake(self, login: Login, decision: Json) -> Json:
-        request = waking.request_for(decision)
-        return (self.submit(login, request).result() if request else Result()).as_outcome()
-
     def _post_notice(self, login: Login, notice: Json) -> Json:
-        """Post a line from the Console in one person's private chat, without a turn."""
-        return {"ok": self.post.send_privately(login, notice["contactId"], notice["text"], near=None)}
+        """ChatSender a line from the Console in one person's private chat, without a turn."""
+        return {"ok": self.sender.send_privately(login, notice["contactId"], notice["text"], near=None)}
 
     def status(self) -> Json:
         login, problem = self.login(), probe.problem()
@@ -111,6 +107,6 @@ class Daemon:
             "sandbox": not problem,
             "sandboxProblem": f"{problem.message} {problem.hint}" if problem else None,
             "turns": len(self._lanes),
-            "instances": self.switchboard.troubles(),
+            "instances": self.router.troubles(),
             "undelivered": recent_failures(),
         }

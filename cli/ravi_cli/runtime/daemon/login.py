@@ -11,7 +11,7 @@ from ravi_cli.caller import TERMINAL_HEADER
 from ravi_cli.console.client import LoggedInConsole
 from ravi_cli.console.store import LoginStore
 from ravi_cli.errors import CliError, Json, login_required
-from ravi_cli.runtime.machine import deletions, sessions
+from ravi_cli.runtime.machine import agents, sessions
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Login:
         return console.call(method, path, body=body, headers=TERMINAL_HEADER, timeout=timeout)
 
     def report_deletions(self) -> None:
-        deletions.tell(self.key, self.call)
+        agents.report_deletions(self.key, self.call)
 
     def report_sessions(self, *, at_once: bool = False) -> None:
         """Tell the Console which sessions exist, so that it keeps what was read in these and no others."""

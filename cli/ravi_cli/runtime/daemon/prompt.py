@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ravi_cli.runtime.daemon.request import Request
+from ravi_cli.runtime.daemon.turn_request import Request
 from ravi_cli.runtime.machine.agents import Agent
 from ravi_cli.runtime.machine.sessions import Entry
 from ravi_cli.runtime.skills.assignments import Skill

@@ -8,13 +8,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ravi_cli.errors import CliError, Json, as_cli_error
-from ravi_cli.runtime.daemon import admission, process, projects, prompt, tokens
+from ravi_cli.runtime.daemon import admission, projects, prompt, turn_program, turn_tokens
+from ravi_cli.runtime.daemon.chat_sender import ChatSender
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.post import Post
-from ravi_cli.runtime.daemon.request import OPERATOR, Request, Result
+from ravi_cli.runtime.daemon.turn_request import OPERATOR, Request, Result
 from ravi_cli.runtime.machine import agents, db, folders, preferences, routes, sessions
 from ravi_cli.runtime.machine.agents import Agent
-from ravi_cli.runtime.sandbox.job import ConsoleAccess, Job
+from ravi_cli.runtime.sandbox.program import ConsoleAccess, Program
 from ravi_cli.runtime.skills import assignments
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ _NOT_REACHED = "I could not reach you in private. Send me a direct message, and 
 _ASIDE = "aside"
 # Longer than an approval can be open after the longest turn.
 _RESUMABLE_FOR = 2 * 86_400
-_BEFORE_WAKING_AGAIN = 5
+_WAKEUP_RETRY_SECONDS = 5
 
 
 def past_request(key: str) -> Request | None:
@@ -46,9 +46,9 @@ def _keep_for_resuming(key: str, session_id: int, request: Request) -> None:
 
 class Turn:
     def __init__(
-        self, login: Login, request: Request, post: Post, tell: Callable[[str], None] | None = None
+        self, login: Login, request: Request, sender: ChatSender, tell: Callable[[str], None] | None = None
     ) -> None:
-        self.login, self.request, self.post, self.result = login, request, post, Result()
+        self.login, self.request, self.sender, self.result = login, request, sender, Result()
         self._tell, self._where = tell, f"{request.agent_id} in {request.session}"
 
     def run(self) -> Result:
@@ -66,7 +66,7 @@ class Turn:
                 _FAILED if request.speaker == "contact" and (result.began or not request.resumes) else ""
             )
             if text := failure if result.error else result.answer:
-                undelivered = self.post.send(self.login, request.chat, text)
+                undelivered = self.sender.send(self.login, request.chat, text)
                 result.error = result.error or undelivered
         ending = f"failed: {result.error.message} {result.stderr[-300:]}" if result.error else "answered"
         log.info(
@@ -90,7 +90,7 @@ class Turn:
             if not admission.is_let_in(login, request.contact):
                 self.request = replace(request, post=False)
                 raise CliError("PERMISSION_DENIED", f"{request.contact.id} is blocked, or no longer let in.")
-            self.post.send_held(login, request.chat)
+            self.sender.send_held(login, request.chat)
         elif request.routine_id and request.principal.startswith("contact:"):
             admission.require_owner(login, request.principal.removeprefix("contact:"), request.owner_user_id)
         if request.chat and routes.is_shared(agent.id, request.session, request.chat):
@@ -99,11 +99,11 @@ class Turn:
             login.key, agent.id, request.session, request.chat if request.contact else None
         )
         seconds = request.seconds or agent.seconds
-        with tokens.opened(login, agent, request, session_id, seconds, self._deliver) as turn:
+        with turn_tokens.opened(login, agent, request, session_id, seconds, self._deliver) as turn:
             if request.resumes and not turn.id:
                 # It may bring someone else's words, which must not enter the session without the Console's mark.
                 self.result.began = False
-                login.ended.wait(_BEFORE_WAKING_AGAIN)
+                login.ended.wait(_WAKEUP_RETRY_SECONDS)
                 raise CliError("SERVER_UNAVAILABLE", f"The session is woken later. {turn.trouble}")
             if turn.key:
                 _keep_for_resuming(turn.key, session_id, request)
@@ -129,13 +129,21 @@ class Turn:
             self._deliver(message)
 
     def _run_agent(
-        self, agent: Agent, turn: tokens.Opened, earlier: list[sessions.Entry], folder: Path, seconds: int
+        self,
+        agent: Agent,
+        turn: turn_tokens.OpenTurn,
+        earlier: list[sessions.Entry],
+        folder: Path,
+        seconds: int,
     ) -> None:
         request, tools = self.request, self.request.tools and agent.profile != "chat-only"
         if tools and turn.trouble:
             self.result.refusal = turn.trouble
             self._note(f"This turn has no Gmail or Calendar. {turn.trouble}")
-        launch, instructions = process.launch_of(agent, request, tools=tools), agent.read(agents.INSTRUCTIONS)
+        launch, instructions = (
+            turn_program.launch_of(agent, request, tools=tools),
+            agent.read(agents.INSTRUCTIONS),
+        )
         skills = assignments.for_turn(self.login, agent, operators_own=turn.operators_own)
         text = prompt.build(
             agent,
@@ -150,11 +158,11 @@ class Turn:
         project = turn.operators_own and projects.of_turn(
             agent, request.session, projects.saved_for(self.login)
         )
-        job = Job(
+        program = Program(
             launch.command,
             folder,
             seconds,
-            vouched=launch.vouched,
+            trusted_command=launch.trusted_command,
             stdin=b"" if request.command else text.encode(errors="replace"),
             env={
                 **launch.env,
@@ -166,19 +174,19 @@ class Turn:
             files={
                 **launch.files,
                 agents.INSTRUCTIONS: instructions.encode(),
-                "turn.json": process.turn_file(request, tools=bool(console)),
+                "turn.json": turn_program.turn_file(request, tools=bool(console)),
             },
             mounts={name: skill.folder for name, skill in skills.items()},
             paths=launch.paths,
             hosts=launch.hosts,
             console=console,
         )
-        process.run(
-            job,
+        turn_program.run(
+            program,
             self.result,
             secrets=[turn.token, *launch.secrets],
             # Outside a sandbox, a command from the Console or from an agent could do anything.
-            operators_own=turn.operators_own and launch.vouched != "",
+            operators_own=turn.operators_own and launch.trusted_command != "",
             stop=self.login.ended,
             note=self._note,
         )
@@ -194,7 +202,7 @@ class Turn:
             here = request.chat.contact if request.chat and request.post else None
             if here and here.id == message["contactId"] and text in self.result.answer:
                 return
-            arrived = self.post.send_privately(self.login, message["contactId"], text, near=request.chat)
+            arrived = self.sender.send_privately(self.login, message["contactId"], text, near=request.chat)
             is_askers = request.contact and request.contact.id == message["contactId"]
             if not arrived and is_askers and request.post and request.chat and not here:
-                self.post.send(self.login, request.chat, _NOT_REACHED)
+                self.sender.send(self.login, request.chat, _NOT_REACHED)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from ravi_cli.errors import CliError, Json, as_cli_error
-from ravi_cli.runtime.daemon import tokens
+from ravi_cli.runtime.daemon import turn_tokens
 from ravi_cli.runtime.daemon.login import Login
 from ravi_cli.runtime.machine import db
 
@@ -52,7 +52,7 @@ class Worker:
             login.report_deletions()
             # A Console that was away may have been upgraded, or restored from a backup.
             login.report_sessions(at_once=bool(self.trouble))
-            tokens.close_leftovers(login)
+            turn_tokens.close_leftovers(login)
             poll = {
                 "daemon": login.run_id,
                 "kinds": list(self._handlers),

@@ -151,3 +151,13 @@ def delete(agent: Agent) -> None:
     db.erase_traces()
     for folder in (agent.folder, *(folders.of_session(row["id"]) for row in sessions)):
         folders.remove(folder)
+
+
+def report_deletions(login: str, call: Callable[[str, str], object]) -> None:
+    """Each login that this machine ever had may know the agent, so each is told once, when it is active."""
+    untold = (
+        "SELECT id FROM deleted_agents WHERE id NOT IN (SELECT agent FROM told_of_deletion WHERE login = ?)"
+    )
+    for row in db.run(untold, login):
+        call("DELETE", f"/api/agents/{row['id']}")
+        db.run("REPLACE INTO told_of_deletion VALUES (?, ?)", row["id"], login)

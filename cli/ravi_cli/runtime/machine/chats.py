@@ -7,6 +7,9 @@ from dataclasses import asdict, replace
 from ravi_cli.runtime.channels.base import Chat, Contact, Incoming
 from ravi_cli.runtime.machine import db
 
+# WhatsApp keeps trying for seven days.
+_KEEP_MESSAGE_IDS_SECONDS = 8 * 86_400
+
 
 def remember(message: Incoming) -> Incoming:
     """Also its author's private chat, where what is for them alone goes.
@@ -66,3 +69,27 @@ def contacts() -> list[tuple[Contact, float]]:
         "SELECT data, max(at) AS last FROM chats WHERE contact != '' GROUP BY contact ORDER BY last DESC"
     )
     return [(Contact(**json.loads(row["data"])["contact"]), row["last"]) for row in rows]
+
+
+def record_if_new(message: Incoming) -> bool:
+    """It then counts as unanswered until it is settled."""
+    now, chat = time.time(), message.chat
+    db.run("DELETE FROM received WHERE at < ?", now - _KEEP_MESSAGE_IDS_SECONDS)
+    insert = """INSERT INTO received SELECT name, ?, ?, ? FROM instances WHERE name = ?
+        ON CONFLICT DO NOTHING RETURNING 1"""
+    return bool(db.run(insert, message.id, json.dumps(asdict(chat)), now, chat.instance))
+
+
+def mark_answered(message: Incoming) -> None:
+    db.run(
+        "UPDATE received SET unanswered = NULL WHERE instance = ? AND id = ?",
+        message.chat.instance,
+        message.id,
+    )
+
+
+def take_unanswered() -> set[Chat]:
+    """Where a daemon that was killed still owed an answer."""
+    rows = db.run("SELECT unanswered FROM received WHERE unanswered IS NOT NULL")
+    db.run("UPDATE received SET unanswered = NULL WHERE unanswered IS NOT NULL")
+    return {Chat.of(json.loads(row["unanswered"])) for row in rows}

@@ -3,9 +3,7 @@
 import re
 
 from ravi_cli.errors import usage_error
-
-# Not deferred: the first import of this module binds `launch` here, and must not replace the function.
-from ravi_cli.runtime.presets.launch import Launch
+from ravi_cli.runtime.presets.base import Launch
 
 # What the directory and the Library call each preset.
 PROVIDERS = {"claude-code": "claude", "codex": "codex"}

@@ -3,8 +3,8 @@
 import json
 import shlex
 
-from ravi_cli.runtime.presets import machine
-from ravi_cli.runtime.presets.launch import TOOL_SECONDS, WITH_SCRATCH, Launch
+from ravi_cli.runtime.presets import base
+from ravi_cli.runtime.presets.base import TOOL_SECONDS, WITH_SCRATCH, Launch
 
 # A list of what is allowed, so that a later version's new tools stay off.
 _TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
@@ -31,16 +31,16 @@ exit $status
 
 
 def launch(*, model: str, tools: bool, shell: bool) -> Launch:
-    program = machine.program("claude", package="@anthropic-ai/claude-code")
-    variable, secret = machine.credential(
+    executable = base.find_executable("claude", package="@anthropic-ai/claude-code")
+    variable, secret = base.credential(
         "ANTHROPIC_API_KEY",
         "CLAUDE_CODE_OAUTH_TOKEN",
         "ANTHROPIC_AUTH_TOKEN",
         advice="Get an API key, or a subscription's token from `claude setup-token`.",
     )
-    url, host = machine.model_address("ANTHROPIC_BASE_URL", default="https://api.anthropic.com")
+    url, host = base.model_address("ANTHROPIC_BASE_URL", default="https://api.anthropic.com")
     words = [
-        program,
+        executable,
         "--print",
         "--no-session-persistence",
         "--setting-sources=",

@@ -1,11 +1,17 @@
 """One turn of Codex."""
 
 import json
+import os
 import shlex
+import subprocess
+import tempfile
+from functools import lru_cache
+from pathlib import Path
 
-from ravi_cli.runtime.presets import codex_models, machine
-from ravi_cli.runtime.presets.launch import TOOL_SECONDS, WITH_SCRATCH, Launch
-from ravi_cli.runtime.sandbox.job import TURN_DIR
+from ravi_cli.errors import CliError, Json
+from ravi_cli.runtime.presets import base
+from ravi_cli.runtime.presets.base import TOOL_SECONDS, WITH_SCRATCH, Launch
+from ravi_cli.runtime.sandbox.program import TURN_DIR
 
 # Codex sets up its helper programs only in a home that is outside TMPDIR.
 # Its stderr repeats the prompt and what tools printed, mail included, so only the errors are passed on.
@@ -64,13 +70,21 @@ _OFF = [
     "unbounded_connection_retries",
 ]  # fmt: skip
 _OFF_WITHOUT_SHELL = ["shell_tool", "sleep_tool", "unified_exec", "view_image"]
+# The experimental tools include a search that runs at the provider.
+_NEVER: Json = {"experimental_supported_tools": [], "multi_agent_version": None}
+_NO_TOOLS: Json = {
+    "apply_patch_tool_type": None,
+    "shell_type": "disabled",
+    "supports_search_tool": False,
+    "tool_mode": None,
+}
 
 
 def launch(*, model: str, tools: bool, shell: bool) -> Launch:
-    program = machine.program("codex", package="@openai/codex")
-    _, secret = machine.credential("CODEX_API_KEY", "OPENAI_API_KEY", advice="Get an OpenAI API key.")
-    url, host = machine.model_address("OPENAI_BASE_URL", default="https://api.openai.com/v1")
-    words = [program, "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--strict-config"]
+    executable = base.find_executable("codex", package="@openai/codex")
+    _, secret = base.credential("CODEX_API_KEY", "OPENAI_API_KEY", advice="Get an OpenAI API key.")
+    url, host = base.model_address("OPENAI_BASE_URL", default="https://api.openai.com/v1")
+    words = [executable, "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--strict-config"]
     words.append("--dangerously-bypass-approvals-and-sandbox" if shell else "--sandbox=read-only")
     if model:
         words.append(f"--model={model}")
@@ -79,7 +93,7 @@ def launch(*, model: str, tools: bool, shell: bool) -> Launch:
         env={"CODEX_API_KEY": secret},
         files={
             "codex/config.toml": _config(url, tools=tools, shell=shell).encode(),
-            "codex/models.json": codex_models.catalog(program, tools=shell),
+            "codex/models.json": _model_catalog(executable, tools=shell),
         },
         hosts=[host],
         secrets=[secret],
@@ -89,3 +103,30 @@ def launch(*, model: str, tools: bool, shell: bool) -> Launch:
 def _config(url: str, *, tools: bool, shell: bool) -> str:
     features = "".join(f"{name} = false\n" for name in (_OFF if shell else _OFF + _OFF_WITHOUT_SHELL))
     return f"{_CONFIG.format(url=json.dumps(url))}\n[features]\n{features}{_MCP if tools else ''}"
+
+
+def _model_catalog(executable: str, *, tools: bool) -> bytes:
+    try:
+        return _read_catalog(executable, Path(executable).stat().st_ctime_ns, tools)
+    except (OSError, subprocess.SubprocessError, ValueError, KeyError, TypeError) as error:
+        raise CliError(
+            "AGENT_PROGRAM_UNUSABLE",
+            f"`{executable} debug models --bundled` did not list Codex's models.",
+            "Run it to see why. `npm install -g @openai/codex` updates Codex.",
+        ) from error
+
+
+@lru_cache(maxsize=2)
+def _read_catalog(executable: str, _installed_at: int, tools: bool) -> bytes:
+    with tempfile.TemporaryDirectory() as home:
+        listed = subprocess.run(
+            [executable, "debug", "models", "--bundled"],
+            env={"HOME": home, "PATH": os.environ.get("PATH", os.defpath)},
+            cwd=home,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=30,
+        )
+    limits = _NEVER if tools else _NEVER | _NO_TOOLS
+    return json.dumps({"models": [model | limits for model in json.loads(listed.stdout)["models"]]}).encode()

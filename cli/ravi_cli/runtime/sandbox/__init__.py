@@ -1,1 +1,1 @@
-"""Runs one job where it sees only what it was given and reaches only what was listed."""
+"""Runs one program where it sees only what it was given and reaches only what was listed."""

@@ -1,4 +1,4 @@
-"""Starts a job under bubblewrap, and ends all of it."""
+"""Starts a program under bubblewrap, and ends all of it."""
 
 import json
 import marshal
@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from ravi_cli.errors import CliError
-from ravi_cli.runtime.sandbox import own_program, seccomp, supervision, view
+from ravi_cli.runtime.sandbox import executables, filesystem, seccomp, supervision
 
 TMP_BYTES = 512 * 1024 * 1024
 _START_SECONDS = 20
@@ -33,8 +33,10 @@ class NotStarted(CliError):
 class Sandbox:
     """Use it in one thread from start to end: bubblewrap dies with the thread that started it."""
 
-    def __init__(self, seen: view.View, files: Mapping[str, bytes], ports: Sequence[int]) -> None:
-        if not (program := shutil.which("bwrap")):
+    def __init__(
+        self, visible: filesystem.Filesystem, files: Mapping[str, bytes], ports: Sequence[int]
+    ) -> None:
+        if not (bwrap := shutil.which("bwrap")):
             raise NotStarted("bubblewrap is not installed")
         self._init: int | None = None
         self._ports = ports
@@ -51,16 +53,29 @@ class Sandbox:
                 descriptors.append(file.fileno())
                 return str(file.fileno())
 
-            contents = {path: text.encode() for path, text in view.MADE_UP.items()}
-            contents |= {view.TURN / name: content for name, content in files.items()}
-            arguments: list[str | Path] = [*_isolation(program), *seen.arguments(), "--dir", view.TURN]
+            contents = {path: text.encode() for path, text in filesystem.MADE_UP.items()}
+            contents |= {filesystem.TURN / name: content for name, content in files.items()}
+            arguments: list[str | Path] = [*_isolation(bwrap), *visible.arguments(), "--dir", filesystem.TURN]
             for path, content in contents.items():
                 arguments += ["--perms", "0644", "--file", in_memory(content), path]
-            arguments += ["--perms", "0755", "--file", in_memory(own_program.script()), view.BIN / "ravi"]
-            arguments += ["--remount-ro", "/", "--chdir", view.WORK, "--info-fd", str(their_info.fileno())]
+            arguments += [
+                "--perms",
+                "0755",
+                "--file",
+                in_memory(executables.ravi_script()),
+                filesystem.BIN / "ravi",
+            ]
+            arguments += [
+                "--remount-ro",
+                "/",
+                "--chdir",
+                filesystem.WORK,
+                "--info-fd",
+                str(their_info.fileno()),
+            ]
             arguments += [
                 "--seccomp",
-                in_memory(seccomp.program(unix_sockets=not seen.has_operators_folders)),
+                in_memory(seccomp.compile_filter(unix_sockets=not visible.has_operators_folders)),
             ]
             packed = in_memory(b"".join(os.fsencode(argument) + b"\0" for argument in arguments))
             first_step = [
@@ -71,7 +86,7 @@ class Sandbox:
             ]
             # With no environment: bubblewrap's own is readable inside, as that of process 1.
             self.process = supervision.start(
-                [program, "--args", packed, *first_step], env={}, cwd=Path("/"), descriptors=descriptors
+                [bwrap, "--args", packed, *first_step], env={}, cwd=Path("/"), descriptors=descriptors
             )
             kept.pop_all()
 
@@ -117,19 +132,19 @@ class Sandbox:
             os.close(self._init)
 
 
-def _isolation(program: str) -> Iterator[str]:
+def _isolation(bwrap: str) -> Iterator[str]:
     yield from ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
-    yield from ("--uid", str(view.USER_ID), "--gid", str(view.USER_ID), "--hostname", "sandbox")
-    if "--disable-userns" in _options(program):
+    yield from ("--uid", str(filesystem.USER_ID), "--gid", str(filesystem.USER_ID), "--hostname", "sandbox")
+    if "--disable-userns" in _options(bwrap):
         yield "--disable-userns"
     yield from ("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev")
     for folder in ("/tmp", "/dev/shm"):
-        if "--size" in _options(program):
+        if "--size" in _options(bwrap):
             yield from ("--size", str(TMP_BYTES))
         yield from ("--tmpfs", folder)
     yield from ("--remount-ro", "/dev")
 
 
 @cache
-def _options(program: str) -> list[str]:
-    return subprocess.run([program, "--help"], capture_output=True, text=True, check=False).stdout.split()
+def _options(bwrap: str) -> list[str]:
+    return subprocess.run([bwrap, "--help"], capture_output=True, text=True, check=False).stdout.split()

@@ -1,6 +1,6 @@
-"""What a job may ask of the Console: its API, as this turn and as nobody else.
+"""What a program may ask of the Console: its API, as this turn and as nobody else.
 
-With another person's token, or a sign-in page, the Console would be a place to upload what the job has read.
+With another person's token, or a sign-in page, the Console would be a place to upload what the program has read.
 """
 
 import hmac
@@ -9,8 +9,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import h11
 
-from ravi_cli.runtime.sandbox import hosts, wire
-from ravi_cli.runtime.sandbox.job import ConsoleAccess
+from ravi_cli.runtime.sandbox import hosts, http_relay
+from ravi_cli.runtime.sandbox.program import ConsoleAccess
 
 _OPEN = re.compile(r"/(api|cli)/.+|/mcp/?")
 _CLOSED = re.compile(r"/api/cli/auth(/|$)|/cli/authorize", re.IGNORECASE)
@@ -38,14 +38,14 @@ class ConsoleGate:
         path = unquote(raw_path)
         plain = _TARGET.fullmatch(target) and not _AMBIGUOUS.search(path)
         if not plain or not _OPEN.fullmatch(path) or _CLOSED.match(path):
-            raise wire.Refused(
+            raise http_relay.Refused(
                 403, "SANDBOX_REFUSED", "A turn may use only the Console's API, and may not sign in."
             )
         given = [value for name, value in request.headers if name == b"authorization"]
         own = len(given) == 1 and hmac.compare_digest(given[0], self._authorization)
         if not own or "access_token" in parse_qs(query):
             message = "A turn reaches the Console only with `Authorization: Bearer $RAVI_TURN_TOKEN`."
-            raise wire.Refused(403, "SANDBOX_REFUSED", message)
+            raise http_relay.Refused(403, "SANDBOX_REFUSED", message)
         headers = [(name, value) for name, value in request.headers if _HEADERS.fullmatch(name)]
         headers = [(b"host", self._host.encode()), *headers, (b"connection", b"close")]
         return h11.Request(method=request.method, target=self._prefix + target, headers=headers)

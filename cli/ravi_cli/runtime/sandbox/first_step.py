@@ -1,4 +1,4 @@
-"""Runs first in the sandbox: hands the daemon listening sockets in this network, then becomes the job.
+"""Runs first in the sandbox: hands the daemon listening sockets in this network, then becomes the program.
 
 It starts with every turn, so it imports only modules written in C: `socket` and `os` would double its time.
 """

@@ -1,4 +1,4 @@
-"""The hosts that a job may reach: how they are written, and what they match."""
+"""The hosts that a program may reach: how they are written, and what they match."""
 
 import ipaddress
 import re

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ravi_cli.errors import CliError
-from ravi_cli.runtime.sandbox import running, seccomp
+from ravi_cli.runtime.sandbox import runner, seccomp
 from ravi_cli.runtime.sandbox.bubblewrap import NotStarted
-from ravi_cli.runtime.sandbox.job import Job
+from ravi_cli.runtime.sandbox.program import Program
 
 SYSCTL = Path("/proc/sys")
 _worked = threading.Event()
@@ -51,7 +51,7 @@ def _missing() -> Problem | None:
 def _trial() -> Problem | None:
     try:
         with tempfile.TemporaryDirectory() as folder:
-            outcome = running.run(Job("true", Path(folder), seconds=20))
+            outcome = runner.run(Program("true", Path(folder), seconds=20))
     except NotStarted as error:
         return _explained(error.reason)
     except (CliError, OSError) as error:

@@ -1,4 +1,4 @@
-"""A job's one way out. It listens inside the job's network and connects from the daemon's."""
+"""A program's one way out. It listens inside the program's network and connects from the daemon's."""
 
 import socket
 import threading
@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 
 import h11
 
-from ravi_cli.runtime.sandbox import dialing, hosts, wire
+from ravi_cli.runtime.sandbox import hosts, http_relay, outbound
 from ravi_cli.runtime.sandbox.console_gate import ConsoleGate
-from ravi_cli.runtime.sandbox.job import ConsoleAccess
+from ravi_cli.runtime.sandbox.program import ConsoleAccess
 
 MAX_CONNECTIONS = 64
 _MAX_NOTED = 20
@@ -43,7 +43,7 @@ class Proxy:
         with self._lock:
             self._closed = True
             for sock in self._open:
-                wire.hang_up(sock)
+                http_relay.hang_up(sock)
 
     def refused_hosts(self) -> tuple[str, ...]:
         """Each in the form that would list it."""
@@ -72,32 +72,32 @@ class Proxy:
 
     def _attend(self, sock: socket.socket, port: int) -> None:
         try:
-            with suppress(OSError, h11.ProtocolError, wire.Refused), self._held(sock):
+            with suppress(OSError, h11.ProtocolError, http_relay.Refused), self._held(sock):
                 sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 sock.settimeout(_SILENCE_SECONDS)
                 if port == self._port:
-                    self._answer(wire.Peer(sock, h11.SERVER), self._route)
+                    self._answer(http_relay.Peer(sock, h11.SERVER), self._route)
                 else:
                     with self._to_listed(self._local[port], port, for_tls=False) as server:
-                        wire.splice(sock, server)
+                        http_relay.splice(sock, server)
         finally:
             self._slots.release()
 
-    def _answer(self, client: wire.Peer, route: Callable[[wire.Peer, h11.Request], None]) -> None:
+    def _answer(self, client: http_relay.Peer, route: Callable[[http_relay.Peer, h11.Request], None]) -> None:
         try:
             if isinstance(request := client.receive(), h11.Request):
-                wire.check_framing(request)
+                http_relay.check_framing(request)
                 route(client, request)
-        except wire.Refused as refusal:
+        except http_relay.Refused as refusal:
             client.refuse(refusal)
         except (h11.ProtocolError, ValueError) as error:
             status = getattr(error, "error_status_hint", 400)
             client.refuse(
-                wire.Refused(status, "PAYLOAD_INVALID", "The sandbox's proxy cannot read this request.")
+                http_relay.Refused(status, "PAYLOAD_INVALID", "The sandbox's proxy cannot read this request.")
             )
         # Any other OSError just closes the connection: the request may have arrived, and `ravi` then says so.
 
-    def _route(self, client: wire.Peer, request: h11.Request) -> None:
+    def _route(self, client: http_relay.Peer, request: h11.Request) -> None:
         target = request.target.decode()
         if request.method == b"CONNECT":
             name, port = hosts.split(target)
@@ -110,52 +110,52 @@ class Proxy:
             if self._is_own(name, port):
                 self._ask_console(client, request, f"/{rest}")
                 return
-            headers = [(b"host", hosts.join(name, port).encode()), *wire.passed_on(request.headers)]
+            headers = [(b"host", hosts.join(name, port).encode()), *http_relay.passed_on(request.headers)]
             headers.append((b"connection", b"close"))
             onward = h11.Request(method=request.method, target=f"/{rest}", headers=headers)
             with self._to_listed(name, port or 80, for_tls=False) as server:
-                wire.forward(client, server, onward, cookies=True)
+                http_relay.forward(client, server, onward, cookies=True)
         else:
-            raise wire.Refused(
+            raise http_relay.Refused(
                 403, "SANDBOX_REFUSED", "The sandbox's proxy takes only CONNECT and http:// requests."
             )
 
-    def _tunnel(self, client: wire.Peer, name: str, port: int) -> None:
+    def _tunnel(self, client: http_relay.Peer, name: str, port: int) -> None:
         if self._is_own(name, port):  # Node tunnels even plain HTTP.
-            inner = wire.Peer(client.sock, h11.SERVER)
+            inner = http_relay.Peer(client.sock, h11.SERVER)
             if early := client.accept_tunnel():
                 inner.http.receive_data(early)
             self._answer(inner, self._ask_console)
             return
         with self._to_listed(name, port, for_tls=True) as server:
             server.sendall(client.accept_tunnel())
-            wire.splice(client.sock, server)
+            http_relay.splice(client.sock, server)
 
-    def _ask_console(self, client: wire.Peer, request: h11.Request, target: str | None = None) -> None:
+    def _ask_console(self, client: http_relay.Peer, request: h11.Request, target: str | None = None) -> None:
         if not (gate := self._gate):
-            raise wire.Refused(403, "SANDBOX_REFUSED", "This turn has no Console.")
+            raise http_relay.Refused(403, "SANDBOX_REFUSED", "This turn has no Console.")
         onward = gate.admit(request, target or request.target.decode())
         with _reaching("the Console"):
-            sock = dialing.connect(gate.name, gate.port, [gate.name], for_tls=gate.secure)
+            sock = outbound.connect(gate.name, gate.port, [gate.name], for_tls=gate.secure)
             if gate.secure:
-                sock = dialing.tls().wrap_socket(sock, server_hostname=gate.name)
+                sock = outbound.tls().wrap_socket(sock, server_hostname=gate.name)
         with self._held(sock):
             sock.settimeout(_SILENCE_SECONDS)
-            wire.forward(client, sock, onward, cookies=False)
+            http_relay.forward(client, sock, onward, cookies=False)
 
     @contextmanager
     def _to_listed(self, name: str, port: int, *, for_tls: bool) -> Iterator[socket.socket]:
         # Before any look-up, because a name can itself carry data out.
         if not self._listed.has(name, port):
             raise self._refusal(name, port, "is not among this agent's hosts")
-        addresses = dialing.resolve(name, port)
+        addresses = outbound.resolve(name, port)
         if self._is_console(name, port, addresses):
             raise self._refusal(name, port, "is the Console, which a turn reaches only at $RAVI_CONSOLE_URL")
         allowed = [address for address in addresses if self._listed.allows_address(address, port)]
         if addresses and not allowed:
             raise self._refusal(name, port, "has a private address, which is not among this agent's hosts")
         with _reaching(hosts.join(name, port)):
-            sock = dialing.connect(name, port, allowed, for_tls=for_tls)
+            sock = outbound.connect(name, port, allowed, for_tls=for_tls)
         with self._held(sock):
             sock.settimeout(_SILENCE_SECONDS)
             yield sock
@@ -172,16 +172,18 @@ class Proxy:
         # A public address proves nothing: a CDN gives one to many sites.
         if not (private := {address for address in addresses if not hosts.is_public(address)}):
             return False
-        own = dialing.resolve(gate.name, gate.port)
+        own = outbound.resolve(gate.name, gate.port)
         both_here = any(map(hosts.is_loopback, own)) and any(map(hosts.is_loopback, private))
         return both_here or not private.isdisjoint(own)
 
-    def _refusal(self, name: str, port: int, reason: str) -> wire.Refused:
+    def _refusal(self, name: str, port: int, reason: str) -> http_relay.Refused:
         host = hosts.join(name, None if port in hosts.WEB_PORTS.values() else port)
         with self._lock:
             if len(self._refused) < _MAX_NOTED:
                 self._refused[host] = None
-        return wire.Refused(403, "SANDBOX_REFUSED", f"The sandbox refused the connection: {host} {reason}.")
+        return http_relay.Refused(
+            403, "SANDBOX_REFUSED", f"The sandbox refused the connection: {host} {reason}."
+        )
 
 
 @contextmanager
@@ -190,7 +192,7 @@ def _reaching(whom: str) -> Iterator[None]:
         yield
     except (OSError, h11.ProtocolError) as error:
         message = f"The daemon cannot reach {whom}: {getattr(error, 'strerror', None) or error}."
-        raise wire.Refused(502, "SERVER_UNAVAILABLE", message) from error
+        raise http_relay.Refused(502, "SERVER_UNAVAILABLE", message) from error
 
 
 def _in_thread(target: Callable[[socket.socket, int], None], sock: socket.socket, port: int) -> None:

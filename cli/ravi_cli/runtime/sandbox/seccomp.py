@@ -38,7 +38,7 @@ _DENY = _step(_RETURN, 0x50000 | errno.EPERM)
 _ABSENT = _step(_RETURN, 0x50000 | errno.ENOSYS)
 
 
-def program(*, unix_sockets: bool) -> bytes:
+def compile_filter(*, unix_sockets: bool) -> bytes:
     machine = MACHINES[platform.machine()]
     # Other families, such as vsock, ignore network namespaces.
     families = [socket.AF_INET, socket.AF_INET6, _AF_NETLINK, *([socket.AF_UNIX] if unix_sockets else [])]

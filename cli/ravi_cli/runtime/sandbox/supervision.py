@@ -1,4 +1,4 @@
-"""Feeds a started job, collects what it writes, and ends it on time."""
+"""Feeds a started program, collects what it writes, and ends it on time."""
 
 import os
 import selectors
@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ravi_cli.runtime.sandbox.job import Job, Outcome
+from ravi_cli.runtime.sandbox.program import Outcome, Program
 
 STDERR_BYTES = 4000
 _CHUNK = 65536
@@ -35,13 +35,13 @@ def start(
 
 
 def watch(
-    process: subprocess.Popen[bytes], job: Job, stop: threading.Event | None, kill: Callable[[], None]
+    process: subprocess.Popen[bytes], program: Program, stop: threading.Event | None, kill: Callable[[], None]
 ) -> Outcome:
     """`kill` ends the process and all that it started."""
-    deadline = time.monotonic() + job.seconds
+    deadline = time.monotonic() + program.seconds
     timed_out = stopped = False
     with selectors.DefaultSelector() as selector:
-        streams = _Streams(process, job, selector)
+        streams = _Streams(process, program, selector)
         try:
             while not (streams.exited or streams.cut):
                 left = deadline - time.monotonic()
@@ -54,7 +54,7 @@ def watch(
     code = process.wait()
     return Outcome(
         exit_code=None if timed_out or stopped or streams.cut else (code if code >= 0 else 128 - code),
-        stdout=streams.stdout[: job.max_output].decode(errors="replace"),
+        stdout=streams.stdout[: program.max_output].decode(errors="replace"),
         stderr=streams.stderr.decode(errors="replace"),
         timed_out=timed_out,
         stopped=stopped,
@@ -63,18 +63,20 @@ def watch(
 
 
 class _Streams:
-    def __init__(self, process: subprocess.Popen[bytes], job: Job, selector: selectors.BaseSelector) -> None:
+    def __init__(
+        self, process: subprocess.Popen[bytes], program: Program, selector: selectors.BaseSelector
+    ) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.stdout, self.stderr = bytearray(), bytearray()
         self.exited = self.cut = False
-        self._selector, self._max_output = selector, job.max_output
-        self._stdin, self._unsent = process.stdin, memoryview(job.stdin)
+        self._selector, self._max_output = selector, program.max_output
+        self._stdin, self._unsent = process.stdin, memoryview(program.stdin)
         os.set_blocking(self._stdin.fileno(), False)
         selector.register(self._stdin.fileno(), selectors.EVENT_WRITE, self._feed)
         selector.register(process.stdout.fileno(), selectors.EVENT_READ, self._read_stdout)
         selector.register(process.stderr.fileno(), selectors.EVENT_READ, self._read_stderr)
 
-        # The end of stdout does not tell: a job can close it early, or leave it to a child.
+        # The end of stdout does not tell: a program can close it early, or leave it to a child.
         self._exit, exit_signal = os.pipe()
         selector.register(self._exit, selectors.EVENT_READ, self._note_exit)
 

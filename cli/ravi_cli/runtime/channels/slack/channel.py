@@ -5,9 +5,9 @@ import threading
 from ravi_cli.runtime.channels.base import Chat, Inbox
 from ravi_cli.runtime.channels.slack import api
 from ravi_cli.runtime.channels.slack.people import People
-from ravi_cli.runtime.channels.slack.posting import Poster
-from ravi_cli.runtime.channels.slack.receiving import Receiver
-from ravi_cli.runtime.channels.slack.sockets import Listener
+from ravi_cli.runtime.channels.slack.poster import Poster
+from ravi_cli.runtime.channels.slack.receiver import Receiver
+from ravi_cli.runtime.channels.slack.socket_mode import Listener
 from ravi_cli.runtime.machine.instances import Instance
 
 # Slack waits 3 seconds for an acknowledgement, and the author is looked up before it.

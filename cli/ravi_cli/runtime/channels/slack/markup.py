@@ -2,7 +2,7 @@
 
 import re
 
-from ravi_cli.runtime.channels.splitting import split
+from ravi_cli.runtime.channels.base import split
 
 # Slack cuts a longer message up by itself, wherever the limit falls.
 LIMIT = 4000

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from weakref import WeakValueDictionary
 
-from ravi_cli.runtime.channels.base import Chat, Inbox, NotDelivered, WindowClosed
-from ravi_cli.runtime.channels.splitting import split, utf16_units
+from ravi_cli.runtime.channels.base import Chat, Inbox, NotDelivered, WindowClosed, split, utf16_units
 from ravi_cli.runtime.channels.whatsapp.events import Bounce, private_chat
 from ravi_cli.runtime.channels.whatsapp.graph import Failure, Graph
 from ravi_cli.runtime.machine.instances import Instance

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from ravi_cli.errors import CliError
 from ravi_cli.runtime.channels import local
 from ravi_cli.runtime.channels.base import Chat, Incoming, NotDelivered
-from ravi_cli.runtime.daemon import admission, offers
+from ravi_cli.runtime.daemon import admission
+from ravi_cli.runtime.daemon.chat_sender import ChatSender
 from ravi_cli.runtime.daemon.lanes import Lanes
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.post import Post
-from ravi_cli.runtime.daemon.request import Result, Submit, from_chat
-from ravi_cli.runtime.machine import agents, chats, contacts, instances, received, routes
+from ravi_cli.runtime.daemon.turn_request import Result, Submit, from_chat
+from ravi_cli.runtime.machine import agents, chats, contacts, instances, routes
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +50,14 @@ class _Broken:
         pass
 
 
-class Switchboard:
-    def __init__(self, post: Post, login: Callable[[], Login], submit: Submit) -> None:
-        self.post, self.login, self._submit = post, login, submit
+class ChatRouter:
+    def __init__(self, sender: ChatSender, login: Callable[[], Login], submit: Submit) -> None:
+        self.sender, self.login, self._submit = sender, login, submit
         self._tally, self._lanes = _Tally(), Lanes(8)
         self._connected: dict[str, instances.Instance] = {}
 
     def start(self) -> None:
-        owed = received.take_unanswered()
+        owed = chats.take_unanswered()
         self.refresh()
         for chat in owed:
             self._say(chat, lambda: _RESTARTED)
@@ -71,14 +71,14 @@ class Switchboard:
             try:
                 # Imported here, so that a daemon loads only the libraries of the channels that it has.
                 channel = importlib.import_module(f"ravi_cli.runtime.channels.{instance.channel}")
-                self.post.channels[name] = channel.connect(instance, _Inbox(self, name))
+                self.sender.channels[name] = channel.connect(instance, _Inbox(self, name))
             except Exception as error:
-                self.post.channels[name] = broken = _Broken(f"It could not be started: {error}")
+                self.sender.channels[name] = broken = _Broken(f"It could not be started: {error}")
                 log.error("%s: %s", name, broken.trouble)
 
     def _disconnect(self, name: str) -> None:
         del self._connected[name]
-        self.post.channels.pop(name).close()
+        self.sender.channels.pop(name).close()
 
     def close(self) -> None:
         self._lanes.wait_until_empty(5)
@@ -87,24 +87,26 @@ class Switchboard:
 
     def troubles(self) -> dict[str, str | None]:
         return {
-            name: channel.trouble for name, channel in list(self.post.channels.items()) if name != local.NAME
+            name: channel.trouble
+            for name, channel in list(self.sender.channels.items())
+            if name != local.NAME
         }
 
     def _say(self, chat: Chat, text: Callable[[], str]) -> None:
-        """In a pool of its own: a service may make a post wait for minutes."""
+        """In a pool of its own: a service may make a sender wait for minutes."""
         self._lanes.submit(
-            chat, lambda: self.post.send(self.login(), chat, text()), pool="saying", refusable=False
+            chat, lambda: self.sender.send(self.login(), chat, text()), pool="saying", refusable=False
         )
 
     def receive(self, message: Incoming) -> None:
-        if not received.is_new(message):
+        if not chats.record_if_new(message):
             return
         message = chats.remember(replace(message, text=message.text.encode(errors="replace").decode()))
         author = message.author
         if (count := self._tally.count("messages", author.id)) == MESSAGES_A_MINUTE + 1:
             log.warning("%s wrote over %d messages in a minute. The rest are dropped.", author.id, count - 1)
         if count > MESSAGES_A_MINUTE or contacts.verdict(author) is False:
-            received.settle(message)
+            chats.mark_answered(message)
         else:
             self._lanes.submit(
                 (message.chat.address, author.id), lambda: self._pass_on(message), refusable=False
@@ -112,9 +114,9 @@ class Switchboard:
 
     def _pass_on(self, message: Incoming) -> None:
         if turn := self._begin_turn(self.login(), message):
-            turn.add_done_callback(lambda _: received.settle(message))
+            turn.add_done_callback(lambda _: chats.mark_answered(message))
         else:
-            received.settle(message)
+            chats.mark_answered(message)
 
     def _begin_turn(self, login: Login, message: Incoming) -> Future[Result] | None:
         chat, author = message.chat, message.author
@@ -131,19 +133,19 @@ class Switchboard:
                 log.info("%s is not let in. `ravi contacts allow %s` would do that.", author.id, author.id)
             # Each offer cancels the one before, so a few quick messages get one.
             if chat.contact and self._tally.count("offers", author.id) == 1:
-                self._say(chat, lambda: offers.link_offer(login, message))
+                self._say(chat, lambda: admission.link_offer(login, message))
         return None
 
 
 class _Inbox(NamedTuple):
-    switchboard: Switchboard
+    router: ChatRouter
     instance: str
 
     def receive(self, message: Incoming) -> None:
-        self.switchboard.receive(message)
+        self.router.receive(message)
 
     def undelivered(self, chat: Chat, text: str, reason: NotDelivered) -> None:
-        self.switchboard.post.failed(self.switchboard.login(), chat, text, reason)
+        self.router.sender.failed(self.router.login(), chat, text, reason)
 
     def last_heard(self, chat_id: str) -> float | None:
         return chats.last_heard(f"{self.instance}:dm:{chat_id}")

@@ -4,9 +4,9 @@ import os
 import time
 
 from ravi_cli.errors import CliError, Json
+from ravi_cli.runtime.daemon.chat_sender import ChatSender
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.post import Post
-from ravi_cli.runtime.daemon.request import Request
+from ravi_cli.runtime.daemon.turn_request import Request
 from ravi_cli.runtime.daemon.turns import Turn
 from ravi_cli.runtime.machine import sessions
 from ravi_cli.runtime.machine.agents import Agent
@@ -17,7 +17,7 @@ def check(login: Login, agent: Agent) -> Json:
     request = Request(agent.id, f"check-{os.urandom(4).hex()}", "This is a check. Answer with the word OK.")
     started = time.monotonic()
     try:
-        result = Turn(login, request, Post()).run()
+        result = Turn(login, request, ChatSender()).run()
     finally:
         sessions.discard(login.key, agent.id, request.session)
     if not result.error and (problem := probe.problem()):

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime import presets
-from ravi_cli.runtime.daemon.request import CUT_MARK, OPERATOR, Request, Result
-from ravi_cli.runtime.machine import preferences, vouched
+from ravi_cli.runtime.daemon.turn_request import CUT_MARK, OPERATOR, Request, Result
+from ravi_cli.runtime.machine import preferences, trusted_commands
 from ravi_cli.runtime.machine.agents import Agent
-from ravi_cli.runtime.presets.launch import Launch
-from ravi_cli.runtime.sandbox import probe, running
-from ravi_cli.runtime.sandbox.job import Job, Outcome
+from ravi_cli.runtime.presets.base import Launch
+from ravi_cli.runtime.sandbox import probe, runner
+from ravi_cli.runtime.sandbox.program import Outcome, Program
 from ravi_cli.terminal import durations
 
 
@@ -23,12 +23,14 @@ def _shell(request: Request) -> Launch:
     if request.resumes:  # The daemon's own command.
         return Launch(request.command)
     command, env_file = request.command, request.env_file
-    as_typed, with_its_file = vouched.check(request.routine_id or "", command, env_file)
+    is_trusted, with_its_file = trusted_commands.check(request.routine_id or "", command, env_file)
     if request.principal != OPERATOR:
-        as_typed = with_its_file = False
+        is_trusted = with_its_file = False
     # `ravi` reads the file, inside the sandbox.
     whole = shlex.join(["ravi", "cron", "with-env", "--", env_file, command]) if env_file else command
-    return Launch(whole, vouched=command if as_typed else "", paths=[Path(env_file)] if with_its_file else [])
+    return Launch(
+        whole, trusted_command=command if is_trusted else "", paths=[Path(env_file)] if with_its_file else []
+    )
 
 
 def launch_of(agent: Agent, request: Request, *, tools: bool) -> Launch:
@@ -61,13 +63,13 @@ def turn_file(request: Request, *, tools: bool) -> bytes:
     return json.dumps(facts | request.details).encode()
 
 
-def _failure(outcome: Outcome, job: Job) -> CliError | None:
+def _failure(outcome: Outcome, program: Program) -> CliError | None:
     if outcome.stopped:
         return CliError(
             "TURN_STOPPED", "The turn was stopped, because the daemon stopped or the login changed."
         )
     if outcome.timed_out:
-        message = f"The turn was ended at its time limit of {durations.in_words(int(job.seconds))}."
+        message = f"The turn was ended at its time limit of {durations.in_words(int(program.seconds))}."
         return CliError("TURN_TIMED_OUT", message, "Raise the agent's or the job's timeout.")
     if outcome.cut or outcome.exit_code == 0:
         return None
@@ -78,7 +80,7 @@ def _failure(outcome: Outcome, job: Job) -> CliError | None:
 
 
 def run(
-    job: Job,
+    program: Program,
     result: Result,
     *,
     secrets: list[str],
@@ -91,14 +93,14 @@ def run(
         raise CliError("SANDBOX_UNAVAILABLE", f"This turn needs a sandbox. {problem.message}", problem.hint)
     if problem:
         note(f"This turn runs without a sandbox. {problem.message}")
-    outcome = (running.run_bare if problem else running.run)(job, stop)
+    outcome = (runner.run_bare if problem else runner.run)(program, stop)
 
     def masked(text: str) -> str:
         for secret in filter(None, secrets):
             text = text.replace(secret, "[secret]")
         return text.strip()
 
-    result.exit_code, result.error = outcome.exit_code, _failure(outcome, job)
+    result.exit_code, result.error = outcome.exit_code, _failure(outcome, program)
     result.answer = masked(outcome.stdout) + (CUT_MARK if outcome.cut else "")
     if outcome.refused_hosts:
         note(f"The sandbox refused to connect to: {', '.join(outcome.refused_hosts)}")

@@ -41,7 +41,7 @@ def forget_expired() -> None:
         db.run(f"DELETE FROM {table} WHERE at < ?", time.time() - _KEPT_FOR)
 
 
-class Post:
+class ChatSender:
     def __init__(self) -> None:
         self.channels: dict[str, Channel] = {local.NAME: local.Local()}
 

@@ -12,7 +12,7 @@ from ravi_cli.runtime.channels.base import Contact, Inbox, Incoming, NotDelivere
 from ravi_cli.runtime.channels.slack import api
 from ravi_cli.runtime.channels.slack.events import Said, said_in
 from ravi_cli.runtime.channels.slack.people import People
-from ravi_cli.runtime.channels.slack.posting import Poster
+from ravi_cli.runtime.channels.slack.poster import Poster
 from ravi_cli.runtime.machine.instances import Instance
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# Where a job finds its `files` and `mounts`.
+# Where a program finds its `files` and `mounts`.
 TURN_DIR = "RAVI_TURN_DIR"
 
 
@@ -15,14 +15,14 @@ class ConsoleAccess:
 
 
 @dataclass(frozen=True)
-class Job:
+class Program:
     # For /bin/sh -c.
     command: str
-    # Kept between runs. Its `home` and `work` are all that the job can write, apart from a private /tmp.
+    # Kept between runs. Its `home` and `work` are all that the program can write, apart from a private /tmp.
     folder: Path
     seconds: float
     # A command whose program and named files are made readable, in place of `command`. Empty for none.
-    vouched: str | None = None
+    trusted_command: str | None = None
     stdin: bytes = b""
     env: Mapping[str, str] = field(default_factory=dict)
     # Read-only, by their names under $RAVI_TURN_DIR.
@@ -33,13 +33,13 @@ class Job:
     # `name` (ports 80 and 443), `name:port` or `*.name`.
     hosts: Sequence[str] = ()
     console: ConsoleAccess | None = None
-    # Bytes of stdout. A job that writes more is ended.
+    # Bytes of stdout. A program that writes more is ended.
     max_output: int = 256 * 1024
 
 
 @dataclass(frozen=True)
 class Outcome:
-    # None when the job did not end by itself.
+    # None when the program did not end by itself.
     exit_code: int | None
     stdout: str
     # Its last few thousand characters.

@@ -1,15 +1,37 @@
-"""What a preset takes from the daemon's environment: a program, a credential and the model's address."""
+"""How to start one turn of an agent."""
 
 import os
 import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from ravi_cli import settings
 from ravi_cli.errors import CliError
 
+# How long a program waits for `ravi mcp`, whose calls can take 90 seconds.
+TOOL_SECONDS = 120
+# Starts a command with a folder for this turn alone, so that no settings or history reach the next one.
+# Its name is not fixed, because /tmp is shared where there is no sandbox.
+WITH_SCRATCH = """scratch=$(mktemp -d) || exit; trap 'rm -rf "$scratch"' EXIT"""
 
-def program(name: str, *, package: str) -> str:
+
+@dataclass(frozen=True)
+class Launch:
+    """The fields are those of a sandbox's Program."""
+
+    command: str
+    trusted_command: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    paths: Sequence[Path] = ()
+    hosts: Sequence[str] = ()
+    # Taken out of whatever the agent prints.
+    secrets: Sequence[str] = ()
+
+
+def find_executable(name: str, *, package: str) -> str:
     found = shutil.which(name)
     if not found:
         raise CliError(
@@ -33,7 +55,7 @@ def credential(*variables: str, advice: str) -> tuple[str, str]:
 
 
 def model_address(variable: str, *, default: str) -> tuple[str, str]:
-    """The model's base URL, and its host as a Job lists it."""
+    """The model's base URL, and its host as a Program lists it."""
     url = os.environ.get(variable, "").strip() or default
     try:
         parts = urlsplit(url)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ravi_cli.errors import CliError, Json, without_none
 from ravi_cli.runtime.channels.base import Chat, Contact
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.request import Request
+from ravi_cli.runtime.daemon.turn_request import Request
 from ravi_cli.runtime.machine import db
 from ravi_cli.runtime.machine.agents import Agent
 
@@ -20,7 +20,7 @@ _GRACE = 30
 
 
 @dataclass
-class Opened:
+class OpenTurn:
     id: str | None = None
     key: str | None = None
     token: str = ""
@@ -61,7 +61,7 @@ def _facts(agent: Agent, request: Request, session_id: int, seconds: int) -> Jso
     )
 
 
-def _open(login: Login, request: Request, facts: Json) -> Opened:
+def _open(login: Login, request: Request, facts: Json) -> OpenTurn:
     try:
         login.report_deletions()
         login.report_sessions()
@@ -69,11 +69,11 @@ def _open(login: Login, request: Request, facts: Json) -> Opened:
     except CliError as error:
         # Only the Console can say that a chat is the operator's.
         own = request.speaker in ("operator", "cron", "heartbeat") and not request.chat
-        return Opened(
+        return OpenTurn(
             operators_own=own, trouble=error.message if login.key else "The machine is not logged in."
         )
     db.run("INSERT INTO open_turns VALUES (?, ?, ?)", reply["id"], login.key, login.run_id)
-    return Opened(reply["id"], reply["key"], reply["token"], reply["operatorsOwn"], reply["membershipId"])
+    return OpenTurn(reply["id"], reply["key"], reply["token"], reply["operatorsOwn"], reply["membershipId"])
 
 
 def _close(login: Login, turn_id: str) -> Json:
@@ -97,7 +97,7 @@ def opened(
     session_id: int,
     seconds: int,
     deliver: Callable[[Json], None],
-) -> Iterator[Opened]:
+) -> Iterator[OpenTurn]:
     turn = _open(login, request, _facts(agent, request, session_id, seconds))
     if not turn.id:
         yield turn

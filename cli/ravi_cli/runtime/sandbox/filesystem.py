@@ -1,4 +1,4 @@
-"""Which of the machine's files a job sees, as arguments for bubblewrap."""
+"""Which of the machine's files a program sees, as arguments for bubblewrap."""
 
 import os
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from ravi_cli.errors import usage_error
-from ravi_cli.runtime.sandbox import own_program, paths, programs
-from ravi_cli.runtime.sandbox.job import Job
-from ravi_cli.runtime.sandbox.places import INSIDE, Hidden, Trail, follow, within
+from ravi_cli.runtime.sandbox import executables, paths
+from ravi_cli.runtime.sandbox.paths import INSIDE, Hidden, Trail, follow, within
+from ravi_cli.runtime.sandbox.program import Program
 
 HOME, WORK, TURN, BIN = (INSIDE / name for name in ("home", "work", "turn", "bin"))
 USER_ID = 1000
@@ -44,17 +44,18 @@ _ETC = (
 _SYSTEM_PATH = [Path("/usr/local/bin"), Path("/usr/bin"), Path("/bin")]
 
 
-class View:
-    def __init__(self, job: Job) -> None:
+class Filesystem:
+    def __init__(self, program: Program) -> None:
         self._hidden = hidden = Hidden()
-        self._folder = job.folder.resolve()
+        self._folder = program.folder.resolve()
         self._writable = [self._folder / "home", self._folder / "work"]
-        self._mounts = {TURN / name: self._mounted(path) for name, path in job.mounts.items()}
-        listed = [self._given(path) for path in job.paths]
-        wanted = paths.wanted_by(
-            job.command if job.vouched is None else job.vouched, [*hidden.folders, *self._writable]
+        self._mounts = {TURN / name: self._mounted(path) for name, path in program.mounts.items()}
+        listed = [self._given(path) for path in program.paths]
+        wanted = executables.needed_by(
+            program.command if program.trusted_command is None else program.trusted_command,
+            [*hidden.folders, *self._writable],
         )
-        needed = paths.showable([*own_program.parts(), *wanted], hidden)
+        needed = paths.showable([*executables.ravi_parts(), *wanted], hidden)
         trails = [*_system(), *listed, *needed.values()]
 
         self._roots: list[Path] = []
@@ -62,7 +63,7 @@ class View:
             if not within(real, self._roots[-1:]):
                 self._roots.append(real)
         self._links = {link: target for trail in trails for link, target in trail.links.items()}
-        self._program_folders = {path.parent for path in (*needed, *job.paths)}
+        self._program_folders = {path.parent for path in (*needed, *program.paths)}
 
         # A socket in such a folder could be connected to, read-only though it is.
         self.has_operators_folders = any(trail.real.is_dir() for trail in listed) or any(
@@ -81,7 +82,7 @@ class View:
     def search_path(self) -> list[Path]:
         own = [
             folder
-            for folder in programs.search_path()
+            for folder in executables.search_path()
             if folder in self._program_folders or within(Path(os.path.realpath(folder)), self._roots)
         ]
         return list(dict.fromkeys([BIN, *own, *_SYSTEM_PATH]))
@@ -104,7 +105,9 @@ class View:
         for folder in sorted(self._hidden.folders):
             if not within(folder, [real]) or within(folder, covered):
                 continue
-            with suppress(OSError):  # Only what exists can be covered, and it might be made during the job.
+            with suppress(
+                OSError
+            ):  # Only what exists can be covered, and it might be made during the program.
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises where it may not look.)
                 covered.append(folder)

@@ -2,14 +2,13 @@
 
 import logging
 import signal
-from functools import partial
 from logging.handlers import RotatingFileHandler
 
 from filelock import FileLock, Timeout
 
 from ravi_cli import private_files
 from ravi_cli.errors import CliError
-from ravi_cli.runtime.daemon import control, listening, operations
+from ravi_cli.runtime.daemon import control, control_server
 from ravi_cli.runtime.daemon.daemon import Daemon
 from ravi_cli.runtime.machine import db
 from ravi_cli.runtime.sandbox import probe
@@ -52,14 +51,14 @@ def run(*, to_stderr: bool) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)
-        with listening.serving({each.__name__: partial(each, daemon) for each in operations.ALL}):
+        with control_server.serving(daemon):
             try:
-                daemon.switchboard.start()
+                daemon.router.start()
                 log.info("The daemon is ready.")
                 # Without that file, as when the state folder is deleted, no command could stop it.
                 while not daemon.stopping.wait(0.5) and control.address_file().exists():
                     daemon.login()
-                    daemon.switchboard.refresh()
+                    daemon.router.refresh()
             except KeyboardInterrupt:
                 pass
             finally:

@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo
 
 from ravi_cli.errors import CliError, Json
 from ravi_cli.runtime.channels.base import Chat
+from ravi_cli.runtime.daemon.chat_sender import ChatSender
 from ravi_cli.runtime.daemon.login import Login
-from ravi_cli.runtime.daemon.post import Post
 from ravi_cli.runtime.daemon.prompt import HEARTBEAT_OK
-from ravi_cli.runtime.daemon.request import OPERATOR, Request, Result, Submit
+from ravi_cli.runtime.daemon.turn_request import OPERATOR, Request, Result, Submit
 from ravi_cli.runtime.machine import agents, chats, routes, sessions
 
 _LAST_CHAT = "*"
@@ -74,9 +74,9 @@ def _request(login: Login, job: Json) -> Request | None:
     )
 
 
-class Routines:
-    def __init__(self, post: Post, submit: Submit) -> None:
-        self._post, self._submit = post, submit
+class JobRunner:
+    def __init__(self, sender: ChatSender, submit: Submit) -> None:
+        self._sender, self._submit = sender, submit
 
     def run(self, login: Login, job: Json) -> Json:
         try:
@@ -105,4 +105,4 @@ class Routines:
         )
         sessions.note(session_id, place.circles(None)[0], "Ravi", text)
         if chat:
-            self._post.send(login, chat, text)
+            self._sender.send(login, chat, text)

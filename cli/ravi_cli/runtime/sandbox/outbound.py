@@ -1,4 +1,4 @@
-"""The daemon's own connections on behalf of a job."""
+"""The daemon's own connections on behalf of a program."""
 
 import base64
 import socket
@@ -10,7 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import h11
 
-from ravi_cli.runtime.sandbox import hosts, wire
+from ravi_cli.runtime.sandbox import hosts, http_relay
 
 _CONNECT_SECONDS = 10
 
@@ -60,7 +60,7 @@ def _through(proxy: SplitResult, authority: str) -> socket.socket:
         secret = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
         headers.append(("Proxy-Authorization", f"Basic {secret}"))
     with socket.create_connection((proxy.hostname, proxy.port or 80), _CONNECT_SECONDS) as sock:
-        peer = wire.Peer(sock, h11.CLIENT)
+        peer = http_relay.Peer(sock, h11.CLIENT)
         peer.send(h11.Request(method="CONNECT", target=authority, headers=headers))
         peer.send(h11.EndOfMessage())
         if (status := peer.reply().status_code) != 200:
