@@ -1,11 +1,11 @@
-"""Bad input, and how to put it in each part of a request."""
+"""Bad values to send to the Console, and functions that put one into each part of a request."""
 
 import re
 
-# What SQLite stores and PostgreSQL refuses.
+# Values that SQLite stores but PostgreSQL refuses.
 TEXTS = ["a\0b", "a\ud800b", "x" * 65, "x" * 120, "x" * 255, "x" * 5000, "İ" * 64, "9" * 30]
 NUMBERS = [2**15, 2**31, 10**400, -(2**63) - 1, -1]
-# What trips whatever reads a number, a date, an address, an id or JSON.
+# Texts that break careless parsers of numbers, dates, addresses, ids and JSON.
 MISREAD = [
     *("", " ", "a\r\nb: c", "\u202e💥", "%s{0}%", "../..", "c_00000000000000000000"),
     *("0", "-1", "2147483648", "9" * 5000, "²", "1e999", "NaN"),
@@ -17,7 +17,10 @@ WRONG_TYPES = [None, True, 1.5, float("inf"), "a", [], [[]], [None], {}, {"a": {
 
 
 def spoiled(value, instead_of):
-    """Copies of a JSON value, each with one bad part, and where that part is."""
+    """Yield (path, copy) for copies of a JSON value in which the part at that path is bad.
+
+    `instead_of(part)` gives the bad values to try in a part's place. Of a list, only the first item is replaced.
+    """
     yield from (((), bad) for bad in instead_of(value))
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -28,29 +31,34 @@ def spoiled(value, instead_of):
             yield from (((0, *where), [bad, *value[1:]]) for where, bad in spoiled(first, instead_of))
 
 
-def sample(shape, document):
-    """A value with every optional part, which a few generated ones would miss."""
-    if "$ref" in shape:
-        return sample(document["components"]["schemas"][shape["$ref"].rpartition("/")[2]], document)
-    if choices := shape.get("anyOf") or shape.get("oneOf") or shape.get("allOf"):
+def sample(schema, document):
+    """Return a value that fits a schema of an OpenAPI document, with every optional field present.
+
+    A few randomly generated values would leave some of those fields out.
+    """
+    if "$ref" in schema:
+        return sample(document["components"]["schemas"][schema["$ref"].rpartition("/")[2]], document)
+    if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
         return sample(choices[0], document)
-    if "enum" in shape or "const" in shape:
-        return shape.get("enum", [shape.get("const")])[0]
-    match shape.get("type"):
+    if "enum" in schema or "const" in schema:
+        return schema.get("enum", [schema.get("const")])[0]
+    match schema.get("type"):
         case "object":
-            return {name: sample(inner, document) for name, inner in shape.get("properties", {}).items()}
+            return {name: sample(inner, document) for name, inner in schema.get("properties", {}).items()}
         case "array":
-            return [sample(shape.get("items", {}), document)]
+            return [sample(schema.get("items", {}), document)]
         case "integer" | "number":
-            return shape.get("minimum", 1)
+            return schema.get("minimum", 1)
         case "boolean":
             return True
-    return "a" * shape.get("minLength", 1)
+    return "a" * schema.get("minLength", 1)
 
 
 def encoded(value):
+    """Return a value's text as UTF-8, even if it holds a lone surrogate."""
     return str(value).encode(errors="surrogatepass")
 
 
 def shortened(request):
+    """Return a request as short ASCII text for a failure message, with long runs of one character cut."""
     return re.sub(r"(\\u0130|\\xe9|.)\1{20,}", r"\1\1\1...", ascii(request))[:500]

@@ -1,4 +1,7 @@
-"""A real Console on loopback, with the practice Google behind it. Tests talk to both over HTTP."""
+"""Fixtures for every test: a real Console on loopback, with the practice Google behind it.
+
+Tests talk to both over HTTP. Most start from `console`, `mia` or `agent`.
+"""
 
 import logging
 import socket
@@ -47,6 +50,7 @@ def _console_url(django_db_setup):
 
 @pytest.fixture
 def google(_google, settings):
+    """The practice Google, emptied for this test, with the Console's settings pointing at it."""
     _google.reset()
     settings.GOOGLE_URL = _google.url
     settings.GOOGLE_CLIENT_ID, settings.GOOGLE_CLIENT_SECRET = _google.client_id, _google.client_secret
@@ -55,7 +59,7 @@ def google(_google, settings):
 
 @pytest.fixture
 def console(_console_url, google, transactional_db, settings):
-    """No sweeps run by themselves here: a test calls `console.sweep()`."""
+    """The running Console, with an empty database. Sweeps run only when the test calls `console.sweep()`."""
     cache.clear()
     settings.CONSOLE_URL = _console_url
     directives = settings.CONTENT_SECURITY_POLICY["DIRECTIVES"] | {"form-action": ["'self'", google.url]}
@@ -71,5 +75,5 @@ def mia(console):
 
 @pytest.fixture(params=["rest", "upstream", "mcp"])
 def agent(request, mia):
-    """One of Mia's agents, through each interface that runs tools."""
+    """One of Mia's agents. The test runs three times: over REST, the upstream client's routes and MCP."""
     return WAYS_IN[request.param](mia)

@@ -1,4 +1,15 @@
-"""The people, browsers, machines and agents of the tests. They use only public interfaces."""
+"""Clients that use the Console over HTTP, as people, browsers, machines and agents do.
+
+Start from the `console` fixture:
+
+    mia = console.member("mia@acme.example").connected()    a Person with a Google account connected
+    mia.browser.get("/connectors")                          her signed-in Browser
+    mia.machine.get("/api/cli/me")                          her logged-in Machine
+    asked = mia.agent().send()                              an Agent's tool call, which gives an Answer
+    mia.approve(asked)
+
+Only members are made by factories. Everything else goes through the product's own pages and API.
+"""
 
 import base64
 import html
@@ -16,16 +27,20 @@ from organizations.models import Organization, User
 from ravi_console import sweeps
 from tests.factories import PASSWORD, AuditEventFactory, MembershipFactory, UserFactory
 
+# Tool settings under which no write asks for approval, unless the turn has read something.
 ALWAYS = {"gmail.message.send": "always_allow", "gmail.message.reply": "always_allow"}
 ALWAYS |= {"gmail.draft.create": "always_allow", "gmail.draft.reply": "always_allow"}
 
 
 def at_once(count, action):
+    """Run `action` in `count` threads at the same time, and return their results."""
     with ThreadPoolExecutor(count) as pool:
         return list(pool.map(lambda _: action(), range(count)))
 
 
 class Console:
+    """The running Console: its address, and the practice Google behind it."""
+
     def __init__(self, url, google):
         self.url, self.google = url, google
 
@@ -42,11 +57,14 @@ class Console:
         return Person(self, membership)
 
     def sweep(self):
+        """Run every periodic sweep once."""
         for group in sweeps.GROUPS:
             sweeps.run(group=group)
 
 
 class Http(requests.Session):
+    """An HTTP session that takes paths relative to `base`, and ignores the environment's proxies."""
+
     def __init__(self, base):
         super().__init__()
         self.base, self.trust_env = base, False
@@ -56,8 +74,10 @@ class Http(requests.Session):
 
 
 class Browser(Http):
+    """An HTTP session that keeps cookies and posts forms. It runs no JavaScript."""
+
     def submit(self, url, data=None, **options):
-        """Post a form, as a page of ours would."""
+        """Post a form with a valid CSRF token."""
         if "csrftoken" not in self.cookies:
             self.get("/accounts/login/")
         return self.post(url, {"csrfmiddlewaretoken": self.cookies["csrftoken"], **(data or {})}, **options)
@@ -66,32 +86,38 @@ class Browser(Http):
         return self.submit("/accounts/login/", {"login": email, "password": password}, allow_redirects=False)
 
     def read(self, url):
+        """Get a page and return its text, without markup."""
         return text_of(self.get(url))
 
 
 def text_of(page):
+    """Return the text of a response, without tags and with single spaces."""
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page.text)).split())
 
 
 def hidden_field(page, name):
+    """Return the value of the first form field with this name in a response."""
     return html.unescape(re.search(rf'name="{name}" value="([^"]*)"', page.text)[1])
 
 
 def context_header(**context):
+    """Return a value for the `X-Ravi-Exec-Context` header. By default, it describes a terminal."""
     whole = {"v": 1, "speaker": {"kind": "terminal"}, "conversation": "terminal", **context}
     return base64.urlsafe_b64encode(json.dumps(whole).encode()).rstrip(b"=").decode()
 
 
 class Machine(Http):
-    """What `ravi login` leaves behind."""
+    """An API client that logs in as `ravi login` does, and then sends its access token with every request."""
 
     def start_login(self, name="desk-1", key=None):
+        """Ask for a device code and describe this machine. The login then waits for a person to approve it."""
         self.codes = self.post("/api/cli/auth/device", {"client_id": "ravi-cli"}).json()
         self.details = {"name": name, "hostname": name, "platform": "linux-x64"}
         self.details["machineFingerprint"] = key or secrets.token_urlsafe(32)
         return self.exchange()
 
     def exchange(self):
+        """Try to exchange the device code for tokens, and return the response."""
         body = {"installationId": "x", "deviceCode": self.codes["device_code"], "installation": self.details}
         return self._keep(self.post("/api/cli/auth/exchange", json=body))
 
@@ -108,6 +134,8 @@ class Machine(Http):
 
 
 class Person:
+    """A member, with a browser and a machine that sign in when they are first used."""
+
     def __init__(self, console, membership):
         self.console, self.membership, self.email = console, membership, membership.user.email
 
@@ -118,6 +146,7 @@ class Person:
         return browser
 
     def log_in(self, name="desk-1", key=None):
+        """Log in a new machine, approve it in the browser, and return it."""
         machine = Machine(self.console.url)
         machine.start_login(name, key)
         form = {"user_code": machine.codes["user_code"], "organization": self.membership.organization_id}
@@ -130,7 +159,7 @@ class Person:
         return self.log_in()
 
     def connect(self, email=None, *, access_mode="full", reconnect="", **consent):
-        """Go through Google's page from the Console, and return the page that follows."""
+        """Connect a Google account through Google's consent page, and return the Console's next page."""
         form = {
             "access_mode": access_mode,
             "reconnect": reconnect,
@@ -143,6 +172,10 @@ class Person:
         return self.machine.get("/cli/connect/list").json()["connections"]
 
     def connected(self, **options):
+        """Create this person's mailbox at the practice Google, connect it, and return the person.
+
+        This sets `mailbox`, `connection_id` and `settings_page`.
+        """
         self.mailbox = self.console.google.add_account(
             self.email, name=self.membership.user.name, aliases=options.pop("aliases", ())
         )
@@ -155,32 +188,37 @@ class Person:
         return Agent(self, name, via, machine or self.machine)
 
     def decide(self, answer, decision="approve"):
+        """Open the approval that an answer asks for, submit a decision, and return the next page."""
         page = self.browser.get(answer.details["approvalUrl"])
         return self.browser.submit(page.url, {"digest": hidden_field(page, "digest"), "decision": decision})
 
     def approve(self, answer):
+        """Approve what an answer asks for, and return the approval's id."""
         assert answer.code == "CONNECTOR_APPROVAL_REQUIRED", answer
         assert "Approved" in self.decide(answer).text
         return answer.approval_id
 
-    def _saved(self, page, form):
+    def _save_form(self, page, form):
         reply = self.browser.submit(page, form)
         assert reply.ok and "saved." in reply.text, text_of(reply)
 
     def set_tools(self, settings, page=None):
-        self._saved(page or self.settings_page, settings)
+        """Save settings by tool or family id, for the connection or on an agent's settings `page`."""
+        self._save_form(page or self.settings_page, settings)
 
     def set_labels(self, *, only=None, block=(), page=None):
-        """Labels by id."""
+        """Save a label rule. `only` and `block` hold label ids."""
         choices = {f"label:{i}": "allow" for i in only or ()} | {f"label:{i}": "block" for i in block}
-        self._saved(
+        self._save_form(
             f"{page or self.settings_page}/labels", {"mode": "every" if only is None else "only", **choices}
         )
 
     def set_recipients(self, text, page=None):
-        self._saved(f"{page or self.settings_page}/recipients", {"mode": "only", "recipients": text})
+        """Allow sending only to the addresses and domains in `text`."""
+        self._save_form(f"{page or self.settings_page}/recipients", {"mode": "only", "recipients": text})
 
     def set_limits(self, *, google=True, writing=True, ceilings=(), more=()):
+        """Save the organization's limits. Tools that `ceilings` does not name are left unlimited."""
         tools = re.findall(r'<select id="([^"]+)"', self.browser.get("/limits").text)
         switches = {
             name: "on" for name, on in {"google_enabled": google, "writes_allowed": writing}.items() if on
@@ -188,7 +226,7 @@ class Person:
         unlimited = {
             name: "always_allow" if name.startswith("family:") else "same_as_family" for name in tools
         }
-        self._saved("/limits", unlimited | dict(ceilings) | switches | dict(more))
+        self._save_form("/limits", unlimited | dict(ceilings) | switches | dict(more))
 
 
 @dataclass
@@ -213,6 +251,7 @@ class Answer:
 
     @classmethod
     def of(cls, reply):
+        """Read a response of the REST API or of the upstream client's routes."""
         body = reply.json()
         if reply.ok:
             return cls(body["result"], status=reply.status_code, account=body.get("account"))
@@ -224,11 +263,17 @@ MAIL = {"to": ["ana@partner.example"], "subject": "Lunch", "body": "Noon on Frid
 
 
 class Agent:
+    """An agent in a private chat with its operator. It calls tools with the machine's login.
+
+    `via` chooses the routes: "rest" for our own API, or "upstream" for those of the upstream client.
+    """
+
     def __init__(self, person, name, via, machine):
         self.person, self.name, self.via, self.machine = person, name, via, machine
         self.new_turn()
 
     def new_turn(self):
+        """Start a turn in which nothing has been read yet."""
         self.context = {"speaker": {"kind": "owner"}, "conversation": "dm", "agentId": self.name}
         self.context["turnKey"] = secrets.token_hex(32)
 
@@ -256,6 +301,7 @@ class Agent:
         return Answer.of(reply)
 
     def send(self, *, approval=None, key=None, **changes):
+        """Ask to send `MAIL`, with these changes to its fields."""
         return self.call("gmail.message.send", MAIL | changes, approval=approval, key=key)
 
     def read(self, message, **more):
@@ -265,13 +311,17 @@ class Agent:
         return self.call("gmail.message.list", {"q": q, **more})
 
     def subjects(self, q="", **more):
+        """Search, and return the subjects of the messages found. The search must succeed."""
         answer = self.search(q, **more)
         assert answer.ok, answer
         return [row["subject"] for row in answer.result["messages"]]
 
     @property
     def settings_page(self):
-        """Where its holder narrows the account for this agent alone."""
+        """The path of the page where the holder limits this agent's use of the connection.
+
+        The Console lists only agents that it has seen, so this makes a call and then starts a new turn.
+        """
         self.call("gmail.label.list")
         self.new_turn()
         page = self.person.browser.get(self.person.settings_page).text

@@ -29,7 +29,10 @@ class NotInstalled(Exception):
 
 
 def free_port():
-    """Below the ports that outgoing connections are given, so that none takes it during a restart."""
+    """Return a free loopback port.
+
+    It is below the range given to outgoing connections, so that none takes it while its server restarts.
+    """
     for port in random.SystemRandom().sample(range(15000, 32000), 200):
         with suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", port))
@@ -38,6 +41,7 @@ def free_port():
 
 
 def postgres_programs():
+    """Return the folder that holds PostgreSQL's server programs, or raise NotInstalled."""
     folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: -float(path.parent.name))
     if initdb := shutil.which("initdb"):
         folders.append(Path(initdb).resolve().parent)
@@ -50,7 +54,7 @@ def postgres_programs():
 
 
 class Server:
-    """A child process, which is only ever signalled by its own id."""
+    """A server that runs as a child process. It is only ever signalled by its own process id."""
 
     crash_signal = signal.SIGKILL
 
@@ -59,6 +63,7 @@ class Server:
         self.log = folder / "server.log"
 
     def _spawn(self, command, answers, **options):
+        """Start the process, and wait until `answers()` is true."""
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options
@@ -75,7 +80,7 @@ class Server:
             self.process.wait(PATIENCE)
 
     def restart(self, down_for=0.0):
-        """A crash, then a start on the same port."""
+        """Crash the server, wait `down_for` seconds, and start it on the same port."""
         self.stop()
         time.sleep(down_for)
         self.start()
@@ -130,6 +135,7 @@ class Postgres(Server):
         self._spawn(command + [f"--{setting}" for setting in settings], self._answers, **self._as)
 
     def new_database(self):
+        """Create an empty database, and return its URL."""
         name = f"ravi_{next(self._numbers)}"
         with psycopg.connect(self.url, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
@@ -148,7 +154,7 @@ class RedisServer(Server):
             raise NotInstalled("These tests need Redis. On Debian: sudo apt install redis-server")
 
     def client(self):
-        """Over a socket file, which answers before the port opens."""
+        """Return a client that uses the socket file, which answers before the port opens."""
         return Redis(unix_socket_path=str(self.folder / "socket"), retry=None)
 
     def _answers(self):
@@ -179,7 +185,7 @@ class RedisServer(Server):
         threading.Thread(target=listen, daemon=True).start()
 
     def commands(self):
-        """With `record`: every command that it was ever sent, across restarts, as MONITOR prints them."""
+        """Return every command received, across restarts, as MONITOR prints them. It needs `record`."""
         return b"".join(self._heard)
 
 
@@ -195,16 +201,23 @@ def _running(kind, *arguments):
 
 
 def postgres(*, fsync=False):
-    """fsync guards against a crash of the machine, which no test causes."""
+    """Return a context manager that runs a PostgreSQL.
+
+    fsync is off by default: it only guards against a crash of the machine, which no test causes.
+    """
     return _running(Postgres, fsync)
 
 
 def redis(*, record=False):
-    """It saves nothing, so a restart loses its data. `record` needs Redis 7."""
+    """Return a context manager that runs a Redis. It saves nothing, so a restart loses its data.
+
+    `record` keeps every command for `commands()`, and needs Redis 7.
+    """
     return _running(RedisServer, record)
 
 
 def main(command):
+    """Run a command with both servers, and return its exit status or an error message."""
     if not command:
         return "Usage: python -m tests.services COMMAND..."
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,11 +1,11 @@
-"""A form left open in a browser tab, to be sent later exactly as a browser would send it."""
+"""`Tab`: a form left open in a browser tab and submitted later, for tests of forms that have gone stale."""
 
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 
 class _Forms(HTMLParser):
-    """Each form of a page: its action, the names of its controls, and the values that it would send."""
+    """Collects each form of a page as (action, names of its controls, values that a browser would send)."""
 
     def __init__(self, text):
         super().__init__()
@@ -44,7 +44,7 @@ class _Forms(HTMLParser):
 
 
 class Tab:
-    """The first form that has a control named `having`, on a page given by its path or as a response."""
+    """The first form on a page that has a control named `having`. `page` is a path or a response."""
 
     def __init__(self, browser, page, *, having):
         page = browser.get(page) if isinstance(page, str) else page
@@ -54,5 +54,5 @@ class Tab:
         self.browser, self.url = browser, urljoin(page.url, action)
 
     def save(self, changes=(), **more):
-        """Send the form with these changes. None clears a checkbox."""
+        """Submit the form with these changes, and return the response. None clears a checkbox."""
         return self.browser.submit(self.url, self.values | dict(changes) | more)

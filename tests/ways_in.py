@@ -1,4 +1,7 @@
-"""Each way in which an agent of a person's own reaches the tools."""
+"""`WAYS_IN`: for each interface that runs tools, a function that returns a person's own agent using it.
+
+Parametrize a test over its keys to check that a rule holds whichever way the call arrives.
+"""
 
 from tests.assistants import Assistant
 from tests.chats import ChatTurn

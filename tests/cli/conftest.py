@@ -1,3 +1,5 @@
+"""Fixtures that run `ravi` against a stub of the Console, in a clean environment."""
+
 import io
 import json
 import os
@@ -16,6 +18,8 @@ from tests.cli.stub import StubConsole, grant
 
 @dataclass
 class Outcome:
+    """The exit code and the output of one `ravi` command."""
+
     code: int
     out: str
     err: str
@@ -31,7 +35,10 @@ class Outcome:
 
 @pytest.fixture(autouse=True)
 def state(tmp_path):
-    """A clean environment, because the tests may themselves run in a coding agent's shell."""
+    """The client's state folder, in an otherwise empty environment.
+
+    The tests may themselves run in a coding agent's shell, whose variables `ravi` would notice.
+    """
     folder = tmp_path / "state"
     with mock.patch.dict(os.environ, {"RAVI_STATE_DIR": str(folder), "HOME": str(tmp_path)}, clear=True):
         yield folder
@@ -39,7 +46,7 @@ def state(tmp_path):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    """The pauses that polling asked for. They pass on a pretend clock."""
+    """The list of seconds that polling has asked to sleep. No real time passes."""
     taken = []
     monkeypatch.setattr(
         "ravi_cli.console.polling.time", SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken))
@@ -49,7 +56,7 @@ def pauses(monkeypatch):
 
 @pytest.fixture
 def opened(monkeypatch):
-    """The links that a browser was started for."""
+    """The list of links that `ravi` has tried to open in a browser."""
     links = []
     os.environ["BROWSER"] = "true"
     monkeypatch.setattr(subprocess, "Popen", lambda command, **_: links.append(command[-1]))
@@ -65,6 +72,8 @@ def stub():
 
 @pytest.fixture
 def log_in(stub):
+    """A function that stores a login for the stub Console."""
+
     def store_login(**facts):
         login = login_from_grant(grant(**facts), {"consoleUrl": stub.url, "installationId": "i_1"})
         LoginStore().save(login)
@@ -75,12 +84,15 @@ def log_in(stub):
 
 @pytest.fixture
 def console(stub, log_in):
+    """The stub Console, with a login stored. It replaces the real Console of the other folders."""
     log_in()
     return stub
 
 
 @pytest.fixture
 def ravi():
+    """A function that runs a `ravi` command in this process, and returns its Outcome."""
+
     def invoke(*args, stdin=b"", terminal=False, encoding="utf-8"):
         streams = [io.TextIOWrapper(io.BytesIO(content), encoding) for content in (stdin, b"", b"")]
         for stream in streams:
@@ -94,6 +106,8 @@ def ravi():
 
 @pytest.fixture
 def spawn():
+    """A function that starts `ravi` as a child process, after the Python code in `prelude`."""
+
     def start(*args, prelude="pass"):
         command = [sys.executable, "-c", f"{prelude}; from ravi_cli.main import main; main()", *args]
         return subprocess.Popen(

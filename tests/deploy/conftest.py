@@ -1,3 +1,5 @@
+"""The `secrets` fixture, for tests of the files in deploy/."""
+
 import pytest
 
 from tests.deploy.files import make_secrets

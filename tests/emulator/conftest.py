@@ -1,4 +1,4 @@
-"""The usual `console` and `agent`, with emulate in the practice Google's place."""
+"""The usual `google`, `mia` and `agent` fixtures, with npm's `emulate` in place of the practice Google."""
 
 import os
 

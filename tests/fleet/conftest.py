@@ -1,3 +1,5 @@
+"""Fixtures that run the Console as a fleet: separate web and worker processes, on PostgreSQL and Redis."""
+
 import pytest
 
 from tests.fleet import installs
@@ -14,7 +16,10 @@ def _fleet(tmp_path_factory):
 
 @pytest.fixture
 def fleet(_fleet):
-    """Shared, because it takes seconds to start. Whatever the last test stopped is running again."""
+    """The running fleet, with anything that the last test stopped started again.
+
+    All tests share it, because it takes seconds to start.
+    """
     _fleet.google.clear_faults()
     _fleet.google.requests.clear()
     _fleet.start_stopped()
@@ -24,4 +29,5 @@ def fleet(_fleet):
 
 @pytest.fixture
 def box(fleet):
+    """A new mailbox that is connected to the fleet."""
     return fleet.mailbox()

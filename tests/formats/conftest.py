@@ -1,4 +1,4 @@
-"""Today's `ravi-console` and `ravi`, started on what commit f0b1ca7 stored."""
+"""The `old` fixture: today's `ravi-console` and `ravi`, started on the data that commit f0b1ca7 stored."""
 
 import json
 import math
@@ -113,6 +113,7 @@ class OldInstall:
 
 @pytest.fixture(scope="module", params=["data folder", "backup"])
 def old(request, tmp_path_factory):
+    """A running OldInstall. Each test runs twice: on the old data folder, and on a restore of the old backup."""
     with PracticeGoogle() as google:
         install = OldInstall(tmp_path_factory.mktemp("old"), google, from_backup=request.param == "backup")
         mailbox = google.find_account("mia@acme.example")

@@ -1,3 +1,5 @@
+"""Fixtures for whole journeys: a real Chromium, and the real `ravi` command with a home folder of its own."""
+
 import pytest
 
 from tests.journeys.pages import chromium, new_page, sign_in  # noqa: F401

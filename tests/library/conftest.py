@@ -1,3 +1,5 @@
+"""Fixtures for the Library's tests: an owner, an admin, and a machine that runs the real `ravi`."""
+
 import pytest
 
 from tests.daemon.machines import Box
@@ -5,7 +7,7 @@ from tests.daemon.machines import Box
 
 @pytest.fixture
 def owner(console):
-    """With no Gmail connected."""
+    """Mia, an owner of Acme. Unlike the `mia` fixture, she has no Google account connected."""
     return console.member("mia@acme.example", role="owner")
 
 
@@ -16,5 +18,6 @@ def ada(console):
 
 @pytest.fixture
 def box(owner, tmp_path):
+    """A home folder in which the real `ravi` has the owner's login."""
     with Box(tmp_path / "home") as machine:
         yield machine.take_login(owner)

@@ -1,3 +1,5 @@
+"""Fixtures that connect the official Python MCP client to the Console, over HTTP or through `ravi`'s relay."""
+
 import json
 from contextlib import ExitStack
 from functools import partial
@@ -14,6 +16,7 @@ from tests.mcp_clients.assistant import Assistant
 
 @pytest.fixture
 def assistant(console):
+    """A function that makes an MCP client, which is closed when the test ends."""
     with start_blocking_portal() as portal, ExitStack() as stack:
         yield partial(Assistant, portal, stack)
 

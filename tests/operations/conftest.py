@@ -1,4 +1,4 @@
-"""One embedded Console in use, and a backup taken while it ran."""
+"""Fixtures for backup, restore and key rotation: a Console in use with its backup, and an empty install."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +19,7 @@ MOMENT = "2026-03-04 05:06:07.000891"
 
 
 def person_at(install, organization_id):
+    """Return Mia as a Person who uses this install."""
     membership = SimpleNamespace(
         user=SimpleNamespace(email=EMAIL, name="Mia"), organization_id=organization_id
     )
@@ -26,7 +27,7 @@ def person_at(install, organization_id):
 
 
 def agent_at(install, mia):
-    """With the machine login that Mia got from the first Console."""
+    """Return an agent that calls this install with the login that Mia's machine got from the source Console."""
     machine = Machine(install.url)
     machine.headers.update(mia.machine.headers)
     return Agent(mia, "desk", "rest", machine)
@@ -34,6 +35,10 @@ def agent_at(install, mia):
 
 @contextmanager
 def calls_throughout(agent, *, refreshing=None):
+    """Keep an agent calling a tool while the block runs, and assert that every call succeeded.
+
+    `refreshing` is a practice Google whose access tokens expire before each call.
+    """
     stop = Event()
 
     def keep_calling():
@@ -54,6 +59,7 @@ def calls_throughout(agent, *, refreshing=None):
 
 
 def _plant_rare_rows(install, connection_id):
+    """Insert ledger rows in states that normally last only a moment, and advance the audit log's sequence."""
     for state, result in [("queued", None), ("claimed", None), ("failed", "null")]:
         install.sql(
             "INSERT INTO connectors_send (id, connection_id, tool, state, mail_hash, request_digest, asker,"
@@ -65,6 +71,7 @@ def _plant_rare_rows(install, connection_id):
 
 @pytest.fixture(scope="package")
 def source(tmp_path_factory):
+    """A running Console with one of each kind of row. `source.backup` was taken while an agent was calling it."""
     with PracticeGoogle() as google:
         install = Install(tmp_path_factory.mktemp("source"), google, RAVI_RATE_LIMIT_PER_MINUTE="100000")
         install.said("adduser", EMAIL, "--org", "acme", "--role", "owner", stdin=PASSWORD)
@@ -92,4 +99,5 @@ def source(tmp_path_factory):
 
 @pytest.fixture
 def target(source, tmp_path):
+    """An empty install to restore into."""
     return Install(tmp_path / "target", source.google)

@@ -1,3 +1,5 @@
+"""Fixtures for an agent's use of other people's accounts: a colleague, their consent, and a shared account."""
+
 import pytest
 
 from tests.chats import ChatTurn, SharedAccount, consent, link, set_mode
@@ -13,6 +15,7 @@ def bo(console, mia):
 
 @pytest.fixture
 def consented(mia, bo):
+    """Bo, after he has allowed Mia's agent to use his account when he asks."""
     set_mode(mia.machine, "person-asking")
     consent(bo, ChatTurn(mia, contact="ct_bo").search())
     return bo
@@ -25,4 +28,5 @@ def manager(console):
 
 @pytest.fixture
 def support(mia, manager):
+    """The organization's support account, managed by `manager` and shared with Mia's agent."""
     return SharedAccount(mia, manager).share(mia)

@@ -1,3 +1,5 @@
+"""Fixtures that test the practice Google itself, with plain HTTP and with Google's own client library."""
+
 import json
 
 import httplib2
@@ -33,7 +35,7 @@ def token(google, account):
 
 @pytest.fixture
 def http(token):
-    """A plain client, which never retries."""
+    """An HTTP session with the account's access token. Unlike Google's client, it never retries."""
     with requests.Session() as session:
         session.trust_env = False
         session.headers["Authorization"] = f"Bearer {token}"
@@ -42,6 +44,7 @@ def http(token):
 
 @pytest.fixture
 def build(google, token):
+    """A function that builds Google's own client for an API, pointed at the practice Google."""
     transport = httplib2.Http(timeout=5, proxy_info=None)
 
     def build(name, version):

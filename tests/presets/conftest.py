@@ -1,3 +1,5 @@
+"""Keeps the developer's own Claude and Codex credentials out of these tests."""
+
 import os
 
 import pytest

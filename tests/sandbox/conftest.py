@@ -1,3 +1,5 @@
+"""Fixtures that run a program with and without the sandbox, in a home folder with planted secrets."""
+
 import os
 import tempfile
 from contextlib import ExitStack
@@ -31,6 +33,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def folder(home):
+    """The session's folder, in which the program runs."""
     return home / "state/sessions/one"
 
 
@@ -43,21 +46,25 @@ def _runner(run, folder):
 
 @pytest.fixture
 def sandboxed(folder):
+    """A function that runs a command in the sandbox."""
     return _runner(runner.run, folder)
 
 
 @pytest.fixture
 def bare(folder):
+    """A function that runs a command with no sandbox."""
     return _runner(runner.run_bare, folder)
 
 
 @pytest.fixture(params=[pytest.param("sandboxed", marks=needs_sandbox), "bare"])
 def either(request):
+    """A function that runs a command. The test runs twice: with and without the sandbox."""
     return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
 def new_site():
+    """A function that starts a web server on loopback, which stops when the test ends."""
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(Site(**options))
 

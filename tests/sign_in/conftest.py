@@ -1,3 +1,5 @@
+"""Fixtures for signing in: a member, a signed-out browser, an OpenID provider, and the Console's outgoing email."""
+
 import json
 from types import SimpleNamespace
 
@@ -9,13 +11,14 @@ from tests.sign_in.provider import CLIENT_ID, SECRET, Provider
 
 @pytest.fixture(autouse=True)
 def _json_cache(monkeypatch):
-    """A fleet's cache holds JSON, so allauth's counters and locks must survive that in every test here."""
+    """Make the cache store JSON, as a fleet's does, to check that allauth's counters and locks survive it."""
     as_json = SimpleNamespace(dumps=lambda value, protocol: json.dumps(value), loads=json.loads)
     monkeypatch.setattr("django.core.cache.backends.locmem.pickle", as_json)
 
 
 @pytest.fixture
 def provider(console, settings):
+    """A running OpenID Connect provider that the Console is set up to use."""
     with Provider() as running:
         settings.OIDC_ISSUER, settings.OIDC_NAME = running.issuer, "Acme ID"
         settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = CLIENT_ID, SECRET
@@ -25,6 +28,7 @@ def provider(console, settings):
 
 @pytest.fixture
 def outbox(settings, mailoutbox):
+    """The list of emails that the Console has sent, with sending turned on."""
     settings.SENDS_EMAIL = True
     return mailoutbox
 
@@ -36,4 +40,5 @@ def ben(console):
 
 @pytest.fixture
 def visitor(console):
+    """A browser that is not signed in."""
     return Browser(console.url)
