@@ -11,8 +11,8 @@ from demo.google import PracticeGoogle
 from demo.sample import fill_bulk
 from tests import people
 from tests.assistants import Assistant
-from tests.url_calls import Caller, callers_around
-from tests.url_targets import all_things
+from tests.routes.calls import Caller, make_callers
+from tests.routes.targets import make_targets
 
 # At the usual size.
 MEMBERS, AUDIT_ROWS, MAILS, LABELS = 60, 100_000, 2_000, 30
@@ -33,7 +33,7 @@ class Organization:
 def build(url: str, google: PracticeGoogle, times: int) -> Organization:
     console = people.Console(url, google)
     mia = console.member("mia@acme.example", role="owner").connected()
-    callers, targets = callers_around(mia, console), all_things(mia, console)
+    callers, targets = make_callers(mia, console), make_targets(mia, console)
     callers["monitor"] = Caller(token=settings.METRICS_TOKEN)
     assistant = Assistant(mia, "refreshing").allowed()
     held = mia.machine.post("/api/tools/gmail.message.send", json=people.MAIL)

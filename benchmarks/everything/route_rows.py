@@ -1,4 +1,4 @@
-"""Where the benchmark needs more than tests/url_table.py says."""
+"""Where the benchmark needs more than tests/routes/table.py says."""
 
 import time
 from collections.abc import Callable

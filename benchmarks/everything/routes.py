@@ -14,9 +14,9 @@ from benchmarks.everything.organization import Organization
 from benchmarks.everything.route_rows import BETTER, ONLY_REFUSED, VARIANTS, Better
 from benchmarks.everything.timing import API, PAGES, REFUSED, Timing, is_chosen, median_of
 from benchmarks.web import expect
-from tests.url_calls import ask, patterns, undone, verdict
-from tests.url_rules import ASKS, OK, Route
-from tests.url_table import ROUTES
+from tests.routes.calls import call_route, patterns, rolled_back, verdict
+from tests.routes.rules import ASKS, OK, Route
+from tests.routes.table import ROUTES
 
 REPEAT = 5
 # Of an export. `make bench-audit` times a whole one.
@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 def rows() -> Iterator[Row]:
     mapped = list(patterns(get_resolver()))
-    expect(not (new := {*mapped} - {*ROUTES}), "a row in tests/url_table.py for each route", new)
+    expect(not (new := {*mapped} - {*ROUTES}), "a row in tests/routes/table.py for each route", new)
     expect(not (old := {*BETTER, *ONLY_REFUSED, *VARIANTS} - {*mapped}), "a route for each row", old)
     for pattern in mapped:
         better = BETTER.get(pattern, Better())
@@ -68,11 +68,11 @@ def _once(acme: Organization, client: Client, row: Row) -> Timing:
         queries += "SAVEPOINT" not in sql
         return execute(sql, *arguments)
 
-    with time_machine.travel(acme.made_at), undone(acme.google):
+    with time_machine.travel(acme.made_at), rolled_back(acme.google):
         caller, targets = acme.callers[_caller(row)], acme.targets | (row.better.set_up(acme) or {})
         start, cpu = time.perf_counter(), time.thread_time()
         with connection.execute_wrapper(count), TestCase.captureOnCommitCallbacks(execute=True):
-            reply = ask(client, row.method, row.pattern, caller, targets, row.route)
+            reply = call_route(client, row.method, row.pattern, caller, targets, row.route)
             size = _read(reply)
         wall, cpu = time.perf_counter() - start, time.thread_time() - cpu
     note = ""

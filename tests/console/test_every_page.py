@@ -10,9 +10,9 @@ from django.db.models.functions import Concat, Left
 
 from tests.console import looks
 from tests.journeys.pages import HEIGHT, chromium, new_page, sign_in  # noqa: F401
-from tests.url_rules import OK
-from tests.url_table import ROUTES
-from tests.url_targets import address_of, all_things
+from tests.routes.rules import OK
+from tests.routes.table import ROUTES
+from tests.routes.targets import address_of, make_targets
 
 pytestmark = pytest.mark.pages
 HOSTILE = "\"'></textarea></title><x-evil a='{{7*7}}'>"
@@ -48,7 +48,7 @@ def make_everything_hostile(mia):
 
 
 def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(console, mia, sign_in):
-    page, targets = sign_in(mia), all_things(mia, console)
+    page, targets = sign_in(mia), make_targets(mia, console)
     pages = {
         pattern: address_of(pattern, targets)
         for pattern, route in ROUTES.items()

@@ -23,9 +23,9 @@ from tests.clock import later
 from tests.factories import PASSWORD
 from tests.journeys.pages import chromium, follow, new_page, passkey_page, press, shows, with_password  # noqa: F401
 from tests.people import Browser, hidden_field, text_of
+from tests.routes.table import ROUTES
 from tests.sign_in.steps import add_app
 from tests.tabs import Tab
-from tests.url_table import ROUTES
 
 ADD, ASKED = "/accounts/2fa/passkey/", "Use your passkey to"
 INVITE = {"addresses": 'ivy@acme.example,\r\n"Joe" <joe@acme.example>', "role": "viewer"}

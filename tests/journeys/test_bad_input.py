@@ -1,6 +1,6 @@
 """No bad input to a page, an OAuth endpoint or /mcp gets a 500. `make test-schema` does the REST API.
 
-One part of a good request is spoiled at a time. Each part gets a few of the values in tests/awkward.py,
+One part of a good request is spoiled at a time. Each part gets a few of the values in tests/bad_input.py,
 drawn with TEST_BAD_INPUT_SEED. TEST_BAD_INPUT_VALUES=100 gives each part all of them, and
 TEST_BAD_INPUT_ONLY=pattern chooses among an owner's pages.
 """
@@ -32,18 +32,18 @@ from organizations.models import Organization
 from ravi_console.core.crypto import b64encode
 from ravi_console.setup import first_owner
 from tests.assistants import LEGACY, MODERN, Assistant
-from tests.awkward import MISREAD, NUMBERS, TEXTS, WRONG_TYPES, encoded, sample, shortened, spoiled
+from tests.bad_input import MISREAD, NUMBERS, TEXTS, WRONG_TYPES, encoded, sample, shortened, spoiled
 from tests.console.test_notifications import Phone, service  # noqa: F401
 from tests.console.test_passkeys import ADD, Passkey, fields_of
 from tests.factories import PASSWORD
 from tests.journeys.forms import forms_in
 from tests.people import MAIL, Browser
+from tests.routes.calls import rolled_back
+from tests.routes.rules import OK
+from tests.routes.table import ROUTES
+from tests.routes.targets import address_of, filled, make_targets
 from tests.sign_in.conftest import outbox, provider  # noqa: F401
 from tests.sign_in.steps import add_app, ask_for_reset, link_in
-from tests.test_url_map import undone
-from tests.url_rules import OK
-from tests.url_table import ROUTES
-from tests.url_targets import address_of, all_things, filled
 
 SEED = os.environ.get("TEST_BAD_INPUT_SEED", "0")
 VALUES = int(os.environ.get("TEST_BAD_INPUT_VALUES", "4"))
@@ -54,7 +54,7 @@ IN_A_PATH = ["0", "x", "9" * 30, "x" * 128, "%00", "%FF"]
 IN_JSON = [*TEXTS, *MISREAD, *NUMBERS, *WRONG_TYPES]
 NOT_JSON = [b"", b"{", b"\xff\xfe{", b"[" * 100_000, b"9" * 5000, b'{"a": 1}{}', b"[]", b"[{}]", b"null"]
 IN_EVERY_FORM = {"organization", "csrfmiddlewaretoken"}
-# For fields that a page leaves empty and url_table.py does not fill.
+# For fields that a page leaves empty and tests/routes/table.py does not fill.
 TYPED = {"name": "Ivy", "password": PASSWORD, "agent": "front", "body": "Fine.", "code": "123456"}
 FORM, JSON = "application/x-www-form-urlencoded", "application/json"
 
@@ -155,7 +155,7 @@ class Visitor:
         """The first answer, and the page that it leads to."""
         url, form = f"{request.path}?{urlencode(as_sent(request.query))}", as_sent(request.form)
         self.client.cookies = SimpleCookie(self.cookies)
-        with undone(self.google):
+        with rolled_back(self.google):
             if A_FILE in request.form.values():
                 first = self.client.post(url, dict(form))
             else:
@@ -220,7 +220,7 @@ class Visitor:
 
 
 def test_pages_as_an_owner(console, mia, faults, service, outbox):
-    targets, owner = all_things(mia, console), Visitor(console, faults, mia.browser)
+    targets, owner = make_targets(mia, console), Visitor(console, faults, mia.browser)
     owner.typed = TYPED | Phone(service).form
     owner.walk(
         {name: route for name, route in ROUTES.items() if route.is_page and re.search(ONLY, name)}, targets
@@ -331,7 +331,7 @@ def test_oauth(console, mia, faults, method):
     metadata = json.loads(assistant.registration.request.body) | {"grant_types": ["authorization_code"]}
     nested = metadata | {"redirect_uris": "[" * 5000}
     for body in (*NOT_JSON, *map(json.dumps, (nested, *spoiled_json(metadata, method)))):
-        with undone(console.google):
+        with rolled_back(console.google):
             faults.judge(body, visitor.client.generic("POST", "/oauth/register", body, JSON).status_code)
     faults.check()
 

@@ -21,14 +21,14 @@ from django.test import Client
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
 
-from tests.awkward import NUMBERS, TEXTS, encoded, sample, shortened, spoiled
+from tests.bad_input import NUMBERS, TEXTS, encoded, sample, shortened, spoiled
 from tests.chats import ChatTurn, link
 from tests.machines.fleet import id_of
 from tests.people import context_header
 from tests.requests.wire import report
-from tests.url_calls import undone
-from tests.url_table import ROUTES
-from tests.url_targets import all_things, filled
+from tests.routes.calls import rolled_back
+from tests.routes.table import ROUTES
+from tests.routes.targets import filled, make_targets
 
 pytestmark = pytest.mark.skipif(not os.environ.get("RAVI_TEST_SCHEMA"), reason="Run `make test-schema`.")
 
@@ -42,7 +42,7 @@ LEFT_OUT = {"POST /api/cli/auth/logout", "POST /api/work/poll", "GET /api/cli/li
 # These go last, because they take away what other operations need.
 TAKES_AWAY = re.compile(r"^DELETE |/(revoke|restrict|unlink|unpin|cancel|finish|disable)\b")
 NEEDS_A_CHAT = {"/api/turn/link", "/cli/agent-exec"}
-# Where the body in url_table.py would be refused or cut short.
+# Where the body in tests/routes/table.py would be refused or cut short.
 BODIES = {
     "/api/cli/auth/exchange": {"installation": {"name": "new", "machineFingerprint": "f" * 43}},
     "/api/cli/auth/install": {"installation": {"name": "new", "machineFingerprint": "f" * 43}},
@@ -123,7 +123,7 @@ class Operation:
             return
         self.sent.add(repr(call))
         (url, body, headers), started = self.on_the_wire(call), time.monotonic()
-        with undone(self.mia.console.google):
+        with rolled_back(self.mia.console.google):
             reply = self.client.generic(self.method, url, body, headers.pop("Content-Type"), headers=headers)
         self.judge(call, reply, started)
         if reply.status_code < 300 or reply.status_code == 409:
@@ -189,7 +189,7 @@ class Operation:
 
 
 def targets_of(mia, console):
-    targets, colleague = all_things(mia, console), console.member("cleo@acme.example")
+    targets, colleague = make_targets(mia, console), console.member("cleo@acme.example")
     link(mia, "ct_mia", mia)
     report(colleague.machine, "billing")
     form = {"user_code": targets["user_code"], "organization": targets["organization"], "decision": "approve"}

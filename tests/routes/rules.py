@@ -1,8 +1,8 @@
-"""How to say who gets what from a route.
+"""The vocabulary of the route table: the kinds of caller, the answers, and rules that map one to the other.
 
 A rule maps callers to answers, with `...` for everyone it does not name, so a new kind of token is
 expected to be refused everywhere until a rule says otherwise. A method that a route does not list must
-be refused for everyone. `{name}` in a path or a body is one of the targets in url_targets.py.
+be refused for everyone. `{name}` in a path or a body is one of the ids that `targets.make_targets` returns.
 """
 
 from dataclasses import dataclass, field
@@ -31,38 +31,51 @@ def everyone(answer):
 
 
 def page(*, others, mia=OK):
+    """Return the rule for a page: the answer for Mia's browser, and for other people who are signed in."""
     return {...: SIGN_IN} | dict.fromkeys(MIA_BROWSER, mia) | dict.fromkeys(OTHER_BROWSERS, others)
 
 
 def api(*, others, mia=OK, ended=403, turn=None, strangers=403):
-    """Mia's own turn gets what her login does, unless `turn` says otherwise."""
+    """Return the rule for an API route, in which callers with no valid token get 401.
+
+    `others` is for other members' logins, `ended` for the login of someone who has left, and `strangers` for a
+    stranger's turn. Mia's own turn gets what her login does, unless `turn` says otherwise.
+    """
     turns = {"mia's turn": turn or mia, "stranger's turn": strangers}
     return {...: 401, "mia's token": mia, "ended token": ended} | turns | dict.fromkeys(OTHER_TOKENS, others)
 
 
-def link(**answers):
-    """The upstream client's /cli/* routes, where an ended membership is a 401."""
+def upstream_api(**answers):
+    """Return the rule for one of the upstream client's /cli/* routes, where an ended membership gets 401."""
     return api(**answers, ended=401)
 
 
 def login_only(**answers):
+    """Return the rule for an API route that takes a machine's login, and refuses a turn token."""
     return api(**answers, turn=403)
 
 
-SIGNED_IN, HOLDER = page(others=OK), page(others=404)
+# Rules for pages. Mia gets OK from each but NOBODYS, and whoever is not signed in is sent to sign in.
+SIGNED_IN = page(others=OK)
+# Only Mia: to anyone else, the thing does not exist.
+HOLDER = page(others=404)
 NOBODYS = page(others=404, mia=404)
+# The request names Acme, so an outsider is refused.
 ACME = SIGNED_IN | {"outside owner": 403}
-ADMINS = SIGNED_IN | {"member": 403}  # The outside owner sees their own organization's page.
 ACME_ADMINS = ACME | {"member": 403}
+# The request names no organization, so the outside owner sees their own organization's page.
+ADMINS = SIGNED_IN | {"member": 403}
+# The path names something of Acme's, which does not exist for an outsider.
 OF_ACME = SIGNED_IN | {"outside owner": 404}
-ONLY_OWNERS = OF_ACME | {"member": 403, "admin": 403}
+OF_ACME_ADMINS = OF_ACME | {"member": 403}
+ONLY_OWNERS = OF_ACME_ADMINS | {"admin": 403}
 IN_PROJECT = OF_ACME | {"member": 404}
-# Where colleagues see each other's addresses.
-DIRECTORIES = {"agents", "audit", "audit/export", "shared", "members", "projects/<id:project_id>"}
 
 
 @dataclass
 class Route:
+    """A row of the table: a rule for each method that the route takes, and a valid request to send it."""
+
     get: dict | None = None
     post: dict | None = None
     form: dict | None = None
@@ -74,8 +87,10 @@ class Route:
 
 
 def endpoint(**route):
+    """Return the row for a route of the API."""
     return Route(**route, is_page=False)
 
 
 def holder_form(**form):
+    """Return the row for a page that only Mia may open and submit."""
     return Route(HOLDER, HOLDER, form)

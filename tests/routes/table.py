@@ -1,13 +1,14 @@
-"""Who gets what from each route, when they aim at Mia's things. She is an owner of Acme."""
+"""`ROUTES`: every route of the Console, with a valid request for it and the answer that each caller must get.
+
+Each request is aimed at something of Mia's, who is an owner of Acme. `rules.py` explains the notation.
+"""
 
 from connectors.tools.registry import TOOLS
-from tests.console import deciding_url_rows, logs_url_rows, notifications_url_rows, passkeys_url_rows
+from library.widgets import scaffold
 from tests.factories import PASSWORD
-from tests.library import pages_url_rows, themes_url_rows, widgets_url_rows
 from tests.library.wire import body as library_body
-from tests.machines import url_rows as machines
 from tests.people import MAIL
-from tests.url_rules import (
+from tests.routes.rules import (
     ACME,
     ACME_ADMINS,
     ADMINS,
@@ -16,6 +17,7 @@ from tests.url_rules import (
     IN_PROJECT,
     NOBODYS,
     OF_ACME,
+    OF_ACME_ADMINS,
     OK,
     ONLY_OWNERS,
     SIGNED_IN,
@@ -24,13 +26,14 @@ from tests.url_rules import (
     endpoint,
     everyone,
     holder_form,
-    link,
     login_only,
     page,
+    upstream_api,
 )
 
 
 def tool(parameters, mia=OK):
+    """Return the row for a tool's route, called with these parameters on Mia's connection."""
     return endpoint(post=api(others=404, mia=mia), json=parameters, query={"connector": "{connection_id}"})
 
 
@@ -57,15 +60,15 @@ _NO_AGENT, _SENT = {"installationId": "none", "agentId": "none"}, {"request_id":
 _ITEM, _SKILL = (f"api/cli/library/{kind}/<id:scope>/<id:slug>" for kind in ("<kind:kind>", "skills"))
 _READERS = api(others=OK, strangers=404) | {"outside owner's token": 404}
 _PUBLISHERS = login_only(others=OK) | {"member's token": 403}
-PARTS = (
-    pages_url_rows,
-    themes_url_rows,
-    widgets_url_rows,
-    deciding_url_rows,
-    notifications_url_rows,
-    logs_url_rows,
-    passkeys_url_rows,
-)
+_ITEM_PAGE = "library/<id:kind>/<id:scope>/<id:slug>"
+_REVIEWED = {"kind": "skills", "scope": "org", "slug": "{lib_slug}", "number": "1"}
+_THEMES = "api/cli/library/themes"
+_ANYONE = api(others=OK, strangers=OK)
+_THEME = {"item_id": "{theme_id}", "digest": "{theme_hash}"}
+_WIDGETS = "api/cli/library/widgets"
+_PACKAGE = {"files": [{"path": path, "content": text} for path, text in scaffold.files("card").items()]}
+_OPERATOR_AND_ADMINS = IN_PROJECT
+_NEW_CODE = {"name": "Servers", "operator": "{heir_id}", "uses": "1", "hours": "1"}
 _JOB = {"name": "New", "message": "Hello", "every": 3600, "agent": "another"}
 _IN_A_CHAT = api(others=400, mia=400, turn=OK, strangers=OK)
 _AGENT_EXEC = {"provider": "google", "capability": "gmail.message.list", "mode": "person_asking"}
@@ -145,7 +148,20 @@ ROUTES = {
     "audit": Route(ADMINS),
     "limits": Route(ADMINS, ACME_ADMINS, _IN_ACME | dict.fromkeys(TOOLS, "blocked")),
     # Machines
-    **machines.ROUTES,
+    "api/cli/auth/install": endpoint(post=everyone(OK), json={"installCode": "{install_code}"}),
+    "machines": Route(SIGNED_IN),
+    "machines/joining": Route(ADMINS, ACME_ADMINS, _IN_ACME | _NEW_CODE),
+    "machines/approval": Route(None, ACME_ADMINS, _IN_ACME | {"approval": "on"}),
+    "machines/codes/<id:code_id>/revoke": Route(None, OF_ACME_ADMINS),
+    "machines/holds/<id:membership_id>/lift": Route(None, OF_ACME_ADMINS),
+    "machines/<id:machine_id>": Route(_OPERATOR_AND_ADMINS),
+    "machines/<id:machine_id>/approve": Route(
+        None, _OPERATOR_AND_ADMINS, path={"machine_id": "{waiting_id}"}
+    ),
+    "machines/<id:machine_id>/remove": Route(_OPERATOR_AND_ADMINS, _OPERATOR_AND_ADMINS),
+    "machines/<id:machine_id>/hand-over": Route(
+        _OPERATOR_AND_ADMINS, _OPERATOR_AND_ADMINS, {"operator": "{heir_id}"}
+    ),
     "cli/authorize": Route(SIGNED_IN, ACME, _IN_ACME | _CODE | {"decision": "approve"}, query=_CODE),
     "api/cli/auth/config": endpoint(get=everyone(OK)),
     "api/cli/auth/device": endpoint(post=everyone(OK), form={"client_id": "ravi-cli"}),
@@ -196,7 +212,7 @@ ROUTES = {
     "api/agents/<str:agent>/modes/google": endpoint(
         get=api(others=OK), post=api(others=OK), json={"mode": "owner"}
     ),
-    "cli/agent-exec": endpoint(post=link(others=400, mia=400, turn=OK), json=_AGENT_EXEC),
+    "cli/agent-exec": endpoint(post=upstream_api(others=400, mia=400, turn=OK), json=_AGENT_EXEC),
     "connectors/consent/<id:consent_id>": Route(
         HOLDER, HOLDER, {"decision": "approve", "connection": "{connection_id}"}
     ),
@@ -228,7 +244,42 @@ ROUTES = {
     "agents": Route(SIGNED_IN),
     "requests": Route(SIGNED_IN),
     "requests/<id:request_id>/cancel": Route(post=HOLDER, form={}, path=_SENT),
-    **{route: rule for rows in PARTS for route, rule in rows.ROUTES.items()},
+    # The Library's pages
+    "library": Route(SIGNED_IN),
+    _ITEM_PAGE: Route(OF_ACME, OF_ACME_ADMINS, {"action": "archive"}, path=_REVIEWED),
+    f"{_ITEM_PAGE}/compare": Route(OF_ACME, path=_REVIEWED),
+    f"{_ITEM_PAGE}/proposals/<int:number>": Route(
+        OF_ACME, OF_ACME_ADMINS, {"action": "reject", "reason": "No"}, path=_REVIEWED
+    ),
+    # Themes
+    f"{_THEMES}/default": endpoint(get=_ANYONE),
+    f"{_THEMES}/check": endpoint(post=_ANYONE, json={"files": [{"path": "theme.json", "content": "{}"}]}),
+    f"{_THEMES}/active": endpoint(
+        get=_ANYONE,
+        post=api(others=OK, turn=403) | {"member's token": 403, "outside owner's token": 404},
+        json={"scope": "org", "ref": "org/brand"},
+    ),
+    "theme/<id:item_id>/<id:digest>.css": Route(OF_ACME, path=_THEME),
+    "theme/<id:item_id>/<id:digest>.svg": Route(OF_ACME, path=_THEME),
+    # Widgets
+    f"{_WIDGETS}/catalog": endpoint(get=_ANYONE),
+    f"{_WIDGETS}/check": endpoint(post=_ANYONE, json=_PACKAGE),
+    f"{_WIDGETS}/preview": endpoint(post=_ANYONE, json=_PACKAGE),
+    f"{_WIDGETS}/scaffold": endpoint(post=_ANYONE, json={"slug": "card"}),
+    # Deciding on approvals
+    "approvals/drafts": Route(SIGNED_IN, SIGNED_IN, {"decision": "approve"}),
+    "connectors/approvals/<id:approval_id>/background": Route(HOLDER),
+    # Notifications
+    "notifications": Route(SIGNED_IN),
+    # With no subscription in the form, those who are let in are told that it is not valid.
+    "notifications/devices": Route(None, page(mia=400, others=400) | {"outside owner": 403}, _IN_ACME),
+    "notifications/devices/<id:device_id>": Route(None, HOLDER, {"action": "remove"}),
+    "notifications/email": Route(None, ACME, _IN_ACME | {"email": "off"}),
+    "service-worker.js": Route(everyone(OK)),
+    # The log's exports and retention
+    "activity/export": Route(None, ACME, _IN_ACME | {"format": "jsonl"}),
+    "audit/export": Route(None, ACME_ADMINS, _IN_ACME | {"format": "jsonl"}),
+    "audit/retention": Route(None, ACME_ADMINS | {"admin": 403}, _IN_ACME | {"days": "90"}),
     # The Library
     "api/cli/library/<kind:kind>": endpoint(
         get=api(others=OK, strangers=OK), post=_PUBLISHERS, json=library_body("new")
@@ -290,18 +341,18 @@ ROUTES = {
         post=api(others=404), json={"provider": "google", "reconnectConnectionId": "{connection_id}"}
     ),
     "api/connectors/<str:wanted>/restrict": endpoint(post=api(others=404), json={"onlyTo": ["acme.example"]}),
-    "cli/connect/list": endpoint(get=link(others=OK)),
-    "cli/connect/status/<id:request_id>": endpoint(get=link(others=404)),
-    "cli/connect/show/<str:wanted>": endpoint(get=link(others=404)),
-    "cli/connect/revoke/<str:wanted>": endpoint(post=link(others=404), json={}),
+    "cli/connect/list": endpoint(get=upstream_api(others=OK)),
+    "cli/connect/status/<id:request_id>": endpoint(get=upstream_api(others=404)),
+    "cli/connect/show/<str:wanted>": endpoint(get=upstream_api(others=404)),
+    "cli/connect/revoke/<str:wanted>": endpoint(post=upstream_api(others=404), json={}),
     # Approvals
     "connectors/waiting": Route(SIGNED_IN),
     "connectors/approvals/<id:approval_id>": holder_form(digest="{digest}", decision="approve"),
-    "cli/approvals/<id:approval_id>": endpoint(get=link(others=404, turn=404, strangers=404)),
+    "cli/approvals/<id:approval_id>": endpoint(get=upstream_api(others=404, turn=404, strangers=404)),
     "api/approvals/<id:approval_id>/run": endpoint(post=api(others=400, mia=400, strangers=400)),
     # Tools
     "cli/exec/<str:connection_id>": endpoint(
-        post=link(others=503), json={"capability": "gmail.message.list", "parameters": {}}
+        post=upstream_api(others=503), json={"capability": "gmail.message.list", "parameters": {}}
     ),
     "api/tools/gmail.label.list": tool({}),
     "api/tools/gmail.message.list": tool({}),
@@ -314,3 +365,6 @@ ROUTES = {
     "api/tools/gcal.event.list": tool({}),
     "api/tools/gcal.freebusy.query": tool({}),
 }
+# The pages that list colleagues' addresses, such as the members, or each machine's operator.
+DIRECTORIES = {"agents", "audit", "audit/export", "shared", "members", "projects/<id:project_id>"}
+DIRECTORIES |= {route for route in ROUTES if route.startswith("machines")}

@@ -1,16 +1,16 @@
-"""Every route, by each method, as every kind of caller. The expectations are in url_table.py."""
+"""Every route, by each method, as every kind of caller. The expectations are in table.py."""
 
 from django.test import Client
 from django.urls import get_resolver
 
-from tests.machines import url_rows as machines
-from tests.url_calls import ask, callers_around, patterns, undone, verdict
-from tests.url_rules import ASKS, CALLERS, DIRECTORIES, MIA_BROWSER, MIA_TOKENS, OK, SIGN_IN
-from tests.url_table import ROUTES
-from tests.url_targets import PRIVATE, all_things
+from tests.routes.calls import call_route, make_callers, patterns, rolled_back, verdict
+from tests.routes.rules import ASKS, CALLERS, MIA_BROWSER, MIA_TOKENS, OK, SIGN_IN
+from tests.routes.table import DIRECTORIES, ROUTES
+from tests.routes.targets import PRIVATE, make_targets
 
 
 def acceptable(route, method, name):
+    """Return the answers that the named caller may get from this method of the route."""
     if method == "POST" and route.is_page and name == "mia without csrf":
         return {403}
     rule = getattr(route, method.lower())
@@ -18,13 +18,12 @@ def acceptable(route, method, name):
 
 
 def secrets_from(name, pattern, outcome, mia):
+    """Return the texts of Mia's that a response to the named caller must not contain."""
     if name in MIA_BROWSER:  # Her pages say who is signed in, even when they refuse.
         return [] if outcome == OK else [PRIVATE]
     if name in MIA_TOKENS and outcome in (OK, ASKS):
         return []
-    colleague = (
-        name in {"admin", "member"} and outcome == OK and pattern in DIRECTORIES | machines.DIRECTORIES
-    )
+    colleague = name in {"admin", "member"} and outcome == OK and pattern in DIRECTORIES
     return [PRIVATE] if colleague else [PRIVATE, mia.email]
 
 
@@ -33,14 +32,14 @@ def test_every_route_has_an_expectation():
 
 
 def test_every_route_answers_each_caller_as_expected(console, google, mia):
-    callers, targets = callers_around(mia, console), all_things(mia, console)
+    callers, targets = make_callers(mia, console), make_targets(mia, console)
     assert sorted(callers) == sorted(CALLERS)
     client, faults = Client(enforce_csrf_checks=True), []
     for pattern, route in ROUTES.items():
         for method in ("GET", "POST") if route.is_page else ("GET", "POST", "DELETE"):
             for name, caller in callers.items():
-                with undone(google):
-                    reply = ask(client, method, pattern, caller, targets)
+                with rolled_back(google):
+                    reply = call_route(client, method, pattern, caller, targets)
                     whole = (reply.serialize_headers() + reply.getvalue()).decode()
                 outcome, expected = verdict(reply), acceptable(route, method, name)
                 if outcome not in expected:

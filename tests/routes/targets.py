@@ -1,4 +1,4 @@
-"""One of everything that a route can name, all of it Mia's."""
+"""Creates one of everything that a route can name, all of it Mia's, and fills its ids into requests."""
 
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -6,18 +6,50 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, SharedAccount, ask_to_link, consent, link, set_mode
 from tests.crons.jobs import add_job, in_chat
-from tests.library.wire import propose, publish
-from tests.machines import url_rows as machines
+from tests.factories import DeviceFactory
+from tests.library.wire import API, propose, publish
+from tests.machines.fleet import id_of, make_code, require_approval
 from tests.people import Machine, hidden_field
 from tests.requests.wire import asked as asked_agent
 from tests.requests.wire import report
-from tests.url_table import PARTS, ROUTES
+from tests.routes.table import ROUTES
 
-PRIVATE = "aubergine"  # In every part of Mia's mail.
+# A word in every part of Mia's mail, jobs and requests. A response that holds it has shown something of hers.
+PRIVATE = "aubergine"
 
 
-def things_with_others(mia, console):
-    """Mia uses a colleague's agents too, and manages a shared account."""
+def _machine_targets(mia, console):
+    heir = console.member("hal@acme.example")
+    require_approval(mia)
+    waiting = mia.log_in("waiting")
+    require_approval(mia, "off")
+    return {
+        "machine_id": id_of(mia.machine),
+        "waiting_id": id_of(waiting),
+        "heir_id": heir.membership.pk,
+        "install_code": make_code(mia, heir),
+        "code_id": re.search(r"codes/(\w+)/revoke", mia.browser.get("/machines/joining").text)[1],
+    }
+
+
+def _library_targets(mia):
+    assert publish(mia.machine, "reviewed").ok
+    assert propose(mia.machine, "reviewed", {"SKILL.md": "Be kind.\n"}, base=1).ok
+    published = publish(
+        mia.machine, "brand", {"theme.json": '{"$description": "Ours"}'}, kind="themes"
+    ).json()
+    chosen = mia.machine.post(
+        f"{API}/themes/active", json={"scope": "org", "ref": "brand", "dryRun": True}
+    ).json()
+    return {
+        "lib_slug": "reviewed",
+        "theme_id": chosen["plan"]["to"]["itemId"],
+        "theme_hash": published["version"]["contentHash"],
+    }
+
+
+def _targets_with_colleagues(mia, console):
+    """Create the targets that involve other people: Mia uses a colleague's agents, and manages a shared account."""
     operator = console.member("opal@acme.example")
     link(operator, "ct_mia", mia)
     for agent in ("allowed", "asking"):
@@ -36,10 +68,11 @@ def things_with_others(mia, console):
     return {
         "job_id": job["id"],
         "version_id": re.search(r"/crons/kept/(\w+)", mia.browser.get("/crons").text)[1],
-        **machines.things(mia, console),
+        **_machine_targets(mia, console),
         "sent_request": asked_agent(mia.machine, operator.machine, message=PRIVATE),
         "received_request": asked_agent(operator.machine, mia.machine, message=PRIVATE),
-        **{name: value for rows in PARTS for name, value in rows.things(mia, console).items()},
+        **_library_targets(mia),
+        "device_id": DeviceFactory(membership=mia.membership).pk,
         **{"kind": "skills", "scope": "org", "slug": "ours", "number": "1"},
         "work_id": work["id"],
         "agent": "desk",
@@ -55,7 +88,8 @@ def things_with_others(mia, console):
     }
 
 
-def things_of(mia, google):
+def _own_targets(mia, google):
+    """Create Mia's own mail, approval, assistant, project and half-finished sign-ins."""
     message = mia.mailbox.add_message(subject=PRIVATE, body=PRIVATE, labels=["INBOX", PRIVATE])
     agent = mia.agent()
     asked = agent.send(to=[f"{PRIVATE}@x.example"], subject=PRIVATE, body=PRIVATE)
@@ -89,11 +123,14 @@ def things_of(mia, google):
     }
 
 
-def all_things(mia, console):
-    return things_of(mia, console.google) | things_with_others(mia, console)
+def make_targets(mia, console):
+    """Create all the targets, and return their ids and tokens by the names that the route table uses."""
+    return _own_targets(mia, console.google) | _targets_with_colleagues(mia, console)
 
 
 def filled(fields, targets):
+    """Return a copy of a form, query or JSON body with each `{name}` replaced by that target."""
+
     def fill(value):
         if isinstance(value, dict):
             return filled(value, targets)
@@ -103,6 +140,7 @@ def filled(fields, targets):
 
 
 def address_of(pattern, targets, route=None):
+    """Return the path and query that aim a URL pattern at the targets."""
     route = route or ROUTES[pattern]
     path = re.sub(r"<\w+:(\w+)>", lambda match: (targets | filled(route.path, targets))[match[1]], pattern)
     return f"/{path}?{urlencode(filled(route.query, targets))}"

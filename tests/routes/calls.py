@@ -1,4 +1,4 @@
-"""Calls a route of the URL table as some caller, and undoes what that changed."""
+"""Calls a route of the table as one kind of caller, and rolls back what the call changed."""
 
 import json
 from contextlib import contextmanager
@@ -13,15 +13,16 @@ from django.utils import timezone
 
 from tests.assistants import Assistant
 from tests.chats import ChatTurn, link
-from tests.url_rules import ASKS, OK, SIGN_IN
-from tests.url_table import ROUTES
-from tests.url_targets import address_of, filled
+from tests.routes.rules import ASKS, OK, SIGN_IN
+from tests.routes.table import ROUTES
+from tests.routes.targets import address_of, filled
 
 CSRF_TOKEN = "c" * 32
 _TURN_CONTACTS = {"mia's turn": "ct_mia", "stranger's turn": "ct_x", "closed turn": "ct_mia"}
 
 
 def patterns(resolver, prefix=""):
+    """Yield every URL pattern under a resolver, with the prefixes of its includes."""
     for entry in resolver.url_patterns:
         route = prefix + str(entry.pattern)
         yield from patterns(entry, route) if isinstance(entry, URLResolver) else [route]
@@ -29,7 +30,10 @@ def patterns(resolver, prefix=""):
 
 @dataclass
 class Caller:
-    """All but one have a valid CSRF token, so that a refusal is about who they are."""
+    """The credentials that a request carries.
+
+    Its CSRF token is valid by default, so that a refusal is about who is calling.
+    """
 
     session: str = ""
     token: str = ""
@@ -42,7 +46,8 @@ class Caller:
         return {"Cookie": cookies, "X-CSRFToken": self.csrf, **bearer}
 
 
-def callers_around(mia, console):
+def make_callers(mia, console):
+    """Create each kind of caller in `rules.CALLERS`, and return them by name."""
     people = {
         "mia": mia,
         "outside owner": console.member("olga@other.example", org="other", role="owner"),
@@ -66,8 +71,11 @@ def callers_around(mia, console):
 
 
 @contextmanager
-def undone(google):
-    """Whatever a request disconnects, spends or ends is there again for the next one."""
+def rolled_back(google):
+    """Roll back the database, the cache and the practice Google's tokens when the block ends.
+
+    Whatever one request disconnects, spends or ends is then there again for the next.
+    """
     codes = dict(google.codes)
     scopes = [(code.token.account, set(code.token.account.granted_scopes)) for code in codes.values()]
     with transaction.atomic():
@@ -81,7 +89,8 @@ def undone(google):
         token.revoked = False
 
 
-def ask(client, method, pattern, caller, targets, route=None):
+def call_route(client, method, pattern, caller, targets, route=None):
+    """Send the table's request for this pattern as `caller`, with Django's test client, and return the response."""
     route, targets = route or ROUTES[pattern], targets | {"own_token": caller.token or "none"}
     body, kind = urlencode(filled(route.form, targets)), "application/x-www-form-urlencoded"
     if route.json is not None:
@@ -91,6 +100,7 @@ def ask(client, method, pattern, caller, targets, route=None):
 
 
 def verdict(reply):
+    """Return a response as the table writes it: OK, SIGN_IN, ASKS or an error's status code."""
     if reply.get("Location", "").startswith("/accounts/login/?next="):
         return SIGN_IN
     if reply.status_code == 409 and b"CONNECTOR_APPROVAL_REQUIRED" in reply.content:

@@ -1,7 +1,0 @@
-"""Who gets what from these routes."""
-
-ROUTES = {}
-
-
-def things(mia, console):
-    return {}
