@@ -1,7 +1,6 @@
 """An approval's life: asked for, decided in a browser, spent once, erased."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -27,7 +26,6 @@ from organizations import audit
 from organizations.models import Event, Membership
 from ravi_console.core.crypto import sealer
 from ravi_console.core.errors import Conflict, ConsoleError
-from ravi_console.core.prepared import Select, Slot
 from ravi_console.core.text import label
 
 TIME_TO_DECIDE = timedelta(minutes=15)
@@ -35,7 +33,6 @@ TIME_TO_RUN = timedelta(minutes=10)
 KEPT_AFTER_END = timedelta(days=1)
 NOTE_CHARS = 500
 _TURNS_REMEMBERED = 100
-_REMEMBERED = Select(Approval.objects.filter(digest=Slot("digest"), sealed__isnull=False).defer("sealed"))
 
 
 @dataclass(frozen=True)
@@ -43,21 +40,33 @@ class Request:
     """An action that needs approval, and how to show it."""
 
     holder: Membership
+    # Identifies the exact action and its asker. An approval can be spent only on an action with its digest.
     digest: str
     tool: str
+    # What the action uses, such as a connection: its id, and its name for the holder.
     target_id: str
     account: str
     title: str
     turn: Turn
+    # Why it needs approval: a code for programs, and sentences for the holder.
     reason: str
     explanations: list[str]
+    # The template shows the content's `preview`.
     template: str
     content: dict[str, Any]
     # An approval asked for before this time was shown without something that the holder must know.
     not_before: datetime | None = None
     is_draft: bool = False
-    # What helps the holder judge it. No part of the digest, and worked out only for a new approval.
-    hints: Callable[[], dict[str, Any]] = dict
+    # Warnings and background that help the holder to judge it. They are no part of the digest.
+    # None means that they have not been worked out yet: see `HintsNeeded`.
+    hints: dict[str, Any] | None = field(default_factory=dict)
+
+
+class HintsNeeded(Exception):
+    """`spend` has to create an approval, and the request has no hints yet.
+
+    Leave the transaction, work the hints out, and call again. So no lock is held while that takes its time.
+    """
 
 
 def _record(event: Event, approval: Approval, *, actor: str = "", reason: str = "") -> None:
@@ -73,7 +82,8 @@ def _record(event: Event, approval: Approval, *, actor: str = "", reason: str = 
     )
 
 
-def _asker(request: Request) -> str:
+def _describe_asker(request: Request) -> str:
+    """Who asks, in words for the holder. It names the machine's operator if that is someone else."""
     operator = request.turn.membership
     return f"{request.turn}" + (
         "" if operator == request.holder else f". Its machine is run by {operator.user.email}"
@@ -81,6 +91,7 @@ def _asker(request: Request) -> str:
 
 
 def _ask(request: Request) -> ConsoleError:
+    """Create a pending approval in place of any open one, and return the error that tells the asker to wait."""
     approval = Approval(
         holder=request.holder,
         digest=request.digest,
@@ -88,7 +99,7 @@ def _ask(request: Request) -> ConsoleError:
         target_id=request.target_id,
         account=request.account,
         title=request.title,
-        asker=_asker(request)[:400],
+        asker=_describe_asker(request)[:400],
         asker_key=request.turn.asker,
         agent_id=request.turn.agent.pk if request.turn.agent else "",
         source_id=request.turn.source_id,
@@ -102,19 +113,23 @@ def _ask(request: Request) -> ConsoleError:
     )
     if too_many := limits.check_room(approval):
         return too_many
+    if request.hints is None:
+        raise HintsNeeded
     Approval.objects.filter(digest=request.digest, state__in=OPEN).update(state=State.EXPIRED)
-    approval.sealed = sealer().seal(request.content | {"hints": request.hints()}, place=approval.pk)
+    approval.sealed = sealer().seal(request.content | {"hints": request.hints}, place=approval.pk)
     approval.save(force_insert=True)
     _record(Event.APPROVAL_REQUESTED, approval, actor=approval.asker, reason=" ".join(request.explanations))
     return _tell_holder(request, waiting_for(approval))
 
 
 def _tell_holder(request: Request, waiting: ApprovalRequired) -> ApprovalRequired:
+    """Have the daemon give the approval's link to its holder, and return the error unchanged."""
     notices.add(request.turn, request.holder, waiting.describe()["chatLine"])
     return waiting
 
 
-def _join(approval: Approval, turn_key: str) -> None:
+def _add_turn(approval: Approval, turn_key: str) -> None:
+    """Record that this turn asked too, so that a denial holds for the rest of it."""
     if turn_key and turn_key not in approval.turn_keys:
         approval.turn_keys = [*approval.turn_keys[-_TURNS_REMEMBERED:], turn_key]
         approval.save(update_fields=["turn_keys"])
@@ -122,7 +137,7 @@ def _join(approval: Approval, turn_key: str) -> None:
 
 def remembered(digest: str) -> list[Approval]:
     """This action's approvals that are open, or ended in the last day."""
-    return _REMEMBERED.all(digest=digest)
+    return list(Approval.objects.filter(digest=digest, sealed__isnull=False).defer("sealed"))
 
 
 def unfinished(digest: str) -> bool:
@@ -130,8 +145,8 @@ def unfinished(digest: str) -> bool:
     return any(approval.state != State.CONSUMED for approval in remembered(digest))
 
 
-def _standing(request: Request) -> Approval | None:
-    """The decision that a repeated action finds without naming it."""
+def _applicable_approval(request: Request) -> Approval | None:
+    """The approval that applies to a repeated action which names none: a denial that still holds, or an open one."""
     found = None
     for approval in remembered(request.digest):
         if approval.state == State.DENIED:
@@ -143,6 +158,7 @@ def _standing(request: Request) -> Approval | None:
 
 
 def _denial(approval: Approval, turn: Turn) -> ApprovalDenied:
+    """The error for a denied approval, with the holder's note if they wrote one."""
     if not (note := approval.note()):
         return ApprovalDenied(approvalId=approval.pk)
     if approval.holder_id != turn.membership.pk:
@@ -161,7 +177,7 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
         approval = Approval.objects.filter(pk=approval_id, digest=request.digest).defer("sealed").first()
         if not approval:
             return ApprovalInvalid()
-    elif not (approval := _standing(request)):
+    elif not (approval := _applicable_approval(request)):
         return _ask(request)
 
     match approval.status:
@@ -170,14 +186,14 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
         case State.EXPIRED:
             return ApprovalInvalid("This approval has expired.")
         case State.DENIED:
-            _join(approval, request.turn.key)
+            _add_turn(approval, request.turn.key)
             Approval.objects.filter(pk=approval.pk).update(denial_reported=True)
             return _denial(approval, request.turn)
     changed_hands = approval.holder_id != request.holder.pk
     if changed_hands or (request.not_before and approval.created_at < request.not_before):
         return _ask(request)
     if approval.state == State.PENDING:
-        _join(approval, request.turn.key)
+        _add_turn(approval, request.turn.key)
         return _tell_holder(request, waiting_for(approval, named=bool(approval_id)))
     if not Approval.objects.filter(pk=approval.pk, state=State.APPROVED).update(state=State.CONSUMED):
         return ApprovalInvalid("This approval was withdrawn.")
@@ -185,7 +201,7 @@ def spend(request: Request, approval_id: str = "") -> Approval | ConsoleError:
 
 
 def give_back(approval_id: str) -> None:
-    """The action surely did not happen, so its approval can be used again while its time lasts.
+    """Make a spent approval usable again while its time lasts, because its action surely did not happen.
 
     Call it under the same lock as `spend`.
     """
@@ -199,7 +215,7 @@ def give_back(approval_id: str) -> None:
 
 @transaction.atomic
 def decide(approval: Approval, *, shown_digest: str, approve: bool, note: str = "") -> None:
-    """The caller has checked that the holder is signed in and made this choice."""
+    """Approve or deny, if the page showed this very action. The caller has checked that the holder is signed in."""
     now = timezone.now()
     # Until it runs, a person can still take back their approval.
     undecided = [State.PENDING] if approve else OPEN
@@ -222,10 +238,10 @@ def decide(approval: Approval, *, shown_digest: str, approve: bool, note: str = 
 
 
 def withdraw(matching: Q) -> None:
-    """End the open approvals of something that is gone."""
+    """End the matching approvals, because what they were for is gone or paused."""
     now = timezone.now()
     Approval.objects.filter(matching, state__in=OPEN).update(state=State.EXPIRED, expires_at=now)
-    # One whose action is under way would be given back if that failed.
+    # A spent one is given back if its action fails, so it must expire now too.
     Approval.objects.filter(matching, state=State.CONSUMED, expires_at__gt=now).update(expires_at=now)
 
 
@@ -237,6 +253,7 @@ def withdraw_for_machine(machine: Machine) -> None:
 
 
 def expire_and_erase() -> None:
+    """Expire the approvals whose time is up, and erase the content of those that ended a day ago."""
     now = timezone.now()
     Approval.objects.filter(state__in=OPEN, expires_at__lte=now).update(state=State.EXPIRED)
     # An approval ends at most TIME_TO_DECIDE before its `expires_at`.

@@ -1,3 +1,5 @@
+"""An approval: one person's decision on one exact action."""
+
 import math
 from datetime import datetime
 from typing import Any
@@ -88,6 +90,7 @@ class Approval(models.Model):
         return absolute(reverse("approval", args=[self.pk]))
 
     def content(self) -> dict[str, Any] | None:
+        """Decrypt the preview, the hints and the stored call. None if they are erased or cannot be opened."""
         try:
             return sealer().open(self.sealed, place=self.pk) if self.sealed else None
         except BrokenSeal:
@@ -99,5 +102,5 @@ class Approval(models.Model):
 
 
 def pending() -> models.QuerySet[Approval]:
-    """Those that can still be decided."""
+    """The approvals that can still be decided."""
     return Approval.objects.filter(state=State.PENDING, expires_at__gt=timezone.now())

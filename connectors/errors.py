@@ -1,6 +1,14 @@
-"""A class's `message` also goes into the audit log, so it never names anything from a mail."""
+"""The errors of connections and tools.
+
+A class's `message` also goes into the audit log, so it never names anything from a mail.
+"""
+
+from typing import TYPE_CHECKING
 
 from ravi_console.core.errors import ConsoleError, NotFound, PayloadInvalid
+
+if TYPE_CHECKING:
+    from connectors.models import Connection
 
 
 class Refusal(ConsoleError):
@@ -8,6 +16,8 @@ class Refusal(ConsoleError):
 
     status = 403
     exit_code = 3
+    # The gates set this once they have chosen an account, so that the refusal is logged for its holder.
+    connection: "Connection | None" = None
 
 
 class GroupBlocked(Refusal):
@@ -57,6 +67,21 @@ class ToolBlocked(Refusal):
     chat_line = "That action is blocked in your Ravi Console settings. You can review them at {settingsLink}"
     chat_line_pt = "Essa ação está bloqueada nas suas configurações do Ravi Console. Revise em {settingsLink}"
     reply_to = "owner_privately"
+
+
+class Paused(ToolBlocked):
+    private = False
+    message = "The account's holder has paused all use of their accounts."
+    hint = "Do not try it again until they resume it at {settingsLink}"
+    chat_line = "You have paused your accounts. You can resume them at {settingsLink}"
+    chat_line_pt = "Você pausou as suas contas. Retome em {settingsLink}"
+
+
+class OrganizationPaused(Paused):
+    message = "The organization has paused all use of its members' accounts."
+    hint = "Do not try it again until an owner or admin resumes it."
+    chat_line = "Your organization has paused Gmail and Calendar for agents. An admin can resume them."
+    chat_line_pt = "A sua organização pausou o Gmail e a Agenda para agentes. Um admin pode retomar."
 
 
 class RecipientBlocked(ToolBlocked):

@@ -1,3 +1,7 @@
+"""Connections, the rules on them, who else may use them, and the ledger of writes."""
+
+import re
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -8,6 +12,7 @@ from connectors.policy.labels import LabelRule
 from organizations.models import Membership, Organization
 from ravi_console.core.db import id_field
 from ravi_console.core.pages import absolute
+from ravi_console.core.urls import ID_PATTERN
 
 
 class Rules(models.Model):
@@ -47,8 +52,24 @@ class Status(models.TextChoices):
 LIVE = (Status.ACTIVE, Status.DEGRADED)
 
 
+class ConnectionManager(models.Manager["Connection"]):
+    def in_order_of_choice(self, member: Membership) -> list["Connection"]:
+        """The member's own connections, usable or not: the default first, then the newest.
+
+        A disconnected one is included while it `keeps_place`.
+        """
+        rows = member.connections.filter(is_shared=False)
+        ranked = (one for one in rows if one.status in LIVE or one.keeps_place)
+        return sorted(ranked, key=lambda one: (one.is_default, one.created_at), reverse=True)
+
+    def live(self, member: Membership) -> list["Connection"]:
+        """The member's own connections that are not disconnected: active ones first, in the order of choice."""
+        connected = still_connected(self.in_order_of_choice(member))
+        return sorted(connected, key=lambda one: one.status != Status.ACTIVE)
+
+
 class Connection(Rules):
-    """A member's Google account. Or the organization's, and then the member is its manager."""
+    """A connected Google account: a member's own, or a shared one that the member manages."""
 
     id = id_field("c")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="connections")
@@ -71,6 +92,8 @@ class Connection(Rules):
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
+    objects = ConnectionManager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -85,6 +108,7 @@ class Connection(Rules):
 
     @property
     def is_paused(self) -> bool:
+        """Whether this shared account is stopped, by an admin or because its manager has left."""
         return self.paused or bool(self.membership.ended_at)
 
     @property
@@ -93,8 +117,23 @@ class Connection(Rules):
 
     @property
     def lock_name(self) -> str:
-        """Shared by every connection to this Google account."""
+        """The name of the lock for changes to this Google account. Every connection to the account shares it."""
         return f"account:{self.account_id}"
+
+
+def still_connected(connections: list[Connection]) -> list[Connection]:
+    return [connection for connection in connections if connection.status in LIVE]
+
+
+def named(connections: list[Connection], id_or_address: str) -> Connection | None:
+    """Find a connection by its id or its address, as a person typed it."""
+    key = id_or_address.strip().lower()
+    return next((one for one in connections if key in {one.pk, one.email.lower()}), None)
+
+
+def id_or_empty(text: str) -> str:
+    """The text if it has the form of an id, so that it is safe to look up, and otherwise ""."""
+    return text if re.fullmatch(ID_PATTERN, text) else ""
 
 
 class Credential(models.Model):
@@ -108,6 +147,8 @@ class Credential(models.Model):
 
 
 class AgentRules(Rules):
+    """The rules that narrow one connection for one agent."""
+
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="agent_rules")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="rules")
 
@@ -116,14 +157,14 @@ class AgentRules(Rules):
 
 
 class AgentMode(models.Model):
-    """No row means Only when I ask."""
+    """Whose account an agent uses for other people's requests. No row means Only when I ask."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="+")
     google = models.CharField(max_length=16)
 
 
 class ConsentRequest(models.Model):
-    """Its id is its link, which works only for that member, signed in."""
+    """An agent's open request to use a member's account. Its link works only for that member, signed in."""
 
     id = id_field("cr")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
@@ -146,6 +187,8 @@ class Consent(models.Model):
 
 
 class Share(models.Model):
+    """Lets one agent use a shared account, in private chats, in groups or in both."""
+
     agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="share")
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="shares")
     private_chats = models.BooleanField()
@@ -178,7 +221,7 @@ class Grant(models.Model):
 
 
 class SpentRefreshToken(models.Model):
-    """Kept so that a late use of the token can be reported."""
+    """An MCP refresh token that was exchanged. It is kept so that a second use of it can be reported."""
 
     token_hash = models.CharField(max_length=64, primary_key=True)
     grant = models.ForeignKey(Grant, models.CASCADE, related_name="spent_tokens")
@@ -188,9 +231,9 @@ class SpentRefreshToken(models.Model):
 class Limits(models.Model):
     """What an organization's admins allow at most. No row means no limits."""
 
-    organization = models.OneToOneField(Organization, models.CASCADE, primary_key=True, related_name="+")
+    organization = models.OneToOneField(Organization, models.CASCADE, primary_key=True, related_name="limits")
     google_enabled = models.BooleanField(default=True)
-    # For now, and with one button. It leaves every other setting as it is.
+    # Stops all use of the organization's accounts, and leaves every other setting as it is.
     paused = models.BooleanField(default=False)
     writes_allowed = models.BooleanField(default=True)
     shared_allowed = models.BooleanField(default=False)
@@ -233,39 +276,44 @@ class ConnectRequest(models.Model):
         )
 
 
-class Send(models.Model):
-    """The ledger: one row for each attempt to send a mail or save a draft. It holds no mail."""
+class Write(models.Model):
+    """A row of the ledger: one attempt at a write, such as sending a mail. It holds none of the content."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
         CLAIMED = "claimed"
-        SENT = "sent"
+        # The API reports this value as `sendState`, for every kind of write.
+        DONE = "sent"
         FAILED = "failed"
         UNKNOWN = "unknown"
 
-    # Also the marker in the mail's header, by which an unknown send is found in Sent.
+    # A tool may leave the id on what it creates, such as in a mail's header, to find it after a lost reply.
     id = id_field("s")
-    connection = models.ForeignKey(Connection, models.PROTECT, related_name="sends", db_index=False)
-    approval = models.ForeignKey(Approval, models.PROTECT, null=True, related_name="sends")
+    connection = models.ForeignKey(Connection, models.PROTECT, related_name="writes", db_index=False)
+    approval = models.ForeignKey(Approval, models.PROTECT, null=True, related_name="writes")
     tool = models.CharField(max_length=64)
+    # The id of the tool's `WriteKind`, such as "mail" or "draft".
+    kind = models.CharField(max_length=32)
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
-    # Keyed hash of account, recipients and text. Empty for a draft.
-    mail_hash = models.CharField(max_length=64, db_index=True, blank=True)
+    # A keyed hash that identical writes share. Empty if the tool gave no `identity`.
+    content_hash = models.CharField(max_length=64, db_index=True, blank=True)
+    # A keyed hash of the asker and their Idempotency-Key, and a digest of the request that it came with.
     idempotency_hash = models.CharField(max_length=64, unique=True, null=True)
-    # What the key was used for.
     request_digest = models.CharField(max_length=64, blank=True)
-    # For the audit log.
+    # The actor and subject of the audit entry that is written when the write ends.
     asker = models.CharField(max_length=400)
     subject = models.CharField(max_length=400)
-    # Google's ids once sent.
+    # The tool's result once it is done, which has only Google's ids.
     result = models.JSONField(null=True)
     failure = models.CharField(max_length=400, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
     # Queued: the last moment to claim it. Claimed: when it goes stale. Unknown: when to look again.
     due_at = models.DateTimeField(null=True)
+    undone_at = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "connectors_send"
         indexes = [
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="send_due"),
             models.Index(fields=["connection", "created_at"], name="send_by_connection"),

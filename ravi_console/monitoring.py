@@ -18,7 +18,7 @@ from redis import RedisError
 
 from agents_directory.turns.api import bearer_in
 from approvals.models import pending
-from connectors.models import Connection, Send
+from connectors.models import Connection, Write
 from ravi_console.core import fleet, tasks
 
 
@@ -57,7 +57,7 @@ class _Shared(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with suppress(DatabaseError):
-            unsettled = Send.objects.filter(due_at__isnull=False).values_list("state").annotate(Count("pk"))
+            unsettled = Write.objects.filter(due_at__isnull=False).values_list("state").annotate(Count("pk"))
             states = dict.fromkeys(["queued", "claimed", "unknown"], 0) | dict(unsettled)
             yield _gauge(
                 "ravi_sends_unsettled", "Sends in flight, or unknown and still looked for.", "state", states

@@ -13,7 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from agents_directory.machines.models import InstallCode
 from approvals.models import Approval
-from connectors.models import Send
+from connectors.models import Write
 from crons.models import Run
 from organizations.logs import retention
 
@@ -29,9 +29,9 @@ def _erase_batch(rows: QuerySet[Any]) -> bool:
     return is_full
 
 
-def _old_sends(organization_id: str, cutoff: datetime) -> QuerySet[Send]:
+def _old_sends(organization_id: str, cutoff: datetime) -> QuerySet[Write]:
     """A send that is queued, claimed or still being looked for has a `due_at`."""
-    return Send.objects.filter(
+    return Write.objects.filter(
         connection__membership__organization=organization_id,
         created_at__lt=cutoff,
         ended_at__lt=cutoff,
@@ -40,13 +40,13 @@ def _old_sends(organization_id: str, cutoff: datetime) -> QuerySet[Send]:
 
 
 def _erase_settled_sends(organization_id: str, cutoff: datetime) -> bool:
-    settled = [Send.State.SENT, Send.State.FAILED]
+    settled = [Write.State.DONE, Write.State.FAILED]
     return _erase_batch(_old_sends(organization_id, cutoff).filter(state__in=settled))
 
 
 def _anonymize_unknown_sends(organization_id: str, cutoff: datetime) -> bool:
     """The mail may have left, so the row's hashes must go on stopping a repeat. Who asked is erased."""
-    unknown = _old_sends(organization_id, cutoff).filter(state=Send.State.UNKNOWN)
+    unknown = _old_sends(organization_id, cutoff).filter(state=Write.State.UNKNOWN)
     batch, is_full = _batch_of(unknown.exclude(asker=""))
     batch.update(asker="", subject="", approval=None)
     return is_full
@@ -54,7 +54,7 @@ def _anonymize_unknown_sends(organization_id: str, cutoff: datetime) -> bool:
 
 def _erase_approvals(organization_id: str, cutoff: datetime) -> bool:
     old = Approval.objects.filter(holder__organization=organization_id, expires_at__lt=cutoff)
-    return _erase_batch(old.filter(~Exists(Send.objects.filter(approval=OuterRef("pk")))))
+    return _erase_batch(old.filter(~Exists(Write.objects.filter(approval=OuterRef("pk")))))
 
 
 def _erase_cron_runs(organization_id: str, cutoff: datetime) -> bool:

@@ -172,6 +172,7 @@ TEMPLATES = [
                 "library.themes.pages.page_context",
             ],
             "builtins": ["ravi_console.core.filters"],
+            "libraries": {"hints": "connectors.previews.hints"},
         },
     }
 ]

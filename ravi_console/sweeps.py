@@ -52,7 +52,7 @@ class Group(NamedTuple):
 # Each group runs apart, so that a slow Google delays only the groups that wait for it.
 GROUPS = {
     "overdue sends": Group(2, [ledger.settle_overdue]),
-    "unknown sends": Group(2, [tasks.look_for_unknown_sends]),
+    "unknown sends": Group(2, [tasks.look_for_unknown_writes]),
     "leavers": Group(2, [leavers.clear]),
     "invitations": Group(2, [invitation_mail.send_waiting]),
     "cron": Group(1, [runs.fire_due]),

@@ -16,7 +16,7 @@ from agents_directory.machines.logins import MachineDetails, log_in
 from agents_directory.machines.models import Machine
 from approvals.models import Approval
 from connectors.google import tokens
-from connectors.models import Connection, Grant, Send
+from connectors.models import Connection, Grant, Write
 from crons.models import Job
 from library.models import Comment, Item
 from library.search import words_of
@@ -137,7 +137,14 @@ def _approvals(owners: list[Membership], asked: Approval) -> None:
         approval.agent_id = approval.source_id = ""  # Or the caps would refuse the next one.
         approval.sealed = sealer().seal(content, place=approval.pk)
     insert(
-        Send(connection_id=each.target_id, approval=each, tool=each.tool, state="sent", mail_hash=each.digest)
+        Write(
+            connection_id=each.target_id,
+            approval=each,
+            tool=each.tool,
+            state="sent",
+            kind="mail",
+            content_hash=each.digest,
+        )
         for each in insert(approvals)
         if each.state == "consumed"
     )

@@ -1,4 +1,4 @@
-"""The person asking: they allow an agent once, and pick which of their accounts it may use."""
+"""Consents: a member allows someone else's agent to use one of their accounts, for their own requests."""
 
 from datetime import timedelta
 
@@ -11,22 +11,20 @@ from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
-from connectors.access import gates
 from connectors.access.errors import AskerHasNoConnection, ConsentRequired, NotAMember, NotLinked
-from connectors.models import LIVE, Connection, Consent, ConsentRequest
+from connectors.models import LIVE, Connection, Consent, ConsentRequest, named
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.clock import iso
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, NotFound
 from ravi_console.core.pages import absolute
-from ravi_console.core.prepared import Select, Slot
 
 LIFETIME = timedelta(hours=24)
-_CONSENT = Select(Consent.objects.filter(agent=Slot("agent"), membership=Slot("member")))
 
 
 def _ask(agent: Agent, person: Membership, title: str) -> ConsentRequired:
+    """Find or create the person's open consent request, and return the error that carries its link."""
     with one_at_a_time(f"consent:{agent.pk}"):
         theirs = ConsentRequest.objects.filter(agent=agent, membership=person)
         theirs.filter(expires_at__lte=timezone.now()).delete()
@@ -40,20 +38,24 @@ def _ask(agent: Agent, person: Membership, title: str) -> ConsentRequired:
 
 
 def askers_connection(turn: Turn) -> tuple[Connection, list[Connection]]:
-    """The account that the person allowed, for which no other ever stands in, and all of their accounts."""
+    """Return the connection that the person asking has allowed this agent to use, and all of their connections.
+
+    Without a consent, this raises an error with a link to give one. No other account ever stands in.
+    """
     if not turn.person or not turn.agent:
         raise NotLinked
     if turn.person.ended_at:
         raise NotAMember(reason="speaker_not_member")
-    if not (connections := gates.live_connections(turn.person)):
+    if not (connections := Connection.objects.live(turn.person)):
         raise AskerHasNoConnection(connectorsUrl=absolute(reverse("connectors")))
-    consent = _CONSENT.first(agent=turn.agent.pk, member=turn.person.pk)
-    if chosen := consent and gates.named(connections, consent.connection_id):
+    consent = Consent.objects.filter(agent=turn.agent.pk, membership=turn.person).first()
+    if chosen := consent and named(connections, consent.connection_id):
         return chosen, connections
     raise _ask(turn.agent, turn.person, turn.agent_title)
 
 
 def give(asked: ConsentRequest, connection: Connection) -> None:
+    """Answer a consent request by letting its agent use this connection."""
     with one_at_a_time(f"consent:{asked.agent_id}"):
         if not ConsentRequest.objects.filter(pk=asked.pk).delete()[0]:
             raise NotFound
@@ -78,6 +80,7 @@ def give(asked: ConsentRequest, connection: Connection) -> None:
 
 @transaction.atomic
 def withdraw(consent: Consent, *, actor: str = "", reason: str = "") -> None:
+    """Delete a consent, and end the agent's open approvals on that connection."""
     lifecycle.withdraw(Q(agent_id=consent.agent_id, target_id=consent.connection_id))
     audit.record(
         Event.CONSENT_WITHDRAWN,

@@ -1,4 +1,7 @@
-"""What would happen for an agent, a speaker and a tool. It takes a real call's steps, and stops before Google."""
+"""Explanations of what a call would do, for the Why? page and `ravi connectors explain`.
+
+An imagined turn goes through the same gates as a real one, and nothing reaches Google.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,12 +13,13 @@ from agents_directory.machines.models import Machine
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn
 from connectors import errors
-from connectors.access import gates, modes, pausing, picking
+from connectors.access import gates, modes
 from connectors.access.errors import ConsentRequired, NotShared, SharedUnavailable
+from connectors.access.gates import AccountRequest
 from connectors.access.layers import Layers
 from connectors.google.scopes import READ_MAIL
 from connectors.models import Connection
-from connectors.policy.accounts import MODE_TITLES, Account, Mode
+from connectors.policy.accounts import MODE_TITLES, Account
 from connectors.policy.permission import Level, Reason, decide
 from connectors.tools.base import Tool
 from connectors.tools.gmail_reads import READ
@@ -35,7 +39,7 @@ _LIMITS, _ACCOUNT, _AGENT = (
     "The account's tools",
     "The account's tools for this agent",
 )
-_DECIDERS = {
+_SETTING_BEHIND_REASON = {
     Reason.WRITING_OFF: _LIMITS,
     Reason.ORGANIZATION_BLOCKS: _LIMITS,
     Reason.ORGANIZATION_ASKS: _LIMITS,
@@ -45,10 +49,11 @@ _DECIDERS = {
     Reason.AGENT_ASKS: _AGENT,
 }
 _FIXED = "A rule that no setting changes"
-_REFUSERS: dict[type[ConsoleError], str] = {
+_WHOSE = {Account.OWN: "its operator's own", Account.ASKERS: "the asker's own", Account.SHARED: "a shared"}
+_SETTING_BEHIND_ERROR: dict[type[ConsoleError], str] = {
     errors.DisabledByOrganization: _LIMITS,
-    pausing.OrganizationPaused: "The organization's pause",
-    pausing.Paused: "Your pause",
+    errors.OrganizationPaused: "The organization's pause",
+    errors.Paused: "Your pause",
     ConsentRequired: "Your consent",
     NotShared: "Shared accounts",
     SharedUnavailable: "Shared accounts",
@@ -75,7 +80,8 @@ class Explanation:
         }[self.outcome]
 
 
-def _turn(member: Membership, machine: Machine | None, agent: Agent | None, speaker: str) -> Turn:
+def _imagined_turn(member: Membership, machine: Machine | None, agent: Agent | None, speaker: str) -> Turn:
+    """The turn that one of `SPEAKERS` would have with this agent, where "me" is the member."""
     operator = agent.membership if agent and agent.membership_id != member.pk else member
     audience = Audience.GROUP if "group" in speaker else Audience.PRIVATE_CHAT
     if not (agent and machine):  # The terminal and an MCP client speak only for their person.
@@ -97,11 +103,13 @@ def _turn(member: Membership, machine: Machine | None, agent: Agent | None, spea
 
 
 def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation:
+    """Explain the tool's settings and rules, on an account that the turn has been admitted to."""
     ruling = decide(replace(layers.facts(tool), has_read=after_read))
-    reasons = [(reason.sentence, _DECIDERS.get(reason, _FIXED)) for reason in ruling.reasons]
+    reasons = [(reason.sentence, _SETTING_BEHIND_REASON.get(reason, _FIXED)) for reason in ruling.reasons]
     if ruling.level == Level.BLOCK:
+        # The gates would raise only the first of these reasons.
         return Explanation("refused", reasons)
-    gates.require_granted(tool, layers.connection)
+    gates.admit(layers, tool)
     if issubclass(tool.parameters, Reply):
         reading = _by_settings(layers, READ, after_read=after_read)
         if reading.outcome == "refused":
@@ -125,29 +133,30 @@ def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation
 def _explain(
     member: Membership, turn: Turn, tool: Tool, connection: Connection | None, *, after_read: bool
 ) -> Explanation:
-    mode = f"The agent's mode, {MODE_TITLES[modes.mode_of(turn.agent) if turn.agent else Mode.OWNER]}"
+    mode = f"The agent's mode, {MODE_TITLES[modes.mode_of(turn.agent)]}"
+    request = AccountRequest(turn)
     try:
-        account = picking.account_for(turn)
+        whose = request.whose
     except errors.SpeakerNotOwner as refusal:
         return Explanation("refused", [(refusal.message, mode)])
-    # Another person's settings are not this one's to see.
-    holder = {Account.OWN: turn.membership, Account.ASKERS: turn.person}.get(account, member)
-    if holder != member or (connection and connection.is_shared != (account == Account.SHARED)):
-        whose = {
-            Account.OWN: "its operator's own",
-            Account.ASKERS: "the asker's own",
-            Account.SHARED: "a shared",
-        }[account]
-        return Explanation("elsewhere", [(f"The agent would use {whose} account.", mode)])
-    picked = picking.pick(turn, account, connection.pk if connection and account == Account.OWN else "")
-    layers = picked.layers
-    if connection and layers.connection != connection:
-        return Explanation("elsewhere", [("The agent was given another account.", mode)])
-    pausing.require_running(layers.limits, layers.connection)
-    picked.require_not_held_back()
-    found = _by_settings(layers, tool, after_read=after_read)
-    if picked.address and not connection:
-        return replace(found, notes=(f"The account is {picked.address}.", *found.notes))
+    # Stop before the gates read settings that belong to someone other than this member.
+    holder = {Account.OWN: turn.membership, Account.ASKERS: turn.person}.get(whose, member)
+    if holder != member or (connection and connection.is_shared != (whose == Account.SHARED)):
+        return Explanation("elsewhere", [(f"The agent would use {_WHOSE[whose]} account.", mode)])
+    if connection and whose == Account.OWN:
+        request = AccountRequest(turn, connection.pk)
+    another_account = Explanation("elsewhere", [("The agent was given another account.", mode)])
+    try:
+        access = gates.admit(request)
+    except errors.Refusal as refusal:
+        if connection and refusal.connection not in {None, connection}:
+            return another_account
+        raise
+    if connection and access.layers.connection != connection:
+        return another_account
+    found = _by_settings(access.layers, tool, after_read=after_read)
+    if access.address and not connection:
+        return replace(found, notes=(f"The account is {access.address}.", *found.notes))
     return found
 
 
@@ -161,15 +170,27 @@ def explain(
     *,
     after_read: bool,
 ) -> Explanation:
-    """No agent means the terminal, and no connection whichever would be picked."""
+    """Say whether a call would run, ask or be refused, and which setting decides that.
+
+    Without an agent, the call comes from the terminal. Without a connection, it uses the default one.
+    """
     with transaction.atomic():
         try:
             explanation = _explain(
-                member, _turn(member, machine, agent, speaker), tool, connection, after_read=after_read
+                member,
+                _imagined_turn(member, machine, agent, speaker),
+                tool,
+                connection,
+                after_read=after_read,
             )
         except ConsoleError as refusal:
             setting = next(
-                (_REFUSERS[kind] for kind in type(refusal).__mro__ if kind in _REFUSERS), "The connection"
+                (
+                    _SETTING_BEHIND_ERROR[kind]
+                    for kind in type(refusal).__mro__
+                    if kind in _SETTING_BEHIND_ERROR
+                ),
+                "The connection",
             )
             explanation = Explanation("refused", [(refusal.message, setting)])
         transaction.set_rollback(True)  # A real call would have made a request for consent.

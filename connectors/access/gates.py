@@ -1,36 +1,142 @@
-"""Which account a turn gets, and whether a tool can run on it at all."""
+"""The gate sequence: every check between a request and a Google account, in `admit`.
 
-import re
+The executor, explanations, the MCP tool list and the holder's own pages all call that one function, so they
+cannot disagree about what is allowed. The decisions themselves are pure functions in `connectors.policy`.
+"""
 
-from django.db.models import Q
+from dataclasses import dataclass, field
+from enum import Flag, auto
 
+from django.urls import reverse
+from django.utils.functional import cached_property
+
+from agents_directory.turns.kinds import Audience
 from agents_directory.turns.turn import Turn
 from connectors import errors
-from connectors.access.errors import OwnersSessionShared, SessionShared
-from connectors.access.layers import Layers, limits_of
+from connectors.access import consents, modes
+from connectors.access.errors import NotYourAccount, OwnersSessionShared, SessionShared
+from connectors.access.layers import Layers, has_google_permission, limits_of
+from connectors.accounts import defaults, sharing
 from connectors.google.tokens import reauth_required
-from connectors.models import LIVE, AccessMode, AgentRules, Connection, Limits, Status
-from connectors.policy.accounts import Account, Situation, whose_account
-from connectors.policy.permission import Level, Reason, Ruling, decide
+from connectors.models import (
+    LIVE,
+    AccessMode,
+    AgentRules,
+    Connection,
+    Grant,
+    Limits,
+    Status,
+    id_or_empty,
+    named,
+    still_connected,
+)
+from connectors.policy.accounts import Account, Mode, Situation, whose_account
+from connectors.policy.permission import Reason, reasons_to_block
 from connectors.tools.base import Tool
 from organizations.models import Membership
 from ravi_console.core.errors import PayloadInvalid
-from ravi_console.core.prepared import Select, Slot
-from ravi_console.core.urls import ID_PATTERN
-
-_CONNECTIONS = Select(
-    Connection.objects.filter(
-        Q(status__in=LIVE) | Q(keeps_place=True), membership=Slot("member"), is_shared=False
-    )
-)
-_RULES_OF_GRANT = Select(AgentRules.objects.filter(grants=Slot("grant")).only("connection"))
+from ravi_console.core.pages import absolute
 
 
-def situation(turn: Turn) -> Situation:
-    return Situation(turn.speaker, turn.audience, turn.session_shared)
+@dataclass(frozen=True)
+class AccountRequest:
+    """A turn, and what its caller said about the account to use."""
+
+    turn: Turn
+    # A connection's id or address. Without one, the member's default is used.
+    connection: str = ""
+    # The operator asks for the shared account instead of their own.
+    shared: bool = False
+    # The upstream client decides the agent's mode on its own machine, and states it in the call.
+    stated_mode: Mode | None = None
+
+    @cached_property
+    def whose(self) -> Account:
+        """Whose account this request uses: the operator's, the asker's or a shared one. Raises if none."""
+        turn = self.turn
+        if self.stated_mode and not turn.opened:
+            mode = self.stated_mode
+        else:
+            # The mode makes no difference to an answer that goes to no chat, which saves that call a query.
+            mode = Mode.OWNER if turn.audience == Audience.NO_CHAT else modes.mode_of(turn.agent)
+        situation = Situation(
+            turn.speaker, turn.audience, turn.session_shared, mode, self.shared, bool(self.connection)
+        )
+        return _unless_refused(whose_account(situation))
 
 
-def unless_refused(account: Account) -> Account:
+@dataclass(frozen=True)
+class Access:
+    """The account that a request was admitted to."""
+
+    layers: Layers
+    # The account's address, if its holder has several and so a result has to say which one was used.
+    address: str = ""
+    # The operator's other connected accounts that this turn could have named.
+    alternatives: list[Layers] = field(default_factory=list)
+    # This is the default account, it is unusable, and the next one may not stand in because its rules are wider.
+    held_back: bool = False
+
+
+class Gate(Flag):
+    """The gates that a caller of `admit` may skip. A tool call skips none."""
+
+    NONE = 0
+    GOOGLE_ON = auto()
+    NOT_PAUSED = auto()
+    CONNECTED = auto()
+    TOOL_SETTINGS = auto()
+
+
+# A holder can see and change the rules while the account is paused, and whatever agents are allowed.
+FOR_SETTINGS_PAGES = Gate.NOT_PAUSED | Gate.TOOL_SETTINGS
+
+
+def admit(request: AccountRequest | Layers, *tools: Tool, skip: Gate = Gate.NONE) -> Access:
+    """Take a request through the gates, and return the account that it may use. Raises the first refusal.
+
+    Pass `Layers` in place of a request when the account is known already. `tools` are all those that the
+    action counts as, its own first. An admitted action may still need approval, which the executor decides.
+    """
+    if isinstance(request, Layers):
+        access = Access(request)
+        _require_google_on(request.limits, skip)
+    else:
+        whose, limits = request.whose, limits_of(request.turn.membership)
+        _require_google_on(limits, skip)
+        access = _choose_connection(request, whose, limits)
+    layers, connection = access.layers, access.layers.connection
+    try:
+        if Gate.NOT_PAUSED not in skip:
+            _require_not_paused(layers.limits.paused, connection.is_shared, connection.membership.paused)
+        if Gate.CONNECTED not in skip and access.held_back:
+            raise _default_is_unusable(connection)
+        if tools:
+            if Gate.TOOL_SETTINGS not in skip:
+                _require_not_blocked(layers, tools)
+            if Gate.CONNECTED not in skip and connection.status != Status.ACTIVE:
+                raise reauth_required(connection.pk)
+            _require_google_permission(tools[0], connection)
+    except errors.Refusal as refusal:
+        refusal.connection = connection
+        raise
+    return access
+
+
+def can_use(layers: Layers, tool: Tool) -> bool:
+    """Whether a tool is available, at once or with approval. A pause or an expired token does not count."""
+    try:
+        admit(layers, tool, skip=Gate.NOT_PAUSED | Gate.CONNECTED)
+    except errors.Refusal:
+        return False
+    return True
+
+
+# Whose account?
+
+
+def _unless_refused(account: Account) -> Account:
+    """Return the first decision if it names an account, and otherwise raise the error that it stands for."""
     match account:
         case Account.NOT_THE_OWNER:
             raise errors.SpeakerNotOwner
@@ -51,91 +157,148 @@ def unless_refused(account: Account) -> Account:
     return account
 
 
-def operator_of(turn: Turn) -> Membership:
-    """For what only the operator's own private turns may do, whatever the agent's mode."""
-    unless_refused(whose_account(situation(turn)))
+def _require_personal_machine(turn: Turn) -> None:
     if turn.machine and not turn.machine.is_personal:
         raise errors.NotTheOperatorsOwnMachine(reason="assigned_machine")
+
+
+def require_operator(turn: Turn) -> Membership:
+    """Return the operator if this is their own private turn, whatever the agent's mode. Otherwise raise.
+
+    Listing, connecting and disconnecting the operator's accounts need this.
+    """
+    _unless_refused(whose_account(Situation(turn.speaker, turn.audience, turn.session_shared)))
+    _require_personal_machine(turn)
     return turn.membership
 
 
-def limits_with_google_on(member: Membership) -> Limits:
-    limits = limits_of(member)
-    if not limits.google_enabled:
-        raise errors.DisabledByOrganization
-    return limits
-
-
-def in_order_of_choice(member: Membership) -> list[Connection]:
-    """The default, then the newest, usable or not. It includes a disconnected one that keeps its place."""
-    rows = _CONNECTIONS.all(member=member.pk)
-    for connection in rows:
-        connection.membership = member
-    return sorted(rows, key=lambda c: (c.is_default, c.created_at), reverse=True)
-
-
-def still_connected(connections: list[Connection]) -> list[Connection]:
-    return [connection for connection in connections if connection.status in LIVE]
-
-
-def live_connections(member: Membership) -> list[Connection]:
-    """Usable ones first, of those the default, then the newest."""
-    return sorted(still_connected(in_order_of_choice(member)), key=lambda c: c.status != Status.ACTIVE)
-
-
-def named(connections: list[Connection], wanted: str) -> Connection | None:
-    """By id or address."""
-    key = wanted.strip().lower()
-    return next((c for c in connections if key in {c.pk, c.email.lower()}), None)
-
-
-def as_id(wanted: str) -> str:
-    """Empty if it could be no id."""
-    return wanted if re.fullmatch(ID_PATTERN, wanted) else ""
-
-
-def connections_for(turn: Turn, loaded: list[Connection] | None = None) -> list[Connection]:
-    """The accounts that this turn may use, in the order of choice. An MCP grant has only those chosen for it.
-
-    `loaded` is the operator's `in_order_of_choice`, if the caller has it already.
-    """
-    connections = in_order_of_choice(operator_of(turn)) if loaded is None else loaded
-    if turn.machine:
-        return connections
-    granted = {rules.connection_id for rules in _RULES_OF_GRANT.all(grant=turn.grant_id)}
-    return [connection for connection in connections if connection.pk in granted]
-
-
-def named_connection(turn: Turn, wanted: str) -> Connection:
-    if connection := named(still_connected(connections_for(turn)), wanted):
+def operators_connection(turn: Turn, id_or_address: str) -> Connection:
+    """The operator's connected account of this name, for their own private turn on a machine."""
+    if connection := named(Connection.objects.live(require_operator(turn)), id_or_address):
         return connection
     raise errors.ConnectionUnavailable
 
 
-def require_not_blocked(ruling: Ruling, connection: Connection) -> None:
-    if ruling.level == Level.BLOCK:
-        reason = ruling.reasons[0]
-        if reason is Reason.GOOGLE_OFF:
-            raise errors.DisabledByOrganization
-        raise errors.ToolBlocked(reason.sentence, reason=reason.code, settingsLink=connection.url)
+# Which of that person's connections?
 
 
-def is_granted(tool: Tool, connection: Connection) -> bool:
-    return tool.scope in connection.scopes and not (
-        tool.writes and connection.access_mode == AccessMode.READ_ONLY
+def _choose_connection(request: AccountRequest, whose: Account, limits: Limits) -> Access:
+    turn = request.turn
+    if whose == Account.OWN:
+        return _choose_among_operators(request, limits)
+    if whose == Account.SHARED:
+        return Access(Layers.load(limits, sharing.shared_connection(turn, limits), turn.agent))
+    connection, all_theirs = consents.askers_connection(turn)
+    return Access(Layers.load(limits, connection, turn.agent), address_if_several(connection, all_theirs))
+
+
+def address_if_several(used: Connection, all_theirs: list[Connection]) -> str:
+    """The address of the account that was used, or "" if its holder has no other."""
+    return used.email if any(connection != used for connection in all_theirs) else ""
+
+
+def _usable_by(turn: Turn, connections: list[Connection], limits: Limits) -> dict[Connection, Layers]:
+    """Those of the operator's connections that this turn may use, in the same order, each with its rules.
+
+    An MCP grant may use only the connections that it has rules for. They are read in the same query as that
+    permission, so a grant that is removed during a call can never look like one without limits.
+    """
+    rules: dict[str, AgentRules] = {}
+    if turn.agent:
+        owner = {"agent": turn.agent.pk} if turn.machine else {"grants": turn.grant_id}
+        rows = AgentRules.objects.filter(**owner, connection__in=[one.pk for one in connections])
+        rules = {row.connection_id: row for row in rows}
+    if turn.grant_id and not rules and not Grant.objects.filter(pk=turn.grant_id).exists():
+        raise errors.ConnectionUnavailable
+    return {
+        one: Layers(limits, one, rules.get(one.pk)) for one in connections if turn.machine or one.pk in rules
+    }
+
+
+def _choose_among_operators(request: AccountRequest, limits: Limits) -> Access:
+    """Choose the operator's connection that the request names, or else their default."""
+    turn = request.turn
+    _require_personal_machine(turn)
+    all_theirs = Connection.objects.in_order_of_choice(turn.membership)
+    layers = _usable_by(turn, all_theirs, limits)
+    connections = list(layers)
+    connected, first_active = still_connected(connections), defaults.first_active(connections)
+
+    chosen, held_back = _named_connection(request, connected) if request.connection else None, False
+    # The upstream client falls back to the next account by itself, and its call then looks as if it had named
+    # that account. So only a person at their terminal is taken to have meant it.
+    client_fell_back = request.stated_mode is not None and not turn.opened and not turn.is_terminal
+    if not chosen or (client_fell_back and chosen == first_active):
+        if not connected:
+            raise errors.ConnectionRequired(connectorsUrl=absolute(reverse("connectors")))
+        # If no account is active, the call fails on the first one that can be reconnected.
+        chosen = defaults.choose(connections, layers.__getitem__).connection if first_active else connected[0]
+        held_back = first_active is not None and chosen.status != Status.ACTIVE
+    alternatives = [layers[one] for one in connected if one != chosen]
+    return Access(layers[chosen], address_if_several(chosen, all_theirs), alternatives, held_back)
+
+
+def _named_connection(request: AccountRequest, connected: list[Connection]) -> Connection:
+    if connection := named(connected, request.connection):
+        return connection
+    shared = sharing.accounts_of(request.turn.membership.organization_id)
+    if request.turn.machine and shared.filter(pk=id_or_empty(request.connection)).exists():
+        raise NotYourAccount
+    raise errors.ConnectionUnavailable
+
+
+def _default_is_unusable(connection: Connection) -> errors.ReauthRequired:
+    page, can_reconnect = absolute(reverse("connectors")), connection.status in LIVE
+    error = errors.DefaultExpired if can_reconnect else errors.DefaultDisconnected
+    return error(
+        error.message.replace("The default account", connection.email),
+        reconnectLink=connection.url if can_reconnect else page,
+        reason="fallback_is_wider",
+        account=connection.email,
+        connectorId=connection.pk,
+        connectorsUrl=page,
     )
 
 
-def can_use(tool: Tool, layers: Layers) -> bool:
-    """At once, or with approval."""
-    return is_granted(tool, layers.connection) and decide(layers.facts(tool)).level != Level.BLOCK
+# May the account be used now, and for this tool?
 
 
-def require_granted(tool: Tool, connection: Connection) -> None:
-    """What the person allowed on Google's page."""
-    if connection.status != Status.ACTIVE:
-        raise reauth_required(connection.pk)
-    if is_granted(tool, connection):
+def _require_google_on(limits: Limits, skip: Gate = Gate.NONE) -> None:
+    if not limits.google_enabled and Gate.GOOGLE_ON not in skip:
+        raise errors.DisabledByOrganization
+
+
+def limits_with_google_on(member: Membership) -> Limits:
+    """The member's organization's limits. Raises if they turn Google off, so that nothing can be connected."""
+    _require_google_on(limits := limits_of(member))
+    return limits
+
+
+def _require_not_paused(organization_paused: bool | None, is_shared: bool, holder_paused: bool) -> None:
+    if organization_paused:
+        raise errors.OrganizationPaused(reason="paused_by_org")
+    # A shared account belongs to the organization, so its manager's personal pause does not stop it.
+    if holder_paused and not is_shared:
+        raise errors.Paused(reason="paused", settingsLink=absolute("/"))
+
+
+def require_still_not_paused(connection_id: str) -> None:
+    """Read the pause flags again: one may have been set since this call was admitted."""
+    flags = ("membership__organization__limits__paused", "is_shared", "membership__paused")
+    _require_not_paused(*Connection.objects.values_list(*flags).get(pk=connection_id))
+
+
+def _require_not_blocked(layers: Layers, tools: tuple[Tool, ...]) -> None:
+    if reasons := reasons_to_block(layers.facts(*tools)):
+        if reasons[0] is Reason.GOOGLE_OFF:
+            raise errors.DisabledByOrganization
+        raise errors.ToolBlocked(
+            reasons[0].sentence, reason=reasons[0].code, settingsLink=layers.connection.url
+        )
+
+
+def _require_google_permission(tool: Tool, connection: Connection) -> None:
+    if has_google_permission(tool, connection):
         return
     if tool.writes and connection.access_mode == AccessMode.READ_ONLY:
         raise errors.ReadOnly(accessMode="read_only", reconnectLink=connection.url)

@@ -1,31 +1,22 @@
-"""The settings that apply to one connection for one agent, gathered for the decisions."""
+"""The three layers of rules on an action: the organization's limits, the connection's rules and the agent's."""
 
-import time
 from dataclasses import dataclass
-from typing import Any
 
 from agents_directory.agents.models import Agent
-from agents_directory.turns.turn import Turn
 from connectors.errors import ConnectionUnavailable
-from connectors.models import AgentRules, Connection, Limits, Rules
+from connectors.models import AccessMode, AgentRules, Connection, Limits, Rules
 from connectors.policy.permission import Facts
 from connectors.tools.base import Tool
 from connectors.tools.settings import Defaults, ToolSettings, strictest
 from organizations.models import Membership
-from ravi_console.core.prepared import Select, Slot
-
-# Clients give up after 30 seconds, and must hear from us before they do.
-CALL_SECONDS = 25
-
-Job = dict[str, Any]
-_LIMITS = Select(Limits.objects.filter(pk=Slot("organization")))
-_AGENT_RULES = Select(AgentRules.objects.filter(connection=Slot("connection"), agent=Slot("agent")))
 
 
 def limits_of(member: Membership) -> Limits:
-    return _LIMITS.first(organization=member.organization_id) or Limits(
-        organization_id=member.organization_id
-    )
+    """Read the limits of the member's organization. One that has set none gets an unsaved row of defaults."""
+    try:
+        return Limits.objects.get(pk=member.organization_id)
+    except Limits.DoesNotExist:
+        return Limits(organization_id=member.organization_id)
 
 
 def tool_settings(layer: Rules) -> ToolSettings:
@@ -35,50 +26,40 @@ def tool_settings(layer: Rules) -> ToolSettings:
     return ToolSettings(layer.tools)
 
 
-def job_for(connection: Connection, *layers: Rules, allows_sign_in_mail: bool = False) -> Job:
-    """What a task needs to work on this connection under these label rules."""
-    return {
-        "connection": connection.pk,
-        "account": connection.account_id,
-        "email": connection.email,
-        "deadline": time.time() + CALL_SECONDS,
-        "allows_sign_in_mail": allows_sign_in_mail,
-        "rules": [
-            {
-                "model": type(layer).__name__,
-                "pk": layer.pk,
-                "version": layer.labels_version,
-                "labels": layer.labels,
-            }
-            for layer in layers
-            if layer.labels
-        ],
-    }
+def has_google_permission(tool: Tool, connection: Connection) -> bool:
+    """Whether the holder allowed what this tool needs when they connected the account at Google."""
+    is_read_only = connection.access_mode == AccessMode.READ_ONLY
+    return tool.scope in connection.scopes and not (tool.writes and is_read_only)
 
 
 @dataclass(frozen=True)
 class Layers:
+    """All the rules that apply when one agent, or a person with no agent, uses one connection."""
+
     limits: Limits
     connection: Connection
     agent_rules: AgentRules | None = None
-    # The account is not that of the agent's operator.
+    # The account is shared, or belongs to someone other than the agent's operator.
     on_behalf: bool = False
 
     @classmethod
     def load(cls, limits: Limits, connection: Connection, agent: Agent | None) -> "Layers":
-        rules = _AGENT_RULES.first(connection=connection.pk, agent=agent.pk) if agent else None
+        """Read the agent's rules for this connection, and put them with the two other layers."""
+        rules = AgentRules.objects.filter(connection=connection.pk, agent=agent.pk).first() if agent else None
         if agent and not agent.machine_id and not rules:
-            # For an MCP grant the row is the permission itself, so one removed a moment ago is no "no limits".
+            # An MCP assistant's rules are also its permission. Without them it has no access, not full access.
             raise ConnectionUnavailable
-        anothers = agent is not None and agent.membership_id != connection.membership_id
-        return cls(limits, connection, rules, anothers or connection.is_shared)
+        is_anothers = agent is not None and agent.membership_id != connection.membership_id
+        return cls(limits, connection, rules, is_anothers or connection.is_shared)
 
     @classmethod
-    def for_turn(cls, turn: Turn, connection: Connection) -> "Layers":
-        return cls.load(limits_of(turn.membership), connection, turn.agent)
+    def of(cls, connection: Connection, agent: Agent | None = None) -> "Layers":
+        """Read all the layers for a connection that the caller has already chosen."""
+        return cls.load(limits_of(connection.membership), connection, agent)
 
     @property
     def rules(self) -> list[Rules]:
+        """The layers that have label and recipient rules: the connection, and the agent's if there are any."""
         return [self.connection, self.agent_rules] if self.agent_rules else [self.connection]
 
     @property
@@ -87,11 +68,8 @@ class Layers:
         for_agent = self.agent_rules.allows_sign_in_mail if self.agent_rules else None
         return bool(self.connection.allows_sign_in_mail if for_agent is None else for_agent)
 
-    def job(self) -> Job:
-        return job_for(self.connection, *self.rules, allows_sign_in_mail=self.allows_sign_in_mail)
-
     def facts(self, *tools: Tool) -> Facts:
-        """For one action that counts as each of these tools."""
+        """What `decide` needs to know of these layers, for an action that counts as each of the tools."""
 
         def setting(settings: ToolSettings) -> str:
             return strictest(map(settings.of_tool, tools))

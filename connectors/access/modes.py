@@ -16,14 +16,12 @@ from organizations import audit
 from organizations.models import Event
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
-from ravi_console.core.prepared import Select, Slot
 
 AFFECTS = {
     Mode.OWNER: "Only your own requests use an account.",
     Mode.PERSON_ASKING: "People who link their private chat and allow this agent use their own Gmail through it.",
     Mode.SHARED: "People who write to this agent use the organization's account, where an admin has shared one.",
 }
-_MODE = Select(AgentMode.objects.filter(pk=Slot("agent")))
 
 
 class PlanOnly(ConsoleError):
@@ -35,12 +33,12 @@ class PlanOnly(ConsoleError):
 
 
 def mode_of(agent: Agent | None) -> Mode:
-    stored = _MODE.first(agent=agent.pk) if agent else None
-    return Mode(stored.google) if stored else Mode.OWNER
+    stored = AgentMode.objects.filter(pk=agent.pk).values_list("google", flat=True).first() if agent else None
+    return Mode(stored) if stored else Mode.OWNER
 
 
 def require_operator(turn: Turn) -> None:
-    """A shared session is no obstacle: no mail is read."""
+    """Raise unless the operator is asking in private. A shared session will do, since no mail is read."""
     if turn.speaker not in {Speaker.TERMINAL, Speaker.OPERATOR}:
         name = turn.membership.user.name
         raise OnlyTheOperator(operator=name) if name else OnlyTheUnnamedOperator()
@@ -48,7 +46,7 @@ def require_operator(turn: Turn) -> None:
         raise OnlyInPrivate
 
 
-def _in_words(agent: Agent, mode: Mode) -> console_changes.Change:
+def _describe_change(agent: Agent, mode: Mode) -> console_changes.Change:
     facts = {"Agent": str(agent), "New mode": MODE_TITLES[mode], "Effect": AFFECTS[mode]}
     return console_changes.Change(
         "agent.mode", f"Switch an agent to {MODE_TITLES[mode]}", agent.pk, str(agent), facts
@@ -58,7 +56,7 @@ def _in_words(agent: Agent, mode: Mode) -> console_changes.Change:
 def change(
     asked: console_changes.ApiCall, machine: Machine, local_id: str, mode: Mode, *, execute: bool
 ) -> Mode:
-    """Returns the mode before. Narrowing applies at once."""
+    """Set an agent's mode, and return the one before. Narrowing applies at once; widening needs `execute`."""
     require_operator(turn := asked.turn)
     before = mode_of(machine.agents.filter(local_id=local_id).first())
     if mode == before:
@@ -75,7 +73,9 @@ def change(
     agent = mentioned(machine, local_id)
     with one_at_a_time(f"mode:{agent.pk}"):
         refusal = (
-            console_changes.check_approval(asked, _in_words(agent, mode)) if mode != Mode.OWNER else None
+            console_changes.check_approval(asked, _describe_change(agent, mode))
+            if mode != Mode.OWNER
+            else None
         )
         if not refusal:
             AgentMode.objects.update_or_create(agent=agent, defaults={"google": mode})
@@ -95,7 +95,7 @@ def change(
 
 @transaction.atomic
 def delete_agent(agent: Agent, *, actor: str) -> None:
-    """Its mode, consents, shares, turns and approvals go with it.
+    """Delete an agent with its mode, consents, shares, turns and approvals.
 
     The rules that narrow it pass to the next agent of that id, or deleting would be a way to widen them.
     """

@@ -7,10 +7,12 @@ from django.db import transaction
 
 from agents_directory.agents.models import Agent
 from agents_directory.turns.turn import Turn
-from connectors.access import gates, pausing
-from connectors.access.layers import Layers, job_for, tool_settings
+from connectors.access import gates
+from connectors.access.gates import Gate
+from connectors.access.layers import Layers, tool_settings
 from connectors.errors import ConnectionNotFound, MailNotFound, WideningRefused
 from connectors.execution import tasks
+from connectors.execution.tasks import MailboxContext
 from connectors.google.gmail.search_plan import find_label
 from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.models import AgentRules, Connection, Limits, Rules
@@ -67,7 +69,7 @@ def _change(
 
 
 def _in_words(choices: Mapping[str, str], titles: Mapping[str, str]) -> str:
-    """For the audit log. A tool that follows its family is named only if the family is not."""
+    """Describe tool settings for the audit log. A tool that follows its family is named only if the family is not."""
     said = []
     for family, tools in by_family().items():
         if family.id in choices:
@@ -81,7 +83,7 @@ def _in_words(choices: Mapping[str, str], titles: Mapping[str, str]) -> str:
 
 
 def set_tools(connection: Connection, agent: Agent | None, changes: Mapping[str, str], *, actor: str) -> None:
-    """`changes` are new choices by family or tool id."""
+    """Change tool settings of a connection, or of one agent on it. `changes` are choices by family or tool id."""
 
     def edit(layer: Rules) -> None:
         layer.tools = tool_settings(layer).changed(changes).stored
@@ -118,6 +120,7 @@ def set_sign_in_mail(
 
 
 def read_recipients(text: str) -> list[str]:
+    """Parse a typed list of allowed addresses and domains."""
     try:
         return parse_recipient_rules(text)
     except ValueError as error:
@@ -135,12 +138,15 @@ def public_domain_warning(entries: Sequence[str]) -> str:
 
 @dataclass
 class Narrowing:
+    """What `restrict` did, in words for its caller."""
+
     changed: bool = False
     summary: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def _rule_label(name: str, labels: Labels) -> str | None:
+    """The id of the label that a person named for a rule, or None if it is not among `labels`."""
     try:
         label_id = find_label(name, labels)
     except MailNotFound:
@@ -161,16 +167,18 @@ def restrict(
     only_to: Sequence[str],
     turn: Turn,
 ) -> Narrowing:
-    """`layers` are the caller's own. The answer is the same for a label hidden from it and a missing one."""
+    """Narrow the label and recipient rules of a connection, or of one agent on it. Refuses to widen them.
+
+    `layers` are the caller's own. A label that is hidden from the caller gets the same answer as a missing one.
+    """
     connection, report = layers.connection, Narrowing()
     entries = read_recipients("\n".join(only_to))
     if not (only or block or entries):
         raise PayloadInvalid("Give at least one label to allow or block, or one address or domain.")
     labels: Labels = {}
     if only or block:
-        pausing.require_running(gates.limits_with_google_on(connection.membership), connection)
-        gates.require_granted(LIST_LABELS, connection)
-        labels = tasks.run(tasks.all_labels, layers.job())
+        gates.admit(layers, LIST_LABELS, skip=Gate.TOOL_SETTINGS)
+        labels = tasks.run(tasks.all_labels, MailboxContext.under(layers))
     callers = Sight([layer.label_rule for layer in layers.rules if layer.labels], labels)
     allowed = {name: _rule_label(name, callers.visible_labels()) for name in only}
     unseen = [name for name in (*only, *block) if not _rule_label(name, callers.visible_labels())]
@@ -190,7 +198,7 @@ def restrict(
                 settingsLink=connection.url,
             )
         if labels:
-            # Learning first fixes what is outside now, and a rule never forgets that.
+            # The rule first records which labels it leaves out now, so that narrowing cannot let one of them in.
             chosen = frozenset(filter(None, allowed.values())) if only else rule.allowed
             narrower = replace(rule.learn(labels), allowed=chosen, blocked=rule.blocked | blocked)
             layer.labels = narrower.learn(labels).to_json()
@@ -215,15 +223,15 @@ def restrict(
 
 
 def all_labels(connection: Connection) -> Labels:
-    """For the holder's own eyes."""
-    gates.limits_with_google_on(connection.membership)
-    gates.require_granted(LIST_LABELS, connection)
-    return dict(tasks.run(tasks.all_labels, job_for(connection)))
+    """Every label of the account, hidden ones too, for the page on which its holder sets the rules."""
+    gates.admit(Layers.of(connection), LIST_LABELS, skip=gates.FOR_SETTINGS_PAGES)
+    return dict(tasks.run(tasks.all_labels, MailboxContext.of(connection)))
 
 
 @transaction.atomic
 def set_limits(admin: Membership, limits: Limits) -> None:
-    # Not `paused`, which someone may have set since these were read.
+    """Save and audit an organization's limits."""
+    # This leaves out `paused`, which someone may have set since these were read.
     chosen = ["google_enabled", "writes_allowed", "shared_allowed", "ceilings", "redirect_hosts"]
     Limits.objects.get_or_create(pk=limits.pk)
     limits.save(update_fields=chosen)

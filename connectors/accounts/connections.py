@@ -7,10 +7,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from approvals import console_changes, lifecycle
-from connectors.access import gates
 from connectors.accounts import defaults
 from connectors.google import oauth, tokens
-from connectors.models import LIVE, Connection, Credential, Status
+from connectors.models import LIVE, Connection, Credential, Status, still_connected
 from organizations import audit
 from organizations.models import Event
 from ravi_console.core.db import hold, one_at_a_time
@@ -63,7 +62,7 @@ def keep_agents_in_place(added: Connection, before: list[Connection], *, earlier
     member = added.membership
 
     def widens() -> bool:
-        return defaults.would_widen(member, before, gates.in_order_of_choice(member))
+        return defaults.would_widen(member, before, Connection.objects.in_order_of_choice(member))
 
     if not (before and widens()):
         return
@@ -75,9 +74,9 @@ def keep_agents_in_place(added: Connection, before: list[Connection], *, earlier
 
 def leaving_would_widen(connection: Connection) -> bool:
     """Whether disconnecting this account would move some agent to one with wider rules."""
-    before = [] if connection.is_shared else gates.in_order_of_choice(connection.membership)
+    before = [] if connection.is_shared else Connection.objects.in_order_of_choice(connection.membership)
     after = [other for other in before if other != connection]
-    return bool(gates.still_connected(after)) and defaults.would_widen(connection.membership, before, after)
+    return bool(still_connected(after)) and defaults.would_widen(connection.membership, before, after)
 
 
 def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
@@ -93,7 +92,7 @@ def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False)
             revoked_at=timezone.now(),
         ):
             return
-        if not gates.live_connections(connection.membership):
+        if not Connection.objects.live(connection.membership):
             # There is nothing left to move to, and the next account will be one that the person chose.
             _release_places(connection.membership_id)
         if forget_rules:

@@ -2,7 +2,7 @@
 
 The first choice is the account marked as the default, or else the newest. While that one cannot be
 used, the newest active account stands in for it, but only for agents that it gives nothing more.
-Every list of connections here is in the order of `gates.in_order_of_choice`.
+Every list of connections here is in the order of `Connection.objects.in_order_of_choice`.
 """
 
 from collections import defaultdict
@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from agents_directory.agents.models import Agent
-from connectors.access import gates
-from connectors.access.layers import Layers, limits_of
+from connectors.access.layers import Layers, has_google_permission, limits_of
 from connectors.models import LIVE, AgentRules, Connection, Limits, Status
 from connectors.policy.permission import Level, decide
 from connectors.policy.reach import Reach, is_wider
@@ -31,9 +30,11 @@ def _reach(layers: Layers) -> Reach:
     levels = {
         tool.id: decide(layers.facts(tool)).level
         for tool in TOOLS.values()
-        if gates.is_granted(tool, layers.connection)
+        if has_google_permission(tool, layers.connection)
     }
-    sending = (tool.id for tool in TOOLS.values() if isinstance(tool, WriteTool) and not tool.draft)
+    sending = (
+        tool.id for tool in TOOLS.values() if isinstance(tool, WriteTool) and tool.kind.reaches_recipients
+    )
     return Reach(
         tools=levels,
         labels=[layer.label_rule for layer in layers.rules],
@@ -115,7 +116,7 @@ class InUse:
 
 def in_use(member: Membership) -> InUse | None:
     """None if the person has no account."""
-    if not (connections := gates.in_order_of_choice(member)):
+    if not (connections := Connection.objects.in_order_of_choice(member)):
         return None
     everyone, *agents = _each_agent(member, limits_of(member))
     first, active = connections[0], first_active(connections)

@@ -11,7 +11,7 @@ from connectors.accounts import connections, sharing
 from connectors.errors import ConnectFailed, ConnectionNotFound, ConnectLinkNotYours, GoogleUnavailable
 from connectors.google import oauth, scopes, tokens, transport
 from connectors.google.services import api
-from connectors.models import LIVE, AccessMode, Connection, ConnectRequest, Share, Status
+from connectors.models import LIVE, AccessMode, Connection, ConnectRequest, Share, Status, named
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.crypto import digest, new_secret, secret_hash
@@ -47,7 +47,7 @@ def start(
     """The request and its link's token. Reconnecting keeps the access mode unless one is given."""
     _check_limits(membership, shared=bool(shared_address))
     oauth.require_client()
-    old = gates.named(gates.live_connections(membership), reconnect) if reconnect else None
+    old = named(Connection.objects.live(membership), reconnect) if reconnect else None
     if reconnect and not old:
         raise ConnectionNotFound
     token = new_secret()
@@ -166,7 +166,7 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
     connection = Connection(membership=request.manager or member, account_id=account["id"], is_shared=shared)
     with one_at_a_time(connection.lock_name):
         hold(connections.default_lock(member.pk))
-        order_before = gates.in_order_of_choice(member)
+        order_before = Connection.objects.in_order_of_choice(member)
         earlier = Connection.objects.select_for_update(of=["self"]).filter(
             holders, account_id=account["id"], is_shared=shared
         )

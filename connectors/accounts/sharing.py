@@ -24,18 +24,19 @@ from ravi_console.core.crypto import new_secret
 from ravi_console.core.db import hold, one_at_a_time
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.pages import absolute
-from ravi_console.core.prepared import Select, Slot
 
 _ENDING_SHOWN_FOR, _ENDINGS_SHOWN = timedelta(days=7), 5
-_SHARE = Select(Share.objects.filter(pk=Slot("agent")).select_related("connection__membership"))
 
 
 def accounts_of(organization_id: str) -> QuerySet[Connection]:
+    """The organization's shared accounts."""
     return Connection.objects.filter(is_shared=True, membership__organization=organization_id)
 
 
 def shared_connection(turn: Turn, limits: Limits) -> Connection:
-    share = _SHARE.first(agent=turn.agent.pk) if turn.agent and limits.shared_allowed else None
+    """The account that is shared with the turn's agent for this kind of chat. Raises if there is none to use."""
+    shares = Share.objects.select_related("connection__membership")
+    share = shares.filter(pk=turn.agent.pk).first() if turn.agent and limits.shared_allowed else None
     if not share:
         raise NotShared
     # A chat that is not known could be either kind.
@@ -83,7 +84,7 @@ def _email_manager(connection: Connection, admin: Membership) -> None:
 
 
 def _end(admin: Membership, ending: Share, *, actor: str = "", why: str = "") -> None:
-    """The audit entry is the manager's, so that it shows in their activity and on their Connectors page."""
+    """End a share. It is audited for the account's manager, so that it shows on their own pages."""
     connection, manager = ending.connection, ending.connection.membership
     lifecycle.withdraw(Q(agent_id=ending.agent_id, target_id=connection.pk))
     audit.record(
@@ -165,7 +166,7 @@ def set_paused(admin: Membership, connection: Connection, *, paused: bool, actor
 
 
 def set_manager(admin: Membership, connection: Connection, manager: Membership) -> None:
-    """What waited for the old manager, or was approved by them, has to be asked again."""
+    """Give a shared account a new manager. Its open approvals end, so the new one is asked afresh."""
     if manager == connection.membership:
         return
     with one_at_a_time(connection.lock_name):

@@ -16,7 +16,7 @@ from connectors.access import gates, rules
 from connectors.access.layers import Layers
 from connectors.accounts import connections, defaults, google_consent
 from connectors.errors import ConnectionNotFound
-from connectors.models import AccessMode, Connection, ConnectRequest, Status
+from connectors.models import AccessMode, Connection, ConnectRequest, Status, named
 from connectors.tools.registry import TOOLS
 from organizations.models import Membership
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -129,7 +129,7 @@ def _row(connection: Connection) -> dict[str, Any]:
 
 def _in_use(member: Membership, changed: Connection) -> dict[str, Any]:
     """After an account was connected or disconnected. Nothing if the person has no other."""
-    has_others = any(other != changed for other in gates.in_order_of_choice(member))
+    has_others = any(other != changed for other in Connection.objects.in_order_of_choice(member))
     if not (has_others and (found := defaults.in_use(member))):
         return {}
     return {"inUse": {"account": found.connection and found.connection.email, "message": found.notice}}
@@ -138,11 +138,11 @@ def _in_use(member: Membership, changed: Connection) -> dict[str, Any]:
 class _OperatorEndpoint(MachineEndpoint):
     @property
     def member(self) -> Membership:
-        return gates.operator_of(self.turn)
+        return gates.require_operator(self.turn)
 
     def connection(self, wanted: str) -> Connection:
         """By id or address; a disconnected one too."""
-        if found := gates.named(list(self.member.connections.filter(is_shared=False)), wanted):
+        if found := named(list(self.member.connections.filter(is_shared=False)), wanted):
             return found
         raise ConnectionNotFound
 
@@ -188,7 +188,7 @@ class ListView(_OperatorEndpoint):
         responses=replies(ConnectionList, link=True),
     )
     def get(self, request: Request) -> Response:
-        found = gates.live_connections(self.member)
+        found = Connection.objects.live(self.member)
         wanted = (request.query_params.get("provider") or "google").lower() == "google"
         return Response({"connections": [_row(connection) for connection in found if wanted]})
 
@@ -197,8 +197,8 @@ class ShowView(_OperatorEndpoint):
     @extend_schema(summary="Show a connection", responses=replies(OneConnection, link=True))
     def get(self, request: Request, wanted: str) -> Response:
         connection = self.connection(wanted)
-        layers = Layers.for_turn(self.turn, connection)
-        usable = [tool.id for tool in TOOLS.values() if gates.can_use(tool, layers)]
+        layers = Layers.of(connection, self.turn.agent)
+        usable = [tool.id for tool in TOOLS.values() if gates.can_use(layers, tool)]
         details = {
             "capabilities": [] if connection.revoked_at else usable,
             "grantedAt": iso(connection.created_at),
@@ -225,9 +225,9 @@ class RestrictView(_OperatorEndpoint):
         summary="Narrow label and recipient rules", request=Restrict, responses=replies(Restricted)
     )
     def post(self, request: Request, wanted: str) -> Response:
-        connection, body = gates.named_connection(self.turn, wanted), parse(Restrict, json_body(request))
+        connection, body = gates.operators_connection(self.turn, wanted), parse(Restrict, json_body(request))
         report = rules.restrict(
-            Layers.for_turn(self.turn, connection),
+            Layers.of(connection, self.turn.agent),
             mentioned(self.machine, body.agent) if body.agent else None,
             only=body.only_labels,
             block=body.block_labels,

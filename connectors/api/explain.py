@@ -34,7 +34,7 @@ class ExplainView(MachineEndpoint):
         if asked.agent:
             named = {"machine": machine, "local_id": asked.agent}
             agent = Agent.objects.filter(**named).first() or Agent(**named, membership=turn.membership)
-        connection = gates.named_connection(turn, asked.connector) if asked.connector else None
+        connection = gates.operators_connection(turn, asked.connector) if asked.connector else None
         tool = registry.find(asked.tool)
         found = explaining.explain(
             turn.membership, machine, agent, asked.speaker, tool, connection, after_read=asked.after_read

@@ -17,7 +17,7 @@ from approvals.api import ApprovableEndpoint
 from approvals.models import Approval
 from connectors.access.errors import ManagerMustApprove
 from connectors.execution import executor
-from connectors.execution.call import Call
+from connectors.execution.actions import Call
 from connectors.policy.accounts import Mode
 from connectors.tools.base import Tool
 from connectors.tools.registry import TOOLS
@@ -133,7 +133,7 @@ class ResumeView(MachineEndpoint):
         responses=replies(dict),
     )
     def post(self, request: Request, approval_id: str) -> Response:
-        repeat = executor.call_to_repeat(self.turn, approval_id)
+        repeat = executor.api_call_to_repeat(self.turn, approval_id)
         return Response({"repeat": repeat} if repeat else executor.resume(self.turn, approval_id))
 
 

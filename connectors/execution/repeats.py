@@ -1,105 +1,110 @@
-"""Tell whoever repeats a write how it ended, from the ledger alone.
+"""Tells whoever repeats a write how the first one ended, from the ledger alone.
 
 This comes before every check of accounts and rules. A mail that went out must be reported as sent
 whatever has changed since, because a refusal would invite its asker to send it again.
 """
 
 from contextlib import nullcontext
-from dataclasses import replace
-from typing import Any
 
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals.errors import ApprovalSpent
-from connectors.access import gates, picking
-from connectors.access.layers import CALL_SECONDS
+from connectors.access import gates
 from connectors.execution import ledger
-from connectors.execution.call import Call
-from connectors.models import Connection, Send
-from connectors.policy.accounts import Account, Mode, whose_account
-from connectors.tools.base import Parameters, Tool
-from ravi_console.core.api import parse
+from connectors.execution.actions import Answer, Call
+from connectors.execution.tasks import CALL_SECONDS
+from connectors.models import Connection, Write, named
+from connectors.policy.accounts import Account, Mode, Situation, whose_account
 from ravi_console.core.crypto import digest
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.tasks import web_thread
 
-_ANOTHER_MAIL = "This Idempotency-Key was already used for a different mail."
+
+def key_hash(call: Call) -> str | None:
+    """The call's Idempotency-Key as the ledger stores it: hashed together with the asker."""
+    return digest("idempotency", call.turn.asker, call.idempotency_key) if call.idempotency_key else None
 
 
-def key_hash(request: Call) -> str | None:
-    key = request.idempotency_key
-    return digest("idempotency", request.turn.asker, key) if key else None
+def request_digest(call: Call, connection_id: str) -> str:
+    """A digest that two calls share if they ask for the same write on this connection."""
+    return call.digest(connection_id, call.given.model_dump())
 
 
-def request_digest(request: Call, connection_id: str, given: Parameters) -> str:
-    return digest("action", connection_id, request.tool_id, request.turn.asker, given.model_dump())
+def earlier_answer(call: Call) -> Answer | None:
+    """The outcome of the earlier write that has this call's Idempotency-Key, or None if there is none.
 
-
-def earlier_answer(request: Call, tool: Tool) -> dict[str, Any] | None:
-    """None if this write repeats no other, by its key or by its approval."""
-    hashed = key_hash(request)
-    if hashed and (send := ledger.with_key(hashed)) and _may_hear_of(request.turn, send):
-        return replay(request, parse(tool.parameters, request.parameters), send)
-    send = spent_on(request.turn, request.approval_id) if request.approval_id else None
-    if send and _is_same_write(request, parse(tool.parameters, request.parameters), send):
-        raise already_used(send)
+    Raises if the call names an approval that the same write has spent already.
+    """
+    if not call.tool.writes:
+        return None
+    hashed = key_hash(call)
+    if hashed and (write := ledger.with_key(hashed)) and _may_hear_of(call.turn, write):
+        return replay(call, write)
+    write = write_made_with(call.turn, call.approval_id) if call.approval_id else None
+    if write and _is_same_write(call, write):
+        raise approval_spent(write)
     return None
 
 
-def spent_on(turn: Turn, approval_id: str) -> Send | None:
-    """The write that this asker made with the approval, unless it surely failed."""
-    send = ledger.with_approval(approval_id, turn.asker)
-    return send if send and _may_hear_of(turn, send) else None
+def write_made_with(turn: Turn, approval_id: str) -> Write | None:
+    """The write on which this asker spent the approval, unless it surely failed."""
+    write = ledger.with_approval(approval_id, turn.asker)
+    return write if write and _may_hear_of(turn, write) else None
 
 
-def already_used(send: Send) -> ApprovalSpent:
+def approval_spent(write: Write) -> ApprovalSpent:
+    """The error for using an approval twice. It says how the write that spent it ended."""
     return ApprovalSpent(
-        f"{ApprovalSpent.message} {ledger.in_words(send)[1]}",
-        approvalId=send.approval_id,
-        **(send.result or {}),
-        sendState=send.state,
+        f"{ApprovalSpent.message} {ledger.describe(write).sentence}",
+        approvalId=write.approval_id,
+        **(write.result or {}),
+        sendState=write.state,
     )
 
 
-def replay(request: Call, given: Parameters, send: Send) -> dict[str, Any]:
-    """The answer to a request whose Idempotency-Key belongs to this earlier write."""
-    if not (_may_hear_of(request.turn, send) and _is_same_write(request, given, send)):
-        raise PayloadInvalid(_ANOTHER_MAIL)
-    if _names_another_account(request, send.connection):
-        ended = ledger.in_words(send)[1]
-        raise PayloadInvalid(
-            f"This Idempotency-Key was already used for this mail on another account. {ended}"
-        )
-    return outcome(send)
+def replay(call: Call, write: Write) -> Answer:
+    """Answer a call whose Idempotency-Key belongs to this earlier write. Raises if it asks for something else."""
+    used_for = "This Idempotency-Key was already used for"
+    if not (_may_hear_of(call.turn, write) and _is_same_write(call, write)):
+        raise PayloadInvalid(f"{used_for} a different mail.")
+    if _names_another_account(call, write.connection):
+        raise PayloadInvalid(f"{used_for} this mail on another account. {ledger.describe(write).sentence}")
+    return outcome(write)
 
 
-def outcome(send: Send) -> dict[str, Any]:
-    with nullcontext() if send.ended_at else web_thread(send.connection.account_id):
-        result = ledger.outcome(send, seconds=CALL_SECONDS)
-    return {"result": result, "refreshed": False, "account": picking.address_to_show(send.connection)}
+def outcome(write: Write) -> Answer:
+    """An earlier write's answer, after waiting for it if it is still under way. Raises if it did not succeed."""
+    used = write.connection
+    with nullcontext() if write.ended_at else web_thread(used.account_id):
+        result = ledger.outcome(write, seconds=CALL_SECONDS)
+    all_theirs = [] if used.is_shared else Connection.objects.in_order_of_choice(used.membership)
+    return Answer(result, False, gates.address_if_several(used, all_theirs))
 
 
-def _is_same_write(request: Call, given: Parameters, send: Send) -> bool:
-    return send.request_digest == request_digest(request, send.connection_id, given)
+def _is_same_write(call: Call, write: Write) -> bool:
+    return write.request_digest == request_digest(call, write.connection_id)
 
 
-def _names_another_account(request: Call, used: Connection) -> bool:
-    if request.connection:
-        return not gates.named([used], request.connection)
+def _names_another_account(call: Call, used: Connection) -> bool:
+    if call.connection:
+        return not named([used], call.connection)
     # Only the operator chooses between their own account and the shared one. For others, the mode does.
-    return request.turn.speaker in {Speaker.TERMINAL, Speaker.OPERATOR} and request.shared != used.is_shared
+    return call.turn.speaker in {Speaker.TERMINAL, Speaker.OPERATOR} and call.shared != used.is_shared
 
 
-def _may_hear_of(turn: Turn, send: Send) -> bool:
-    """The asker is the same, but may now be asking in a group, or on a machine that has changed hands."""
-    if send.connection.is_shared:
+def _may_hear_of(turn: Turn, write: Write) -> bool:
+    """Whether this turn may be told about its asker's earlier write.
+
+    The asker is the same, but may now be asking in a group, or on a machine that has changed hands.
+    """
+    if write.connection.is_shared:
         return True
-    # The mode that lets people use their own accounts, since a change of mode must not hide an outcome.
-    match whose_account(replace(gates.situation(turn), mode=Mode.PERSON_ASKING)):
+    # Assume the mode that lets people use their own accounts, so that a change of mode hides no outcome.
+    match whose_account(Situation(turn.speaker, turn.audience, turn.session_shared, Mode.PERSON_ASKING)):
         case Account.OWN:
             holder = turn.membership if not turn.machine or turn.machine.is_personal else None
         case Account.ASKERS:
             holder = turn.person
         case _:
             holder = None
-    return holder is not None and holder.pk == send.connection.membership_id
+    return holder is not None and holder.pk == write.connection.membership_id

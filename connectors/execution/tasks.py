@@ -1,30 +1,35 @@
-"""The tasks that reach Gmail and Calendar. The executor has decided already; these only do it."""
+"""The Celery tasks that reach Gmail and Calendar. The executor has decided already; these only do the work.
 
+Each task gets a `MailboxContext`, and builds from it the `VisibleMailbox` that a tool holds.
+"""
+
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, Literal, Self
 
 import structlog
-from django.apps import apps
 from django.db.models import F
+from pydantic import BaseModel, ConfigDict
 
-from connectors.access import pausing
-from connectors.access.layers import Job, job_for
+from connectors.access import gates
+from connectors.access.layers import Layers
 from connectors.execution import ledger
 from connectors.execution.ledger import State
 from connectors.google.calendar import VisibleCalendar
-from connectors.google.gmail import outbox, sign_in_preview
+from connectors.google.gmail import sign_in_preview
 from connectors.google.gmail.label_filter import LabelFilter
 from connectors.google.gmail.store import GmailStore
 from connectors.google.gmail.visible import VisibleMailbox
+from connectors.google.gmail.writer import GmailWriter
 from connectors.google.session import Resource, Session, WriteUnconfirmed
-from connectors.models import Send
+from connectors.models import AgentRules, Connection, Rules, Write
 from connectors.policy.labels import LabelRule
 from connectors.policy.secrets import SecretFilter
 from connectors.tools import registry
-from connectors.tools.base import ReadTool
-from ravi_console.core import db
+from connectors.tools.base import ReadTool, WriteTool
 from ravi_console.core.api import parse
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.tasks import Answering, call, task
@@ -32,120 +37,234 @@ from ravi_console.core.threads import side_by_side
 
 log = structlog.get_logger()
 
-
-def run(wanted: Answering, job: Job, **arguments: Any) -> Any:
-    """Call one of these tasks, within the mailbox's share of the threads."""
-    return call(wanted, share=job["account"], job=job, **arguments)
+# Clients give up after 30 seconds, and must hear from us before they do.
+CALL_SECONDS = 25
 
 
-def _session(job: Job) -> Session:
-    return Session(job["connection"], job["account"], job["deadline"])
+class StoredLabelRule(BaseModel):
+    """One layer's label rule, and the row to update if the task sees that the mailbox's labels have changed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    layer: Literal["connection", "agent"]
+    # None for a rule that is only being tried out, and is in no row.
+    row_id: str | int | None
+    version: int
+    rule: dict[str, Any]
+
+    @classmethod
+    def of(cls, rules: Rules) -> Self:
+        layer: Literal["connection", "agent"] = "connection" if isinstance(rules, Connection) else "agent"
+        return cls(layer=layer, row_id=rules.pk, version=rules.labels_version, rule=rules.labels)
+
+    def save_if_changed(self, rule: LabelRule) -> None:
+        """Store the updated rule, unless someone has changed the row since this one was read."""
+        if self.row_id and (labels := rule.to_json()) != self.rule:
+            model = Connection if self.layer == "connection" else AgentRules
+            unchanged = model.objects.filter(pk=self.row_id, labels_version=self.version)
+            unchanged.update(labels=labels, labels_version=F("labels_version") + 1)
 
 
-def _label_filter(job: Job, store: GmailStore) -> LabelFilter:
-    def save(learned: Sequence[LabelRule]) -> None:
-        for layer, rule in zip(job["rules"], learned, strict=True):
-            if (labels := rule.to_json()) != layer["labels"]:
-                rows = apps.get_model("connectors", layer["model"]).objects
-                unchanged = rows.filter(pk=layer["pk"], labels_version=layer["version"])
-                unchanged.update(labels=labels, labels_version=F("labels_version") + 1)
+class MailboxContext(BaseModel):
+    """What crosses to a worker with each task: which mailbox to open, what to hide in it, and by when."""
 
-    return LabelFilter(
-        store, [LabelRule.from_json(layer["labels"]) for layer in job["rules"]], save_rules=save
-    )
+    model_config = ConfigDict(frozen=True)
+
+    connection_id: str
+    # Google's id for the account. Connections to one account share its quota and its threads.
+    account_id: str
+    email: str
+    deadline: float
+    label_rules: list[StoredLabelRule]
+    allows_sign_in_mail: bool
+
+    @classmethod
+    def of(cls, connection: Connection, *rules: Rules, allows_sign_in_mail: bool = False) -> Self:
+        """The connection's mailbox under the label rules of just these layers."""
+        return cls(
+            connection_id=connection.pk,
+            account_id=connection.account_id,
+            email=connection.email,
+            deadline=time.time() + CALL_SECONDS,
+            label_rules=[StoredLabelRule.of(layer) for layer in rules if layer.labels],
+            allows_sign_in_mail=allows_sign_in_mail,
+        )
+
+    @classmethod
+    def under(cls, layers: Layers) -> Self:
+        """The mailbox as an agent with these layers may see it."""
+        return cls.of(layers.connection, *layers.rules, allows_sign_in_mail=layers.allows_sign_in_mail)
+
+    @classmethod
+    def for_holder(cls, connection: Connection) -> Self:
+        """The mailbox as its holder may see it: all of their own, and of a shared one only what its rules show."""
+        if connection.is_shared:
+            return cls.of(connection, connection, allows_sign_in_mail=bool(connection.allows_sign_in_mail))
+        return cls.of(connection, allows_sign_in_mail=True)
+
+    def session(self) -> Session:
+        return Session(self.connection_id, self.account_id, self.deadline)
+
+    def label_filter(self, store: GmailStore) -> LabelFilter:
+        def save(updated: Sequence[LabelRule]) -> None:
+            for stored, rule in zip(self.label_rules, updated, strict=True):
+                stored.save_if_changed(rule)
+
+        rules = [LabelRule.from_json(stored.rule) for stored in self.label_rules]
+        return LabelFilter(store, rules, save_rules=save)
+
+    def mailbox(self, session: Session, claim: Callable[[], None] | None = None) -> VisibleMailbox:
+        """Open the mailbox. It can change nothing without a `claim`, which runs just before each change."""
+        store, secrets = GmailStore(session), SecretFilter(allowed=self.allows_sign_in_mail)
+        labels = self.label_filter(store)
+        calendar = VisibleCalendar(session, secrets, hide_mail_events=labels.has_rules)
+        return VisibleMailbox(store, labels, secrets, calendar, GmailWriter(session, claim))
 
 
-def _mailbox(job: Job, session: Session) -> VisibleMailbox:
-    store = GmailStore(session)
-    labels = _label_filter(job, store)
-    secrets = SecretFilter(allowed=job["allows_sign_in_mail"])
-    calendar = VisibleCalendar(session, secrets, hide_mail_events=labels.has_rules)
-    return VisibleMailbox(store, labels, secrets, calendar)
+def _mailbox_task(function: Callable[Concatenate[MailboxContext, ...], Any]) -> Answering:
+    """Declare a task whose first argument is a `MailboxContext`, which travels to a worker as JSON."""
+
+    @wraps(function)
+    def with_context(context: dict[str, Any], **arguments: Any) -> Any:
+        return function(MailboxContext.model_validate(context), **arguments)
+
+    return task(with_context)
 
 
-@task
-def read(job: Job, tool_id: str, parameters: Any) -> dict[str, Any]:
-    tool, session = registry.find(tool_id), _session(job)
+def run(wanted: Answering, context: MailboxContext, **arguments: Any) -> Any:
+    """Run one of these tasks and return its result, within the mailbox's share of the threads."""
+    return call(wanted, share=context.account_id, context=context.model_dump(), **arguments)
+
+
+# Reading
+
+
+@_mailbox_task
+def read(context: MailboxContext, tool_id: str, parameters: Any) -> dict[str, Any]:
+    """Run a read tool."""
+    tool, session = registry.find(tool_id), context.session()
     assert isinstance(tool, ReadTool)
-    result = tool.run(_mailbox(job, session), parse(tool.parameters, parameters))
+    result = tool.run(context.mailbox(session), parse(tool.parameters, parameters))
     return {"result": result, "refreshed": session.refreshed}
 
 
-@task
-def all_labels(job: Job) -> dict[str, str]:
-    """Hidden ones too: this is for setting rules, and never goes to an agent."""
-    return dict(_label_filter(job, GmailStore(_session(job))).sight.labels)
+@_mailbox_task
+def all_labels(context: MailboxContext) -> dict[str, str]:
+    """Every label's name by its id, hidden ones too. This is for setting rules, and never goes to an agent."""
+    return dict(context.label_filter(GmailStore(context.session())).sight.labels)
 
 
-@task
-def glance(job: Job, ids: list[str]) -> list[Resource]:
-    """Senders and subjects, for the holder's own eyes."""
-    return _mailbox(job, _session(job)).rows(ids)
+@_mailbox_task
+def message_rows(context: MailboxContext, ids: list[str]) -> list[Resource]:
+    """The senders and subjects of these messages, for a page that their holder reads."""
+    return context.mailbox(context.session()).rows(ids)
 
 
-@task
-def recent_sign_in_mail(job: Job) -> list[Resource]:
-    """For the holder's own eyes."""
-    return sign_in_preview.recent(_mailbox(job, _session(job)))
+@_mailbox_task
+def recent_sign_in_mail(context: MailboxContext) -> list[Resource]:
+    """Examples of the mail that is withheld as sign-in mail, for a page that its holder reads."""
+    return sign_in_preview.recent(context.mailbox(context.session()))
 
 
-@task
-def find_parent(job: Job, message_id: str = "", header: str = "") -> Resource | None:
-    mailbox = _mailbox(job, _session(job))
-    if message_id:
-        return mailbox.parent_by_id(message_id, job["email"])
-    return mailbox.parent_by_header(header, job["email"])
+# Writing
 
 
-@task
-def write(job: Job, send_id: str, raw: str, thread_id: str | None, draft: bool) -> dict[str, Any]:
-    """Ends the send only if it has claimed it. A send that it never claimed is its caller's to end."""
-    send, session, claimed = ledger.load(send_id), _session(job), False
-    # The sweep may have given up on a slow claim in the meantime.
-    mine = [State.CLAIMED, State.UNKNOWN]
+def _write_tool(tool_id: str) -> WriteTool:
+    tool = registry.find(tool_id)
+    assert isinstance(tool, WriteTool)
+    return tool
 
+
+class _Claim:
+    """Takes a ledger row just before a tool's first change at Google, and counts the changes that it starts."""
+
+    def __init__(self, take: Callable[[], None]) -> None:
+        self._take, self.changes = take, 0
+
+    def __call__(self) -> None:
+        if not self.changes:
+            self._take()
+        self.changes += 1
+
+    def surely_failed(self, error: Exception) -> bool:
+        """Whether nothing has changed at Google, given that the tool raised this after taking the row."""
+        return isinstance(error, ConsoleError) and self.changes == 1
+
+
+@_mailbox_task
+def look_up(context: MailboxContext, tool_id: str, arguments: dict[str, Any]) -> Any:
+    """Fetch what a write tool needs in order to prepare, such as the message that a reply answers."""
+    return _write_tool(tool_id).look_up(context.mailbox(context.session()), **arguments)
+
+
+@_mailbox_task
+def write(context: MailboxContext, write_id: str, payload: dict[str, Any]) -> dict[str, Any]:
+    """Perform a queued write at most once, and record its outcome in the ledger.
+
+    If this fails before it has claimed the row, it leaves the row for its caller to end.
+    """
+    row, session = ledger.load(write_id), context.session()
+    # A sweep may have given up on a slow claim and made it unknown.
+    claimed_states = [State.CLAIMED, State.UNKNOWN]
+
+    @_Claim
     def claim() -> None:
-        nonlocal claimed
-        pausing.require_still_running(send.connection_id)
-        ledger.claim(send_id)
-        claimed = True
+        gates.require_still_not_paused(row.connection_id)
+        ledger.claim(write_id)
 
     try:
-        result = outbox.deliver(session, raw, thread_id=thread_id, draft=draft, claim=claim)
-    except ConsoleError as error:
-        if claimed:
-            ledger.end(send, State.FAILED, was=mine, reason=error.message)
-        raise
+        result = _write_tool(row.tool).perform(context.mailbox(session, claim), payload)
+        # A tool that found nothing to change has not claimed the row yet.
+        claim()
     except Exception as error:
-        if not claimed:
+        if not claim.changes:
             raise
-        if not isinstance(error, WriteUnconfirmed):
-            log.exception("write_failed", send=send_id)
-        ledger.end(send, State.UNKNOWN, was=[State.CLAIMED], reason="Google did not confirm it.")
-        raise ledger.unknown(send) from None
+        if isinstance(error, ConsoleError) and claim.surely_failed(error):
+            ledger.end(row, State.FAILED, was=claimed_states, reason=error.message)
+            raise
+        if not isinstance(error, WriteUnconfirmed | ConsoleError):
+            log.exception("write_failed", send=write_id)
+        ledger.end(row, State.UNKNOWN, was=[State.CLAIMED], reason="Google did not confirm it.")
+        raise ledger.unknown_error(row) from None
     try:
-        # If this fails or a power cut loses it, the sweep will find the mail in Sent.
-        with db.without_waiting_for_disk():
-            ledger.end(send, State.SENT, was=mine, result=result)
+        ledger.end(row, State.DONE, was=claimed_states, result=result)
     except Exception:
-        # It has gone out, and the caller must hear so.
-        log.exception("ledger_not_updated", send=send_id)
+        # It has happened, and the caller must hear so. A sweep will find it at Google and correct the ledger.
+        log.exception("ledger_not_updated", send=write_id)
     return {"result": result, "refreshed": session.refreshed}
 
 
-def _look_for(sends: Sequence[Send]) -> None:
-    """Sends of one mailbox. If Google cannot be asked now, the sweep comes back."""
+@_mailbox_task
+def undo(context: MailboxContext, write_id: str) -> None:
+    """Have a write's tool reverse it. Another try is allowed only if this one surely changed nothing."""
+    row = ledger.load(write_id)
+    claim = _Claim(lambda: ledger.claim_undo(row))
+    try:
+        _write_tool(row.tool).undo(context.mailbox(context.session(), claim), row.result or {})
+        claim()
+    except WriteUnconfirmed:
+        raise ledger.unknown_error(row) from None
+    except ConsoleError as error:
+        if claim.surely_failed(error):
+            ledger.release_undo(row)
+        raise
+    ledger.record_undo(row)
+
+
+def _look_for(writes: Sequence[Write]) -> None:
+    """Look for one mailbox's unknown writes. If Google cannot be asked now, a later sweep comes back to them."""
     with suppress(ConsoleError):
-        for send in filter(ledger.take_look, sends):
-            session = _session(job_for(send.connection))
-            if found := outbox.find(session, send.pk, around=send.created_at, draft=not send.mail_hash):
-                reason = f"Found in {ledger.folder_of(send)} afterwards"
-                ledger.end(send, State.SENT, was=[State.UNKNOWN], result=found, reason=reason)
+        for row in filter(ledger.claim_look, writes):
+            tool, context = _write_tool(row.tool), MailboxContext.for_holder(row.connection)
+            if (found := tool.find(context.mailbox(context.session()), row.pk, row.created_at)) is not None:
+                reason = f"Found in {tool.kind.where_to_check} afterwards"
+                ledger.end(row, State.DONE, was=[State.UNKNOWN], result=found, reason=reason)
 
 
 @task
-def look_for_unknown_sends() -> None:
+def look_for_unknown_writes() -> None:
+    """Ask Google whether the writes that it never confirmed have happened, and end those that have."""
     by_mailbox = defaultdict(list)
-    for send in ledger.due(State.UNKNOWN):
-        by_mailbox[send.connection.account_id].append(send)
+    for row in ledger.due(State.UNKNOWN):
+        by_mailbox[row.connection.account_id].append(row)
     side_by_side(_look_for, by_mailbox.values())

@@ -10,8 +10,9 @@ from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from agents_directory.turns.turn import Turn
-from connectors.access import gates, picking
-from connectors.access.layers import Layers, limits_of
+from connectors.access import gates
+from connectors.access.gates import AccountRequest, Gate
+from connectors.models import LIVE
 from connectors.policy.accounts import Account
 from connectors.tools.base import Parameters, Tool, WriteTool
 from connectors.tools.registry import TOOLS
@@ -34,7 +35,7 @@ class Wait(Parameters):
 
 
 def _compact(schema: dict[str, Any], definitions: dict[str, Any], *, output: bool) -> dict[str, Any]:
-    """Without references, titles, nulls and the limits that an error would explain."""
+    """Shorten a JSON schema: inline its references, and drop titles, nulls and limits that an error would explain."""
     if "$ref" in schema:
         return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions, output=output)
     if "anyOf" in schema:
@@ -53,8 +54,8 @@ def _compact(schema: dict[str, Any], definitions: dict[str, Any], *, output: boo
 
 
 @cache
-def _schema(shape: type[BaseModel], *, output: bool = False) -> dict[str, Any]:
-    whole = shape.model_json_schema()
+def _schema(model: type[BaseModel], *, output: bool = False) -> dict[str, Any]:
+    whole = model.model_json_schema()
     return _compact(whole, whole.get("$defs", {}), output=output)
 
 
@@ -62,9 +63,9 @@ def _with_account(schema: dict[str, Any], choices: dict[str, list[str]]) -> dict
     return schema | {"properties": schema["properties"] | {"account": {"type": "string", **choices}}}
 
 
-def _hints(tool: Tool) -> ToolAnnotations:
-    sends = isinstance(tool, WriteTool) and not tool.draft
-    return ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=sends)
+def _annotations(tool: Tool) -> ToolAnnotations:
+    is_destructive = isinstance(tool, WriteTool) and not tool.kind.is_draft
+    return ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=is_destructive)
 
 
 _WAIT_TOOL = McpTool(
@@ -79,7 +80,7 @@ _WAIT_TOOL = McpTool(
 
 @dataclass(frozen=True)
 class Offer:
-    """What one turn can use."""
+    """The accounts and tools that an MCP client is offered for one turn."""
 
     accounts: list[str]
     blocked: list[str]
@@ -92,26 +93,24 @@ class Offer:
 
     @classmethod
     def to(cls, turn: Turn) -> "Offer":
-        held_back = ""
+        """Work out the offer. A pause or an expired account changes no list, so that a call can say what is wrong."""
+        request, skip = AccountRequest(turn), Gate.NOT_PAUSED | Gate.CONNECTED
         try:
-            account = picking.account_for(turn)
-            if account == Account.OWN:
-                limits, connections = limits_of(turn.membership), gates.connections_for(turn)
-                default = picking.default_among(connections, turn, limits)
-                held_back = default.layers.connection.email if default.held_back else ""
-                layers = [Layers.load(limits, one, turn.agent) for one in gates.still_connected(connections)]
-                layers.sort(key=lambda one: one.connection != default.layers.connection)
-            else:
-                layers = [picking.pick(turn, account).layers]
+            if request.whose == Account.OWN:
+                # With Google off, a person's own accounts are still named, and every tool is blocked on them.
+                skip |= Gate.GOOGLE_ON
+            access = gates.admit(request, skip=skip)
         except ConsoleError:
-            layers = []
-        # With no account to use, the tools are listed, so that calling one says why and what to do.
+            # With no account to use, every tool is listed, so that calling one says why and what to do.
+            return cls(accounts=[], blocked=[])
+        default = access.layers.connection
+        usable = [one for one in (access.layers, *access.alternatives) if one.connection.status in LIVE]
         blocked = [
-            name
-            for name, tool in BY_NAME.items()
-            if layers and not any(gates.can_use(tool, one) for one in layers)
+            name for name, tool in BY_NAME.items() if not any(gates.can_use(one, tool) for one in usable)
         ]
-        return cls([one.connection.email for one in layers], blocked, held_back)
+        return cls(
+            [one.connection.email for one in usable], blocked, default.email if access.held_back else ""
+        )
 
     def _describe(self, name: str, tool: Tool) -> McpTool:
         inputs, outputs = _schema(tool.parameters), _schema(tool.result, output=True)
@@ -124,7 +123,7 @@ class Offer:
             description=tool.description,
             input_schema=inputs,
             output_schema=outputs,
-            annotations=_hints(tool),
+            annotations=_annotations(tool),
         )
 
     def tools(self) -> list[McpTool]:
@@ -134,6 +133,7 @@ class Offer:
         ]
 
     def instructions(self) -> str:
+        """The server's instructions, which a client puts into its model's context."""
         page = absolute(reverse("connectors"))
         lines = [
             "Gmail and Calendar, under rules that their owner sets in Ravi Console.",

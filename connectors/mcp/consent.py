@@ -19,7 +19,7 @@ from connectors.access import gates
 from connectors.mcp import addresses, grants
 from connectors.mcp.assistants import DEFAULT_PRESET, Assistant, ChangedSinceShown, Choice
 from connectors.mcp.oauth import SCOPE, UNREADABLE
-from connectors.models import Grant
+from connectors.models import Connection, Grant
 from connectors.tools.registry import PRESETS
 from organizations.access import current_membership, held_by, membership_in, memberships, posted_membership
 from organizations.models import Membership
@@ -64,7 +64,7 @@ class _Consent(AuthorizationView):  # type: ignore[misc]
 
         context: dict[str, Any] = super().get_context_data(**kwargs)
         assistant = Assistant(member, context["client"], self.host)
-        connections = gates.live_connections(member)
+        connections = Connection.objects.live(member)
         ticked = assistant.account_ids if assistant.agents else {one.pk for one in connections[:1]}
         default_preset = _KEEP_SETTINGS if assistant.rules else DEFAULT_PRESET
         is_current = self.request.POST.get("shown") == assistant.fingerprint
@@ -85,7 +85,7 @@ class _Consent(AuthorizationView):  # type: ignore[misc]
         self.check_organization(member)
         preset = PRESETS.get(posted_choice(self.request, "preset", {*PRESETS, _KEEP_SETTINGS}))
         chosen = [
-            c for c in gates.live_connections(member) if c.pk in self.request.POST.getlist("connections")
+            c for c in Connection.objects.live(member) if c.pk in self.request.POST.getlist("connections")
         ]
         if not chosen:
             form.add_error(None, "Choose at least one account.")

@@ -17,7 +17,7 @@ from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from connectors.access.layers import limits_of
-from connectors.execution.executor import LAST_USED_PRECISION
+from connectors.execution.actions import LAST_USED_PRECISION
 from connectors.mcp import addresses
 from connectors.mcp.assistants import Assistant, Choice, tool_limits_in_words
 from connectors.models import LIVE, AgentRules, Connection, Grant, SpentRefreshToken

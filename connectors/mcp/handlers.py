@@ -27,7 +27,7 @@ from agents_directory.turns.turn import Turn
 from approvals.api import checked_approval_id
 from approvals.errors import ApprovalRequired
 from connectors.execution import executor
-from connectors.execution.call import Call
+from connectors.execution.actions import Call
 from connectors.mcp import catalog, results
 from ravi_console.core.api import as_console_error, parse
 from ravi_console.core.threads import in_django_thread

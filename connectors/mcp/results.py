@@ -35,7 +35,7 @@ def success(answer: dict[str, Any]) -> CallToolResult:
     notices = [
         _UNTRUSTED if result.get("untrusted") else "",
         # A draft that was found after a lost reply has no draftId, and would look like a sent mail.
-        _ONLY_A_DRAFT if isinstance(tool, WriteTool) and tool.draft else "",
+        _ONLY_A_DRAFT if isinstance(tool, WriteTool) and tool.kind.is_draft else "",
         result.get("notice"),
     ]
     first = {"notice": " ".join(filter(None, notices)), "account": answer.get("account")}

@@ -8,13 +8,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from approvals.models import Approval
 from approvals.views import waiting_context
-from connectors.access import gates
 from connectors.access.layers import limits_of
 from connectors.accounts import connections, defaults, sharing
 from connectors.execution import ledger
 from connectors.google import client
 from connectors.mcp import grants
-from connectors.models import LIVE, Connection
+from connectors.models import LIVE, Connection, named
 from organizations.access import (
     current_membership,
     held_by,
@@ -45,8 +44,8 @@ def actor_for(request: HttpRequest, connection: Connection) -> str:
 
 
 def outcome_of(approval: Approval) -> tuple[str, str] | None:
-    send = ledger.last_attempt(approval)
-    return ledger.in_words(send) if send else None
+    write = ledger.last_attempt(approval)
+    return ledger.describe(write) if write else None
 
 
 @require_GET
@@ -59,7 +58,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         ).order_by("created_at"),
         "ended_shares": sharing.recently_ended(member),
         "managed": member.connections.filter(is_shared=True, status__in=LIVE),
-        "connections": gates.live_connections(member),
+        "connections": Connection.objects.live(member),
         "in_use": defaults.in_use(member),
         "limits": limits_of(member),
         "has_client": client.current() is not None,
@@ -80,9 +79,9 @@ def make_default(request: HttpRequest, connection_id: str) -> HttpResponse:
 
 def _successors(connection: Connection) -> list[Connection]:
     """The accounts to choose from if disconnecting this one moves agents. Otherwise none."""
-    order = [] if connection.is_shared else gates.in_order_of_choice(connection.membership)
+    order = [] if connection.is_shared else Connection.objects.in_order_of_choice(connection.membership)
     if connection in order[:1] or connections.leaving_would_widen(connection):
-        return [other for other in gates.live_connections(connection.membership) if other != connection]
+        return [other for other in Connection.objects.live(connection.membership) if other != connection]
     return []
 
 
@@ -91,14 +90,14 @@ def disconnect(request: HttpRequest, connection_id: str) -> HttpResponse:
     connection = managed_connection(request, connection_id)
     member, successors = connection.membership, _successors(connection)
     if request.method == "GET":
-        before = gates.in_order_of_choice(member)
+        before = Connection.objects.in_order_of_choice(member)
         others = [other for other in before if other != connection]
         choices = [(one, defaults.would_widen(member, before, [one, *others])) for one in successors]
         # An account with wider rules is never chosen for the person.
         suggested = next((one for one, is_wider in choices if not is_wider), None)
         context = {"connection": connection, "choices": choices, "suggested": suggested}
         return render(request, "connectors/disconnect.html", context)
-    chosen = gates.named(successors, request.POST.get("default", ""))
+    chosen = named(successors, request.POST.get("default", ""))
     # With no account chosen, the rules stay, to hold agents back until one is.
     undecided = not chosen and connections.leaving_would_widen(connection)
     if chosen:

@@ -5,11 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from connectors.access import gates
 from connectors.accounts import defaults, google_consent
 from connectors.errors import ConnectLinkNotYours
 from connectors.google import scopes
-from connectors.models import AccessMode
+from connectors.models import AccessMode, Connection, id_or_empty
 from organizations.access import membership_in, posted_membership, signed_in_user, work_in
 from ravi_console.core.pages import notice, posted_choice
 
@@ -23,7 +22,7 @@ def add(request: HttpRequest) -> HttpResponse:
         access_mode=posted_choice(request, "access_mode", AccessMode.values),
         reconnect=request.POST.get("reconnect", ""),
     )
-    request.session[_CONSENT_WAITING] = gates.as_id(request.POST.get("consent", ""))
+    request.session[_CONSENT_WAITING] = id_or_empty(request.POST.get("consent", ""))
     return redirect(google_consent.authorization_url(started))
 
 
@@ -56,6 +55,6 @@ def callback(request: HttpRequest) -> HttpResponse:
         # That page says which account agents use, and offers the choice.
         return redirect("connectors")
     member = connection.membership
-    if len(gates.in_order_of_choice(member)) > 1 and (in_use := defaults.in_use(member)):
+    if len(Connection.objects.in_order_of_choice(member)) > 1 and (in_use := defaults.in_use(member)):
         messages.info(request, in_use.notice)
     return redirect("consent", waiting)

@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
-from connectors.access import consents, gates
-from connectors.models import Consent, ConsentRequest
+from connectors.access import consents
+from connectors.models import Connection, Consent, ConsentRequest
 from organizations.access import held_by, work_in
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import notice, posted_choice
@@ -24,7 +24,7 @@ def page(request: HttpRequest, consent_id: str) -> HttpResponse:
     if not asked:
         raise NotFound("This link is for someone else, has been used, or is more than 24 hours old.")
     work_in(request, asked.membership)
-    mine = {connection.pk: connection for connection in gates.live_connections(asked.membership)}
+    mine = {connection.pk: connection for connection in Connection.objects.live(asked.membership)}
     if request.method == "GET":
         return render(request, "connectors/allow_agent.html", {"asked": asked, "connections": mine.values()})
     if posted_choice(request, "decision", {"approve", "deny"}) == "deny":

@@ -13,9 +13,10 @@ from django.views.decorators.http import require_http_methods
 
 from agents_directory.agents.models import Agent
 from connectors.access import rules
-from connectors.access.layers import Layers, job_for, limits_of, tool_settings
+from connectors.access.layers import Layers, tool_settings
 from connectors.accounts import google_consent
 from connectors.execution import tasks
+from connectors.execution.tasks import MailboxContext
 from connectors.models import AgentRules, Connection, Rules
 from connectors.pages import label_tree, tool_rows
 from connectors.pages.accounts import actor_for, managed_connection
@@ -55,7 +56,7 @@ class Subject:
             agent = _agents_of(connection).filter(pk=agent_id).first()
             if not agent:
                 raise NotFound
-        return cls(Layers.load(limits_of(connection.membership), connection, agent), agent)
+        return cls(Layers.of(connection, agent), agent)
 
     @property
     def connection(self) -> Connection:
@@ -140,8 +141,10 @@ def _preview(subject: Subject, rule: LabelRule) -> list[dict[str, Any]]:
     """What an agent's first search would give under a rule that is not saved yet."""
     unsaved = AgentRules(labels=rule.to_json())
     layers = [subject.connection, unsaved] if subject.agent else [unsaved]
-    job = job_for(subject.connection, *layers, allows_sign_in_mail=subject.layers.allows_sign_in_mail)
-    found = tasks.run(tasks.read, job, tool_id=SEARCH.id, parameters={"maxResults": _PREVIEW_ROWS})
+    context = MailboxContext.of(
+        subject.connection, *layers, allows_sign_in_mail=subject.layers.allows_sign_in_mail
+    )
+    found = tasks.run(tasks.read, context, tool_id=SEARCH.id, parameters={"maxResults": _PREVIEW_ROWS})
     return list(found["result"]["messages"])
 
 

@@ -8,8 +8,8 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from connectors.access import gates, rules
-from connectors.access.layers import job_for
 from connectors.execution import tasks
+from connectors.execution.tasks import MailboxContext
 from connectors.pages.accounts import actor_for
 from connectors.pages.rules import Subject
 from connectors.tools.gmail_reads import SEARCH
@@ -30,13 +30,12 @@ def _stored_choice(subject: Subject) -> str:
 
 
 def _preview(subject: Subject) -> dict[str, Any]:
-    """The choice must stay open when Google cannot be asked, so a failure becomes a note on the page."""
+    """Fetch examples of withheld mail. A failure becomes a note, so that the choice can still be changed."""
     connection = subject.connection
     try:
-        gates.limits_with_google_on(connection.membership)
-        gates.require_granted(SEARCH, connection)
-        job = job_for(connection, *subject.layers.rules, allows_sign_in_mail=True)
-        return {"preview": tasks.run(tasks.recent_sign_in_mail, job)}
+        gates.admit(subject.layers, SEARCH, skip=gates.FOR_SETTINGS_PAGES)
+        context = MailboxContext.of(connection, *subject.layers.rules, allows_sign_in_mail=True)
+        return {"preview": tasks.run(tasks.recent_sign_in_mail, context)}
     except ConsoleError as error:
         return {"preview_problem": error.message}
 

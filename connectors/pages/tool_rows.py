@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from django.contrib import messages
 from django.http import HttpRequest
 
-from connectors.access import gates
-from connectors.access.layers import Layers
+from connectors.access.layers import Layers, has_google_permission
 from connectors.errors import SettingAboveLimit
 from connectors.policy.permission import ALWAYS_ALLOW, SETTING_TITLES, Reason, decide, level_of
 from connectors.tools.base import Tool
@@ -111,7 +110,7 @@ def groups(
                 {SAME_AS_FAMILY: f"Same as {family.title}", **titles},
                 _ceiling(layers, tool, for_agent=for_agent) if layers else Ceiling(),
                 capped=not for_agent,
-                granted=not layers or gates.is_granted(tool, layers.connection),
+                granted=not layers or has_google_permission(tool, layers.connection),
             )
             for tool in tools
         ]

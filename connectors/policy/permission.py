@@ -18,7 +18,7 @@ _LEVELS = {ALWAYS_ALLOW: Level.ALLOW, NEEDS_APPROVAL: Level.ASK}
 
 
 def level_of(setting: str) -> Level:
-    """What we do not recognize, we block."""
+    """The level of a stored tool setting. A setting that we do not recognize blocks."""
     return _LEVELS.get(setting, Level.BLOCK)
 
 
@@ -48,44 +48,63 @@ class Reason(Enum):
 
 @dataclass(frozen=True)
 class Facts:
+    """All that the decision depends on."""
+
     writes: bool
     google_enabled: bool = True
     writes_allowed: bool = True
+    # Each layer's setting for the tool.
     organization: str = ALWAYS_ALLOW
     connection: str = ALWAYS_ALLOW
     agent: str = ALWAYS_ALLOW
+    # The account is shared, or belongs to someone other than the agent's operator.
     on_behalf: bool = False
+    # The turn has read text that someone else wrote.
     has_read: bool = False
+    # An identical write is under way, may have happened, or has just happened.
     is_repeat: bool = False
+    # This very action needed approval in the last day, and did not go ahead.
     asked_before: bool = False
 
 
 @dataclass(frozen=True)
 class Ruling:
     level: Level
-    # Every reason at that level. None when the action is allowed.
+    # Every reason at that level. There is none when the action is allowed.
     reasons: tuple[Reason, ...] = ()
 
 
+def _that_apply(reasons: dict[Reason, bool]) -> tuple[Reason, ...]:
+    return tuple(reason for reason, applies in reasons.items() if applies)
+
+
+def reasons_to_block(facts: Facts) -> tuple[Reason, ...]:
+    """Every reason why the action is blocked. These come from settings alone, so the gates can ask early."""
+    return _that_apply(
+        {
+            Reason.GOOGLE_OFF: not facts.google_enabled,
+            Reason.WRITING_OFF: facts.writes and not facts.writes_allowed,
+            Reason.ORGANIZATION_BLOCKS: level_of(facts.organization) == Level.BLOCK,
+            Reason.CONNECTION_BLOCKS: level_of(facts.connection) == Level.BLOCK,
+            Reason.AGENT_BLOCKED: level_of(facts.agent) == Level.BLOCK,
+        }
+    )
+
+
 def decide(facts: Facts) -> Ruling:
-    organization, connection, agent = map(level_of, (facts.organization, facts.connection, facts.agent))
-    blocks = {
-        Reason.GOOGLE_OFF: not facts.google_enabled,
-        Reason.WRITING_OFF: facts.writes and not facts.writes_allowed,
-        Reason.ORGANIZATION_BLOCKS: organization == Level.BLOCK,
-        Reason.CONNECTION_BLOCKS: connection == Level.BLOCK,
-        Reason.AGENT_BLOCKED: agent == Level.BLOCK,
-    }
-    asks = {
-        Reason.SEND_AGAIN: facts.is_repeat,
-        Reason.ON_BEHALF: facts.writes and facts.on_behalf,
-        Reason.ORGANIZATION_ASKS: organization == Level.ASK,
-        Reason.CONNECTION_ASKS: connection == Level.ASK,
-        Reason.AGENT_ASKS: agent == Level.ASK,
-        Reason.WRITE_AFTER_READ: facts.writes and facts.has_read,
-        Reason.ASKED_BEFORE: facts.asked_before,
-    }
-    for level, found in ((Level.BLOCK, blocks), (Level.ASK, asks)):
-        if reasons := tuple(reason for reason, applies in found.items() if applies):
-            return Ruling(level, reasons)
-    return Ruling(Level.ALLOW)
+    """Decide whether an action is allowed, needs approval or is blocked, and give the reasons."""
+    if blocks := reasons_to_block(facts):
+        return Ruling(Level.BLOCK, blocks)
+    asks = _that_apply(
+        {
+            Reason.SEND_AGAIN: facts.is_repeat,
+            Reason.ON_BEHALF: facts.writes and facts.on_behalf,
+            Reason.ORGANIZATION_ASKS: level_of(facts.organization) == Level.ASK,
+            Reason.CONNECTION_ASKS: level_of(facts.connection) == Level.ASK,
+            Reason.AGENT_ASKS: level_of(facts.agent) == Level.ASK,
+            Reason.WRITE_AFTER_READ: facts.writes and facts.has_read,
+        }
+    )
+    # Having asked before is worth saying only when nothing else asks.
+    asks = asks or _that_apply({Reason.ASKED_BEFORE: facts.asked_before})
+    return Ruling(Level.ASK, asks) if asks else Ruling(Level.ALLOW)

@@ -1,1 +1,1 @@
-"""What helps a person catch a bad mail. None of it is in a digest, and none of it decides anything."""
+"""What the approval page adds to a tool's preview: hints about a write, and the mail behind a request."""

@@ -7,11 +7,12 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from approvals.models import Approval
-from connectors.access import gates, pausing
-from connectors.access.layers import Job, job_for
+from connectors.access import gates
+from connectors.access.layers import Layers
 from connectors.errors import MailNotFound, Refusal
 from connectors.execution import tasks
-from connectors.models import Connection, Status
+from connectors.execution.tasks import MailboxContext
+from connectors.models import Status
 from connectors.tools import gmail_reads
 from organizations.access import held_by
 from ravi_console.core.errors import ConsoleError, NotFound
@@ -20,27 +21,25 @@ _MESSAGES_SHOWN = 12
 _ANSWERED_CHARS = 4000
 
 
-def _job(approval: Approval, connection_id: str) -> Job | None:
-    rows = approval.holder.connections.filter(pk=connection_id, status=Status.ACTIVE)
-    connection: Connection | None = rows.first()
+def _open_for_holder(approval: Approval, connection_id: str) -> MailboxContext | None:
+    """The context in which the approval's holder reads this account, or None if it is paused or unusable."""
+    connection = approval.holder.connections.filter(pk=connection_id, status=Status.ACTIVE).first()
     if not connection or connection.is_paused:
         return None
     try:
-        pausing.require_running(gates.limits_with_google_on(approval.holder), connection)
+        gates.admit(Layers.of(connection))
     except Refusal:
         return None
-    # A manager sees no more of a shared mailbox than its rules show.
-    if connection.is_shared:
-        return job_for(connection, connection, allows_sign_in_mail=bool(connection.allows_sign_in_mail))
-    return job_for(connection, allows_sign_in_mail=True)
+    return MailboxContext.for_holder(connection)
 
 
 def _answered(approval: Approval, message_id: str) -> dict[str, Any]:
-    if not (job := _job(approval, approval.target_id)):
+    """The start of the message that the request answers, or the `problem` that keeps it from being shown."""
+    if not (context := _open_for_holder(approval, approval.target_id)):
         return {"problem": "The account is paused or not connected."}
     wanted = {"id": message_id, "maxChars": _ANSWERED_CHARS}
     try:
-        return dict(tasks.run(tasks.read, job, tool_id=gmail_reads.READ.id, parameters=wanted)["result"])
+        return dict(tasks.run(tasks.read, context, tool_id=gmail_reads.READ.id, parameters=wanted)["result"])
     except MailNotFound:
         return {"problem": "It is no longer in the mailbox."}
     except ConsoleError as error:
@@ -48,6 +47,7 @@ def _answered(approval: Approval, message_id: str) -> dict[str, Any]:
 
 
 def _read_first(approval: Approval, reads: list[Any]) -> dict[str, Any]:
+    """Senders and subjects of the first few messages that the turn read before it asked."""
     opened: dict[tuple[str, str], bool] = {}
     # What was opened comes before what a search only listed.
     for tool, connection_id, ids in sorted(reads, key=lambda read: read[0] == gmail_reads.SEARCH.id):
@@ -56,12 +56,14 @@ def _read_first(approval: Approval, reads: list[Any]) -> dict[str, Any]:
     wanted, problem = list(opened)[:_MESSAGES_SHOWN], ""
     found: dict[tuple[str, str], dict[str, Any]] = {}
     for connection_id in {connection_id for connection_id, _ in wanted}:
-        if not (job := _job(approval, connection_id)):
+        if not (context := _open_for_holder(approval, connection_id)):
             problem = "An account is paused or not connected."
             continue
         ids = [message_id for of, message_id in wanted if of == connection_id]
         try:
-            found |= {(connection_id, row["id"]): row for row in tasks.run(tasks.glance, job, ids=ids)}
+            found |= {
+                (connection_id, row["id"]): row for row in tasks.run(tasks.message_rows, context, ids=ids)
+            }
         except ConsoleError as error:
             problem = error.message
     rows = [found[key] | {"opened": opened[key]} for key in wanted if key in found]

@@ -1,3 +1,9 @@
+"""The tools that send a mail or save a draft, new or as a reply."""
+
+import base64
+from abc import abstractmethod
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Any, Self
 
 from django.utils.functional import cached_property
@@ -5,14 +11,30 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from connectors.errors import ReplyRefused
 from connectors.google import scopes
+from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.mail import limits
 from connectors.mail.addresses import Address, parse_address, parse_addresses
-from connectors.mail.compose import Outgoing, check_body, check_subject, parse_message_id, reply_subject
+from connectors.mail.compose import (
+    Outgoing,
+    build_raw,
+    check_body,
+    check_subject,
+    parse_message_id,
+    reply_subject,
+)
 from connectors.mail.html.outgoing import clean_html
 from connectors.mail.html.to_text import html_to_text
 from connectors.tools import families
-from connectors.tools.base import GoogleId, MailParameters, WriteTool
+from connectors.tools.base import (
+    GoogleId,
+    Parameters,
+    PreparedWrite,
+    Tool,
+    WriteContext,
+    WriteKind,
+    WriteTool,
+)
 from ravi_console.core.api import Schema
 
 
@@ -24,7 +46,7 @@ AddressList = Annotated[list[str], Field(max_length=limits.MAX_RECIPIENTS), Befo
 BodyText = Annotated[str, Field(max_length=limits.MAX_BODY_CHARS), AfterValidator(check_body)]
 
 
-class _WithBody(MailParameters):
+class _MailParameters(Parameters):
     model_config = ConfigDict(ignored_types=(cached_property,))
 
     body: Annotated[BodyText, Field(description="Plain text")] = ""
@@ -46,8 +68,21 @@ class _WithBody(MailParameters):
         _ = self._content
         return self
 
+    @property
+    def named_recipients(self) -> tuple[Address, ...]:
+        return ()
 
-class NewMail(_WithBody):
+    @property
+    @abstractmethod
+    def parent(self) -> dict[str, str] | None:
+        """How to look up the message that this answers, by `message_id` or by `header`. None if there is none."""
+
+    @abstractmethod
+    def compose(self, parent: Resource | None) -> Outgoing:
+        """The mail that these parameters describe, given the message that it answers."""
+
+
+class NewMail(_MailParameters):
     to: AddressList
     cc: AddressList = []
     bcc: AddressList = []
@@ -103,12 +138,8 @@ class NewMail(_WithBody):
         return Outgoing(to, cc, bcc, self.subject, *self._content, self.in_reply_to or None, references)
 
 
-class Reply(_WithBody):
+class Reply(_MailParameters):
     id: Annotated[GoogleId, Field(description="The message to answer")]
-
-    @property
-    def named_recipients(self) -> tuple[Address, ...]:
-        return ()
 
     @property
     def parent(self) -> dict[str, str]:
@@ -131,7 +162,73 @@ class Saved(Sent):
     draft_id: str | None = None
 
 
-REPLY = WriteTool(
+MAIL = WriteKind(id="mail", participle="sent", where_to_check="Sent", reaches_recipients=True)
+SAVED_DRAFT = WriteKind(id="draft", participle="saved", where_to_check="Drafts", is_draft=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MailTool(WriteTool):
+    """A write whose parameters compose one mail, which it sends or saves as a draft."""
+
+    # How the approval's heading begins: "Send a reply" to 2 people.
+    act: str
+    # The tool whose settings also apply when this one is used to answer a message.
+    as_reply: Tool | None = None
+    template: str = "connectors/previews/mail.html"
+
+    unnamed_recipients = "the address that this reply would go to"
+
+    def counts_as(self, given: _MailParameters) -> tuple[Tool, ...]:
+        return (self, self.as_reply) if self.as_reply and given.parent else (self,)
+
+    def named_recipients(self, given: _MailParameters) -> tuple[Address, ...]:
+        return given.named_recipients
+
+    def look_up(self, mailbox: VisibleMailbox, **parent: str) -> Resource | None:
+        if "message_id" in parent:
+            return mailbox.parent_by_id(parent["message_id"], parent["account"])
+        return mailbox.parent_by_header(parent["header"], parent["account"])
+
+    def prepare(self, given: _MailParameters, context: WriteContext) -> PreparedWrite:
+        sender = context.account
+        parent = context.look_up(**given.parent, account=sender.email) if given.parent else None
+        mail, thread_id = given.compose(parent), parent["threadId"] if parent else None
+        addresses = sorted(address.key for address in (*mail.to, *mail.cc, *mail.bcc))
+        html_text = mail.html and html_to_text(mail.html)
+        raw = base64.urlsafe_b64encode(build_raw(mail, sender=sender, marker=context.write_id)).decode()
+        return PreparedWrite(
+            title=f"{self.act} to {len(addresses)} {'person' if len(addresses) == 1 else 'people'}",
+            preview={
+                "draft": self.kind.is_draft,
+                "sender": {"name": sender.name, "email": sender.email},
+                "subject": mail.subject,
+                "in_reply_to": mail.in_reply_to,
+                "body": mail.body,
+                "html": mail.html,
+                "html_text": html_text,
+            },
+            also_bound_to=[mail.references, thread_id],
+            recipients={"To": mail.to, "Cc": mail.cc, "Bcc": mail.bcc},
+            payload={"raw": raw} | ({"threadId": thread_id} if thread_id else {}),
+            identity=None if self.kind.is_draft else [addresses, mail.subject.strip(), mail.body.strip()],
+            texts=[mail.subject, mail.body, html_text if html_text and html_text != mail.body else ""],
+            html=mail.html or "",
+            answers=parent["id"] if parent else "",
+        )
+
+    def perform(self, mailbox: VisibleMailbox, payload: dict[str, Any]) -> Resource:
+        return mailbox.writer.save_draft(payload) if self.kind.is_draft else mailbox.writer.send(payload)
+
+    def find(self, mailbox: VisibleMailbox, write_id: str, around: datetime) -> Resource | None:
+        return mailbox.writer.find_marked(
+            write_id, label="DRAFT" if self.kind.is_draft else "SENT", around=around
+        )
+
+    def repeat_title(self, title: str) -> str:
+        return f"Send again: {title.removeprefix('Send ')}"
+
+
+REPLY = MailTool(
     id="gmail.message.reply",
     title="Reply to email",
     family=families.SEND,
@@ -140,9 +237,9 @@ REPLY = WriteTool(
     scope=scopes.SEND_MAIL,
     parameters=Reply,
     result=Sent,
-    draft=False,
+    kind=MAIL,
 )
-SEND = WriteTool(
+SEND = MailTool(
     id="gmail.message.send",
     title="Send email",
     family=families.SEND,
@@ -151,10 +248,10 @@ SEND = WriteTool(
     scope=scopes.SEND_MAIL,
     parameters=NewMail,
     result=Sent,
-    draft=False,
-    as_reply=REPLY.id,
+    kind=MAIL,
+    as_reply=REPLY,
 )
-DRAFT_REPLY = WriteTool(
+DRAFT_REPLY = MailTool(
     id="gmail.draft.reply",
     title="Save a reply draft",
     family=families.DRAFTS,
@@ -163,9 +260,9 @@ DRAFT_REPLY = WriteTool(
     scope=scopes.DRAFT_MAIL,
     parameters=Reply,
     result=Saved,
-    draft=True,
+    kind=SAVED_DRAFT,
 )
-DRAFT = WriteTool(
+DRAFT = MailTool(
     id="gmail.draft.create",
     title="Save a draft",
     family=families.DRAFTS,
@@ -174,6 +271,6 @@ DRAFT = WriteTool(
     scope=scopes.DRAFT_MAIL,
     parameters=NewMail,
     result=Saved,
-    draft=True,
-    as_reply=DRAFT_REPLY.id,
+    kind=SAVED_DRAFT,
+    as_reply=DRAFT_REPLY,
 )

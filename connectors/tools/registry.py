@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
 from connectors.tools import calendar, gmail_reads, gmail_writes
-from connectors.tools.base import Tool
+from connectors.tools.base import Tool, WriteTool
 from connectors.tools.families import DRAFTS, SAME_AS_FAMILY, SEND, Family
 from ravi_console.core.errors import PayloadInvalid
 
@@ -24,6 +24,7 @@ TOOLS: dict[str, Tool] = {
         calendar.FREE_BUSY,
     )
 }
+WRITE_KINDS = {tool.kind.id: tool.kind for tool in TOOLS.values() if isinstance(tool, WriteTool)}
 
 
 def find(tool_id: str) -> Tool:

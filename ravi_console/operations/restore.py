@@ -9,7 +9,7 @@ from agents_directory.requests import lifecycle as requests
 from agents_directory.turns import sessions
 from approvals import lifecycle
 from connectors.execution import ledger
-from connectors.models import Connection, Credential, Send, Status
+from connectors.models import Connection, Credential, Status, Write
 from ravi_console.management import startup
 from ravi_console.operations import archive, keys, restored_keys, rows, schema
 
@@ -65,10 +65,12 @@ def _close_what_was_open() -> list[str]:
     lifecycle.withdraw(Q())
     requests.end_restored()
     sessions.distrust_restored()
-    in_flight = [Send.State.QUEUED, Send.State.CLAIMED]
-    sends = list(Send.objects.filter(state__in=in_flight).select_related("connection__membership"))
+    in_flight = [Write.State.QUEUED, Write.State.CLAIMED]
+    sends = list(Write.objects.filter(state__in=in_flight).select_related("connection__membership"))
     for send in sends:
-        ledger.end(send, Send.State.UNKNOWN, was=in_flight, reason="It was in flight when a backup was made.")
+        ledger.end(
+            send, Write.State.UNKNOWN, was=in_flight, reason="It was in flight when a backup was made."
+        )
     notes = ["Approvals and requests that were open have ended, and everyone signs in to the browser again."]
     if sends:
         notes.append(f"Sends that were in flight, now unknown until they are found in Sent: {len(sends)}.")

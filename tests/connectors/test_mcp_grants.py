@@ -3,9 +3,8 @@ import re
 import pytest
 from django.utils import timezone
 
-from connectors.access import gates
 from connectors.mcp import grants
-from connectors.models import Grant
+from connectors.models import Connection, Grant
 from organizations.models import Membership
 from tests.assistants import Assistant
 from tests.clock import later
@@ -212,14 +211,14 @@ def test_signing_out_is_no_way_to_shed_rules(mia):
 
 def test_a_grant_removed_in_the_middle_of_a_call_does_not_lose_its_limits(mia, monkeypatch):
     mia.set_tools(ALWAYS)
-    assistant, pick = Assistant(mia).allowed(preset="read_only"), gates.connections_for
+    assistant, pick = Assistant(mia).allowed(preset="read_only"), Connection.objects.in_order_of_choice
 
     def pick_then_remove(*arguments):
         connections = pick(*arguments)
         grants.remove(Grant.objects.get().agent)
         return connections
 
-    monkeypatch.setattr(gates, "connections_for", pick_then_remove)
+    monkeypatch.setattr(Connection.objects, "in_order_of_choice", pick_then_remove)
     assert assistant.send().code == "NOT_FOUND" and not mia.mailbox.sent
 
 

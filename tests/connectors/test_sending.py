@@ -3,9 +3,8 @@
 import pytest
 from django.db import connection as database
 
-from connectors.access.layers import job_for
 from connectors.execution import ledger, tasks
-from connectors.models import Connection, Send
+from connectors.models import Connection, Write
 from demo.google import Fault
 from ravi_console.core.sqlite.base import DatabaseWrapper
 from tests.clock import later
@@ -120,23 +119,28 @@ def test_a_redelivered_or_overdue_task_sends_nothing(console, mia):
     mia.set_tools(ALWAYS)
     sent = mia.agent().send()
     connection = Connection.objects.get()
-    arguments = {"raw": "VG86IGFAYi5leGFtcGxlCgpoaQ==", "thread_id": None, "draft": False}
-    redelivered, overdue = Send.objects.get(), Send(connection=connection, mail_hash="x")
+    payload = {"raw": "VG86IGFAYi5leGFtcGxlCgpoaQ=="}
+    redelivered, overdue = (
+        Write.objects.get(),
+        Write(connection=connection, tool="gmail.message.send", kind="mail", content_hash="x"),
+    )
     ledger.enter(overdue)
     for send in (redelivered, overdue):
         with later(minutes=1), pytest.raises(ledger.NotClaimed):
-            tasks.write(job=job_for(connection), send_id=send.pk, **arguments)
+            tasks.run(tasks.write, tasks.MailboxContext.of(connection), write_id=send.pk, payload=payload)
     assert [message.id for message in mia.mailbox.sent] == [sent.result["messageId"]]
 
 
 def test_sends_left_by_a_dead_process_are_settled(console, mia):
-    queued, claimed = (Send(connection_id=mia.connection_id, mail_hash=name) for name in "ab")
+    queued, claimed = (
+        Write(connection_id=mia.connection_id, kind="mail", content_hash=name) for name in "ab"
+    )
     ledger.enter(queued)
     ledger.enter(claimed)
     ledger.claim(claimed.pk)
     with later(minutes=1):
         console.sweep()
-    assert [Send.objects.get(pk=send.pk).state for send in (queued, claimed)] == ["failed", "unknown"]
+    assert [Write.objects.get(pk=send.pk).state for send in (queued, claimed)] == ["failed", "unknown"]
 
 
 @pytest.mark.skipif(database.vendor != "sqlite", reason="PostgreSQL waits for the disk at every commit")
@@ -146,7 +150,7 @@ def test_a_claim_is_on_the_disk_before_its_mail_leaves(mia, monkeypatch):
 
     def watched(wrapper):
         [level] = wrapper.connection.execute("PRAGMA synchronous").fetchone()
-        waiting = Send.objects.filter(ended_at=None).values_list("state", flat=True)
+        waiting = Write.objects.filter(ended_at=None).values_list("state", flat=True)
         last_before_mail[len(mia.mailbox.sent) + 1] = (list(waiting), level)
         commit(wrapper)
 

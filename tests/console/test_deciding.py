@@ -12,7 +12,7 @@ from approvals.errors import DeniedWithNote
 from approvals.models import Approval
 from connectors.access.errors import about_shared_account
 from connectors.models import Familiar
-from connectors.previews import links, spelling
+from connectors.previews import hints, spelling
 from organizations import models as organizations
 from ravi_cli.runtime.daemon import wakeups
 from ravi_cli.runtime.daemon.turn_request import Request
@@ -55,7 +55,7 @@ def test_what_resembles_a_domain(domain, alike):
     "target", ["https://bank.com@evil.example:8/a", "HTTP://Evil.example\\@bank.com", "evil.example/?a@b"]
 )
 def test_a_links_host_is_where_a_browser_would_go(target):
-    assert links.host_of(target) == "evil.example"
+    assert hints.host_of(target) == "evil.example"
 
 
 def test_the_page_points_out_what_is_unusual(mia):

@@ -54,13 +54,13 @@ def test_a_pause_stops_every_way_in_before_google_and_ends_what_was_approved(con
 def test_a_pause_stops_a_call_that_is_under_way(mia, monkeypatch, during):
     parent, agent, run = mia.mailbox.add_message(subject="Lunch?"), mia.agent(), tasks.run
     reply = partial(agent.call, "gmail.message.reply", {"id": parent.id, "body": "Yes"})
-    step = tasks.find_parent if "parent" in during else tasks.write
+    step = tasks.look_up if "parent" in during else tasks.write
     approval = mia.approve(reply()) if step == tasks.write else None
 
-    def pause_first(wanted, job, **arguments):
+    def pause_first(wanted, context, **arguments):
         if wanted == step:
             mia.browser.submit("/pause")
-        return run(wanted, job, **arguments)
+        return run(wanted, context, **arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(tasks, "run", pause_first)

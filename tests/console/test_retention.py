@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents_directory.machines.models import InstallCode
 from approvals.models import Approval
-from connectors.models import Send
+from connectors.models import Write
 from crons.models import Run
 from demo.google import Fault
 from organizations.logs import retention
@@ -38,10 +38,10 @@ def test_sends_and_approvals_go_in_batches_when_the_period_ends(console, mia, mo
     mia.agent().send(subject="Never decided")
     with later(days=29):
         sweeps.run(group="retention")
-        assert (Send.objects.count(), Approval.objects.count()) == (3, 5)
+        assert (Write.objects.count(), Approval.objects.count()) == (3, 5)
     with later(days=31):
         sweeps.run(group="retention")
-    assert Send.objects.get().connection_id == olga.connection_id
+    assert Write.objects.get().connection_id == olga.connection_id
     assert Approval.objects.get().holder == olga.membership
 
 
@@ -68,7 +68,7 @@ def test_an_unknown_send_forgets_who_asked_and_still_stops_a_repeat(console, mia
         mia.machine.refresh()
     with later(days=31):
         console.sweep()
-        assert list(Send.objects.values_list("asker", "subject")) == [("", "")]
+        assert list(Write.objects.values_list("asker", "subject")) == [("", "")]
         assert not Approval.objects.exists()
         mia.machine.refresh()
         assert mia.agent().send(key="k").code == "CONNECTOR_SEND_UNKNOWN"
@@ -81,10 +81,10 @@ def test_a_send_in_flight_stays_with_its_approval_however_old(mia, state):
     approved_send(mia)
     # As a Console finds it that was switched off in the middle of a send.
     now = timezone.now()
-    Send.objects.update(state=state, due_at=now, ended_at=now if state == "unknown" else None)
+    Write.objects.update(state=state, due_at=now, ended_at=now if state == "unknown" else None)
     with later(days=31):
         sweeps.run(group="retention")
-    assert Send.objects.get().approval == Approval.objects.get()
+    assert Write.objects.get().approval == Approval.objects.get()
 
 
 def test_finished_runs_expired_codes_and_ended_sign_ins_go_too(mia):

@@ -62,8 +62,8 @@ def _plant_rare_rows(install, connection_id):
     """Insert ledger rows in states that normally last only a moment, and advance the audit log's sequence."""
     for state, result in [("queued", None), ("claimed", None), ("failed", "null")]:
         install.sql(
-            "INSERT INTO connectors_send (id, connection_id, tool, state, mail_hash, request_digest, asker,"
-            " subject, result, failure, created_at) VALUES (?, ?, 'gmail.message.send', ?, ?, '', '', ?, ?, '', ?)",
+            "INSERT INTO connectors_send (id, connection_id, tool, kind, state, content_hash, request_digest, asker,"
+            " subject, result, failure, created_at) VALUES (?, ?, 'gmail.message.send', 'mail', ?, ?, '', '', ?, ?, '', ?)",
             *(f"s_{state}", connection_id, state, state, "Zoë\n📬 100%s", result, MOMENT),
         )
     install.sql("UPDATE sqlite_sequence SET seq = 5000 WHERE name = 'organizations_auditevent'")

@@ -14,6 +14,7 @@ from connectors.google.gmail.label_filter import LabelFilter
 from connectors.google.gmail.query import Query, Term, all_of
 from connectors.google.gmail.search_plan import Plan
 from connectors.google.gmail.store import GmailStore
+from connectors.google.gmail.writer import GmailWriter
 from connectors.google.session import Resource
 from connectors.mail.reading import headers_of, snippet_of
 from connectors.policy.labels import Labels, Sight
@@ -29,10 +30,15 @@ class _LabelsChanged(Exception):
 
 class VisibleMailbox:
     def __init__(
-        self, store: GmailStore, labels: LabelFilter, secrets: SecretFilter, calendar: VisibleCalendar
+        self,
+        store: GmailStore,
+        labels: LabelFilter,
+        secrets: SecretFilter,
+        calendar: VisibleCalendar,
+        writer: GmailWriter,
     ) -> None:
         self._store, self._labels, self._secrets = store, labels, secrets
-        self.connection_id, self.calendar = store.connection_id, calendar
+        self.connection_id, self.calendar, self.writer = store.connection_id, calendar, writer
         self._sign_in_key = ("sign-in mail", self.connection_id)
 
     @property

@@ -1,0 +1,65 @@
+"""The requests that change a Gmail mailbox, and the search that finds a new mail again after a lost reply."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from googleapiclient.http import HttpRequest
+
+from connectors.google.gmail.store import message_request
+from connectors.google.services import api
+from connectors.google.session import Resource, Session
+from connectors.mail.compose import MARKER_HEADER
+from connectors.mail.reading import headers_of
+
+# Our clock and Google's differ, and a request can take a while.
+_BEFORE, _AFTER = timedelta(minutes=2), timedelta(minutes=10)
+_PAGE, _MAX_PAGES = 25, 20
+
+
+def _ids(message: Resource) -> Resource:
+    return {"messageId": message["id"], "threadId": message.get("threadId", message["id"])}
+
+
+class GmailWriter:
+    """Changes a mailbox, and returns only ids. Each change claims its ledger row first, so no tool can forget to."""
+
+    def __init__(self, session: Session, claim: Callable[[], None] | None) -> None:
+        self._session, self._claim = session, claim
+
+    def _change(self, request: HttpRequest) -> Resource:
+        if not self._claim:
+            raise RuntimeError("Only a write tool's perform and undo may change a mailbox.")
+        return self._session.write(request, claim=self._claim)
+
+    def send(self, message: Resource) -> Resource:
+        """Send a Gmail message resource: `raw`, and `threadId` if it continues a conversation."""
+        return _ids(self._change(api().messages.send(userId="me", body=message)))
+
+    def save_draft(self, message: Resource) -> Resource:
+        saved = self._change(api().drafts.create(userId="me", body={"message": message}))
+        return {"draftId": saved["id"], **_ids(saved["message"])}
+
+    def find_marked(self, marker: str, *, label: str, around: datetime) -> Resource | None:
+        """The ids of the mail under this label that has our marker header. None does not prove that there is none.
+
+        Gmail replaces the Message-ID that we give a mail, so only the marker identifies it.
+        """
+        window = f"after:{(around - _BEFORE).timestamp():.0f} before:{(around + _AFTER).timestamp():.0f}"
+        token = None
+        for _ in range(_MAX_PAGES):
+            request = api().messages.list(
+                userId="me",
+                labelIds=[label],
+                q=window,
+                includeSpamTrash=True,
+                maxResults=_PAGE,
+                pageToken=token,
+            )
+            page = self._session.read(request) or {}
+            requests = [message_request(listed["id"], [MARKER_HEADER]) for listed in page.get("messages", [])]
+            for message in self._session.read_all(requests):
+                if message and headers_of(message).get(MARKER_HEADER.lower()) == marker:
+                    return _ids(message)
+            if not (token := page.get("nextPageToken")):
+                break
+        return None
