@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
-from organizations.logs.reading import midnight
+from organizations.logs.queries import midnight
 from organizations.models import AuditEvent, Event, Membership
 
 

@@ -13,7 +13,7 @@ from benchmarks.processes import started
 from benchmarks.web import Client, Json
 from connectors.google.scopes import READ_MAIL
 from demo.google import PracticeGoogle
-from demo.google.wire import to_base64url
+from demo.google.protocol import to_base64url
 from demo.sample import SAMPLE_EMAIL
 
 _DEFAULTS = PracticeGoogle()

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 from django.conf import settings
 
 from connectors.accounts import google_consent
-from demo.launch import Ground
-from demo.terminal import logged_in_ravi
+from demo.environment import DemoEnvironment
+from demo.machine import logged_in_ravi
 from organizations.members import add_member
 from organizations.models import Membership, Role
 from ravi_cli.runtime.sandbox import probe
@@ -36,9 +36,9 @@ The Ravi Console demo is running. Its mailbox is for practice: no real mail is r
 Ctrl-C stops the demo and deletes its data."""
 
 
-def prepare(ground: Ground) -> str:
+def prepare(demo: DemoEnvironment) -> str:
     """Returns the instructions to print."""
-    account, password = ground.account, secrets.token_hex(8)
+    account, password = demo.account, secrets.token_hex(8)
     owner = add_member(
         email=account.email,
         name=account.name,
@@ -48,7 +48,7 @@ def prepare(ground: Ground) -> str:
         role=Role.OWNER,
         actor="The demo",
     )
-    _connect_mailbox(owner, ground)
+    _connect_mailbox(owner, demo)
     problem = probe.problem()
     return _INSTRUCTIONS.format(
         no_sandbox=f"\n   Here, only your own turns can run, and without one. {problem.message}\n"
@@ -57,14 +57,14 @@ def prepare(ground: Ground) -> str:
         console=settings.CONSOLE_URL,
         email=account.email,
         password=password,
-        ravi=logged_in_ravi(owner, ground.folder),
+        ravi=logged_in_ravi(owner, demo.folder),
         message_id=account.newest(lambda message: "INBOX" in message.label_ids, 1)[0].id,
         sent=f"{settings.PRACTICE_MAILBOX_URL}/{account.email}/sent",
     )
 
 
-def _connect_mailbox(owner: Membership, ground: Ground) -> None:
+def _connect_mailbox(owner: Membership, demo: DemoEnvironment) -> None:
     request, _ = google_consent.start(owner, access_mode="full")
-    redirect = ground.google.consent(google_consent.authorization_url(request), ground.account.email)
+    redirect = demo.google.consent(google_consent.authorization_url(request), demo.account.email)
     answer = dict(parse_qsl(urlsplit(redirect).query))
     google_consent.finish(owner.user, state=answer["state"], code=answer["code"], error="")

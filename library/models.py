@@ -3,7 +3,8 @@ from django.utils import timezone
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
-from organizations.models import Membership, Organization, Project
+from organizations import audit
+from organizations.models import Event, Membership, Organization, Project
 from ravi_console.core.db import id_field
 
 ORG = "org"
@@ -60,6 +61,13 @@ class Item(_Described):
     @property
     def path(self) -> str:
         return f"/library/{self.kind}s/{self.ref}"
+
+    def record_change(self, member: Membership, reason: str, *, actor: str = "") -> None:
+        """Write a change to this item in the organization's audit log."""
+        subject = f"The {self.kind} {self.ref}"
+        audit.record(
+            Event.LIBRARY_CHANGED, member, actor=actor, subject=subject, target_id=self.pk, reason=reason
+        )
 
 
 class Version(_Content):

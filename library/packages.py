@@ -2,13 +2,16 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from library.kinds.base import Files
 from ravi_console.core.api import Schema
+
+# Text by path, already within the limits of every package.
+Files = Mapping[str, str]
 
 MOST_FILES, LARGEST_FILE, LARGEST_PACKAGE, DEEPEST = 100, 256 * 1024, 1024 * 1024, 8
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")

@@ -13,7 +13,7 @@ from agents_directory.machines.models import Machine
 from agents_directory.work import queue
 from agents_directory.work.models import Work
 from agents_directory.work.queue import KINDS, Kind
-from library import access, log
+from library import access
 from library.models import Item, Pin
 from organizations.models import Membership
 from ravi_console.core.errors import Conflict, NotFound
@@ -69,7 +69,7 @@ def pin(member: Membership, item: Item, machine: Machine, agent_id: str, *, acto
         item=item, agent=listing.agent, defaults={"machine": machine, "pinned_by": member}
     )
     if is_new:
-        log.record(member, item, f"Pinned for {made.agent}", actor=actor)
+        item.record_change(member, f"Pinned for {made.agent}", actor=actor)
         tell([machine.pk])
     return made, is_new
 
@@ -80,7 +80,7 @@ def unpin(member: Membership, item: Item, machine: Machine, agent_id: str, *, ac
     if machine.membership_id != member.pk:
         access.require_publisher(member, item.project)
     if found := item.pins.filter(machine=machine, agent__local_id=agent_id).first():
-        log.record(member, item, f"Unpinned for {found.agent}", actor=actor)
+        item.record_change(member, f"Unpinned for {found.agent}", actor=actor)
         found.delete()
         tell([machine.pk])
     return bool(found)

@@ -3,7 +3,7 @@
 from django.db.models import Max
 from django.utils import timezone
 
-from library import access, log, packages, publishing
+from library import access, packages, publishing
 from library.models import Item, Proposal
 from library.publishing import Content, changing
 from organizations.models import Membership
@@ -73,7 +73,7 @@ def save(proposal: Proposal, *, submit: bool, agent_id: str, actor: str) -> None
         proposal.status, proposal.proposed_at = Status.PROPOSED, now
     proposal.agent_id, proposal.updated_at = agent_id, now
     proposal.save()
-    log.record(proposal.author, item, f"Wrote proposal {proposal.number}", actor=actor)
+    item.record_change(proposal.author, f"Wrote proposal {proposal.number}", actor=actor)
 
 
 def fingerprint(proposal: Proposal) -> str:
@@ -85,7 +85,7 @@ def _close(member: Membership, proposal: Proposal, status: Status, reason: str =
     proposal.status, proposal.decision_reason = status, reason
     proposal.decided_at, proposal.decided_by = timezone.now(), member
     proposal.save()
-    log.record(member, proposal.item, f"{status.label} proposal {proposal.number}")
+    proposal.item.record_change(member, f"{status.label} proposal {proposal.number}")
 
 
 def _require_proposed(member: Membership, proposal: Proposal) -> None:
@@ -101,7 +101,7 @@ def submit(member: Membership, proposal: Proposal) -> None:
         if proposal.status == Status.DRAFT:
             proposal.status, proposal.proposed_at = Status.PROPOSED, timezone.now()
             proposal.save(update_fields=["status", "proposed_at"])
-            log.record(member, proposal.item, f"Submitted proposal {proposal.number}")
+            proposal.item.record_change(member, f"Submitted proposal {proposal.number}")
 
 
 def publish(member: Membership, proposal: Proposal, *, shown: str) -> None:

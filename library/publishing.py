@@ -9,10 +9,9 @@ from typing import Any, Self
 from django.db.models import Max
 from django.utils import timezone
 
-from library import access, log, packages, pins, search
-from library.kinds import definitions
-from library.kinds.base import Diagnostic, refusal
-from library.kinds.registry import KINDS, diagnose
+from library import access, kinds, packages, pins, search
+from library.diagnostics import Diagnostic, refusal
+from library.kinds import KINDS, diagnose
 from library.models import ORG, Item, Proposal, Version
 from organizations.models import Membership, Project
 from organizations.slugs import SLUG
@@ -101,7 +100,7 @@ def checked(item: Item, content: Content) -> list[Diagnostic]:
     if any(each.severity == "error" for each in diagnostics):
         raise refusal(diagnostics)
     if item.kind == "agent":
-        for ref in definitions.manifest(content.files).skills or ():
+        for ref in kinds.agent_manifest(content.files).skills or ():
             if "/" in ref and ref.partition("/")[0] not in {ORG, item.scope}:
                 raise PayloadInvalid(
                     f"{item.ref} can require the organization's skills and its own project's, not {ref}."
@@ -147,7 +146,7 @@ def add_version(
     version.save()
     item.proposals.filter(status=Proposal.Status.PUBLISHED).update(status=Proposal.Status.SUPERSEDED)
     pins.tell_of(item)
-    log.record(member, item, f"Published version {item.number}", actor=actor)
+    item.record_change(member, f"Published version {item.number}", actor=actor)
     return version
 
 
@@ -166,4 +165,4 @@ def set_archived(member: Membership, item: Item, *, archived: bool) -> None:
             item.archived, item.updated_at = archived, timezone.now()
             item.save(update_fields=["archived", "updated_at"])
             pins.tell_of(item)
-            log.record(member, item, "Archived" if archived else "Restored")
+            item.record_change(member, "Archived" if archived else "Restored")

@@ -3,17 +3,22 @@
 import hmac
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from smtplib import SMTPException
 
+import structlog
 from allauth.account.models import EmailAddress
 from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
 from organizations import audit, members
 from organizations.models import Event, Invitation, Membership, User
+from organizations.sign_in import link_marks
 from ravi_console.core import rates
 from ravi_console.core.crypto import digest, new_secret, secret_hash
 from ravi_console.core.db import one_at_a_time
@@ -139,3 +144,36 @@ def accept(token: str, user: User | None, *, name: str = "", password: str = "")
 
 def forget_expired() -> None:
     Invitation.objects.filter(expires_at__lt=timezone.now() - timedelta(days=30)).delete()
+
+
+log = structlog.get_logger()
+
+
+def _message(invitation: Invitation, secret: str) -> EmailMessage:
+    context = {"invitation": invitation, "link": link(invitation, secret)}
+    context |= {"before_link": link_marks.BEFORE_LINK, "after_link": link_marks.AFTER_LINK}
+    body = render_to_string("organizations/invitation_mail.txt", context)
+    return EmailMessage(f"Join {invitation.organization.name} on Ravi Console", body, to=[invitation.email])
+
+
+def send_waiting_mail() -> None:
+    waiting = live().filter(mail=Invitation.Mail.WAITING).select_related("organization", "invited_by__user")
+    server = get_connection()
+    try:
+        for invitation in waiting[:100]:
+            secret, row = new_secret(), Invitation.objects.filter(pk=invitation.pk)
+            # Failed until it has gone, so that a crash shows on the page and no mail goes twice.
+            if not row.filter(mail=Invitation.Mail.WAITING).update(
+                mail=Invitation.Mail.FAILED, emailed_hash=secret_hash(secret)
+            ):
+                continue
+            try:
+                server.open()
+                server.send_messages([_message(invitation, secret)])
+            except (SMTPException, OSError, ValueError):
+                log.exception("invitation_not_emailed")
+                server = get_connection()
+            else:
+                row.update(mail=Invitation.Mail.SENT)
+    finally:
+        server.close()

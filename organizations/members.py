@@ -84,3 +84,8 @@ def add_member(
             organization.runs_console = True
             organization.save(update_fields=["runs_console"])
         return admit(user, organization, role, actor=actor)
+
+
+def record_sign_in_change(user: User, what: str, *, actor: str = "") -> None:
+    for membership in user.memberships.filter(ended_at=None):
+        audit.record(Event.SIGN_IN_CHANGED, membership, actor=actor, subject=user.email, reason=what)

@@ -1,17 +1,17 @@
 from django.urls import include, path
 
-from organizations import api, views
+from organizations import api
 from organizations.logs import pages as logs
-from organizations.pages import accepting, inviting, members, organization, projects
+from organizations.pages import invitations, members, organization, projects
 
 urlpatterns = [
     path("accounts/", include("organizations.sign_in.urls")),
-    path("accounts/invitation/<id:token>", accepting.page, name="invitation"),
+    path("accounts/invitation/<id:token>", invitations.accept, name="invitation"),
     path("api/cli/projects", api.ProjectsView.as_view()),
     path("members", members.overview, name="members"),
-    path("members/invite", inviting.invite, name="invite"),
-    path("members/invitations", inviting.links, name="invitation_links"),
-    path("members/invitations/<id:invitation_id>/withdraw", inviting.withdraw, name="withdraw_invitation"),
+    path("members/invite", invitations.invite, name="invite"),
+    path("members/invitations", invitations.links, name="invitation_links"),
+    path("members/invitations/<id:invitation_id>/withdraw", invitations.withdraw, name="withdraw_invitation"),
     path("members/<id:membership_id>", members.one, name="member"),
     path("members/<id:membership_id>/remove", members.remove, name="remove_member"),
     path("organization", organization.page, name="organization"),
@@ -21,7 +21,7 @@ urlpatterns = [
     path("projects/<id:project_id>", projects.one, name="project"),
     path("projects/<id:project_id>/members", projects.set_member, name="project_members"),
     path("projects/<id:project_id>/delete", projects.delete, name="delete_project"),
-    path("organizations/switch", views.switch, name="switch_organization"),
+    path("organizations/switch", organization.switch, name="switch_organization"),
     path("activity", logs.activity, name="activity"),
     path("activity/export", logs.export_activity, name="activity_export"),
     path("audit", logs.audit_log, name="audit"),

@@ -197,14 +197,14 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "organizations.sign_in.accounts.Adapter"
+ACCOUNT_ADAPTER = "organizations.sign_in.account_adapter.Adapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "organizations.sign_in.resets.Keys"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "organizations.sign_in.password_resets.Keys"
 # A whole office shares one address, so the tight limits are those per account ("key").
 ACCOUNT_RATE_LIMITS = {
     "login": "300/m/ip",
@@ -224,9 +224,9 @@ ENDED_BY_PASSWORD_RESET = [
     "approvals.notifications.devices.remove_all",
 ]
 
-MFA_ADAPTER = "organizations.sign_in.factors.Adapter"
+MFA_ADAPTER = "organizations.sign_in.second_factors.Adapter"
 MFA_FORMS = {
-    f"{form.lower()}_webauthn": f"organizations.sign_in.passkey_forms.{form}"
+    f"{form.lower()}_webauthn": f"organizations.sign_in.passkeys.{form}"
     for form in ("Add", "Authenticate", "Login", "Reauthenticate")
 }
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
@@ -285,7 +285,7 @@ IDP_OIDC_RATE_LIMITS = {"client_registration": None}  # Ours comes earlier.
 
 CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 CSRF_COOKIE_HTTPONLY = True
-CSRF_FAILURE_VIEW = "ravi_console.views.forbidden"
+CSRF_FAILURE_VIEW = "ravi_console.pages.errors.forbidden"
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _https
 SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0

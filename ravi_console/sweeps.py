@@ -23,8 +23,8 @@ from connectors.mcp import grants
 from crons import notices as job_notices
 from crons import runs, versions
 from library import pins  # noqa: F401
-from organizations import invitation_mail, invitations
-from ravi_console import leavers, retention
+from organizations import invitations
+from ravi_console import former_members, retention
 from ravi_console.core import memory
 from ravi_console.core.tasks import task
 
@@ -53,8 +53,8 @@ class Group(NamedTuple):
 GROUPS = {
     "overdue sends": Group(2, [ledger.settle_overdue]),
     "unknown sends": Group(2, [tasks.look_for_unknown_writes]),
-    "leavers": Group(2, [leavers.clear]),
-    "invitations": Group(2, [invitation_mail.send_waiting]),
+    "leavers": Group(2, [former_members.clear]),
+    "invitations": Group(2, [invitations.send_waiting_mail]),
     "cron": Group(1, [runs.fire_due]),
     "notifications": Group(1, [dispatch.announce_new, job_notices.announce_new]),
     "overdue work": Group(10, [queue.end_overdue, health.mark_offline, requests.expire]),

@@ -2,7 +2,10 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 import ravi_console.core.urls  # noqa: F401
-from ravi_console import monitoring, schema, views
+from connectors.api import explain
+from connectors.pages import why
+from ravi_console import monitoring, openapi
+from ravi_console.pages import errors, home, setup
 
 urlpatterns = [
     # First, because tool calls are most of the traffic.
@@ -12,14 +15,22 @@ urlpatterns = [
     path("", include("crons.urls")),
     path("", include("library.urls")),
     path("", include("organizations.urls")),
-    path("", include("ravi_console.setup.urls")),
-    path("", include("ravi_console.home.urls")),
+    # First, because "google" would also pass for a token.
+    path("setup/google", setup.google, name="setup_google"),
+    path("setup/<id:token>", setup.owner, name="setup_owner"),
+    path("", home.home, name="home"),
+    path("pause", home.pause_own, {"paused": True}, name="pause_accounts"),
+    path("resume", home.pause_own, {"paused": False}, name="resume_accounts"),
+    path("organization/pause", home.pause_organization, {"paused": True}, name="pause_organization"),
+    path("organization/resume", home.pause_organization, {"paused": False}, name="resume_organization"),
+    path("api/explain", explain.ExplainView.as_view()),
+    path("connectors/<id:connection_id>/why", why.page, name="why"),
     path("healthz", monitoring.health),
     path("metrics", monitoring.metrics),
-    path("api/schema", SpectacularJSONAPIView.as_view(generator_class=schema.Generator)),
+    path("api/schema", SpectacularJSONAPIView.as_view(generator_class=openapi.Generator)),
 ]
 
-handler400 = views.bad_request
-handler403 = views.forbidden
-handler404 = views.not_found
-handler500 = views.server_error
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error

@@ -14,7 +14,7 @@ from redis import RedisError
 from ravi_console import server, sweeps
 from ravi_console.core import crypto, fleet
 from ravi_console.core.tasks import CALLS, SWEEPS, app
-from ravi_console.operations import keys
+from ravi_console.operations import installed_keys
 
 
 def _keep_our_logging(**_: Any) -> None:
@@ -39,7 +39,9 @@ def work(*, on_ready: Callable[[], None]) -> None:
         without_heartbeat=True,
     )
     with fleet.heartbeat(
-        "worker", tokenKeys=keys.ids(crypto.token_keys()), secretKey=keys.secret_fingerprint()
+        "worker",
+        tokenKeys=installed_keys.ids(crypto.token_keys()),
+        secretKey=installed_keys.secret_fingerprint(),
     ):
         worker.start()
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from agents_directory.turns import context_header
 from connectors.tools import cursors
 from crons import schedules
-from library.kinds.findings import Findings
+from library.diagnostics import Findings
 from library.widgets import filters, template
 from ravi_cli.errors import CliError
 from ravi_cli.terminal import durations

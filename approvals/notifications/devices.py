@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from django.conf import settings
 
 from approvals.notifications.models import Device, EmailChoice
-from organizations import browsers
+from organizations import user_agents
 from organizations.models import Membership, User
 from ravi_console.core.crypto import b64decode, sealer, secret_hash
 from ravi_console.core.db import one_at_a_time
@@ -64,7 +64,9 @@ def checked(endpoint: str, p256dh: str, auth: str) -> Subscription:
 
 def add(member: Membership, subscription: Subscription, *, user_agent: str) -> None:
     device = Device(
-        membership=member, name=browsers.name_of(user_agent), endpoint_hash=secret_hash(subscription.endpoint)
+        membership=member,
+        name=user_agents.name_of(user_agent),
+        endpoint_hash=secret_hash(subscription.endpoint),
     )
     device.sealed = sealer().seal(subscription, place=device.pk)
     same_browser = Device.objects.filter(endpoint_hash=device.endpoint_hash)

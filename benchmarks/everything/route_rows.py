@@ -10,7 +10,7 @@ from approvals.models import Approval
 from benchmarks.everything.organization import Organization
 from organizations import invitations
 from organizations.models import Invitation, Membership
-from organizations.sign_in import keys, resets
+from organizations.sign_in import emailed_links, password_resets
 from tests.factories import PASSWORD, DeviceFactory
 
 
@@ -48,11 +48,11 @@ def _invitation(acme: Organization) -> dict[str, str]:
 
 def _reset_key(acme: Organization) -> dict[str, str]:
     user = acme.mia.membership.user
-    return {"token": f"{user.pk}-{resets.Keys().make_token(user)}"}
+    return {"token": f"{user.pk}-{password_resets.Keys().make_token(user)}"}
 
 
 def _address_key(acme: Organization) -> dict[str, str]:
-    return {"token": keys.make("verify address", acme.mia.membership.user_id, acme.mia.email)}
+    return {"token": emailed_links.make_key("verify address", acme.mia.membership.user_id, acme.mia.email)}
 
 
 _REFRESH = {

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable
 from http.client import responses
 
-from demo.google.wire import Reply, Request, invalid
+from demo.google.protocol import Reply, Request, invalid
 
 MOST_PARTS = 100
 BOUNDARY = re.compile(r'multipart/mixed.*?boundary=(?:"([^"]+)"|([^\s;]+))', re.I | re.S)

@@ -9,9 +9,8 @@ from zoneinfo import ZoneInfo
 
 from demo.google.events import Calendar, Event, Occurrence
 from demo.google.mime import words_of
-from demo.google.paging import Position, page_token, position_of
+from demo.google.protocol import ApiError, Json, Position, page_token, position_of
 from demo.google.state import Call
-from demo.google.wire import ApiError, Json
 
 LONGEST_FREEBUSY = timedelta(days=90)
 MOST_FREEBUSY_CALENDARS = 50

@@ -12,8 +12,7 @@ from collections import Counter
 
 from demo.google.account import Account
 from demo.google.gmail import summary
-from demo.google.state import State
-from demo.google.wire import (
+from demo.google.protocol import (
     Json,
     Reply,
     Request,
@@ -23,6 +22,7 @@ from demo.google.wire import (
     not_found,
     to_base64url,
 )
+from demo.google.state import State
 
 
 def answer(google: State, request: Request) -> Reply | None:

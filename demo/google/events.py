@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil.rrule import rrulestr  # type: ignore[import-untyped,unused-ignore]
 
-from demo.google.wire import Json
+from demo.google.protocol import Json
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from demo.google import batch, control, oauth, operations, pages
 from demo.google.faults import Fault
+from demo.google.protocol import ApiError, Reply, Request, not_found
 from demo.google.state import RoundTrip, State
-from demo.google.wire import ApiError, Reply, Request, not_found
 
 OAUTH_ROUTES = {"/oauth2/token": ("token", oauth.token), "/oauth2/revoke": ("revoke", oauth.revoke)}
 BATCH_PATHS = ("/batch", "/batch/gmail/v1")

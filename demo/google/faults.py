@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from demo.google.wire import ApiError, Reply, json_reply
+from demo.google.protocol import ApiError, Reply, json_reply
 
 USUAL_REASONS = {
     400: "failedPrecondition",

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from demo.google.wire import ApiError, Json, Reply, json_reply
+from demo.google.protocol import ApiError, Json, Reply, json_reply
 
 Mask = dict[str, "Mask"]  # An empty mask keeps everything below it.
 

@@ -7,10 +7,18 @@ from operator import attrgetter
 
 from demo.google.fields import masked_reply
 from demo.google.mailbox import SYSTEM_LABELS, Change, Message
-from demo.google.paging import page_token, position_of
+from demo.google.protocol import (
+    ApiError,
+    Json,
+    Reply,
+    invalid,
+    not_found,
+    page_token,
+    position_of,
+    to_base64url,
+)
 from demo.google.search import Search, all_of
 from demo.google.state import SCOPE_PREFIX, Call
-from demo.google.wire import ApiError, Json, Reply, invalid, not_found, to_base64url
 
 FULL_READ_SCOPES = frozenset(
     {f"{SCOPE_PREFIX}gmail.readonly", f"{SCOPE_PREFIX}gmail.modify", "https://mail.google.com/"}

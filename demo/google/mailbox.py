@@ -17,8 +17,7 @@ from operator import attrgetter
 
 from demo.google.compose import Attachment, compose
 from demo.google.mime import Content
-from demo.google.paging import Position
-from demo.google.wire import Reply
+from demo.google.protocol import Position, Reply
 
 SYSTEM_LABELS = (
     *("CHAT", "SENT", "INBOX", "IMPORTANT", "TRASH", "DRAFT", "SPAM", "STARRED", "UNREAD"),

@@ -10,7 +10,7 @@ from email.parser import BytesParser
 from email.policy import Compat32
 
 from demo.google.headers import decode_header, decode_text, unfold
-from demo.google.wire import Json, to_base64url
+from demo.google.protocol import Json, to_base64url
 
 SNIPPET_LENGTH = 200
 # Text hidden with CSS is left in: Gmail's snippets show it too.

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from urllib.parse import unquote, urlencode
 
 from demo.google.account import Account, Token
+from demo.google.protocol import Json, Reply, Request, json_reply, to_base64url
 from demo.google.state import SCOPE_PREFIX, Code, State
-from demo.google.wire import Json, Reply, Request, json_reply, to_base64url
 
 EMAIL_SCOPE = f"{SCOPE_PREFIX}userinfo.email"
 PROFILE_SCOPE = f"{SCOPE_PREFIX}userinfo.profile"

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from demo.google import calendar_api, gmail, oauth, sending
 from demo.google.account import Account
 from demo.google.fields import masked_reply
+from demo.google.protocol import ApiError, Json, Reply, Request
 from demo.google.state import SCOPE_PREFIX, Call, State
-from demo.google.wire import ApiError, Json, Reply, Request
 
 
 def _scopes(*names: str) -> frozenset[str]:

@@ -6,8 +6,8 @@ from urllib.parse import quote, unquote
 from demo.google import oauth
 from demo.google.account import Account
 from demo.google.mailbox import Message
+from demo.google.protocol import Reply, Request
 from demo.google.state import SCOPE_PREFIX, State
-from demo.google.wire import Reply, Request
 
 FOLDERS = {"inbox": "INBOX", "sent": "SENT", "drafts": "DRAFT"}
 MOST_SHOWN = 100

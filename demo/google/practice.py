@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from demo.google import oauth
 from demo.google.exchange import OPERATION_NAMES
 from demo.google.faults import Fault, Faults, Odds
+from demo.google.protocol import Json, Request
 from demo.google.server import Server
 from demo.google.state import State
-from demo.google.wire import Json, Request
 
 
 class PracticeGoogle(State):

@@ -11,8 +11,8 @@ from demo.google.gmail import summary
 from demo.google.headers import unfold
 from demo.google.mailbox import Message, same_subject
 from demo.google.mime import PARSER, Content
+from demo.google.protocol import ApiError, Json, from_base64url, invalid, not_found
 from demo.google.state import Call
-from demo.google.wire import ApiError, Json, from_base64url, invalid, not_found
 
 MOST_BYTES = 35 * 1024 * 1024
 MOST_RECIPIENTS = 500

@@ -12,8 +12,8 @@ from typing import Any
 import uvicorn
 
 from demo.google.exchange import Exchange
+from demo.google.protocol import Request
 from demo.google.state import State
-from demo.google.wire import Request
 
 HOST = "127.0.0.1"
 SELECT_LIMIT = 1024

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from demo.google.account import Account, Token
 from demo.google.faults import Faults
-from demo.google.wire import Request
+from demo.google.protocol import Request
 
 SCOPE_PREFIX = "https://www.googleapis.com/auth/"
 

@@ -8,7 +8,7 @@ from agents_directory.chats import attribution
 from agents_directory.turns.kinds import Audience
 from approvals.api import ApprovableEndpoint
 from library import access
-from library.kinds.registry import INSTRUCTING
+from library.kinds import INSTRUCTING
 from library.models import ORG, Item
 from organizations.models import Membership, Project
 from ravi_console.core.errors import AccessDenied

@@ -9,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from library import access, publishing, search
-from library.api import wire
+from library.api import serializers
 from library.api.base import LibraryEndpoint
-from library.api.bodies import Publish
-from library.kinds.base import as_json
+from library.api.schemas import Publish
+from library.diagnostics import as_json
 from library.models import Item
 from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.text import Label
@@ -46,8 +46,8 @@ class ItemsView(LibraryEndpoint):
         found = search.search(self.readable(kind).filter(access.in_view(project), archived=False), query.q)
         scores = dict(found.values_list("pk", "score")[: query.limit])  # type: ignore[misc]
         rows = with_people(Item.objects.all()).in_bulk(scores)
-        items = [wire.item(rows[item_id]) | {"score": score} for item_id, score in scores.items()]
-        return Response({"items": items, "query": query.q, "project": wire.project(project)})
+        items = [serializers.item(rows[item_id]) | {"score": score} for item_id, score in scores.items()]
+        return Response({"items": items, "query": query.q, "project": serializers.project(project)})
 
     @extend_schema(summary="Publish a version", request=Publish, responses=replies(dict) | {201: dict})
     def post(self, request: Request, kind: str) -> Response:
@@ -61,7 +61,7 @@ class ItemsView(LibraryEndpoint):
             item = publishing.item_at(member, kind, project, body.slug)
             version = publishing.add_version(member, item, content, body.base_version, actor=str(self.turn))
         published = {
-            "item": wire.item(item),
+            "item": serializers.item(item),
             "version": {"number": item.number, "contentHash": item.content_hash},
         }
         return Response(
@@ -85,7 +85,7 @@ class ItemView(LibraryEndpoint):
             versions = versions.filter(external_allowed=True)
         if not (item and versions is not None and (version := versions.first())):
             raise access.NoSuchItem
-        return Response({"item": wire.item(item), "version": wire.version(version, kind)})
+        return Response({"item": serializers.item(item), "version": serializers.version(version, kind)})
 
 
 class BareSlugView(ItemView):

@@ -10,9 +10,9 @@ from agents_directory.agents.models import LocalId
 from agents_directory.machines import health
 from agents_directory.machines.models import Machine
 from library import access, pins
-from library.api import wire
+from library.api import serializers
 from library.api.base import LibraryEndpoint
-from library.api.bodies import ByAgent
+from library.api.schemas import ByAgent
 from library.models import Pin
 from organizations.models import Membership
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -36,7 +36,8 @@ class Pinning(Schema):
 def _loaded(machine: Machine) -> Response:
     rows = pins.loaded_on(machine).select_related("agent", "item__project", "item__published_by__user")
     loaded = [
-        {"agentId": pin.agent.local_id, "ref": pin.item.ref, "item": wire.item(pin.item)} for pin in rows
+        {"agentId": pin.agent.local_id, "ref": pin.item.ref, "item": serializers.item(pin.item)}
+        for pin in rows
     ]
     return Response(
         {
@@ -47,7 +48,7 @@ def _loaded(machine: Machine) -> Response:
     )
 
 
-def _described(rows: QuerySet[Pin]) -> list[wire.Json]:
+def _described(rows: QuerySet[Pin]) -> list[serializers.Json]:
     """From columns: a skill may have thousands of pins, and making their objects takes most of the time."""
     columns = rows.values(
         "pk",

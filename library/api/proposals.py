@@ -13,11 +13,11 @@ from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
 from approvals import console_changes
 from library import access, proposals, publishing
-from library.api import wire
+from library.api import serializers
 from library.api.base import AgentCannotPublish, LibraryEndpoint
-from library.api.bodies import Propose, Update
-from library.kinds.base import as_json
-from library.kinds.registry import KINDS
+from library.api.schemas import Propose, Update
+from library.diagnostics import as_json
+from library.kinds import KINDS
 from library.models import Item, Proposal
 from organizations.models import Membership, Project
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -61,7 +61,7 @@ class ProposalEndpoint(LibraryEndpoint):
         if self.turn.agent and set(authors) - {member.pk}:
             reads.note_read(self.turn, Source.PROPOSAL)
 
-    def listed(self, rows: QuerySet[Proposal], member: Membership) -> list[wire.Json]:
+    def listed(self, rows: QuerySet[Proposal], member: Membership) -> list[serializers.Json]:
         @cache
         def reviews(project: Project | None) -> bool:
             return access.can_publish(member, project)
@@ -71,7 +71,7 @@ class ProposalEndpoint(LibraryEndpoint):
         latest = rows.annotate(unresolved=unresolved).order_by("-created_at")[:MOST_LISTED]
         self.note_others_words((row.author_id for row in latest), member)
         return [
-            wire.proposal(row, member, reviews=reviews(row.item.project), open_comments=row.unresolved)
+            serializers.proposal(row, member, reviews=reviews(row.item.project), open_comments=row.unresolved)
             for row in latest
         ]
 
@@ -83,7 +83,7 @@ class ProposalEndpoint(LibraryEndpoint):
 
     def write(
         self, member: Membership, body: Propose | Update, find: Callable[[], tuple[Item, Proposal | None]]
-    ) -> wire.Json:
+    ) -> serializers.Json:
         turn, (item, _) = self.turn, find()
         agent_id = turn.agent.local_id if turn.agent else body.agent.id if body.agent else ""
         if item.kind == "agent" and (agent_id or not turn.is_terminal):
@@ -145,7 +145,7 @@ class ProposalsView(ProposalEndpoint):
             is_open = Q(status__in=Proposal.OPEN)
             rows = rows.filter(is_open if wanted.state == "open" else ~is_open)
         found = self.listed(rows.filter(author=member) if wanted.mine else rows, member)
-        return Response({"proposals": found, "state": wanted.state, "project": wire.project(project)})
+        return Response({"proposals": found, "state": wanted.state, "project": serializers.project(project)})
 
     @extend_schema(summary="Propose a version", request=Propose, responses=replies(dict) | {201: dict})
     def post(self, request: Request, kind: str) -> Response:
@@ -170,7 +170,7 @@ class ItemProposalsView(ProposalEndpoint):
             "propose": access.can_propose(member, item.project),
             "review": access.can_publish(member, item.project),
         }
-        return Response({"item": wire.item(item), "can": can, "proposals": found})
+        return Response({"item": serializers.item(item), "can": can, "proposals": found})
 
 
 class ProposalView(ProposalEndpoint):
@@ -185,11 +185,11 @@ class ProposalView(ProposalEndpoint):
         reviews = access.can_publish(member, found.item.project)
         return Response(
             {
-                "item": wire.item(found.item),
+                "item": serializers.item(found.item),
                 "proposal": self.listed(Proposal.objects.filter(pk=found.pk), member)[0],
-                "files": wire.files(found.files),
-                "base": base and {"number": base.number, "files": wire.files(base.files)},
-                "comments": [wire.comment(row, found, member, reviews=reviews) for row in comments],
+                "files": serializers.files(found.files),
+                "base": base and {"number": base.number, "files": serializers.files(base.files)},
+                "comments": [serializers.comment(row, found, member, reviews=reviews) for row in comments],
             }
         )
 

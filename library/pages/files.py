@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 from django.utils.safestring import SafeString
 
-from library.kinds.base import Files
-from library.kinds.registry import KINDS
+from library.kinds import INSTRUCTING, KINDS
+from library.models import Proposal, Version
+from library.packages import Files
 from library.pages import diff, markdown
 from ravi_console.core.filters import reveal, reveal_in_html
 
@@ -117,3 +119,25 @@ def compared(old: Files, new: Files, *, comment_query: str = "") -> list[ShownFi
         if text and path.lower().endswith(".md") and len(text) <= allowance:
             file.rendered, allowance = markdown.rendered(text), allowance - len(text)
     return shown
+
+
+def _facts(row: Version | Proposal) -> dict[str, str]:
+    facts = {"Name": row.name, "Description": row.description}
+    loads = "Also in other people's turns" if row.external_allowed else "Only in the operator's own turns"
+    return facts | {"Loads": loads} if row.item.kind in INSTRUCTING else facts
+
+
+def comparison_context(
+    old: Version | None, new: Version | Proposal, *, comment_query: str = ""
+) -> dict[str, Any]:
+    before = _facts(old) if old else {}
+    shown = compared(old.files if old else {}, new.files, comment_query=comment_query)
+    return {
+        "facts": [
+            {"label": label, "now": now, "was": before.get(label), "changed": before.get(label, now) != now}
+            for label, now in _facts(new).items()
+        ],
+        "opens_up": new.external_allowed and not (old and old.external_allowed),
+        "files": shown,
+        "unseen": sum(file.unseen for file in shown),
+    }

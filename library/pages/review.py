@@ -10,8 +10,8 @@ from django.views.decorators.http import require_http_methods
 
 from library import access, comments, proposals
 from library.models import Proposal
-from library.pages import changes, files
-from library.pages.gates import item_of, number_in, proposal_of
+from library.pages import files
+from library.pages.lookups import item_of, number_in, proposal_of
 from organizations.models import Membership
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.pages import posted_choice
@@ -90,7 +90,7 @@ def _page(request: HttpRequest, member: Membership, proposal: Proposal, *, statu
         "typed": request.POST or request.GET,
     }
     query = urlencode({"read": read[:100]}) if can_comment else ""
-    context |= changes.between(base, proposal, comment_query=query)
+    context |= files.comparison_context(base, proposal, comment_query=query)
     return render(request, "library/proposal.html", context, status=status)
 
 

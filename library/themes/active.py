@@ -2,7 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
-from library import access, log
+from library import access
 from library.models import ActiveTheme, Item
 from organizations.models import Membership, Project
 from ravi_console.core.db import one_at_a_time
@@ -55,7 +55,7 @@ def choose(
             rows.delete()
             if after:
                 after.save()
-                log.record(member, after.item, f"Made the theme of {whose}", actor=actor)
+                after.item.record_change(member, f"Made the theme of {whose}", actor=actor)
             elif before:
-                log.record(member, before.item, f"No longer the theme of {whose}", actor=actor)
+                before.item.record_change(member, f"No longer the theme of {whose}", actor=actor)
         return before, after

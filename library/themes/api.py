@@ -7,10 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from library import access
-from library.api import wire
+from library.api import serializers
 from library.api.base import LibraryEndpoint
-from library.kinds.base import as_json
-from library.kinds.registry import KINDS, misnamed
+from library.diagnostics import as_json
+from library.kinds import KINDS, misnamed
 from library.models import ORG, ActiveTheme
 from library.packages import Package
 from library.themes import active, check, defaults
@@ -35,7 +35,7 @@ class Choice(Schema):
     agent: Any = None
 
 
-def _pointer(row: ActiveTheme | None) -> wire.Json | None:
+def _pointer(row: ActiveTheme | None) -> serializers.Json | None:
     if not row:
         return None
     return {
@@ -45,14 +45,14 @@ def _pointer(row: ActiveTheme | None) -> wire.Json | None:
         "slug": row.item.slug,
         "name": row.item.name,
         "setAt": iso(row.set_at),
-        "setBy": wire.person(row.set_by),
+        "setBy": serializers.person(row.set_by),
     }
 
 
 class DefaultView(LibraryEndpoint):
     @extend_schema(summary="The default theme's files", responses=replies(dict))
     def get(self, request: Request) -> Response:
-        return Response({"files": wire.files(defaults.files()), "diagnostics": []})
+        return Response({"files": serializers.files(defaults.files()), "diagnostics": []})
 
 
 class CheckView(LibraryEndpoint):
@@ -105,7 +105,7 @@ class ActiveView(LibraryEndpoint):
         before, after = active.choose(member, project, item, dry_run=body.dry_run, actor=str(self.turn))
         plan = {
             "scope": body.scope,
-            "project": wire.project(project),
+            "project": serializers.project(project),
             "from": _pointer(before),
             "to": _pointer(after),
         }

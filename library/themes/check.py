@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, TypeAdapter
 
-from library.kinds.base import Diagnostic, Files
-from library.kinds.findings import Findings
+from library.diagnostics import Diagnostic, Findings
+from library.packages import Files
 from library.themes import contrast, logo, tokens
 from library.themes.defaults import COLORS
 from ravi_console.core.api import Schema

@@ -3,7 +3,7 @@
 import re
 from xml.parsers import expat
 
-from library.kinds.findings import Findings, quoted
+from library.diagnostics import Findings, quoted
 from library.packages import size
 
 FILE, LARGEST = "logo.svg", 64 * 1024

@@ -8,8 +8,8 @@ from django.templatetags.static import static
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.http import require_GET
 
-from library.kinds.base import Files
 from library.models import ORG, ActiveTheme, Version
+from library.packages import Files
 from library.themes import check, logo
 from organizations.access import current_membership, memberships
 from ravi_console.core.errors import NotFound

@@ -8,12 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from library import access
-from library.api import wire
+from library.api import serializers
 from library.api.base import LibraryEndpoint
-from library.kinds.base import Files, as_json, refusal
-from library.kinds.findings import Findings
-from library.kinds.registry import KINDS, misnamed
-from library.packages import Package, content_hash
+from library.diagnostics import Findings, as_json, refusal
+from library.kinds import KINDS, misnamed
+from library.packages import Files, Package, content_hash
 from library.themes import active, defaults
 from library.themes import check as themes
 from library.widgets import catalog, check, fields, preview, scaffold
@@ -94,4 +93,4 @@ class ScaffoldView(LibraryEndpoint):
             raise PayloadInvalid("This Console hosts no Bases, so it has no view to start from.")
         if body.slug in KINDS["widgets"].reserved:
             raise Conflict(f"The slug {body.slug} is reserved.", reason="slug_reserved")
-        return Response({"files": wire.files(scaffold.files(body.slug)), "diagnostics": []})
+        return Response({"files": serializers.files(scaffold.files(body.slug)), "diagnostics": []})

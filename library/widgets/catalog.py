@@ -4,9 +4,9 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from library.kinds.findings import Findings
+from library.diagnostics import Findings
 from library.models import Item, Version
-from library.widgets import check, script
+from library.widgets import check
 from library.widgets.filters import FILTERS
 from library.widgets.template import ELEMENTS
 from ravi_console.core.text import label
@@ -23,7 +23,7 @@ def _entries(items: list[str]) -> list[dict[str, Any]]:
             "description": version.description,
             "fields": widget.manifest.model_dump(exclude_none=True)["fields"],
             "variants": list(widget.template.variants),
-            "script": script.FILE in version.files,
+            "script": check.SCRIPT in version.files,
         }
         for version in versions.order_by("item__slug")
         if (widget := check.compiled(version.files, Findings()))

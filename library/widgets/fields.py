@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from library.kinds.findings import Findings, quoted
+from library.diagnostics import Findings, quoted
 from ravi_console.core.api import Schema
 
 KEY = "[A-Za-z_][A-Za-z0-9_]{0,63}"

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple, get_args
 
-from library.kinds.findings import Findings, place, quoted
+from library.diagnostics import Findings, place, quoted
 from library.themes.check import Tone
 from library.widgets.fields import KEY
 from library.widgets.filters import FILTERS

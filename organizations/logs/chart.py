@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from organizations.logs import reading
+from organizations.logs import queries
 from organizations.models import Event
 
 DAYS = 14
@@ -66,7 +66,7 @@ def _bars(counts: dict[str, Count], peak: int) -> list[Bar]:
     return bars
 
 
-def of(selection: reading.Selection, events: list[str], last: date) -> Chart | None:
+def of(selection: queries.Selection, events: list[str], last: date) -> Chart | None:
     """The days up to `last`, as far as the selection reaches. None when they hold no use."""
     days = [last - timedelta(back) for back in reversed(range(DAYS))]
     cells = [
@@ -78,11 +78,11 @@ def of(selection: reading.Selection, events: list[str], last: date) -> Chart | N
     if not cells:
         return None
     stretches = [
-        (replace(selection, start=reading.midnight(day), end=reading.midnight(day + timedelta(1))), event)
+        (replace(selection, start=queries.midnight(day), end=queries.midnight(day + timedelta(1))), event)
         for day, event in cells
     ]
     table = {day: dict.fromkeys(_LABELS, Count(0, False)) for day in days}
-    for (day, event), number in zip(cells, reading.counts(stretches, MOST + 1), strict=True):
+    for (day, event), number in zip(cells, queries.counts(stretches, MOST + 1), strict=True):
         series = _SERIES[event]
         table[day][series] = _sum([table[day][series], Count(min(number, MOST), number > MOST)])
     totals = {day: _sum(list(row.values())) for day, row in table.items()}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from organizations.logs import reading
+from organizations.logs import queries
 from organizations.models import Event, Membership
 
 COLUMNS = ("id", "time", "member", "event", "what", "actor", "subject", "tool", "reason", "target_id")
@@ -20,11 +20,11 @@ _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"\ufeff\u200b]*[=+\-@\uff1d\u
 Row = tuple[int | str, ...]
 
 
-def _rows(selection: reading.Selection) -> Iterator[Row]:
+def _rows(selection: queries.Selection) -> Iterator[Row]:
     members = Membership.objects.filter(organization=selection.organization_id)
     emails, labels = dict(members.values_list("pk", "user__email")), dict(Event.choices)
     fields = ("member_id", "event", "actor", "subject", "tool", "reason", "target_id")
-    for at, pk, member, event, *rest in reading.everything(selection, *fields):
+    for at, pk, member, event, *rest in queries.everything(selection, *fields):
         if member not in emails:  # They joined a moment ago.
             emails[member] = members.values_list("user__email", flat=True).get(pk=member)
         time = at.isoformat(timespec="microseconds").replace("+00:00", "Z")
@@ -58,7 +58,7 @@ FORMATS = {
 }
 
 
-def chunks(selection: reading.Selection, kind: Format) -> Iterator[bytes]:
+def chunks(selection: queries.Selection, kind: Format) -> Iterator[bytes]:
     yield kind.head.encode()
     rows = _rows(selection)
     while text := kind.write(islice(rows, _ROWS_PER_CHUNK)):

@@ -8,7 +8,7 @@ from django import forms
 from django.utils import timezone
 
 from organizations.logs import dates
-from organizations.logs.reading import Selection, midnight
+from organizations.logs.queries import Selection, midnight
 from organizations.models import Event, Membership
 
 

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from organizations import audit
 from organizations.access import current_membership, posted_membership, require_admin, work_in
-from organizations.logs import chart, exports, reading, retention
+from organizations.logs import chart, exports, queries, retention
 from organizations.logs.filters import Filters
 from organizations.models import AuditEvent, Event, Membership, Organization, Role
 from ravi_console.core.errors import AccessDenied, PayloadInvalid
@@ -28,9 +28,9 @@ _EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
 _PERIODS = {str(days or "forever"): days for days in retention.PERIODS}
 
 
-def _position(request: HttpRequest) -> reading.Position | None:
+def _position(request: HttpRequest) -> queries.Position | None:
     match = re.fullmatch(r"([0-9]{1,17})-([0-9]{1,18})", request.GET.get("before", ""))
-    return reading.Position(_EPOCH + int(match[1]) * _TICK, int(match[2])) if match else None
+    return queries.Position(_EPOCH + int(match[1]) * _TICK, int(match[2])) if match else None
 
 
 def _older(filters: Filters, last: AuditEvent) -> str:
@@ -42,8 +42,8 @@ def _listing(request: HttpRequest, filters: Filters) -> dict[str, Any]:
     if not filters.is_valid():
         return context
     selection, position = filters.selection, _position(request)
-    events = reading.events_in(selection)
-    found = reading.newest(replace(selection, older_than=position), events, PAGE_SIZE + 1)
+    events = queries.events_in(selection)
+    found = queries.newest(replace(selection, older_than=position), events, PAGE_SIZE + 1)
     rows = list(found.select_related("member__user") if filters.whole_organization else found)
     if not filters.whole_organization and not position:
         today = timezone.now().date()

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from organizations import audit
-from organizations.logs import reading
+from organizations.logs import queries
 from organizations.models import AuditEvent, Event, Membership, Organization
 
 SHORTEST = 30
@@ -53,8 +53,8 @@ def change(owner: Membership, days: int | None) -> None:
 
 
 def _erase_entries(organization_id: str, before: datetime) -> bool:
-    old = reading.Selection(organization_id, end=before)
-    ids = list(reading.newest(old, reading.events_in(old), BATCH).values_list("id", flat=True))
+    old = queries.Selection(organization_id, end=before)
+    ids = list(queries.newest(old, queries.events_in(old), BATCH).values_list("id", flat=True))
     if ids:
         AuditEvent.objects.filter(id__in=ids).delete()
     return len(ids) == BATCH

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from organizations import audit, joining, roles
-from organizations.access import posted_membership, require_admin
+from organizations import audit, join_rules, roles
+from organizations.access import posted_membership, require_admin, work_in
 from organizations.models import Event, Membership, Organization
 from organizations.sign_in import passkeys, providers
 from ravi_console.core.errors import Conflict, ConsoleError, PayloadInvalid
@@ -48,7 +48,7 @@ def _save(admin: Membership, changes: Values) -> None:
 def _joining_form(request: HttpRequest, member: Membership) -> SettingsForm:
     """For each provider, the role that people at the member's domain join as."""
     names = dict(providers.choices())
-    rules = member.organization.join_rules.filter(domain=joining.domain_of(member.user.email))
+    rules = member.organization.join_rules.filter(domain=join_rules.domain_of(member.user.email))
     return SettingsForm(
         request,
         stored=lambda: dict.fromkeys(names) | dict(rules.values_list("provider", "role")),
@@ -76,7 +76,7 @@ def page(request: HttpRequest) -> HttpResponse:
             messages.success(request, "Settings saved.")
             return redirect("organization")
     try:
-        domain, obstacle = joining.require_own_domain(me), ""
+        domain, obstacle = join_rules.require_own_domain(me), ""
     except ConsoleError as error:
         domain, obstacle = "", error.message
     names = dict(providers.choices())
@@ -93,7 +93,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "obstacle": obstacle,
         "providers": names,
         "rules": rules,
-        "roles": joining.ROLES,
+        "roles": join_rules.ROLES,
         "without_passkey": me.is_admin
         and me.organization.require_passkey
         and passkeys.members_without(me.organization),
@@ -105,15 +105,15 @@ def page(request: HttpRequest) -> HttpResponse:
 def domains(request: HttpRequest) -> HttpResponse:
     admin = require_admin(posted_membership(request))
     if "close" in request.POST:
-        joining.close_domain(admin, label(request.POST.get("close", "")))
+        join_rules.close_domain(admin, label(request.POST.get("close", "")))
     else:
         provider_id = posted_choice(request, "provider", dict(providers.choices()))
-        role, form = posted_choice(request, "role", joining.ROLES), _joining_form(request, admin)
-        joining.require_own_domain(admin)
+        role, form = posted_choice(request, "role", join_rules.ROLES), _joining_form(request, admin)
+        join_rules.require_own_domain(admin)
 
         def write(changes: Values) -> None:
             if changes:
-                joining.open_domain(admin, provider_id=provider_id, role=role)
+                join_rules.open_domain(admin, provider_id=provider_id, role=role)
 
         if not form.save({provider_id: role}, lock=f"organization:{admin.organization_id}", write=write):
             raise form.refusal()
@@ -133,3 +133,9 @@ def leave(request: HttpRequest) -> HttpResponse:
         f"You are no longer a member of {me.organization.name}.",
         offers_nothing=True,
     )
+
+
+@require_POST
+def switch(request: HttpRequest) -> HttpResponse:
+    work_in(request, posted_membership(request))
+    return redirect("home")

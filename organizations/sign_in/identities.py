@@ -8,9 +8,9 @@ from allauth.socialaccount.providers.base import AuthError
 from django.http import HttpRequest
 from django.urls import reverse
 
-from organizations import invitations, joining, members
+from organizations import invitations, join_rules, members
 from organizations.models import User
-from organizations.sign_in import changes, providers
+from organizations.sign_in import providers
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied, Conflict, NotFound
 from ravi_console.core.text import label
@@ -41,7 +41,7 @@ def _verified_address(identity: SocialAccount) -> str:
 def _address_for_domain_rules(identity: SocialAccount) -> str:
     """Anyone can make a Google account with a work address and keep it after leaving. It has no `hd`."""
     email = _verified_address(identity)
-    managed = str(identity.extra_data.get("hd", "")).lower() == joining.domain_of(email)
+    managed = str(identity.extra_data.get("hd", "")).lower() == join_rules.domain_of(email)
     return email if managed or identity.provider != providers.GOOGLE else ""
 
 
@@ -49,7 +49,7 @@ def join_by_domain(identity: SocialAccount, user: User) -> None:
     email = _address_for_domain_rules(identity)
     # Colleagues see the account's address, so it must not be one that nobody has proved.
     if email and (email == user.email or members.has_verified_address(user)):
-        joining.join_by_domain(user, identity.provider, email)
+        join_rules.join_by_domain(user, identity.provider, email)
 
 
 def _refuse_taken(email: str, provider_id: str) -> None:
@@ -67,14 +67,14 @@ def _check_newcomer(request: HttpRequest, login: SocialLogin) -> None:
     _refuse_taken(email, identity.provider)
     if (invitation := invitations.carried(request)) and invitation.email == email:
         return
-    if not joining.domain_rules_for(identity.provider, email):
+    if not join_rules.domain_rules_for(identity.provider, email):
         raise NoAccount(
             f"This invitation is for another address than {email}."
             if invitation
             else f"No organization here lets {email} join through {name} without an invitation."
         )
     if not _address_for_domain_rules(identity):
-        raise NoAccount(f"This Google account is not managed by {joining.domain_of(email)}.")
+        raise NoAccount(f"This Google account is not managed by {join_rules.domain_of(email)}.")
 
 
 def remove(user: User, identity_id: str) -> None:
@@ -87,7 +87,7 @@ def remove(user: User, identity_id: str) -> None:
         if not user.has_usable_password() and not any(o.provider in usable for o in mine if o != identity):
             raise Conflict("This is your only way to sign in. Set a password first.")
         identity.delete()
-        changes.record(user, f"Stopped signing in with {providers.name_of(identity.provider)}")
+        members.record_sign_in_change(user, f"Stopped signing in with {providers.name_of(identity.provider)}")
 
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -124,7 +124,9 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def send_notification_mail(self, template_prefix: str, user: User, context: dict[str, Any]) -> None:
         if template_prefix.endswith("account_connected"):
             identity = context["account"]
-            changes.record(user, f"Added signing in with {providers.name_of(identity.provider)}")
+            members.record_sign_in_change(
+                user, f"Added signing in with {providers.name_of(identity.provider)}"
+            )
             join_by_domain(identity, user)
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: SocialAccount) -> str:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from organizations.access import signed_in_user
-from organizations.sign_in import factors
+from organizations.sign_in import second_factors
 
 WANTED_PAGE = "after_second_factor"
 
@@ -50,9 +50,9 @@ class SecondFactorMiddleware:
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
         if settings.SESSION_COOKIE_NAME not in request.COOKIES or _stays_open(request):
             return None
-        if not request.user.is_authenticated or not factors.required_by(request):
+        if not request.user.is_authenticated or not second_factors.required_by(request):
             return None
-        if factors.of(signed_in_user(request)).exists():
+        if second_factors.of(signed_in_user(request)).exists():
             return None
         if "HTTP_HX_REQUEST" in request.META:
             return HttpResponse(headers={"HX-Refresh": "true"})

@@ -8,26 +8,26 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 
 import ravi_console.core.urls  # noqa: F401 - registers <id:…>.
-from organizations.sign_in.pages import address, outside, passwords, second_factors, security
-from organizations.sign_in.recency import required as recent
+from organizations.sign_in.pages import password_resets, providers, second_factors, security
+from organizations.sign_in.reauthentication import required as recent
 
 urlpatterns = [
     path("login/", account.login, name="account_login"),
     path("logout/", account.logout, name="account_logout"),
     path("security", security.page, name="security"),
     path("sessions/end", security.end_session, name="end_session"),
-    path("confirm-email", address.send_link, name="send_verification"),
-    path("confirm-email/<id:token>", address.verify, name="verify_address"),
+    path("confirm-email", security.send_verification, name="send_verification"),
+    path("confirm-email/<id:token>", security.verify_address, name="verify_address"),
     # It asks for the current password, which is as good as a recent sign-in.
     path("password/change/", account.password_change, name="account_change_password"),
     path("password/set/", recent(account.password_set), name="account_set_password"),
-    path("password/reset/", passwords.ask, name="account_reset_password"),
+    path("password/reset/", password_resets.ask, name="account_reset_password"),
     path("password/reset/done/", account.password_reset_done, name="account_reset_password_done"),
-    path("password/reset/key/<id:token>/", passwords.choose, name="account_reset_password_from_key"),
+    path("password/reset/key/<id:token>/", password_resets.choose, name="account_reset_password_from_key"),
     path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
     path("reauthenticate/code/", mfa.reauthenticate, name="mfa_reauthenticate"),
     path("reauthenticate/passkey/", reauthenticate_webauthn, name="mfa_reauthenticate_webauthn"),
-    path("reauthenticate/outside/", outside.again, name="sign_in_again"),
+    path("reauthenticate/outside/", providers.again, name="sign_in_again"),
     path("2fa/authenticate/", mfa.authenticate, name="mfa_authenticate"),
     path("2fa/required/", second_factors.required, name="second_factor_required"),
     path("2fa/app/", recent(second_factors.AddApp.as_view()), name="mfa_activate_totp"),
@@ -40,9 +40,9 @@ urlpatterns = [
         login_not_required(second_factors.SignInWithPasskey.as_view()),
         name="mfa_login_webauthn",
     ),
-    path("google/login/", outside.start, {"slug": "google"}, name="google_login"),
-    path("google/login/callback/", outside.callback, {"slug": "google"}, name="google_callback"),
-    path("oidc/login/", outside.start, {"slug": "oidc"}, name="oidc_login"),
-    path("oidc/login/callback/", outside.callback, {"slug": "oidc"}, name="oidc_callback"),
-    path("identities/remove", outside.remove, name="remove_identity"),
+    path("google/login/", providers.start, {"slug": "google"}, name="google_login"),
+    path("google/login/callback/", providers.callback, {"slug": "google"}, name="google_callback"),
+    path("oidc/login/", providers.start, {"slug": "oidc"}, name="oidc_login"),
+    path("oidc/login/callback/", providers.callback, {"slug": "oidc"}, name="oidc_callback"),
+    path("identities/remove", providers.remove, name="remove_identity"),
 ]

@@ -1,10 +1,14 @@
 """What our commands share. Their modules load before Django is set up, so they import models late."""
 
+import getpass
+import sys
 import textwrap
 from argparse import ArgumentTypeError, RawDescriptionHelpFormatter
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
+
+from ravi_console.core.errors import PayloadInvalid
 
 
 class ConsoleCommand(BaseCommand):
@@ -43,3 +47,21 @@ def _port(text: str) -> int:
 
 def add_port(parser: CommandParser) -> None:
     parser.add_argument("--port", type=_port, default=8000, help="default 8000; 0 picks a free one")
+
+
+def read_password(email: str) -> str:
+    try:
+        if sys.stdin and sys.stdin.isatty():
+            password = getpass.getpass(f"Password for {email}: ")
+            if password != getpass.getpass("Again: "):
+                raise PayloadInvalid("The two passwords differ.")
+        else:
+            password = sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
+        password.encode()  # Python lets undecodable input through, as surrogates.
+    except EOFError:
+        password = ""
+    except UnicodeError:
+        raise PayloadInvalid("The password is not UTF-8 text.") from None
+    if not password:
+        raise PayloadInvalid("This needs a password. Give it as one line on standard input.")
+    return password

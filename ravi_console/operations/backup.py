@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from django.db import connection, transaction
 from django.utils import timezone
 
-from ravi_console.operations import archive, keys, rows, schema
+from ravi_console.operations import archive, installed_keys, migration_state, rows
 
 _LEFT_OUT_TABLES = {"django_session"}
 # Outgoing mail, and what may quote mail, is erased within days. A backup is kept for longer.
@@ -39,13 +39,13 @@ def _snapshot() -> Iterator[None]:
 
 def write(path: Path, *, with_keys: bool) -> archive.Manifest:
     """It migrates nothing, so a new release can back up the database before it first starts on it."""
-    if not schema.exists():
+    if not migration_state.exists():
         raise CommandError("There is no Console here to back up. Check RAVI_DATA_DIR, or DATABASE_URL.")
-    with keys.held(), archive.writing(path) as writer, _snapshot():
-        migrations = schema.applied()
-        if schema.unknown(migrations):
+    with installed_keys.held(), archive.writing(path) as writer, _snapshot():
+        migrations = migration_state.applied()
+        if migration_state.unknown(migrations):
             raise CommandError("A newer Ravi Console has used this database. Back it up with that release.")
-        models, tables = schema.tables(migrations), {}
+        models, tables = migration_state.tables(migrations), {}
         for name in sorted(models.keys() - _LEFT_OUT_TABLES):
             model = models[name]
             count = writer.add_rows(name, rows.read(model, emptied=_LEFT_OUT_COLUMNS.get(name, ())))
@@ -57,14 +57,18 @@ def write(path: Path, *, with_keys: bool) -> archive.Manifest:
             if _TOKENS in models
             else ()
         )
-        files = {name: file.read_text() for name, file in keys.files().items() if with_keys and file.exists()}
+        files = {
+            name: file.read_text()
+            for name, file in installed_keys.files().items()
+            if with_keys and file.exists()
+        }
         manifest = archive.Manifest(
             release=version("ravi-console"),
             created_at=timezone.now(),
             migrations=migrations,
             tables=tables,
-            secret_key=keys.secret_fingerprint(),
-            token_keys=sorted({keys.id_in(value) for value in sealed}),
+            secret_key=installed_keys.secret_fingerprint(),
+            token_keys=sorted({installed_keys.id_in(value) for value in sealed}),
             key_files=list(files),
         )
         writer.finish(manifest, files)

@@ -11,7 +11,7 @@ from approvals import lifecycle
 from connectors.execution import ledger
 from connectors.models import Connection, Credential, Status, Write
 from ravi_console.management import startup
-from ravi_console.operations import archive, keys, restored_keys, rows, schema
+from ravi_console.operations import archive, installed_keys, migration_state, restored_keys, rows
 
 # Everything of value hangs on these. Other tables get rows from a mere start, or a stranger's visit.
 _SIGNS_OF_USE = ("organizations_user", "organizations_organization")
@@ -20,11 +20,11 @@ _ELSEWHERE = "Restore into a new data folder (RAVI_DATA_DIR) or a new database (
 
 def _require_empty() -> list[str]:
     """Returns the tables that a first start has made."""
-    if not schema.exists():
+    if not migration_state.exists():
         return []
-    if schema.unknown(migrations := schema.applied()):
+    if migration_state.unknown(migrations := migration_state.applied()):
         raise CommandError(f"A newer Ravi Console, or another program, uses this database. {_ELSEWHERE}")
-    models = schema.tables(migrations)
+    models = migration_state.tables(migrations)
     used = [name for name in _SIGNS_OF_USE if name in models]
     if used and connection.vendor == "postgresql" and connection.in_atomic_block:
         with connection.cursor() as cursor:
@@ -42,7 +42,7 @@ def _drop(tables: list[str]) -> None:
 
 
 def _load(backup: archive.Reader) -> None:
-    models, name = schema.tables(backup.manifest.migrations), ""
+    models, name = migration_state.tables(backup.manifest.migrations), ""
     try:
         for name, table in backup.manifest.tables.items():
             # Rows that a migration added are in the backup too.
@@ -85,18 +85,18 @@ def _forget_tokens() -> list[str]:
 
 def restore(backup: archive.Reader, *, with_tokens: bool) -> list[str]:
     """Returns what to tell the operator."""
-    if schema.unknown(backup.manifest.migrations):
+    if migration_state.unknown(backup.manifest.migrations):
         raise archive.newer(backup.path)
     # An embedded server would go on with the secret key that it started with.
-    with startup.only_server("Stop it first."), keys.held():
+    with startup.only_server("Stop it first."), installed_keys.held():
         # Before a working install's key files are touched, and again where nobody can add to it.
         _require_empty()
         plan = restored_keys.plan(backup, with_tokens=with_tokens)
         # SQLite changes tables only with its foreign keys off, which it cannot turn off in a transaction.
         with restored_keys.installed(plan), connection.constraint_checks_disabled(), transaction.atomic():
             _drop(_require_empty())
-            schema.migrate(to=backup.manifest.migrations)
+            migration_state.migrate(to=backup.manifest.migrations)
             _load(backup)
-            schema.migrate()
+            migration_state.migrate()
             tokens = restored_keys.reseal(plan) if with_tokens else _forget_tokens()
             return [*plan.notes, *tokens, *_close_what_was_open()]

@@ -12,7 +12,7 @@ from django.db import connection
 
 from ravi_console.core import crypto, fleet
 from ravi_console.core.private_files import write_private
-from ravi_console.operations import archive, keys, stored_tokens
+from ravi_console.operations import archive, installed_keys, stored_tokens
 from ravi_console.operations.archive import GOOGLE_CLIENT, SECRET_KEY, TOKEN_KEY
 
 
@@ -36,15 +36,15 @@ def _replaceable() -> dict[str, Path]:
         and (settings.DATA_DIR / "console.sqlite3").exists()
     ):
         return {}
-    return keys.files()
+    return installed_keys.files()
 
 
 def _where(name: str, variable: str) -> str:
-    return str(keys.files().get(name, variable))
+    return str(installed_keys.files().get(name, variable))
 
 
 def _check_secret_key(backup: archive.Reader) -> None:
-    if backup.manifest.secret_key == keys.secret_fingerprint():
+    if backup.manifest.secret_key == installed_keys.secret_fingerprint():
         return
     right = (
         f"This prints the right one: {_show(backup, SECRET_KEY)}"
@@ -68,13 +68,13 @@ def _fit_token_key(backup: archive.Reader, plan: Plan) -> None:
             return
         theirs = f" To keep the backup's key, print it with: {_show(backup, TOKEN_KEY)}" if in_backup else ""
         raise CommandError(f"To restore Google's tokens, set RAVI_TOKEN_KEY here as on the workers.{theirs}")
-    if any(keys.ids(ours)[0] not in ids for ids in workers):
+    if any(installed_keys.ids(ours)[0] not in ids for ids in workers):
         raise CommandError("RAVI_TOKEN_KEY here is not the one that every worker has. Set the same one.")
     try:
         both = ours + [
             crypto.b64decode(key) for key in backup.key_files.get(TOKEN_KEY, "").replace(",", " ").split()
         ]
-        known = set(keys.ids(both))
+        known = set(installed_keys.ids(both))
     except ValueError:
         raise archive.damaged(backup.path) from None
     # One token that was already unreadable when the backup was made must not block the rest.

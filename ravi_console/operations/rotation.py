@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from ravi_console.core import crypto, fleet
 from ravi_console.core.private_files import write_private
 from ravi_console.core.tasks import call
-from ravi_console.operations import keys, schema, stored_tokens, tasks
+from ravi_console.operations import installed_keys, migration_state, stored_tokens, tasks
 from ravi_console.operations.archive import TOKEN_KEY
 from ravi_console.operations.stored_tokens import CURRENT, OLD, UNREADABLE
 
@@ -19,10 +19,10 @@ _MAKE_ONE = "python3 -c 'import secrets; print(secrets.token_urlsafe(32))'"
 
 def rotate() -> list[str]:
     """Returns what to tell the operator."""
-    if not schema.exists():
+    if not migration_state.exists():
         raise CommandError("There is no Console here. Check RAVI_DATA_DIR, or DATABASE_URL.")
-    if path := keys.files().get(TOKEN_KEY):
-        with keys.held():
+    if path := installed_keys.files().get(TOKEN_KEY):
+        with installed_keys.held():
             return _in_the_file(path)
     return _in_the_environment()
 
@@ -67,7 +67,7 @@ def _in_the_file(path: Path) -> list[str]:
         )
     new, earlier = secrets.token_bytes(32), crypto.token_keys()
     keep(new, *earlier)
-    _, report = _reseal(keys.ids([new])[0])
+    _, report = _reseal(installed_keys.ids([new])[0])
     # A refresh that began before the file changed may still write a token with the key before.
     keep(new, earlier[0])
     return [
@@ -80,11 +80,11 @@ def _in_the_file(path: Path) -> list[str]:
 def _keys_in_use() -> list[list[str]]:
     """The token key ids of each process that seals. They all seal with the same one."""
     if not settings.FLEET:
-        return [keys.ids(crypto.token_keys())]
+        return [installed_keys.ids(crypto.token_keys())]
     workers = fleet.members("worker")
     if not workers:
         raise CommandError("No worker is running, and only workers have the token key. Start one first.")
-    if any(worker["secretKey"] != keys.secret_fingerprint() for worker in workers):
+    if any(worker["secretKey"] != installed_keys.secret_fingerprint() for worker in workers):
         raise CommandError("RAVI_SECRET_KEY here is not the one that every worker has. Set the same one.")
     if len({worker["tokenKeys"][0] for worker in workers}) > 1:
         found = "; ".join(sorted(f"{worker['id']} has {','.join(worker['tokenKeys'])}" for worker in workers))

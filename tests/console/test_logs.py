@@ -13,7 +13,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from organizations.logs import chart, dates, exports, reading, retention
+from organizations.logs import chart, dates, exports, retention
+from organizations.logs import queries as reading
 from organizations.models import AuditEvent, Event
 from tests.factories import AuditEventFactory, insert
 from tests.people import text_of

@@ -20,7 +20,7 @@ from py_vapid import Vapid
 from approvals.notifications import delivery_threads, devices, dispatch, push, views
 from approvals.notifications.models import Announcement, Device, EmailChoice
 from organizations.models import Membership
-from ravi_console import leavers, sweeps
+from ravi_console import former_members, sweeps
 from ravi_console.core.crypto import b64decode, b64encode
 from tests.factories import EmailChoiceFactory
 from tests.people import Http, at_once, text_of
@@ -201,7 +201,7 @@ def test_subscriptions_are_checked_capped_and_ended(console, service, settings, 
     phone_of(ben, service)
     EmailChoiceFactory(membership=ben.membership)
     Membership.objects.filter(pk=ben.membership.pk).update(ended_at=timezone.now(), needs_clearing=True)
-    leavers.clear()
+    former_members.clear()
     assert not Device.objects.exists() and not EmailChoice.objects.exists() and not service.paths
 
 

@@ -9,7 +9,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from demo.daemon import AGENT_COMMAND
+from demo.machine import AGENT_COMMAND
 from ravi_cli.console.store import login_from_grant
 from tests.journeys.terminal import Ravi, eventually
 

@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 
 from demo.google import batch
 from demo.google.fields import masked_reply
-from demo.google.wire import ApiError, Reply, Request, json_reply
+from demo.google.protocol import ApiError, Reply, Request, json_reply
 from tests.emulator import searching
 from tests.people import Http
 

@@ -5,7 +5,7 @@ import re
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 
-from demo.google.wire import from_base64url, to_base64url
+from demo.google.protocol import from_base64url, to_base64url
 from tests.people import Http
 
 EMAIL = "mia@acme.example"

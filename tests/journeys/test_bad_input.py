@@ -29,8 +29,8 @@ from django.urls import resolve
 
 from approvals.models import Approval
 from organizations.models import Organization
+from ravi_console import first_owner
 from ravi_console.core.crypto import b64encode
-from ravi_console.setup import first_owner
 from tests.assistants import LEGACY, MODERN, Assistant
 from tests.bad_input import MISREAD, NUMBERS, TEXTS, WRONG_TYPES, encoded, sample, shortened, spoiled
 from tests.console.test_notifications import Phone, service  # noqa: F401

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from library.kinds.findings import Findings
+from library.diagnostics import Findings
 from library.themes import check as themes
 from library.widgets import check, preview, scaffold
 from ravi_console.core.errors import PayloadInvalid

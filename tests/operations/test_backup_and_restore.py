@@ -1,7 +1,7 @@
 import json
 import secrets
 
-from ravi_console.operations import schema
+from ravi_console.operations import migration_state
 from tests.operations.conftest import MOMENT, agent_at
 from tests.operations.installs import altered, manifest, members, table
 from tests.requests.wire import state
@@ -110,7 +110,7 @@ def test_a_backup_without_keys_needs_them_from_elsewhere(source, target, tmp_pat
 def test_tool_settings_in_the_first_release_s_backup_are_restored_by_family(source, target, tmp_path):
     found, files, tables = manifest(source.backup), {}, {}
     kept = [key for key in found["migrations"] if key[0] != "connectors" or key[1] == "0001_initial"]
-    old_tables = schema.tables([tuple(key) for key in kept])
+    old_tables = migration_state.tables([tuple(key) for key in kept])
     for name, about in found["tables"].items():
         if name not in old_tables:
             files[f"tables/{name}.jsonl"] = None

@@ -1,7 +1,7 @@
 import secrets
 import threading
 
-from ravi_console.operations.doctor import examination
+from ravi_console.operations.doctor import runner
 from ravi_console.operations.doctor.findings import Finding
 from tests.operations.installs import troubles
 from tests.services import free_port
@@ -61,9 +61,9 @@ def test_a_bad_setting_is_a_finding(target):
 
 
 def test_a_check_that_hangs_or_breaks_stops_no_other(monkeypatch):
-    monkeypatch.setattr(examination, "SECONDS", 0.5)
+    monkeypatch.setattr(runner, "SECONDS", 0.5)
     over = threading.Event()
-    found = examination._run(
+    found = runner._run(
         {
             "hangs": lambda: over.wait() and [],
             "breaks": lambda: 1 / 0,

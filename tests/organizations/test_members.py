@@ -3,7 +3,7 @@ import re
 import pytest
 
 from connectors.models import Credential
-from organizations import joining
+from organizations import join_rules
 from organizations.models import Membership
 from tests.assistants import Assistant
 from tests.factories import JoinRuleFactory
@@ -142,10 +142,10 @@ def test_a_domain_admits_through_its_provider_only_and_never_the_removed(console
     )
     person = console.member("cy@acme.example", org="globex")
     user = person.membership.user
-    joining.join_by_domain(user, "other", person.email)
-    joining.join_by_domain(user, "okta", "cy@sub.acme.example")
+    join_rules.join_by_domain(user, "other", person.email)
+    join_rules.join_by_domain(user, "okta", "cy@sub.acme.example")
     assert person.email not in mia.browser.read("/members")
-    joining.join_by_domain(user, "okta", person.email)
+    join_rules.join_by_domain(user, "okta", person.email)
     mia.browser.submit(f"/members/{user.memberships.get(role='viewer').pk}/remove")
-    joining.join_by_domain(user, "okta", person.email)
+    join_rules.join_by_domain(user, "okta", person.email)
     assert person.email not in mia.browser.read("/members")

@@ -4,8 +4,8 @@ from connectors.accounts import google_consent
 from connectors.models import Connection, Consent, Credential
 from organizations import pasted_addresses, roles
 from organizations.models import AuditEvent, Invitation, Membership
-from organizations.sign_in import resets
-from ravi_console import leavers
+from organizations.sign_in import password_resets
+from ravi_console import former_members
 from tests.chats import ChatTurn, set_mode
 
 
@@ -15,7 +15,7 @@ def sharing_log():
 
 def test_a_password_reset_ends_chat_links_and_consents(mia, consented):
     assert ChatTurn(mia, contact="ct_bo").search().ok
-    resets.reset(consented.membership.user, "another long phrase", actor="The server's command line")
+    password_resets.reset(consented.membership.user, "another long phrase", actor="The server's command line")
     assert ChatTurn(mia, contact="ct_bo").search().code == "CONNECTOR_NOT_LINKED"
     assert not Consent.objects.exists()
 
@@ -55,7 +55,7 @@ def removing_first(monkeypatch, module, step, owner, member):
 
     def late(*arguments):
         roles.remove(owner.membership, Membership.objects.get(pk=member.membership.pk))
-        leavers.clear()
+        former_members.clear()
         return real(*arguments)
 
     monkeypatch.setattr(module, step, late)

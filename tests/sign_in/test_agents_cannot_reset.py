@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 
 from connectors.mail import sign_in
-from organizations.sign_in import keys, link_marks
+from organizations.sign_in import emailed_links, link_marks
 from ravi_console.core.crypto import secret_hash
 from tests.sign_in.steps import ask_for_reset, link_in, reset_with
 
@@ -97,7 +97,7 @@ def test_searching_cannot_spell_the_key_out(mia, agent, reset_mail):
 
 @pytest.mark.parametrize("prefix", ["", "> ", ">> > ", "| "])
 def test_wrapping_at_any_column_or_cutting_anywhere_shows_no_key(prefix):
-    key = "".join(random.Random(1).choices(link_marks.LETTERS, k=len(keys.make("a test"))))
+    key = "".join(random.Random(1).choices(link_marks.LETTERS, k=len(emailed_links.make_key("a test"))))
     link = f"https://ravi.example.com/accounts/password/reset/key/u_{'0' * 20}-{key}/"
     for width in range(1, 180):
         for text in disguises(link)[:4]:

@@ -1,6 +1,6 @@
 """In Chromium at a phone's width, where a CSP violation fails the test."""
 
-from organizations import joining
+from organizations import join_rules
 from organizations.models import Organization
 from organizations.sign_in import providers
 from tests.clock import later
@@ -44,7 +44,7 @@ def test_a_passkey_is_a_second_factor_and_signs_in_alone(passkey_page, ben):
 
 
 def test_a_provider_and_an_authenticator_app_need_no_javascript(new_page, ben, provider):
-    joining.open_domain(ben.membership, provider_id=providers.choices()[0][0], role="viewer")
+    join_rules.open_domain(ben.membership, provider_id=providers.choices()[0][0], role="viewer")
     provider.claims = {"sub": "1", "email": "noor@acme.example", "email_verified": True}
     page = new_page(javascript=False)
     page.goto("/accounts/security")

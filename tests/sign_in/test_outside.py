@@ -4,7 +4,7 @@ import pytest
 from allauth.socialaccount.models import SocialAccount, SocialToken
 from django.contrib.sessions.models import Session
 
-from organizations import joining, roles
+from organizations import join_rules, roles
 from organizations.models import Membership, User
 from organizations.sign_in import providers
 from tests.clock import later
@@ -17,7 +17,7 @@ NOOR, ADD = "noor@acme.example", {"process": "connect"}
 
 
 def open_domain(admin, provider_id=None):
-    joining.open_domain(
+    join_rules.open_domain(
         admin.membership, provider_id=provider_id or providers.choices()[-1][0], role="viewer"
     )
 

@@ -14,7 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from organizations.access import signed_in_user
 from organizations.models import Organization
-from organizations.sign_in import passkey_forms, passkeys
+from organizations.sign_in import passkeys
 from organizations.sign_in.middleware import WANTED_PAGE
 
 _PROOF, _BACK = "passkey_proof", "passkey_back"
@@ -35,7 +35,7 @@ def ask(request: HttpRequest, organization: Organization, *, to: str, ahead: boo
     errors: Sequence[object] = []
     proved = passkeys.just_used(request)
     if not proved and _PROOF in request.POST:
-        form = passkey_forms.Reauthenticate({"credential": request.POST[_PROOF]}, user=user)  # type: ignore[call-arg]
+        form = passkeys.Reauthenticate({"credential": request.POST[_PROOF]}, user=user)  # type: ignore[call-arg]
         if proved := form.is_valid():
             form.save()
         else:

@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
 
 from organizations.access import signed_in_user, work_in
-from organizations.sign_in import factors, recency
+from organizations.sign_in import reauthentication, second_factors
 from organizations.sign_in.middleware import WANTED_PAGE
 from ravi_console.core.errors import NotFound
 
@@ -32,7 +32,7 @@ class _ThenCodesOrSecurity:
 
 class AddApp(_ThenCodesOrSecurity, ActivateTOTPView):  # type: ignore[misc]
     def dispatch(self, request: HttpRequest) -> Any:
-        if factors.of(signed_in_user(request)).filter(type=Authenticator.Type.TOTP).exists():
+        if second_factors.of(signed_in_user(request)).filter(type=Authenticator.Type.TOTP).exists():
             return redirect("security")
         return super().dispatch(request)
 
@@ -57,22 +57,22 @@ class SignInWithPasskey(LoginWebAuthnView):  # type: ignore[misc]
 
 @require_GET
 def required(request: HttpRequest) -> HttpResponse:
-    member = factors.required_by(request)
-    if not member or factors.of(signed_in_user(request)).exists():
+    member = second_factors.required_by(request)
+    if not member or second_factors.of(signed_in_user(request)).exists():
         return redirect("security")
     work_in(request, member)  # The page offers to leave this one.
     return render(request, "mfa/required.html", {"organization": member.organization})
 
 
 @require_http_methods(["GET", "POST"])
-@recency.required
+@reauthentication.required
 def remove(request: HttpRequest) -> HttpResponse:
-    mine = list(factors.of(signed_in_user(request)))
+    mine = list(second_factors.of(signed_in_user(request)))
     factor = next((one for one in mine if str(one.pk) == request.GET.get("factor")), None)
     if not factor:
         raise NotFound
     if request.method == "POST":
-        factors.remove(request, factor)
+        second_factors.remove(request, factor)
         return redirect("security")
-    factors.check_removable(request, factor)
+    second_factors.check_removable(request, factor)
     return render(request, "mfa/remove.html", {"factor": factor, "is_last": len(mine) == 1})

@@ -4,8 +4,7 @@ from django.core.management import CommandParser
 
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.management import startup
-from ravi_console.management.base import ConsoleCommand
-from ravi_console.management.passwords import read_password
+from ravi_console.management.base import ConsoleCommand, read_password
 
 
 class Command(ConsoleCommand):

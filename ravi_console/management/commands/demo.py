@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ravi_console.management import listening, startup
+from ravi_console.management import startup
 from ravi_console.management.base import ConsoleCommand, add_port
 
 
@@ -14,18 +14,18 @@ class Command(ConsoleCommand):
         add_port(parser)
 
     def handle(self, *, port: int, **options: Any) -> None:
-        from demo import launch
+        from demo import environment
 
         startup.require_fresh_process("demo")
         with (
             startup.until_stopped(),
-            listening.listen(listening.LOOPBACK, port) as listener,
-            launch.practice_ground(listening.local_url(listener)) as ground,
+            startup.listen(startup.LOOPBACK, port) as listener,
+            environment.temporary_environment(startup.local_url(listener)) as demo,
             startup.ready_to_serve(),
         ):
-            from demo import daemon, tour
+            from demo import machine, tour
             from ravi_console import server
 
-            instructions = tour.prepare(ground)
-            with daemon.running():
+            instructions = tour.prepare(demo)
+            with machine.running_daemon():
                 server.serve(listener, on_ready=lambda: self.say(instructions))

@@ -19,9 +19,9 @@ def _findings() -> list[Finding]:
                 "settings", "failed", f"{reason(error)}.", "Correct it; the other checks need the settings."
             )
         ]
-    from ravi_console.operations.doctor import examination
+    from ravi_console.operations.doctor import runner
 
-    return examination.examine()
+    return runner.run_checks()
 
 
 class Command(ConsoleCommand):

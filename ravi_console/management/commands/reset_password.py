@@ -4,8 +4,7 @@ from django.core.management import CommandParser
 
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.management import startup
-from ravi_console.management.base import ConsoleCommand
-from ravi_console.management.passwords import read_password
+from ravi_console.management.base import ConsoleCommand, read_password
 
 
 class Command(ConsoleCommand):
@@ -24,19 +23,19 @@ class Command(ConsoleCommand):
         startup.load_django()
         from organizations.members import clean_email
         from organizations.models import User
-        from organizations.sign_in import factors, resets
+        from organizations.sign_in import password_resets, second_factors
 
         email = clean_email(email)
         startup.migrate()
         user = User.objects.filter(email=email).first()
         if not user:
             raise PayloadInvalid(f"Nobody here has the address {email}.")
-        resets.reset(
+        password_resets.reset(
             user,
             read_password(email),
             actor="ravi-console reset-password",
             clear_second_factor=clear_second_factor,
         )
         self.say(f"Reset the password of {email}, and ended their browser sessions and machine logins.")
-        if factors.of(user).exists():
+        if second_factors.of(user).exists():
             self.say("They still need their second factor. --clear-second-factor removes it.")

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from ravi_console.core import db
-from ravi_console.management import listening, startup
+from ravi_console.management import startup
 from ravi_console.management.base import ConsoleCommand, add_port
 
 
@@ -14,14 +14,14 @@ class Command(ConsoleCommand):
     example = "ravi-console serve --port 8080"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default=listening.LOOPBACK, help="default 127.0.0.1")
+        parser.add_argument("--host", default=startup.LOOPBACK, help="default 127.0.0.1")
         add_port(parser)
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         startup.require_fresh_process("serve")
-        with startup.until_stopped(), listening.listen(host, port) as listener:
+        with startup.until_stopped(), startup.listen(host, port) as listener:
             if not startup.is_set("RAVI_CONSOLE_URL"):
-                os.environ["RAVI_CONSOLE_URL"] = listening.local_url(listener)
+                os.environ["RAVI_CONSOLE_URL"] = startup.local_url(listener)
             with startup.ready_to_serve():
                 from ravi_console import server
 
@@ -30,7 +30,7 @@ class Command(ConsoleCommand):
 
 
 def _greeting(host: str, port: int) -> str:
-    from ravi_console.setup import first_owner
+    from ravi_console import first_owner
 
     lines = [
         f"Ravi Console is at {settings.CONSOLE_URL} (listening on {host}, port {port}).",

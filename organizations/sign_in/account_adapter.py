@@ -7,8 +7,9 @@ from allauth.usersessions.internal.flows.sessions import end_other_sessions
 from django.http import HttpRequest
 from django.urls import reverse
 
+from organizations import members
 from organizations.models import User
-from organizations.sign_in import changes, factors, identities, recency
+from organizations.sign_in import identities, reauthentication, second_factors
 
 # By the name of the notification that allauth has for each.
 _FACTORS_ADDED = {"totp_activated": "Added an authenticator app", "webauthn_added": "Added a passkey"}
@@ -40,7 +41,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
-        recency.note_sign_in(request)
+        reauthentication.note_sign_in(request)
 
     def post_login(self, request: HttpRequest, user: User, **details: Any) -> Any:
         # Only now, after any second factor.
@@ -49,7 +50,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return super().post_login(request, user, **details)
 
     def is_reauthentication_required(self, **details: Any) -> bool:
-        return not recency.just_signed_in(self.request)
+        return not reauthentication.just_signed_in(self.request)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
         again = {"id": "again", "description": "Sign in again", "url": reverse("sign_in_again")}
@@ -64,7 +65,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         """allauth calls this after each change, whichever page made it."""
         name = template_prefix.rpartition("/")[2]
         if name in _CHANGES:
-            changes.record(user, _CHANGES[name])
-        if name in _FACTORS_ADDED and factors.of(user).count() == 1:
+            members.record_sign_in_change(user, _CHANGES[name])
+        if name in _FACTORS_ADDED and second_factors.of(user).count() == 1:
             # They signed in with no second factor.
             end_other_sessions(self.request, user)

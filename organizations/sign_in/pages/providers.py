@@ -16,7 +16,7 @@ from django.views.decorators.http import require_GET, require_POST
 from requests import RequestException
 
 from organizations.access import signed_in_user
-from organizations.sign_in import identities, providers, recency
+from organizations.sign_in import identities, providers, reauthentication
 from organizations.sign_in.oidc import Client
 from ravi_console.core import rates
 from ravi_console.core.errors import ConsoleError, NotFound
@@ -51,7 +51,7 @@ def _client(request: HttpRequest, slug: str) -> Iterator[Client]:
 @require_POST
 def start(request: HttpRequest, slug: str) -> HttpResponse:
     adding = request.user.is_authenticated and request.POST.get("process") == "connect"
-    if adding and (detour := recency.detour(request)):
+    if adding and (detour := reauthentication.detour(request)):
         return detour
     if slug == providers.GOOGLE:
         prompt = {"prompt": "select_account"}
@@ -87,7 +87,7 @@ def again(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@recency.required
+@reauthentication.required
 def remove(request: HttpRequest) -> HttpResponse:
     identities.remove(signed_in_user(request), request.POST.get("identity", ""))
     messages.success(request, "That way to sign in is removed.")

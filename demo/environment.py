@@ -15,14 +15,14 @@ _REAL_SETTINGS = ("RAVI_", "GOOGLE_", "DATABASE_URL", "REDIS_URL", "CELERY_")
 
 
 @dataclass(frozen=True)
-class Ground:
+class DemoEnvironment:
     folder: Path
     google: PracticeGoogle
     account: Account
 
 
 @contextmanager
-def practice_ground(console_url: str) -> Iterator[Ground]:
+def temporary_environment(console_url: str) -> Iterator[DemoEnvironment]:
     """Enter before Django reads its settings. Everything is gone afterwards."""
     for name in [name for name in os.environ if name.startswith(_REAL_SETTINGS)]:
         del os.environ[name]
@@ -38,4 +38,4 @@ def practice_ground(console_url: str) -> Iterator[Ground]:
             GOOGLE_CLIENT_ID=google.client_id,
             GOOGLE_CLIENT_SECRET=google.client_secret,
         )
-        yield Ground(folder, google, fill_sample(google))
+        yield DemoEnvironment(folder, google, fill_sample(google))

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from library import access, comments, packages
-from library.kinds import definitions
-from library.kinds.base import Files
+from library import access, comments, kinds, packages
 from library.models import ORG, Comment, Item, Proposal, Version
+from library.packages import Files
 from organizations.models import Membership, Project
 from ravi_console.core.clock import iso
 
@@ -54,7 +53,7 @@ def version(row: Version, kind: str) -> Json:
         "publishedAt": iso(row.published_at),
         "files": files(row.files),
         **(
-            {"agent": definitions.manifest(row.files).model_dump(exclude_none=True)}
+            {"agent": kinds.agent_manifest(row.files).model_dump(exclude_none=True)}
             if kind == "agent"
             else {}
         ),

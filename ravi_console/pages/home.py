@@ -3,17 +3,25 @@
 from typing import NamedTuple
 
 from django.conf import settings
+from django.contrib import messages
 from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
 
 from agents_directory.machines.models import Machine
+from approvals.views import waiting_context
+from connectors.access import pausing
+from connectors.access.layers import limits_of
 from connectors.google import client
 from connectors.models import LIVE, Status
 from crons import versions
 from crons.models import Job
 from library import access
 from library.models import Proposal
+from organizations.access import current_membership, memberships, posted_membership, require_admin
 from organizations.models import Membership
 
 
@@ -25,7 +33,7 @@ class Step(NamedTuple):
     command: str = ""
 
 
-def next_for(member: Membership) -> Step | None:
+def _next_step(member: Membership) -> Step | None:
     if not client.current():
         if any(one.can_set_google_client for one in member.user.memberships.filter(ended_at=None)):
             return Step(
@@ -51,7 +59,7 @@ def next_for(member: Membership) -> Step | None:
     return Step("Give an agent access", text, command=f"ravi login --console {settings.CONSOLE_URL}")
 
 
-def attention(member: Membership) -> list[Step]:
+def _needing_attention(member: Membership) -> list[Step]:
     waiting = Machine.objects.filter(
         membership__organization=member.organization_id, state=Machine.State.WAITING
     )
@@ -99,3 +107,30 @@ def attention(member: Membership) -> list[Step]:
         for count, noun, words, page, query in counts
         if count
     ]
+
+
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    member = current_membership(request)
+    context = {
+        "step": _next_step(member),
+        "attention": _needing_attention(member),
+        "limits": limits_of(member),
+    }
+    return render(request, "home/home.html", context | waiting_context(request))
+
+
+@require_POST
+def pause_own(request: HttpRequest, *, paused: bool) -> HttpResponse:
+    pausing.set_own(memberships(request), paused=paused)
+    messages.success(
+        request, "Paused. No agent can use your accounts." if paused else "Your accounts are in use again."
+    )
+    return redirect("home")
+
+
+@require_POST
+def pause_organization(request: HttpRequest, *, paused: bool) -> HttpResponse:
+    pausing.set_for_organization(require_admin(posted_membership(request)), paused=paused)
+    messages.success(request, "Paused for everyone." if paused else "Resumed for everyone.")
+    return redirect("home")

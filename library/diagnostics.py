@@ -1,13 +1,36 @@
-"""What the check of a theme or a widget finds, and the reading of their JSON files."""
+"""What a kind of item adds to the one model: its reserved slugs and its check."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
-from library.kinds.base import Diagnostic, Files
+from library.packages import Files
+from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
+
+
+class Diagnostic(Schema):
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+
+def as_json(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
+    return [each.model_dump() for each in diagnostics]
+
+
+def refusal(diagnostics: Sequence[Diagnostic]) -> PayloadInvalid:
+    """It names the first errors, and carries all that was found."""
+    errors = [each for each in diagnostics if each.severity == "error"]
+    message = " ".join(f"{each.file or 'The package'}: {each.message}" for each in errors[:3])
+    return PayloadInvalid(message, diagnostics=as_json(diagnostics))
+
 
 MOST = 50
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 from django.views.generic import FormView
 
-from organizations.sign_in import resets
+from organizations.sign_in import password_resets
 from ravi_console.core.errors import NotFound
 
 
@@ -21,12 +21,12 @@ class DeadLink(NotFound):
 
 class _AskForm(forms.ResetPasswordForm):  # type: ignore[misc]
     def save(self, request: HttpRequest) -> None:
-        resets.send_link(self.cleaned_data["email"])
+        password_resets.send_link(self.cleaned_data["email"])
 
 
 class _ChooseForm(forms.ResetPasswordKeyForm):  # type: ignore[misc]
     def save(self) -> None:
-        resets.reset(self.user, self.cleaned_data["password1"], actor="A link sent to their address")
+        password_resets.reset(self.user, self.cleaned_data["password1"], actor="A link sent to their address")
 
 
 class _Choose(views.PasswordResetFromKeyView):  # type: ignore[misc]

@@ -1,7 +1,9 @@
 """Requests, replies and errors in the shapes Google uses."""
 
 import base64
+import hashlib
 import json
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -127,3 +129,22 @@ def from_base64url(text: str) -> bytes:
     """Raises ValueError. Padding is optional, as at Google."""
     text = "".join(text.split()).rstrip("=")
     return base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
+
+
+Position = tuple[int, int]  # A time, and a serial number that breaks ties.
+LAYOUT = struct.Struct(">qI")
+
+
+def page_token(position: Position) -> str:
+    packed = LAYOUT.pack(*position)
+    return to_base64url(hashlib.sha256(packed).digest()[:3] + packed)
+
+
+def position_of(token: str) -> Position:
+    try:
+        position: Position = LAYOUT.unpack(from_base64url(token)[3:])
+    except (ValueError, struct.error):
+        raise invalid("Invalid pageToken") from None
+    if page_token(position) != token:
+        raise invalid("Invalid pageToken")
+    return position

@@ -3,8 +3,11 @@
 import os
 import shlex
 import socket
+import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -12,6 +15,7 @@ from django.conf import settings
 from agents_directory.machines.logins import MachineDetails, log_in
 from organizations.models import Membership
 from ravi_cli.console.store import LoginStore, login_from_grant
+from ravi_cli.runtime.machine import agents
 
 _SCRIPT = """#!/bin/sh
 # `ravi` for the demo. Settings that this shell has for a real Console do not apply.
@@ -50,3 +54,19 @@ def _installed_ravi() -> Path:
     """The one installed with this Console. PATH may have none, or the upstream client."""
     beside_us = Path(sys.argv[0]).resolve().with_name("ravi")
     return beside_us if beside_us.is_file() else Path(sysconfig.get_path("scripts"), "ravi")
+
+
+AGENT = "desk"
+AGENT_COMMAND = shlex.join([sys.executable, "-I", str(Path(__file__).with_name("agent.py"))])
+
+
+@contextmanager
+def running_daemon() -> Iterator[None]:
+    agents.add(agents.Agent(AGENT, name="Desk", command=AGENT_COMMAND), instructions="")
+    command = [sys.executable, "-P", "-m", "ravi_cli", "daemon", "run", "--quiet"]
+    # In its own session, so that Ctrl-C reaches the demo alone, which then stops it once.
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as daemon:
+        try:
+            yield
+        finally:
+            daemon.terminate()

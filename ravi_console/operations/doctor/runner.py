@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable
 from django.conf import settings
 from django.db import connection
 
-from ravi_console.operations.doctor import address, google, secrets, services
+from ravi_console.operations.doctor import checks
 from ravi_console.operations.doctor.findings import Finding, not_checked, reason
 
 SECONDS = 15
 Check = Callable[[], Iterable[Finding]]
 
 
-def _run(checks: dict[str, Check]) -> list[Finding]:
-    found: dict[str, list[Finding]] = {name: [] for name in checks}
+def _run(by_name: dict[str, Check]) -> list[Finding]:
+    found: dict[str, list[Finding]] = {name: [] for name in by_name}
 
     def run(name: str) -> None:
         try:
-            for finding in checks[name]():
+            for finding in by_name[name]():
                 found[name].append(finding)
         except Exception as error:
             fix = "Clear any other failure first, then see the Console's log."
@@ -28,7 +28,7 @@ def _run(checks: dict[str, Check]) -> list[Finding]:
             connection.close()
 
     # Daemons, so that a stuck one does not keep the process from ending.
-    threads = {name: threading.Thread(target=run, args=[name], daemon=True) for name in checks}
+    threads = {name: threading.Thread(target=run, args=[name], daemon=True) for name in by_name}
     for thread in threads.values():
         thread.start()
     deadline, findings = time.monotonic() + SECONDS, []
@@ -41,13 +41,13 @@ def _run(checks: dict[str, Check]) -> list[Finding]:
     return findings
 
 
-def examine() -> list[Finding]:
+def run_checks() -> list[Finding]:
     findings = _run(
         {
-            "database": services.database,
-            "broker": services.processes,
-            "public address": address.public_address,
-            "file modes": secrets.file_modes,
+            "database": checks.database,
+            "broker": checks.processes,
+            "public address": checks.public_address,
+            "file modes": checks.file_modes,
         }
     )
 
@@ -58,9 +58,9 @@ def examine() -> list[Finding]:
     def given(name: str, check: Check, lacks: str) -> dict[str, Check]:
         return {name: (lambda: [not_checked(name, lacks)]) if lacks else check}
 
-    own = secrets.workers_keys if settings.FLEET else secrets.own_keys
+    own = checks.workers_keys if settings.FLEET else checks.own_keys
     return findings + _run(
         given("keys", own, lacking("broker"))
-        | given("stored tokens", secrets.tokens, lacking("migrations", "workers"))
-        | given("Google client", google.client, lacking("workers"))
+        | given("stored tokens", checks.tokens, lacking("migrations", "workers"))
+        | given("Google client", checks.google_client, lacking("workers"))
     )
