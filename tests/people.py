@@ -198,24 +198,25 @@ class Person:
         assert "Approved" in self.decide(answer).text
         return answer.approval_id
 
-    def _save_form(self, page, form):
+    def save_form(self, page, form):
+        """Submit a settings form, and assert that the next page says it was saved."""
         reply = self.browser.submit(page, form)
         assert reply.ok and "saved." in reply.text, text_of(reply)
 
     def set_tools(self, settings, page=None):
         """Save settings by tool or family id, for the connection or on an agent's settings `page`."""
-        self._save_form(page or self.settings_page, settings)
+        self.save_form(page or self.settings_page, settings)
 
     def set_labels(self, *, only=None, block=(), page=None):
         """Save a label rule. `only` and `block` hold label ids."""
         choices = {f"label:{i}": "allow" for i in only or ()} | {f"label:{i}": "block" for i in block}
-        self._save_form(
+        self.save_form(
             f"{page or self.settings_page}/labels", {"mode": "every" if only is None else "only", **choices}
         )
 
     def set_recipients(self, text, page=None):
         """Allow sending only to the addresses and domains in `text`."""
-        self._save_form(f"{page or self.settings_page}/recipients", {"mode": "only", "recipients": text})
+        self.save_form(f"{page or self.settings_page}/recipients", {"mode": "only", "recipients": text})
 
     def set_limits(self, *, google=True, writing=True, ceilings=(), more=()):
         """Save the organization's limits. Tools that `ceilings` does not name are left unlimited."""
@@ -226,7 +227,7 @@ class Person:
         unlimited = {
             name: "always_allow" if name.startswith("family:") else "same_as_family" for name in tools
         }
-        self._save_form("/limits", unlimited | dict(ceilings) | switches | dict(more))
+        self.save_form("/limits", unlimited | dict(ceilings) | switches | dict(more))
 
 
 @dataclass

@@ -40,7 +40,7 @@ def no_rate_limits(settings):
 
 
 def choose(person, choice, page=None):
-    person._saved(f"{page or person.settings_page}/sign-in-mail", {"sign_in_mail": choice})
+    person.save_form(f"{page or person.settings_page}/sign-in-mail", {"sign_in_mail": choice})
 
 
 @pytest.mark.parametrize("way_in", WAYS_IN)
