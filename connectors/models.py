@@ -303,6 +303,8 @@ class Write(models.Model):
     # The actor and subject of the audit entry that is written when the write ends.
     asker = models.CharField(max_length=400)
     subject = models.CharField(max_length=400)
+    # The ids that the tool needs to find the change if Google's reply is lost.
+    to_find = models.JSONField(null=True)
     # The tool's result once it is done, which has only Google's ids.
     result = models.JSONField(null=True)
     failure = models.CharField(max_length=400, blank=True)

@@ -17,7 +17,7 @@ from approvals import lifecycle
 from approvals.models import Approval
 from connectors.errors import SendUnknown
 from connectors.models import Write
-from connectors.tools.registry import WRITE_KINDS
+from connectors.tools.registry import write_kind
 from organizations import audit
 from organizations.models import Event
 from ravi_console.core import db
@@ -181,7 +181,7 @@ def record_undo(write: Write) -> None:
 
 
 def unknown_error(write: Write) -> SendUnknown:
-    return SendUnknown(sendId=write.pk, folder=WRITE_KINDS[write.kind].where_to_check)
+    return SendUnknown(sendId=write.pk, folder=write_kind(write.kind).where_to_check)
 
 
 def outcome(write: Write, *, seconds: float, failure: ConsoleError | None = None) -> dict[str, Any]:
@@ -217,7 +217,7 @@ class Description(NamedTuple):
 
 def describe(write: Write) -> Description:
     """How a write stands, in words for people."""
-    kind = WRITE_KINDS[write.kind]
+    kind = write_kind(write.kind)
     done, place = kind.participle, kind.where_to_check
     match write.state:
         case State.DONE:

@@ -41,6 +41,9 @@ def earlier_answer(call: Call) -> Answer | None:
     if hashed and (write := ledger.with_key(hashed)) and _may_hear_of(call.turn, write):
         return replay(call, write)
     write = write_made_with(call.turn, call.approval_id) if call.approval_id else None
+    if write and hashed and write.idempotency_hash == hashed:
+        # A call with the same key entered the ledger between the two lookups.
+        return replay(call, write)
     if write and _is_same_write(call, write):
         raise approval_spent(write)
     return None

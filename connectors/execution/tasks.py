@@ -29,7 +29,7 @@ from connectors.models import AgentRules, Connection, Rules, Write
 from connectors.policy.labels import LabelRule
 from connectors.policy.secrets import SecretFilter
 from connectors.tools import registry
-from connectors.tools.base import ReadTool, WriteTool
+from connectors.tools.base import Attempt, ReadTool, WriteTool
 from ravi_console.core.api import parse
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.tasks import Answering, call, task
@@ -256,7 +256,8 @@ def _look_for(writes: Sequence[Write]) -> None:
     with suppress(ConsoleError):
         for row in filter(ledger.claim_look, writes):
             tool, context = _write_tool(row.tool), MailboxContext.for_holder(row.connection)
-            if (found := tool.find(context.mailbox(context.session()), row.pk, row.created_at)) is not None:
+            attempt = Attempt(row.pk, row.created_at, row.to_find or {})
+            if (found := tool.find(context.mailbox(context.session()), attempt)) is not None:
                 reason = f"Found in {tool.kind.where_to_check} afterwards"
                 ledger.end(row, State.DONE, was=[State.UNKNOWN], result=found, reason=reason)
 

@@ -91,6 +91,7 @@ class WriteAction(Action):
         self._prepared = self.tool.prepare(given, WriteContext(self.write.pk, account, self._look_up))
         # The others come from a mail that the agent is not on record as having read, so no error names them.
         self._require_allowed(self._prepared.everyone, called=self.tool.unnamed_recipients)
+        self.write.to_find = self._prepared.to_find or None
         if self._prepared.identity is not None:
             self.write.content_hash = digest(
                 self.tool.kind.id, connection.account_id, *self._prepared.identity

@@ -136,6 +136,8 @@ class PreparedWrite:
     recipients: Mapping[str, Sequence[Address]] = field(default_factory=dict)
     # The JSON that `perform` is given.
     payload: dict[str, Any]
+    # What `find` needs besides the write's id. The ledger keeps this JSON, so it holds only ids.
+    to_find: dict[str, Any] = field(default_factory=dict)
     # JSON values that identical writes share. With them, a repeat within ten minutes always needs approval.
     identity: Sequence[Any] | None = None
     # For the page's hints: the agent's text and HTML, to check for links and invisible characters, and the
@@ -156,6 +158,15 @@ class PreparedWrite:
             if addresses
         ]
         return self.preview | {"recipients": fields}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What the ledger knows of a write that Google never confirmed."""
+
+    write_id: str
+    made_at: datetime
+    to_find: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,7 +203,7 @@ class WriteTool(Tool, ABC):
         """Make the change and return the tool's result. The ledger keeps the result, so it holds only ids."""
 
     @abstractmethod
-    def find(self, mailbox: VisibleMailbox, write_id: str, around: datetime) -> Resource | None:
+    def find(self, mailbox: VisibleMailbox, attempt: Attempt) -> Resource | None:
         """After Google's reply was lost, return the result if the change can be seen there, or else None."""
 
     def undo(self, mailbox: VisibleMailbox, result: Resource) -> None:

@@ -3,7 +3,6 @@
 import base64
 from abc import abstractmethod
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated, Any, Self
 
 from django.utils.functional import cached_property
@@ -27,6 +26,7 @@ from connectors.mail.html.outgoing import clean_html
 from connectors.mail.html.to_text import html_to_text
 from connectors.tools import families
 from connectors.tools.base import (
+    Attempt,
     GoogleId,
     Parameters,
     PreparedWrite,
@@ -219,10 +219,9 @@ class MailTool(WriteTool):
     def perform(self, mailbox: VisibleMailbox, payload: dict[str, Any]) -> Resource:
         return mailbox.writer.save_draft(payload) if self.kind.is_draft else mailbox.writer.send(payload)
 
-    def find(self, mailbox: VisibleMailbox, write_id: str, around: datetime) -> Resource | None:
-        return mailbox.writer.find_marked(
-            write_id, label="DRAFT" if self.kind.is_draft else "SENT", around=around
-        )
+    def find(self, mailbox: VisibleMailbox, attempt: Attempt) -> Resource | None:
+        label = "DRAFT" if self.kind.is_draft else "SENT"
+        return mailbox.writer.find_marked(attempt.write_id, label=label, around=attempt.made_at)
 
     def repeat_title(self, title: str) -> str:
         return f"Send again: {title.removeprefix('Send ')}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL
 from connectors.tools import calendar, gmail_reads, gmail_writes
-from connectors.tools.base import Tool, WriteTool
+from connectors.tools.base import Tool, WriteKind, WriteTool
 from connectors.tools.families import DRAFTS, SAME_AS_FAMILY, SEND, Family
 from ravi_console.core.errors import PayloadInvalid
 
@@ -24,13 +24,19 @@ TOOLS: dict[str, Tool] = {
         calendar.FREE_BUSY,
     )
 }
-WRITE_KINDS = {tool.kind.id: tool.kind for tool in TOOLS.values() if isinstance(tool, WriteTool)}
 
 
 def find(tool_id: str) -> Tool:
     if tool := TOOLS.get(tool_id):
         return tool
     raise PayloadInvalid(f"There is no tool {tool_id[:80]!r}. The tools are: {', '.join(TOOLS)}.")
+
+
+def write_kind(kind_id: str) -> WriteKind:
+    """The kind of write that a ledger row names."""
+    return next(
+        tool.kind for tool in TOOLS.values() if isinstance(tool, WriteTool) and tool.kind.id == kind_id
+    )
 
 
 def by_family() -> dict[Family, list[Tool]]:
@@ -43,7 +49,7 @@ def by_family() -> dict[Family, list[Tool]]:
 
 @dataclass(frozen=True)
 class Preset:
-    """Sets the writing families. It leaves the reading ones, so that it never unblocks one by surprise."""
+    """A named choice of settings for all writing families. It leaves reading alone, and so never unblocks it."""
 
     title: str
     description: str
