@@ -1,0 +1,1 @@
+"""Google accounts, the rules on them, and the one path by which agents use them."""

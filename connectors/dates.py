@@ -23,12 +23,14 @@ def _zone_names() -> dict[str, str]:
 
 
 def zone(name: str) -> ZoneInfo:
+    """Find a time zone by its IANA name, in any case. Raises ValueError."""
     if found := _zone_names().get(name.strip().lower().replace(" ", "_")):
         return ZoneInfo(found)
     raise ValueError(f"{name!r} is not a time zone. Write it like Europe/Lisbon or UTC.")
 
 
 def _day_word(word: str, today: date, *, past: bool) -> date | None:
+    """The date that a word such as "tomorrow" or "fri" stands for, or None for any other word."""
     if word in _DAYS_FROM_TODAY:
         return today + timedelta(days=_DAYS_FROM_TODAY[word])
     for number, name in enumerate(_WEEKDAYS):
@@ -39,7 +41,10 @@ def _day_word(word: str, today: date, *, past: bool) -> date | None:
 
 
 def _split_offset(typed: str) -> tuple[str, tzinfo | None]:
-    """Apart from dateutil, which takes a day's -05:00 for a time, and UTC+1 for an hour behind."""
+    """Split a UTC offset off the end of a date.
+
+    dateutil cannot be left to do this: it takes a day's -05:00 for a time, and UTC+1 for an hour behind.
+    """
     found = _OFFSET.search(typed)
     if not found:
         return typed, None
@@ -53,6 +58,7 @@ def _split_offset(typed: str) -> tuple[str, tzinfo | None]:
 
 
 def _no_zone_name(name: str | None, offset: int | None) -> None:
+    """A `tzinfos` callback for dateutil that refuses every zone abbreviation."""
     if name or offset is not None:
         # EST, CST, IST and the like each name several zones.
         raise ValueError(name)
@@ -63,7 +69,7 @@ def _parse(text: str, default: datetime, *, dayfirst: bool = False) -> datetime:
 
 
 def _read(typed: str, today: date, *, past: bool) -> tuple[datetime, datetime, bool]:
-    """The time, the same read day first, and whether it is a day alone."""
+    """Parse a date with no offset. Returns it, its reading with the day first, and whether no time was given."""
     first, _, rest = typed.partition(" ")
     if day := _day_word(first.rstrip(","), today, past=past):
         typed = f"{day} {rest}" if _TIME_ALONE.fullmatch(rest) or first in _DAYS_FROM_TODAY else rest
@@ -84,8 +90,9 @@ def _read(typed: str, today: date, *, past: bool) -> tuple[datetime, datetime, b
 
 
 def moment(text: str, where: tzinfo, *, end_of_day: bool = False, past: bool = False) -> datetime:
-    """No offset means the time in `where`. A day alone means its start, or with `end_of_day` its end.
+    """Parse a date or time as a person typed it. Raises ValueError if it is none, or is ambiguous.
 
+    Without an offset it is a time in `where`. A day alone means its start, or with `end_of_day` its end.
     With `past`, "Monday" is the last one rather than the next.
     """
     typed = " ".join(text.lower().split())

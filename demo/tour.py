@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from django.conf import settings
 
-from connectors.accounts import google_consent
+from connectors.accounts import connect_flow
 from demo.environment import DemoEnvironment
 from demo.machine import logged_in_ravi
 from organizations.members import add_member
@@ -64,7 +64,7 @@ def prepare(demo: DemoEnvironment) -> str:
 
 
 def _connect_mailbox(owner: Membership, demo: DemoEnvironment) -> None:
-    request, _ = google_consent.start(owner, access_mode="full")
-    redirect = demo.google.consent(google_consent.authorization_url(request), demo.account.email)
+    request, _ = connect_flow.start(owner, access_mode="full")
+    redirect = demo.google.consent(connect_flow.authorization_url(request), demo.account.email)
     answer = dict(parse_qsl(urlsplit(redirect).query))
-    google_consent.finish(owner.user, state=answer["state"], code=answer["code"], error="")
+    connect_flow.finish(owner.user, state=answer["state"], code=answer["code"], error="")

@@ -17,7 +17,7 @@ from agents_directory.work import queue
 from approvals import lifecycle
 from approvals.notifications import dispatch
 from connectors.access import consents
-from connectors.accounts import connections, google_consent
+from connectors.accounts import connect_flow, connections
 from connectors.execution import ledger, tasks
 from connectors.mcp import grants
 from crons import notices as job_notices
@@ -71,7 +71,7 @@ GROUPS = {
             logins.forget_expired,
             sessions.forget_abandoned,
             reads.forget_expired,
-            google_consent.forget_expired,
+            connect_flow.forget_expired,
             grants.forget_expired,
             tokens.forget_expired,
             notices.forget_expired,

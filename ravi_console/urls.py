@@ -2,8 +2,6 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 import ravi_console.core.urls  # noqa: F401
-from connectors.api import explain
-from connectors.pages import why
 from ravi_console import monitoring, openapi
 from ravi_console.pages import errors, home, setup
 
@@ -23,8 +21,6 @@ urlpatterns = [
     path("resume", home.pause_own, {"paused": False}, name="resume_accounts"),
     path("organization/pause", home.pause_organization, {"paused": True}, name="pause_organization"),
     path("organization/resume", home.pause_organization, {"paused": False}, name="resume_organization"),
-    path("api/explain", explain.ExplainView.as_view()),
-    path("connectors/<id:connection_id>/why", why.page, name="why"),
     path("healthz", monitoring.health),
     path("metrics", monitoring.metrics),
     path("api/schema", SpectacularJSONAPIView.as_view(generator_class=openapi.Generator)),

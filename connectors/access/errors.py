@@ -142,7 +142,7 @@ def shared_unavailable() -> SharedUnavailable:
 
 
 def about_shared_account(error: ConsoleError) -> ConsoleError:
-    """The same error for someone who is not the account's holder."""
+    """Reword an error about a shared account for an asker who is not its holder, and drop the holder's links."""
     details = {key: value for key, value in error.details.items() if not key.endswith(("Link", "Url"))}
     match error:
         case ReauthRequired():

@@ -21,11 +21,12 @@ _KEEP_TRYING = timedelta(days=1)
 
 
 def default_lock(member_id: str) -> str:
-    """Held while a person's order of choice changes. Take it after an account's lock, and before any row's."""
+    """The name of the lock on a person's order of choice. Take it after an account's lock, and before any row's."""
     return f"default:{member_id}"
 
 
 def _release_places(member_id: str) -> None:
+    """Drop the member's disconnected accounts from the order of choice."""
     Connection.objects.filter(membership=member_id, keeps_place=True).update(
         keeps_place=False, is_default=False
     )
@@ -46,7 +47,7 @@ def _mark_default(connection: Connection, *, actor: str = "", reason: str = "") 
 
 
 def make_default(connection: Connection) -> None:
-    """The holder's own choice, in a browser."""
+    """Make this the default account. Only its holder may, in a browser, because it can widen what agents do."""
     with one_at_a_time(default_lock(connection.membership_id)):
         _release_places(connection.membership_id)
         _mark_default(connection)
@@ -80,7 +81,10 @@ def leaving_would_widen(connection: Connection) -> bool:
 
 
 def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
-    """The connection stops at once. Only its holder, in a browser, may have its rules forgotten too."""
+    """Mark a connection as disconnected, and end its consents and approvals. Its tokens are erased afterwards.
+
+    Only its holder, in a browser, may have its rules forgotten too.
+    """
     with one_at_a_time(connection.lock_name):
         hold(default_lock(connection.membership_id))
         keeps_place = not forget_rules and leaving_would_widen(connection)
@@ -115,8 +119,8 @@ def stop(connection: Connection, *, actor: str = "", forget_rules: bool = False)
         )
 
 
-def require_unsteered(asked: console_changes.ApiCall, connection: Connection) -> None:
-    """Disconnecting cannot be taken back, so after a read it needs approval."""
+def require_approval_to_disconnect(asked: console_changes.ApiCall, connection: Connection) -> None:
+    """Raise unless this turn may disconnect the account. That cannot be undone, so after a read it needs approval."""
     facts = {"Account": connection.email, "Effect": "Agents lose this account until you connect it again."}
     change = console_changes.Change(
         "connection.revoke", "Disconnect an account", connection.pk, connection.email, facts
@@ -128,6 +132,7 @@ def require_unsteered(asked: console_changes.ApiCall, connection: Connection) ->
 
 
 def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = False) -> None:
+    """Disconnect an account, then revoke and erase its tokens."""
     stop(connection, actor=actor, forget_rules=forget_rules)
     # If Google or the workers cannot be reached now, the sweep finishes it.
     with suppress(ConsoleError):
@@ -136,6 +141,7 @@ def revoke(connection: Connection, *, actor: str = "", forget_rules: bool = Fals
 
 @task
 def erase_tokens(connection_id: str) -> None:
+    """Revoke a disconnected account's tokens at Google, unless another connection uses the account, and erase them."""
     pending = Connection.objects.filter(pk=connection_id, status=Status.REVOKE_PENDING)
     if not (connection := pending.first()):
         return
@@ -155,5 +161,6 @@ def erase_tokens(connection_id: str) -> None:
 
 
 def finish_revoking() -> None:
+    """A sweep that retries `erase_tokens` for the connections on which it has not succeeded yet."""
     for connection_id in Connection.objects.filter(status=Status.REVOKE_PENDING).values_list("pk", flat=True):
         erase_tokens(connection_id=connection_id)

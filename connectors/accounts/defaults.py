@@ -26,7 +26,7 @@ _MOST_AGENTS_NAMED = 5
 
 
 def _reach(layers: Layers) -> Reach:
-    """A pause is left out: it stops all of a person's accounts alike, and is checked at every call."""
+    """What these layers let an agent do. A pause is left out, because it stops all of a person's accounts alike."""
     levels = {
         tool.id: decide(layers.facts(tool)).level
         for tool in TOOLS.values()
@@ -49,7 +49,10 @@ def first_active(connections: Sequence[Connection]) -> Connection | None:
 
 
 def choose(connections: Sequence[Connection], layers_of: LayersOf) -> Layers:
-    """The account to use. If no other may stand in for the first choice, it is that one, usable or not."""
+    """The layers of the account to use: the first choice, or an active one that may stand in for it.
+
+    If none may stand in, this is the first choice even though it is unusable.
+    """
     first, active = layers_of(connections[0]), first_active(connections)
     if not active or active == first.connection:
         return first
@@ -59,14 +62,14 @@ def choose(connections: Sequence[Connection], layers_of: LayersOf) -> Layers:
 
 @dataclass(frozen=True)
 class _AgentAccess:
-    """One agent's rules on a person's accounts. No agent stands for all that have no rules of their own."""
+    """One agent's rules on a person's accounts. With no agent, it stands for all that have no rules of their own."""
 
     agent: Agent | None
     limits: Limits
     rules: dict[str, AgentRules]
 
     def among(self, connections: Sequence[Connection]) -> list[Connection]:
-        """An MCP grant has only the accounts that it has rules for."""
+        """Those of the connections that this agent may use. An MCP grant has only the ones that it has rules for."""
         is_grant = self.agent is not None and not self.agent.machine_id
         return [one for one in connections if not is_grant or one.pk in self.rules]
 
@@ -75,7 +78,10 @@ class _AgentAccess:
 
 
 def _each_agent(member: Membership, limits: Limits) -> Iterator[_AgentAccess]:
-    """Other people's agents are left out, because a consent is for one account and never moves."""
+    """The access of each of the member's own agents, after one that stands for agents without rules.
+
+    Other people's agents are left out, because a consent is for one account and never moves.
+    """
     by_agent: dict[tuple[Agent, str], dict[str, AgentRules]] = defaultdict(dict)
     rows = AgentRules.objects.filter(connection__membership=member, agent__membership=member)
     for rules in rows.select_related("agent__machine").prefetch_related("grants").order_by("agent__local_id"):
@@ -110,12 +116,12 @@ class InUse:
 
     @property
     def notice(self) -> str:
-        """For places other than the Connectors page."""
+        """The sentence with a link to the Connectors page, for use anywhere else."""
         return f"{self.sentence} To choose, use Make default at {absolute(reverse('connectors'))}"
 
 
 def in_use(member: Membership) -> InUse | None:
-    """None if the person has no account."""
+    """Work out which account the member's agents use, and say why. None if the member has no account."""
     if not (connections := Connection.objects.in_order_of_choice(member)):
         return None
     everyone, *agents = _each_agent(member, limits_of(member))

@@ -1,4 +1,4 @@
-"""An agent's mode."""
+"""The API that reads and sets an agent's mode."""
 
 from typing import Annotated, Any
 

@@ -14,7 +14,7 @@ from agents_directory.turns.api import MachineEndpoint
 from approvals.api import ApprovableEndpoint
 from connectors.access import gates, rules
 from connectors.access.layers import Layers
-from connectors.accounts import connections, defaults, google_consent
+from connectors.accounts import connect_flow, connections, defaults
 from connectors.errors import ConnectionNotFound
 from connectors.models import AccessMode, Connection, ConnectRequest, Status, named
 from connectors.tools.registry import TOOLS
@@ -128,7 +128,7 @@ def _row(connection: Connection) -> dict[str, Any]:
 
 
 def _in_use(member: Membership, changed: Connection) -> dict[str, Any]:
-    """After an account was connected or disconnected. Nothing if the person has no other."""
+    """The `inUse` field of a reply after an account was connected or disconnected. Empty if there is no other."""
     has_others = any(other != changed for other in Connection.objects.in_order_of_choice(member))
     if not (has_others and (found := defaults.in_use(member))):
         return {}
@@ -136,12 +136,14 @@ def _in_use(member: Membership, changed: Connection) -> dict[str, Any]:
 
 
 class _OperatorEndpoint(MachineEndpoint):
+    """An endpoint for the operator's own private turns."""
+
     @property
     def member(self) -> Membership:
         return gates.require_operator(self.turn)
 
     def connection(self, wanted: str) -> Connection:
-        """By id or address; a disconnected one too."""
+        """Find one of the operator's connections by id or address, even a disconnected one."""
         if found := named(list(self.member.connections.filter(is_shared=False)), wanted):
             return found
         raise ConnectionNotFound
@@ -151,7 +153,7 @@ class StartView(_OperatorEndpoint):
     @extend_schema(summary="Start connecting a Google account", request=Start, responses=replies(Started))
     def post(self, request: Request) -> Response:
         member, body = self.member, parse(Start, json_body(request))
-        started, token = google_consent.start(
+        started, token = connect_flow.start(
             member,
             access_mode=body.access_mode,
             reconnect=body.reconnect_connection_id or "",
@@ -175,7 +177,7 @@ class StatusView(_OperatorEndpoint):
                 "provider": "google",
                 "connectorId": found.connection_id,
                 "expiresAt": iso(found.expires_at),
-                "message": google_consent.unticked(found.connection) if found.connection else found.message,
+                "message": connect_flow.unticked(found.connection) if found.connection else found.message,
                 **(_in_use(self.member, found.connection) if found.connection else {}),
             }
         )
@@ -215,7 +217,7 @@ class RevokeView(_OperatorEndpoint, ApprovableEndpoint):
         connection = self.connection(wanted)
         # The upstream client cannot ask here, and whoever has the machine's login could claim a new turn.
         if self.turn.opened:
-            connections.require_unsteered(self.api_call, connection)
+            connections.require_approval_to_disconnect(self.api_call, connection)
         connections.revoke(connection, actor=str(self.turn))
         return Response({"revoked": True, **_in_use(self.member, connection)})
 

@@ -1,3 +1,5 @@
+"""The API behind `ravi connectors explain`."""
+
 from typing import Annotated
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -7,7 +9,7 @@ from rest_framework.response import Response
 
 from agents_directory.agents.models import Agent, LocalId
 from agents_directory.turns.api import MachineEndpoint
-from connectors.access import explaining, gates, modes
+from connectors.access import explanations, gates, modes
 from connectors.tools import registry
 from ravi_console.core.api import Schema, parse, replies
 from ravi_console.core.text import Label
@@ -16,7 +18,7 @@ from ravi_console.core.text import Label
 class Question(Schema):
     tool: Label
     agent: LocalId | None = None
-    speaker: Annotated[str, Field(pattern=f"^({'|'.join(explaining.SPEAKERS)})$")] = "me"
+    speaker: Annotated[str, Field(pattern=f"^({'|'.join(explanations.SPEAKERS)})$")] = "me"
     connector: Label = ""
     after_read: bool = False
 
@@ -36,7 +38,7 @@ class ExplainView(MachineEndpoint):
             agent = Agent.objects.filter(**named).first() or Agent(**named, membership=turn.membership)
         connection = gates.operators_connection(turn, asked.connector) if asked.connector else None
         tool = registry.find(asked.tool)
-        found = explaining.explain(
+        found = explanations.explain(
             turn.membership, machine, agent, asked.speaker, tool, connection, after_read=asked.after_read
         )
         return Response(

@@ -52,6 +52,8 @@ class Choice(Schema):
 
 
 class _Executing(ApprovableEndpoint):
+    """An endpoint that passes a tool call to the executor, with its approval and Idempotency-Key headers."""
+
     def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> Response:
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:
@@ -110,12 +112,14 @@ class AgentExecView(_Executing):
             )
         except ManagerMustApprove as error:
             if not turn.opened:
-                # The protocol has it. The machine is trusted to keep it out of the chat.
+                # The upstream protocol includes the link, and trusts the machine to keep it out of the chat.
                 error.details["approvalUrl"] = Approval(pk=error.details["approvalId"]).url
             raise
 
 
 class ToolView(_Executing):
+    """The base of each tool's view at `/api/tools/<id>`."""
+
     tool_id: ClassVar[str]
 
     def post(self, request: Request) -> Response:
@@ -138,6 +142,7 @@ class ResumeView(MachineEndpoint):
 
 
 def _route(tool: Tool) -> URLPattern:
+    """Build a tool's own route, with its OpenAPI description."""
     name = tool.id.title().replace(".", "")
     schema = extend_schema(
         operation_id=tool.id,

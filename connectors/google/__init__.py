@@ -1,0 +1,1 @@
+"""Everything that speaks to Google: OAuth, tokens, quota, Gmail and Calendar."""

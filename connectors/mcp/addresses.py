@@ -1,4 +1,4 @@
-"""Our own MCP address, and where a client asks to be sent back to."""
+"""The Console's own MCP address, and the redirect addresses to which MCP clients have OAuth codes sent."""
 
 import re
 from urllib.parse import urlsplit
@@ -24,7 +24,7 @@ _NOT_AN_APP = {
 
 
 def resources() -> list[str]:
-    """What a token may be bound to. On loopback, one Console has several spellings."""
+    """The addresses of `/mcp` that a token may be issued for. On loopback, one Console has several spellings."""
     url = urlsplit(settings.CONSOLE_URL)
     port = f":{url.port}" if url.port else ""
     aliases = _LOOPBACK if url.netloc.removesuffix(port) in _LOOPBACK else ()
@@ -32,7 +32,7 @@ def resources() -> list[str]:
 
 
 def resource_for(host_header: str) -> str:
-    """A client checks this against the address that it was given."""
+    """Our `/mcp` address in the spelling that the client used, which the client compares with its own."""
     ours = resources()
     return next((one for one in ours if urlsplit(one).netloc == host_header.lower()), ours[0])
 
@@ -42,9 +42,10 @@ def metadata_url(host_header: str) -> str:
 
 
 def redirect_host(uri: str) -> str:
-    """Who receives the code: a host, `localhost`, or an app's `scheme://`. Raises ValueError.
+    """Name who receives the code at this address: a host, `localhost`, or an app's `scheme://`.
 
-    After an app's own scheme the "host" is anything that the app likes, so it is never shown.
+    Raises ValueError for an address that we do not accept. After an app's own scheme the "host" is anything
+    that the app likes, so it is never shown.
     """
     url = urlsplit(uri)
     if not re.fullmatch(r"[!-~]{1,2000}", uri) or "#" in uri or "\\" in uri or "@" in url.netloc:
@@ -62,7 +63,7 @@ def redirect_host(uri: str) -> str:
 
 
 def parse_hosts(text: str) -> list[str]:
-    """An admin's list, typed as hosts or pasted as whole addresses."""
+    """Parse an admin's list of allowed redirect hosts, typed as hosts or pasted as whole addresses."""
     hosts = []
     for word in re.findall(r"[^\s,;\ufeff\"']+", text.lower()):
         try:

@@ -46,6 +46,7 @@ def _strictest_tools(layers: Iterable[Tools]) -> Tools:
 
 
 def _under_preset(tools: Tools, preset: Preset) -> Tools:
+    """These tool settings with a preset applied."""
     return dict(ToolSettings(tools).changed(preset.settings).stored)
 
 
@@ -60,6 +61,7 @@ def tool_limits_in_words(stored: Tools) -> list[str]:
 
 
 def _both_label_rules(one: LabelRule, other: LabelRule) -> LabelRule:
+    """A label rule that allows only what both of these allow."""
     allowed = [rule.allowed for rule in (one, other) if rule.allowed is not None]
     return replace(
         one,
@@ -72,6 +74,7 @@ def _both_label_rules(one: LabelRule, other: LabelRule) -> LabelRule:
 
 
 def _common_recipients(rules: Sequence[list[str] | None]) -> list[str] | None:
+    """A recipient rule that allows only what all of these allow."""
     if all(rule is None for rule in rules):
         return None
     entries = list(dict.fromkeys(entry for rule in rules for entry in rule or ()))
@@ -117,7 +120,7 @@ class Assistant:
 
     @cached_property
     def agents(self) -> list[Agent]:
-        """Newest first. There are several where sign-ins were given different rules."""
+        """The assistant's agents, newest first. There are several if its sign-ins were given different rules."""
         namesakes = self.member.agents.filter(machine=None, local_id=self.name, redirect_host=self.host)
         return list(namesakes.order_by("-created_at"))
 
@@ -127,15 +130,17 @@ class Assistant:
 
     @property
     def own_grant(self) -> Grant | None:
+        """This client's grant, if it has signed in before."""
         return next((grant for grant in self.grants if grant.client_id == self.client.pk), None)
 
     @property
     def other_sign_ins(self) -> list[Grant]:
+        """The live grants of the assistant's other clients."""
         return [grant for grant in self.grants if grant.expires_at and grant != self.own_grant]
 
     @cached_property
     def account_ids(self) -> set[str]:
-        """This client's accounts. A new client could be any earlier one, so it gets those that all had."""
+        """The ids of this client's connections. A new client could be any earlier one, so it gets those that all had."""
         grants = [self.own_grant] if self.own_grant else self.grants
         return set.intersection(*(grant.connection_ids for grant in grants)) if grants else set()
 
@@ -174,11 +179,12 @@ class Assistant:
 
     @property
     def fingerprint(self) -> str:
+        """A digest of the accounts and tool settings that carry over, to tell whether a page showed the present ones."""
         tools = [[connection_id, rules.tools] for connection_id, rules in self.rules.items()]
         return digest("assistant", sorted(self.account_ids), tools)
 
     def keeps_sign_in_mail(self, connection_id: str) -> bool:
-        """Permission to read sign-in mail widens access, so it stays only for a client that it was given to."""
+        """Whether permission to read sign-in mail carries over. It does only for the client that it was given to."""
         own = self.own_grant
         if not own or connection_id not in own.connection_ids:
             return False
@@ -186,7 +192,7 @@ class Assistant:
         return bool(own.expires_at) or not self._is_in_use(own.agent_id)
 
     def rules_in_words(self, connection_id: str) -> str:
-        """What is carried over for one account. Empty if the assistant has never had it."""
+        """Describe the rules that carry over for one account. Empty if the assistant has never had it."""
         if not (rules := self.rules.get(connection_id)):
             return ""
         said = tool_limits_in_words(rules.tools)

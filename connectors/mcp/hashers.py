@@ -1,3 +1,5 @@
+"""A fast password hasher for OAuth client secrets."""
+
 from typing import Any
 
 from django.contrib.auth.hashers import BasePasswordHasher
@@ -7,7 +9,7 @@ from ravi_console.core.crypto import secret_hash
 
 
 class RandomSecretHasher(BasePasswordHasher):
-    """For OAuth client secrets, which we make. Anyone may have one checked, so checking must be cheap."""
+    """Hashes the long random secrets that we generate. Anyone can have one checked, so checking must be cheap."""
 
     algorithm = "random_secret"
 

@@ -34,6 +34,8 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 class Adapter(DefaultOIDCAdapter):  # type: ignore[misc]
+    """Limits allauth's provider to tokens for our `/mcp`, by the authorization code grant."""
+
     def get_issuer(self) -> str:
         return str(settings.CONSOLE_URL)
 
@@ -67,6 +69,7 @@ def _error(code: str, description: str, status: int = 400) -> JsonResponse:
 
 
 def _guarded(view: View, request: HttpRequest) -> HttpResponse:
+    """Run a view under a rate limit and a size limit, and turn unreadable input into an OAuth error."""
     try:
         # High, because a cloud client refreshes all its users' tokens from a few addresses.
         rates.limit_address(request, "OAuth requests", 1200)
@@ -80,7 +83,7 @@ def _guarded(view: View, request: HttpRequest) -> HttpResponse:
 
 
 def _for_any_client(method: str) -> Callable[[View], View]:
-    """No cookie is read here, so a client that runs in a web page may call too."""
+    """Decorate a public OAuth endpoint. It reads no cookie, so it needs no CSRF token and any web page may call it."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -127,6 +130,8 @@ def server_metadata(request: HttpRequest) -> HttpResponse:
 
 
 class _Registration(idp.ClientRegistrationView):  # type: ignore[misc]
+    """allauth's dynamic client registration, with a fast hash for the secret and only the metadata that we use."""
+
     def _serialize_client(self, client: Client, form: Any, secret: str) -> Any:
         Client.objects.filter(pk=client.pk).update(secret=RandomSecretHasher().encode(secret, ""))
         return super()._serialize_client(client, form, secret)
@@ -136,7 +141,7 @@ class _Registration(idp.ClientRegistrationView):  # type: ignore[misc]
         return idp.ClientRegistrationView._form_valid.__wrapped__(self, form, **options)
 
     def _get_client_metadata(self) -> dict[str, Any] | None:
-        """Only what we use. A client's own idea of scopes is no reason to turn it away: there is one."""
+        """Keep only the fields that we use. The scopes that a client asks for are ignored, since we have just one."""
         try:
             given = json.loads(self.request.body)
             kept = ("redirect_uris", "grant_types", "token_endpoint_auth_method")
@@ -158,6 +163,7 @@ def register(request: HttpRequest) -> HttpResponse:
 
 @_for_any_client("POST")
 def token(request: HttpRequest) -> HttpResponse:
+    """OAuth's token endpoint. It issues tokens only while our own grant for them exists."""
     if request.POST.get("grant_type") not in GRANT_TYPES:
         return _error("unsupported_grant_type", f"Use one of: {', '.join(GRANT_TYPES)}.")
     with grants.issuing_tokens(request.POST.get("refresh_token", "")):

@@ -1,0 +1,1 @@
+"""The Console's pages for accounts, rules and limits."""

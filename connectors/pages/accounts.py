@@ -1,4 +1,4 @@
-"""The Connectors page."""
+"""The Connectors page, and connecting, choosing and disconnecting a person's accounts."""
 
 from django.contrib import messages
 from django.db.models import Q
@@ -9,24 +9,33 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from approvals.models import Approval
 from approvals.views import waiting_context
 from connectors.access.layers import limits_of
-from connectors.accounts import connections, defaults, sharing
+from connectors.accounts import connect_flow, connections, defaults, sharing
+from connectors.errors import ConnectLinkNotYours
 from connectors.execution import ledger
-from connectors.google import client
+from connectors.google import client, scopes
 from connectors.mcp import grants
-from connectors.models import LIVE, Connection, named
+from connectors.models import LIVE, AccessMode, Connection, id_or_empty, named
 from organizations.access import (
     current_membership,
     held_by,
     membership_in,
     memberships,
+    posted_membership,
     signed_in_user,
     work_in,
 )
 from ravi_console.core.errors import NotFound
+from ravi_console.core.pages import notice, posted_choice
+
+# In the browser session: the consent request to return to once an account is connected.
+_CONSENT_WAITING = "consent_waiting"
 
 
 def managed_connection(request: HttpRequest, connection_id: str) -> Connection:
-    """A person's own, or as an admin the organization's. Another member's is not there, even for an admin."""
+    """The connection whose settings the signed-in person may change: their own, or as an admin a shared one.
+
+    Another member's connection is not found, even for an admin.
+    """
     administered = [one.organization_id for one in memberships(request) if one.is_admin]
     theirs = (held_by(request) & Q(is_shared=False)) | Q(
         is_shared=True, membership__organization__in=administered
@@ -39,11 +48,12 @@ def managed_connection(request: HttpRequest, connection_id: str) -> Connection:
 
 
 def actor_for(request: HttpRequest, connection: Connection) -> str:
-    """For the audit log, whose row is the holder's: who it was, if not them."""
+    """Who to name as the actor in the audit log. It is empty on a person's own account, where the entry is theirs."""
     return signed_in_user(request).email if connection.is_shared else ""
 
 
 def outcome_of(approval: Approval) -> tuple[str, str] | None:
+    """How the write that spent this approval stands, for the approval's page. None if there was no write."""
     write = ledger.last_attempt(approval)
     return ledger.describe(write) if write else None
 
@@ -87,6 +97,7 @@ def _successors(connection: Connection) -> list[Connection]:
 
 @require_http_methods(["GET", "POST"])
 def disconnect(request: HttpRequest, connection_id: str) -> HttpResponse:
+    """Ask for confirmation, and for the account that agents should use instead. Then disconnect."""
     connection = managed_connection(request, connection_id)
     member, successors = connection.membership, _successors(connection)
     if request.method == "GET":
@@ -110,3 +121,54 @@ def disconnect(request: HttpRequest, connection_id: str) -> HttpResponse:
         said.append(in_use.sentence)
     messages.success(request, " ".join(said))
     return redirect("shared_accounts" if connection.is_shared else "connectors")
+
+
+# Connecting an account
+
+
+@require_POST
+def start_connecting(request: HttpRequest) -> HttpResponse:
+    """Send the person to Google's consent page."""
+    started, _ = connect_flow.start(
+        posted_membership(request),
+        access_mode=posted_choice(request, "access_mode", AccessMode.values),
+        reconnect=request.POST.get("reconnect", ""),
+    )
+    request.session[_CONSENT_WAITING] = id_or_empty(request.POST.get("consent", ""))
+    return redirect(connect_flow.authorization_url(started))
+
+
+@require_http_methods(["GET", "POST"])
+def connect_link(request: HttpRequest, token: str) -> HttpResponse:
+    """The page behind the link that `ravi connectors connect` prints. It leads on to Google."""
+    try:
+        started = connect_flow.open_link(signed_in_user(request), token)
+    except ConnectLinkNotYours as error:
+        return notice(
+            request, "This link is not yours", error.message, status=error.status, offers_nothing=True
+        )
+    if request.method == "POST":
+        return redirect(connect_flow.authorization_url(started))
+    asked = [words for scope, words in scopes.WORDS.items() if scope in scopes.for_mode(started.access_mode)]
+    return render(request, "connectors/connect.html", {"started": started, "asked": asked})
+
+
+@require_GET
+def google_callback(request: HttpRequest) -> HttpResponse:
+    """Finish connecting when Google sends the person back."""
+    answer = {name: request.GET.get(name, "") for name in ("state", "code", "error")}
+    connection = connect_flow.finish(signed_in_user(request), **answer)
+    work_in(request, membership_in(request, connection.membership.organization_id))
+    messages.success(request, f"{connection.email} is connected.")
+    if left_out := connect_flow.unticked(connection):
+        messages.warning(request, left_out)
+    if connection.is_shared:
+        return redirect("shared_accounts")
+    waiting = request.session.pop(_CONSENT_WAITING, "")
+    if not waiting:
+        # That page says which account agents use, and offers the choice.
+        return redirect("connectors")
+    member = connection.membership
+    if len(Connection.objects.in_order_of_choice(member)) > 1 and (in_use := defaults.in_use(member)):
+        messages.info(request, in_use.notice)
+    return redirect("consent", waiting)

@@ -1,4 +1,4 @@
-"""Where the person asking allows an agent, and removes it again."""
+"""The page on which a member allows someone else's agent to use their account, and the button that removes it."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""The label form: a rule as a tree of choices, and back."""
+"""The label rules form: it shows a rule as a tree of labels with a menu each, and reads the menus back into a rule."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +20,8 @@ _DEEPEST_INDENT = 4
 
 @dataclass(frozen=True)
 class Row:
+    """One label in the tree."""
+
     field: str
     name: str
     depth: int
@@ -31,7 +33,7 @@ class Row:
 
 
 def form_values(rule: LabelRule, labels: Labels) -> Values:
-    """A stored rule as the settings of the form."""
+    """The form's values for a stored rule."""
     tree = rows(rule, labels, above=LabelRule())
     return {
         "mode": "every" if rule.allowed is None else "only",
@@ -56,6 +58,7 @@ def value_in_words(field: str, value: Any) -> str:
 
 
 def posted_values(request: HttpRequest, labels: Labels) -> Values:
+    """Read the submitted form, including the acceptance of whatever it showed for review."""
     choices = {field: posted_choice(request, field, _CHOICE_TITLES) for field in _fields(labels)}
     return {
         "mode": posted_choice(request, "mode", _MODE_TITLES),
@@ -74,12 +77,17 @@ def chosen(values: Values, choice: str) -> frozenset[str]:
 
 
 def rule_from(values: Values, labels: Labels) -> LabelRule:
+    """Build the rule that the form's values describe."""
     allowed = chosen(values, "allow") if values["mode"] == "only" else None
     return LabelRule(allowed, chosen(values, "block")).learn(labels)
 
 
 def rows(rule: LabelRule, labels: Labels, *, above: LabelRule) -> list[Row]:
-    """Saving the form starts the rule's memory afresh, so whatever that would change is shown."""
+    """The tree's rows: the person's own labels in order, then Gmail's places such as Inbox.
+
+    `above` is the connection's rule when `rule` is an agent's. Saving makes a rule forget where labels used to be,
+    so each row has a note if that would change what can be read.
+    """
     now, outer = Sight([rule], labels), Sight([above], labels).visible_labels()
     afresh = Sight([LabelRule(rule.allowed, rule.blocked)], labels)
     readable, readable_afresh, names = now.visible_labels(), afresh.visible_labels(), set(labels.values())

@@ -26,6 +26,7 @@ _HOSTS = {"only_these_hosts": "Allow only these redirect hosts", "redirect_hosts
 
 
 def _stored_values(admin: Membership) -> Values:
+    """The form's values for the limits as they are stored now."""
     limits = limits_of(admin)
     return {
         **{name: getattr(limits, name) for name in _SWITCHES},
@@ -36,6 +37,7 @@ def _stored_values(admin: Membership) -> Values:
 
 
 def _write(admin: Membership, form: SettingsForm, changes: Values) -> None:
+    """Store the form's changes on top of the present limits."""
     if not changes:
         return
     limits, values = limits_of(admin), form.values

@@ -1,4 +1,4 @@
-"""One layer's pages: tools, labels and recipients, for a connection or for one agent on it."""
+"""The pages that set tools, labels and recipients, for a connection or for one agent on it."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +14,7 @@ from django.views.decorators.http import require_http_methods
 from agents_directory.agents.models import Agent
 from connectors.access import rules
 from connectors.access.layers import Layers, tool_settings
-from connectors.accounts import google_consent
+from connectors.accounts import connect_flow
 from connectors.execution import tasks
 from connectors.execution.tasks import MailboxContext
 from connectors.models import AgentRules, Connection, Rules
@@ -34,7 +34,10 @@ _RECIPIENT_MODES = {"anyone": "Anyone", "only": "Only these addresses and domain
 
 
 def _agents_of(connection: Connection) -> QuerySet[Agent]:
-    """Those that can use it. Not an MCP client that was never given it: rules for it would be the giving."""
+    """The agents that can use this connection.
+
+    An MCP assistant that was never given it is left out, because saving rules for it would give it access.
+    """
     if connection.is_shared:
         return Agent.objects.filter(share__connection=connection)
     given = AgentRules.objects.filter(connection=connection, grants__isnull=False).values("agent")
@@ -44,7 +47,7 @@ def _agents_of(connection: Connection) -> QuerySet[Agent]:
 
 @dataclass(frozen=True)
 class Subject:
-    """Whose rules a page is about."""
+    """The connection, or the agent on a connection, whose rules a page sets."""
 
     layers: Layers
     agent: Agent | None
@@ -64,6 +67,7 @@ class Subject:
 
     @property
     def layer(self) -> Rules:
+        """The row of rules that the page edits. It is unsaved for an agent that has none yet."""
         return (self.layers.agent_rules or AgentRules()) if self.agent else self.connection
 
     def stored_layer(self) -> Rules:
@@ -85,6 +89,7 @@ class Subject:
 
 
 def _is_in_use(preset: Preset, settings: ToolSettings) -> bool:
+    """Whether the settings already are what the preset would make them."""
     with_preset = settings.changed(preset.settings)
     return all(with_preset.of_tool(tool) == settings.of_tool(tool) for tool in TOOLS.values())
 
@@ -130,7 +135,7 @@ def tools_page(request: HttpRequest, connection_id: str, agent_id: str = "") -> 
         label_rule=subject.layer.label_rule,
         paused=[subject.url] * bool(subject.layer.label_rule.lost)
         + [reverse("connection", args=[connection.pk, r.agent_id]) for r in agent_rules if r.label_rule.lost],
-        unticked=google_consent.unticked(connection),
+        unticked=connect_flow.unticked(connection),
         agents=[(agent, agent.pk in with_own_settings) for agent in agents],
         allows_sign_in_mail=subject.layers.allows_sign_in_mail,
         agents_allowed_sign_in_mail=sum(bool(r.allows_sign_in_mail) for r in agent_rules),

@@ -51,26 +51,30 @@ class Row:
 
     @property
     def is_apart(self) -> bool:
+        """Whether this tool has a setting of its own, instead of following its family."""
         return SAME_AS_FAMILY in self.titles and self.choice != SAME_AS_FAMILY
 
     @property
     def in_effect(self) -> str:
+        """The title of the setting that applies once the other layers are counted."""
         return SETTING_TITLES[_BY_LEVEL[level_of(strictest([self.setting, self.ceiling.setting]))]]
 
     def offers(self, choice: str) -> bool:
-        """A stricter setting can always be chosen, since it counts once the ceiling is lifted."""
+        """Whether this choice can be selected. A stricter one always can, since it counts once the ceiling is lifted."""
         if not self.capped or choice == SAME_AS_FAMILY:
             return True
         return level_of(choice) >= level_of(self.ceiling.setting) or level_of(choice) > level_of(self.setting)
 
     @property
     def options(self) -> list[tuple[str, str, bool]]:
-        """Value, title, and whether it can be chosen."""
+        """The menu's options: each one's value, its title, and whether it can be selected."""
         return [(value, title, self.offers(value)) for value, title in self.titles.items()]
 
 
 @dataclass(frozen=True)
 class Group:
+    """A family's menu, with the menus of its tools."""
+
     family: Row
     writes: bool
     tools: list[Row]
@@ -81,6 +85,7 @@ class Group:
 
 
 def _ceiling(layers: Layers, tool: Tool, *, for_agent: bool) -> Ceiling:
+    """The most that the layers other than the one being edited allow for this tool."""
     facts = layers.facts(tool)
     others = decide(
         replace(facts, agent=ALWAYS_ALLOW) if for_agent else replace(facts, connection=ALWAYS_ALLOW)
@@ -98,7 +103,7 @@ def groups(
     *,
     for_agent: bool = False,
 ) -> list[Group]:
-    """Without `layers`, these are an organization's limits, which have nothing above them."""
+    """Build the menus for one layer's settings. Pass no `layers` for an organization's limits: nothing is above them."""
     choices, result = settings.choices(), []
     for family, tools in by_family().items():
         rows = [
@@ -122,7 +127,7 @@ def groups(
 
 
 def showing(listed: list[Group], values: Mapping[str, str]) -> list[Group]:
-    """The menus filled from the form, which holds the person's choices when it comes back unsaved."""
+    """Fill the menus from the form's values, which are the person's own choices when it comes back unsaved."""
 
     def filled(row: Row) -> Row:
         return replace(row, choice=values[row.field])

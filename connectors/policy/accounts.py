@@ -7,6 +7,8 @@ from agents_directory.turns.kinds import Audience, Speaker
 
 
 class Mode(StrEnum):
+    """Whose account an agent uses when someone other than its operator asks."""
+
     OWNER = "owner"
     PERSON_ASKING = "person_asking"
     SHARED = "shared"
@@ -20,6 +22,8 @@ MODE_TITLES = {
 
 
 class Account(Enum):
+    """The outcome of `whose_account`: an account to use, or the reason why there is none."""
+
     OWN = auto()
     ASKERS = auto()
     SHARED = auto()
@@ -36,6 +40,8 @@ class Account(Enum):
 
 @dataclass(frozen=True)
 class Situation:
+    """All that the decision depends on: who speaks, who will see the answer, and what the caller asked for."""
+
     speaker: Speaker
     audience: Audience
     session_shared: bool = False
@@ -79,6 +85,7 @@ def _for_the_operator(now: Situation) -> Account:
 
 
 def whose_account(now: Situation) -> Account:
+    """Decide whether a request uses the operator's account, the asker's, a shared one, or none."""
     if now.speaker == Speaker.OTHER:
         return Account.NOT_THE_OWNER
     account = _for_a_person(now) if now.speaker == Speaker.PERSON else _for_the_operator(now)

@@ -23,7 +23,7 @@ class Reach:
 
 
 def is_wider(other: Reach, first: Reach) -> bool:
-    """True unless `other` is sure to allow nothing that `first` does not."""
+    """Whether `other` might allow something that `first` does not. In doubt, it does."""
     return (
         any(level < first.tools.get(tool_id, Level.BLOCK) for tool_id, level in other.tools.items())
         or not all(_hides_as_much(other.labels, rule) for rule in first.labels)
@@ -33,7 +33,10 @@ def is_wider(other: Reach, first: Reach) -> bool:
 
 
 def _hides_as_much(rules: Sequence[LabelRule], rule: LabelRule) -> bool:
-    """Only Gmail's own labels, such as Inbox, mean the same in two mailboxes. A person's never match."""
+    """Whether `rules` surely hide all that `rule` hides in another mailbox.
+
+    Only Gmail's own labels, such as Inbox, mean the same in two mailboxes. A person's own never match.
+    """
     blocked = {label_id for one in rules for label_id in one.blocked if is_system(label_id)}
     if not rule.blocked <= blocked:
         return False

@@ -6,7 +6,7 @@ RecipientRule = Collection[str] | None
 
 
 def not_covered(entries: Iterable[str], *rules: RecipientRule) -> list[str]:
-    """The addresses or domains that some rule leaves out. A domain covers neither more nor less than itself."""
+    """The addresses or domains that at least one rule does not allow. A domain does not cover its subdomains."""
     lists = [frozenset(rule) for rule in rules if rule is not None]
     return [
         entry

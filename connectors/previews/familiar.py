@@ -1,4 +1,4 @@
-"""Whom an account's holder has approved mail to, kept as keyed hashes."""
+"""The addresses and domains that an account's holder has approved mail to, kept as keyed hashes."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -20,6 +20,7 @@ def _hash(connection: Connection, fact: Fact) -> str:
 
 
 def _known(connection: Connection, facts: Iterable[Fact]) -> set[Fact]:
+    """Those of the facts whose hashes are stored for this connection."""
     by_hash = {_hash(connection, fact): fact for fact in set(facts)}
     found, hashes = set[Fact](), iter(by_hash)
     while some := list(islice(hashes, _PER_QUERY)):
@@ -32,6 +33,7 @@ def _spellings(domain: str) -> set[Fact]:
 
 
 def remember(connection: Connection, recipients: Iterable[Address]) -> None:
+    """Store that the holder has approved mail to these addresses, and the spellings near their domains."""
     facts: set[Fact] = set()
     for address in recipients:
         facts |= {("address", address.key), ("domain", spelling.registered(address.domain))}
@@ -41,15 +43,20 @@ def remember(connection: Connection, recipients: Iterable[Address]) -> None:
 
 
 def approved_before(connection: Connection, recipients: Iterable[Address]) -> set[str]:
+    """The keys of those recipients to whom the holder has approved mail before."""
     return {key for _, key in _known(connection, (("address", address.key) for address in recipients))}
 
 
 def _signs(domain: str) -> set[Fact]:
+    """The facts that, if stored, show that this domain resembles one which was approved."""
     return _spellings(domain) | {("domain", other) for other in spelling.posing_as(domain)}
 
 
 def lookalikes(connection: Connection, domains: set[str]) -> dict[str, str]:
-    """The domains that resemble a known one, each with words for it. A hash cannot give a name."""
+    """Those of the domains that resemble a known one, each with words for the one that it resembles.
+
+    An approved domain is stored only as a hash, so it cannot be named.
+    """
     own = [email.rpartition("@")[2].lower() for email in (connection.email, connection.membership.user.email)]
     named = {
         name: _spellings(name) | {("domain", name)}

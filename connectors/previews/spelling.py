@@ -13,7 +13,7 @@ _suffixes = cache(PublicSuffixList)
 
 
 def registered(domain: str) -> str:
-    """The part that someone registered: without subdomains, but with a host's own name under github.io."""
+    """The part of a domain that someone registered: without subdomains, but with a site's name under github.io."""
     return _suffixes().privatesuffix(domain) or domain
 
 
@@ -22,6 +22,7 @@ def is_international(domain: str) -> bool:
 
 
 def _skeleton(name: str) -> str:
+    """A name with its accents dropped, and each look-alike character replaced by the plain one."""
     if name.startswith("xn--"):
         with suppress(UnicodeError):
             name = name[4:].encode().decode("punycode")
@@ -30,7 +31,7 @@ def _skeleton(name: str) -> str:
 
 
 def near(domain: str) -> set[str]:
-    """Two domains share one of these if their names look the same, or are a slip of the finger apart."""
+    """Spellings of a domain's name. Two domains share one if they look the same or are one typo apart."""
     name = _skeleton(registered(domain).partition(".")[0][:63])
     shorter = (name[:i] + name[i + 1 :] for i in range(len(name)))
     merged = name.replace("rn", "m").replace("vv", "w")
@@ -38,7 +39,7 @@ def near(domain: str) -> set[str]:
 
 
 def posing_as(domain: str) -> set[str]:
-    """What it begins like: `bank.com.evil.example` poses as `bank.com`."""
+    """The other domains that appear inside this one: `bank.com.evil.example` poses as `bank.com`."""
     labels = domain.split(".")[:8]
     runs = {".".join(labels[i : i + size]) for size in (2, 3) for i in range(len(labels) - size)}
     return runs - {registered(domain)}

@@ -1,3 +1,5 @@
+"""The tools that read Google Calendar."""
+
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Annotated, Any, ClassVar, Self
 
@@ -31,6 +33,8 @@ CalendarId = Annotated[
 
 
 class _Period(Parameters):
+    """The parameters that choose a period and calendars."""
+
     longest_days: ClassVar[int]
 
     time_min: Annotated[When, Field(description="2027-01-04, 2027-01-04T09:30 or today (the default)")] = ""
@@ -46,9 +50,11 @@ class _Period(Parameters):
 
     @property
     def has_offsets(self) -> bool:
+        """Whether both ends were given with a UTC offset, so that the calendar's own zone is not needed."""
         return all(bound.tzinfo is not _SOME_ZONE for bound in self._bounds(_SOME_ZONE))
 
     def _checked(self, zone: tzinfo, *, slack: timedelta = timedelta(0)) -> tuple[datetime, datetime]:
+        """The period's start and end in this zone. Raises if it is backwards or too long by more than `slack`."""
         start, end = self._bounds(zone)
         if end + slack <= start:
             raise PayloadInvalid(

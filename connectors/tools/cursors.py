@@ -10,11 +10,13 @@ _PAD_TO = 160
 
 
 def seal(position: Any, *bound_to: Any) -> str:
+    """Encrypt a position as a cursor that works only for the request described by `bound_to`."""
     # The letter keeps a cursor from ever looking like a command-line option.
     return "c" + b64encode(sealer().seal(position, place=digest("cursor", *bound_to), pad_to=_PAD_TO))
 
 
 def unseal(cursor: str, *bound_to: Any) -> Any:
+    """The position in a cursor. Raises if it was made for another request."""
     try:
         return sealer().open(b64decode(cursor.strip()[1:]), place=digest("cursor", *bound_to))
     except (BrokenSeal, ValueError):

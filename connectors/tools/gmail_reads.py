@@ -1,3 +1,5 @@
+"""The tools that list labels, search mail, and read a message or a conversation."""
+
 from dataclasses import astuple
 from typing import Annotated, Literal, Self
 

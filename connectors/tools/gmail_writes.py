@@ -54,7 +54,7 @@ class _MailParameters(Parameters):
 
     @cached_property
     def _content(self) -> tuple[str, str | None]:
-        """The text, and the HTML as it will be shown and sent."""
+        """The plain text, and the cleaned HTML as it will be shown and sent."""
         if not self.body_html.strip():
             return self.body, None
         html = clean_html(self.body_html)
@@ -95,7 +95,7 @@ class NewMail(_MailParameters):
 
     @cached_property
     def _fields(self) -> list[tuple[Address, ...]]:
-        """To, Cc and Bcc. Someone named twice gets the mail once, in the first field."""
+        """The parsed To, Cc and Bcc. Someone who is named twice gets the mail once, in the first field."""
         seen: dict[str, tuple[str, Address]] = {}
         for name in ("to", "cc", "bcc"):
             for text in getattr(self, name):

@@ -35,6 +35,7 @@ class ToolSettings:
     defaults: Defaults = Defaults.NO_LIMIT
 
     def of_tool(self, tool: Tool) -> str:
+        """The setting that applies to a tool in this layer, whether it is stored, inherited or a default."""
         if choice := self.stored.get(tool.id):
             return self.of_family(tool.family) if choice == SAME_AS_FAMILY else choice
         if in_family := self._stored_for(other for other in TOOLS.values() if other.family == tool.family):
@@ -44,7 +45,7 @@ class ToolSettings:
         return self.of_family(tool.family)
 
     def of_family(self, family: Family) -> str:
-        """A new writing family is no wider than any stored writing setting, and likewise for reading."""
+        """A family's setting. One that is not stored yet is no wider than any stored setting of its kind, read or write."""
         if setting := self.stored.get(family.id):
             return setting
         default = {
@@ -62,10 +63,12 @@ class ToolSettings:
         return [setting for setting in found if setting and setting != SAME_AS_FAMILY]
 
     def _stored_for_kind(self, family: Family) -> list[str]:
+        """The stored settings of all writing tools, or of all reading ones, as the family is."""
         return self._stored_for(tool for tool in TOOLS.values() if tool.family.writes == family.writes)
 
     @property
     def narrows(self) -> bool:
+        """Whether any tool asks or is blocked in this layer."""
         return any(self.of_tool(tool) != ALWAYS_ALLOW for tool in TOOLS.values())
 
     def choices(self) -> dict[str, str]:

@@ -164,7 +164,7 @@ def test_only_a_write_that_changed_nothing_gets_its_approval_back(mia, google, m
     google.fail("messages.modify", Fault(status=400))
     assert not archive(approval=approval).ok and in_inbox(mails) == [True, True]
 
-    google.fail("messages.modify", Fault(), Fault(status=400))
+    google.fail("messages.modify", Fault(status=400), after=1)
     assert archive(approval=approval).code == "CONNECTOR_SEND_UNKNOWN"
     assert in_inbox(mails) == [False, True]
     assert archive(approval=approval).details["sendState"] == "unknown"

@@ -1,6 +1,6 @@
 """What is left when a password is reset, a member leaves or a shared account changes hands."""
 
-from connectors.accounts import google_consent
+from connectors.accounts import connect_flow
 from connectors.models import Connection, Consent, Credential
 from organizations import pasted_addresses, roles
 from organizations.models import AuditEvent, Invitation, Membership
@@ -74,7 +74,7 @@ def test_an_admin_removed_while_inviting_leaves_no_invitation(console, mia, monk
 def test_a_member_removed_while_connecting_leaves_no_token(console, mia, monkeypatch):
     dee = console.member("dee@acme.example")
     console.google.add_account(dee.email)
-    removing_first(monkeypatch, google_consent, "_who", mia, dee)
+    removing_first(monkeypatch, connect_flow, "_who", mia, dee)
     dee.connect()
     console.sweep()
     console.sweep()

@@ -1,4 +1,4 @@
-"""Connecting a Google account: a link for its starter alone, Google's page, and the way back."""
+"""Connecting a Google account: a link that works only for the person who started, Google's consent page, and the return."""
 
 from datetime import timedelta
 
@@ -44,7 +44,10 @@ def start(
     shared_address: str = "",
     manager: Membership | None = None,
 ) -> tuple[ConnectRequest, str]:
-    """The request and its link's token. Reconnecting keeps the access mode unless one is given."""
+    """Begin connecting an account. Returns the request and its link's token.
+
+    Reconnecting keeps the account's access mode unless one is given.
+    """
     _check_limits(membership, shared=bool(shared_address))
     oauth.require_client()
     old = named(Connection.objects.live(membership), reconnect) if reconnect else None
@@ -71,6 +74,7 @@ def _reject(request: ConnectRequest, message: str) -> None:
 
 
 def _for_starter(user: User, **lookup: str) -> ConnectRequest:
+    """Find a pending request that this user started. If someone else opens its link, it is cancelled."""
     request = ConnectRequest.objects.filter(**lookup).select_related("membership__organization").first()
     if not request:
         raise ConnectFailed("This link is not valid, or has already been used.")
@@ -90,15 +94,17 @@ def _for_starter(user: User, **lookup: str) -> ConnectRequest:
 
 
 def open_link(user: User, token: str) -> ConnectRequest:
+    """The pending request behind a link's token, if this user started it."""
     return _for_starter(user, token_hash=secret_hash(token))
 
 
 def _verifier(state: str) -> str:
-    """PKCE's secret. Only our key gives it from the state, so there is nothing to store."""
+    """The PKCE verifier. It is derived from the OAuth state with our key, so it need not be stored."""
     return digest("pkce", state)
 
 
 def authorization_url(request: ConnectRequest) -> str:
+    """The address of Google's consent page for this request, with a new OAuth state."""
     state = new_secret()
     ConnectRequest.objects.filter(pk=request.pk).update(oauth_state_hash=secret_hash(state))
     return oauth.consent_url(
@@ -110,6 +116,7 @@ def authorization_url(request: ConnectRequest) -> str:
 
 
 def finish(user: User, *, state: str, code: str, error: str = "") -> Connection:
+    """Handle Google's redirect back: use up the state, have a task exchange the code, and return the connection."""
     request = _for_starter(user, oauth_state_hash=secret_hash(state))
     if not ConnectRequest.objects.filter(oauth_state_hash=secret_hash(state)).update(oauth_state_hash=None):
         raise ConnectFailed("This link has already been used.")
@@ -124,7 +131,7 @@ def finish(user: User, *, state: str, code: str, error: str = "") -> Connection:
 
 
 def unticked(connection: Connection) -> str:
-    """A sentence on what the person left out on Google's page, if anything."""
+    """A sentence on the permissions that the person left unticked on Google's page. Empty if there are none."""
     asked = scopes.for_mode(connection.access_mode)
     missing = [
         words for scope, words in scopes.WORDS.items() if scope in asked and scope not in connection.scopes
@@ -135,6 +142,7 @@ def unticked(connection: Connection) -> str:
 
 
 def _who(grant: oauth.Grant) -> dict[str, str]:
+    """Ask Google for the id, address and name of the account that these tokens are for."""
     try:
         account = api().userinfo.get().execute(http=transport.Http(grant.access_token, oauth.SECONDS))
         return {"id": str(account["id"]), "email": account["email"], "name": label(account.get("name", ""))}
@@ -144,6 +152,7 @@ def _who(grant: oauth.Grant) -> dict[str, str]:
 
 @task
 def exchange_code(request_id: str, code: str, verifier: str) -> str:
+    """Exchange Google's code for tokens, store them with a new or renewed connection, and return its id."""
     request = ConnectRequest.objects.select_related("membership__user").get(pk=request_id)
     member = request.membership
     try:

@@ -1,3 +1,5 @@
+"""The Why? page: what would happen if a chosen agent and speaker used a tool on this account."""
+
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -5,7 +7,7 @@ from django.views.decorators.http import require_GET
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
-from connectors.access import explaining
+from connectors.access import explanations
 from connectors.pages.accounts import managed_connection
 from connectors.tools.registry import TOOLS
 from organizations.access import membership_in
@@ -31,16 +33,16 @@ def page(request: HttpRequest, connection_id: str) -> HttpResponse:
     agent = next((each for each in agents if each.pk == request.GET.get("agent")), None)
     if connection.is_shared and not agent:
         agent = next(iter(agents), None)
-    speaker = request.GET.get("speaker", "") if request.GET.get("speaker") in explaining.SPEAKERS else "me"
+    speaker = request.GET.get("speaker", "") if request.GET.get("speaker") in explanations.SPEAKERS else "me"
     tool, after_read = (
         TOOLS.get(request.GET.get("tool", ""), TOOLS["gmail.message.send"]),
         "after_read" in request.GET,
     )
     # Any machine of the member's own stands for their terminal.
     machine = agent.machine if agent else Machine(membership=member)
-    found = explaining.explain(member, machine, agent, speaker, tool, connection, after_read=after_read)
+    found = explanations.explain(member, machine, agent, speaker, tool, connection, after_read=after_read)
     asked = {"agent": agent, "speaker": speaker, "tool": tool, "after_read": after_read}
-    choices = {"agents": agents, "speakers": explaining.SPEAKERS, "tools": TOOLS.values()}
+    choices = {"agents": agents, "speakers": explanations.SPEAKERS, "tools": TOOLS.values()}
     return render(
         request, "connectors/why.html", {"connection": connection, "found": found, **asked, **choices}
     )

@@ -1,4 +1,4 @@
-"""The mail behind a request: what it answers, and what was read first. Fetched live, and kept nowhere."""
+"""The page of the mail behind an approval: what it answers, and what was read first. It is fetched live, never kept."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Shared accounts, for owners and admins."""
+"""The pages on which owners and admins connect shared accounts and share them with agents."""
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from agents_directory.agents.mentions import mentioned
 from agents_directory.machines.models import Machine
 from connectors.access.layers import limits_of
-from connectors.accounts import google_consent, sharing
+from connectors.accounts import connect_flow, sharing
 from connectors.models import LIVE, AccessMode, Connection
 from connectors.pages.accounts import managed_connection
 from organizations.access import held_in, posted_membership, require_admin
@@ -60,16 +60,17 @@ def _save_manager(request: HttpRequest, admin: Membership, connection: Connectio
 
 @require_http_methods(["GET", "POST"])
 def overview(request: HttpRequest) -> HttpResponse:
+    """List the shared accounts. A POST starts connecting another."""
     admin = require_admin(posted_membership(request))
     members = _members(admin)
     if request.method == "POST":
-        started, _ = google_consent.start(
+        started, _ = connect_flow.start(
             admin,
             access_mode=posted_choice(request, "access_mode", AccessMode.values),
             shared_address=clean_email(request.POST.get("address", "")),
             manager=members[posted_choice(request, "manager", members)],
         )
-        return redirect(google_consent.authorization_url(started))
+        return redirect(connect_flow.authorization_url(started))
     accounts = (
         sharing.accounts_of(admin.organization_id).filter(status__in=LIVE).select_related("membership__user")
     )
@@ -90,6 +91,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def change(request: HttpRequest, connection_id: str) -> HttpResponse:
+    """Handle one of an account's forms: pause, resume, change its manager, share it or stop sharing it."""
     connection = managed_connection(request, connection_id)
     if not connection.is_shared:
         raise NotFound

@@ -31,16 +31,20 @@ _KEEP_SETTINGS = "keep"
 
 
 class _Consent(AuthorizationView):  # type: ignore[misc]
+    """allauth's authorization page, with our choice of organization, accounts and preset."""
+
     template_name = "connectors/consent.html"
 
     @property
     def host(self) -> str:
+        """Who will receive the authorization code."""
         try:
             return addresses.redirect_host(self._request_info["redirect_uri"])
         except ValueError as error:
             raise PayloadInvalid(str(error)) from None
 
     def member(self) -> Membership:
+        """The membership, and so the organization, that the grant would be for."""
         if self.request.method == "POST":
             return posted_membership(self.request)
         named = self.request.GET.get(_CHOSEN_ORGANIZATION)
@@ -100,6 +104,7 @@ class _Consent(AuthorizationView):  # type: ignore[misc]
 
     @transaction.atomic
     def _grant(self, form: Form, member: Membership, choice: Choice) -> Any:
+        """Let allauth issue the code, and store our grant for it in the same transaction."""
         response = super().form_valid(form)
         for code in parse_qs(urlsplit(response.get("Location", "")).query).get("code", [])[-1:]:
             client = Client.objects.get(pk=self._request_info["client_id"])
@@ -107,8 +112,11 @@ class _Consent(AuthorizationView):  # type: ignore[misc]
         return response
 
 
-def _tidied(request: HttpRequest) -> str | None:
-    """The same request with our one scope, an audience, and no way to skip the page. None if it is that already."""
+def _normalized_url(request: HttpRequest) -> str | None:
+    """The URL of this request with our one scope, an audience, and no option that skips the page.
+
+    None if the request is like that already.
+    """
     query = request.GET.copy()
     query["scope"] = SCOPE
     query.setlist(
@@ -119,17 +127,18 @@ def _tidied(request: HttpRequest) -> str | None:
     return None if query == request.GET else f"{request.path}?{query.urlencode()}"
 
 
-# Browsers hold the redirects after a form to form-action, and a client's are its own.
+# Browsers apply the CSP's form-action to the redirects after a form, and a client may redirect anywhere.
 @csp_replace({"form-action": None})
 @require_http_methods(["GET", "POST"])
 def authorize(request: HttpRequest) -> HttpResponse:
+    """OAuth's authorization endpoint: check the client's request, then show or process the consent page."""
     if request.method == "GET":
         if not request.GET.get("code_challenge"):
             raise PayloadInvalid(
                 "The assistant's request is incomplete: it must use PKCE. Start again from the assistant."
             )
-        if tidied := _tidied(request):
-            return redirect(tidied)
+        if normalized := _normalized_url(request):
+            return redirect(normalized)
     elif not request.POST.get("request"):
         raise PayloadInvalid("This form is incomplete. Start again from the assistant.")
     try:
@@ -150,6 +159,7 @@ def _own_grant(request: HttpRequest, grant_id: str) -> Grant:
 
 @require_POST
 def end(request: HttpRequest, grant_id: str) -> HttpResponse:
+    """End one sign-in of an assistant, and keep its rules."""
     grants.end(_own_grant(request, grant_id), reason="One sign-in was ended")
     messages.success(request, "That sign-in has ended. The assistant's rules stay.")
     return redirect("connectors")
