@@ -1,6 +1,5 @@
-"""docs/commands.md, from the commands' own help."""
+"""Renders docs/commands.md: an index of every command, with the first sentence of its help."""
 
-import inspect
 import re
 from collections.abc import Iterator
 
@@ -8,7 +7,6 @@ import click
 
 from ravi_cli.main import ravi
 from ravi_console.main import COMMANDS, load_command
-from ravi_console.management.completion import shown_actions
 from tests.docs.pages import ROOT
 
 PAGE = ROOT / "docs" / "commands.md"
@@ -16,22 +14,38 @@ PAGE = ROOT / "docs" / "commands.md"
 _INTRODUCTION = """\
 # Commands
 
-Every command of `ravi` and [`ravi-console`](#ravi-console), with its usage, options and examples (after `$`).
-`make docs` writes this page from their `--help`, so make changes there. See also
-[exit codes](api.md#ravi-in-a-script) and [Tab completion](getting-started.md#help-and-tab-completion).
+`ravi` is the client, and [`ravi-console`](#ravi-console) runs the server. Add `--help` to any command for its options
+and an example, or set up [Tab completion](getting-started.md#tab-completion). `make docs` writes this index from the
+help texts.
 
-All commands take `-h` or `--help`, and both programs `--version`. Every `ravi` command takes `--json`."""
+Commands such as `ravi gmail send` only show their plan until you add `--execute`. Every `ravi` command takes
+`--json`, and [scripts](api.md#ravi-in-a-script) can rely on these exit codes:
+
+| Exit code | Means |
+|---|---|
+| 0 | Done |
+| 1 | Failed |
+| 2 | Misuse or invalid input |
+| 3 | Held: a plan, a refusal by policy, or an approval to wait for |
+| 130 | Interrupted |"""
 
 
 def render() -> str:
-    root = click.Context(ravi, info_name="ravi")
-    nouns = list(_children(root))
-    index = ", ".join(_link(noun.command_path, noun.info_name) for noun in nouns)
+    nouns = list(_children(click.Context(ravi, info_name="ravi")))
     # A command with two paths is described under the shorter.
     described = {noun.command: noun.command_path for noun in nouns}
-    sections = [section for noun in nouns for section in _ravi_sections(noun, described)]
-    console = map(_console_section, COMMANDS)
-    return "\n\n".join([_INTRODUCTION, f"`ravi`: {index}.", *sections, "## ravi-console", *console]) + "\n"
+    groups = [noun for noun in nouns if isinstance(noun.command, click.Group)]
+    single = [line for noun in nouns if noun not in groups for line in _lines(noun, "ravi", described)]
+    sections = [_section("ravi", single)]
+    for group in groups:
+        heading = group.command_path
+        sections.append(_section(heading, list(_lines(group, heading, described))))
+    console = [f"- `{name}`: {_summary(load_command(name).help)}" for name in COMMANDS]
+    return "\n\n".join([_INTRODUCTION, *sections, _section("ravi-console", console)]) + "\n"
+
+
+def _section(heading: str, lines: list[str]) -> str:
+    return "\n".join([f"## {heading}", "", *lines])
 
 
 def _children(ctx: click.Context) -> Iterator[click.Context]:
@@ -40,48 +54,21 @@ def _children(ctx: click.Context) -> Iterator[click.Context]:
             yield click.Context(command, parent=ctx, info_name=name)
 
 
-def _ravi_sections(ctx: click.Context, described: dict[click.Command, str]) -> Iterator[str]:
+def _lines(ctx: click.Context, heading: str, described: dict[click.Command, str]) -> Iterator[str]:
+    """Yield a list item for this command, or for each command under it, named as it follows `heading`."""
     command, path = ctx.command, ctx.command_path
-    yield f"{'###' if ctx.parent.parent else '##'} {path}"
+    name = path.removeprefix(f"{heading} ")
     if (first := described.setdefault(command, path)) != path:
-        yield f"The same as {_link(first, first)}."
+        yield f"- `{name}`: The same as `{first}`."
     elif isinstance(command, click.Group):
-        notes = [f"`{alias}` is another name for `{name}`." for alias, name in command._aliases.items()]
-        yield " ".join([_prose(command.help), *notes])
         for child in _children(ctx):
-            yield from _ravi_sections(child, described)
+            yield from _lines(child, heading, described)
     else:
-        options = [p for p in command.params if isinstance(p, click.Option) and p.name != "wants_json"]
-        rows = [row for option in options if (row := option.get_help_record(ctx))]
-        pieces = [piece for piece in command.collect_usage_pieces(ctx) if rows or piece != "[OPTIONS]"]
-        yield _prose(command.help)
-        yield _block(" ".join([path, *pieces]), rows, command.example)
+        yield f"- `{name}`: {_summary(command.help)}"
 
 
-def _console_section(name: str) -> str:
-    command = load_command(name)
-    usage, rows = [f"ravi-console {name}"], []
-    for action in shown_actions(command.create_parser("ravi-console", name)):
-        choices = action.choices and f"{{{'|'.join(action.choices)}}}"
-        value = [] if action.nargs == 0 else [choices or action.metavar or action.dest.upper()]
-        form = " ".join([*action.option_strings, *value])
-        usage.append(form if action.required else f"[{form}]")
-        if action.help:
-            rows.append((form, action.help))
-    block = _block(" ".join(usage), rows, command.example)
-    return f"### ravi-console {name}\n\n{_prose(command.help)}\n\n{block}"
-
-
-def _block(usage: str, rows: list[tuple[str, str]], example: str) -> str:
-    width = max((len(form) for form, _ in rows if len(form) <= 26), default=0)
-    options = (f"  {form:{width}}  {' '.join(text.split())}".rstrip() for form, text in rows)
-    return "\n".join(["```text", usage, *options, *(f"$ {line}" for line in example.splitlines()), "```"])
-
-
-def _prose(help_text: str) -> str:
-    text = " ".join(inspect.cleandoc(help_text).replace("\b", "").split())
-    return re.sub(r"(`[^`]*`)|[<*~]", lambda match: match[1] or f"\\{match[0]}", text)
-
-
-def _link(path: str, text: str) -> str:
-    return f"[`{text}`](#{path.replace(' ', '-')})"
+def _summary(help_text: str) -> str:
+    """Return the first sentence of a help text, escaped for Markdown."""
+    text = " ".join(help_text.replace("\b", "").split())
+    sentence = re.split(r"(?<=\.) ", text, maxsplit=1)[0]
+    return re.sub(r"(`[^`]*`)|[<*~]", lambda match: match[1] or f"\\{match[0]}", sentence)
