@@ -16,7 +16,7 @@ from tests.docs.pages import ROOT, tokens_of
 # Settings are read where they are needed: by these calls, and through these tables of names.
 READERS = re.compile(
     r"os\.environ\.get|os\.getenv|env(\.\w+)?|_folder|_inherited"
-    r"|machine\.(credential|model_address)"
+    r"|base\.(credential|model_address)"
 )
 TABLES = re.compile(r"\w*_VARIABLES?|_CODING_AGENTS")
 VARIABLE = re.compile(r"_?[A-Z][A-Z0-9_]*[A-Z0-9]")
@@ -34,9 +34,7 @@ def names_read_at(node):
         case ast.Constant(str(text)) if text.startswith("RAVI_"):
             return [node]
         case ast.Call(function, arguments) if READERS.fullmatch(dotted(function)):
-            return (
-                arguments[:1] if "." in dotted(function) and "machine" not in dotted(function) else arguments
-            )
+            return arguments[:1] if "." in dotted(function) and "base" not in dotted(function) else arguments
         case ast.Call(ast.Name("map"), [function, ast.Tuple(names)]) if READERS.fullmatch(dotted(function)):
             return names
         case ast.Subscript(mapping, name, ast.Load()) | ast.Compare(name, _, [mapping]):
@@ -71,7 +69,7 @@ def variables_read():
     for source in product_sources():
         if source == declarations:  # Declaring a variable is not reading it.
             continue
-        if re.search(r"environ|getenv|RAVI_|machine\.(credential|model_address)", source):
+        if re.search(r"environ|getenv|RAVI_|base\.(credential|model_address)", source):
             for node in ast.walk(ast.parse(source)):
                 for name in names_read_at(node):
                     if isinstance(name, ast.Constant) and VARIABLE.fullmatch(str(name.value)):
