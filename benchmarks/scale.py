@@ -124,7 +124,7 @@ def _cron(machine_ids: list[str]) -> None:
 
     from agents_directory.work.models import Work
     from crons import runs
-    from crons.models import Job
+    from crons.models import WORK_KIND, Job
 
     due = timezone.now()
     fields = {"name": "Digest", "owner": "operator", "kind": "shell", "text": "true", "zone": "Europe/Lisbon"}
@@ -138,7 +138,7 @@ def _cron(machine_ids: list[str]) -> None:
     here = runs.fire_due()
     while Job.objects.filter(next_run_at__lte=due).exists():
         time.sleep(0.01)
-    seconds, fired = time.perf_counter() - start, Work.objects.filter(kind=runs.KIND).count()
+    seconds, fired = time.perf_counter() - start, Work.objects.filter(kind=WORK_KIND).count()
     expect(fired == JOBS, "each job to fire once", fired)
     _print(
         f"{JOBS:,} cron jobs fired once each, {here:,} of them by a second scheduler",

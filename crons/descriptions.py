@@ -1,6 +1,5 @@
 """A job in words, for its page and for approving it."""
 
-from crons.edits import schedule_of
 from crons.models import LAST_CHAT, Job
 from crons.schedules import length_in_words
 
@@ -20,7 +19,7 @@ def facts(job: Job) -> dict[str, str]:
     every = {
         "Name": job.name,
         "About": job.description,
-        "When": str(schedule_of(job)),
+        "When": str(job.schedule),
         "Runs as": job.runs_as,
         "Does": {"agent": "Gives the agent a message", "shell": "Runs a shell command"}.get(
             job.kind, "Has the agent act on its HEARTBEAT.md"

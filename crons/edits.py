@@ -13,7 +13,6 @@ from connectors import dates
 from crons import ownership, schedules
 from crons.models import LAST_CHAT, OPERATOR, Job
 from crons.ownership import Editor, PermissionDenied
-from crons.schedules import Schedule
 from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
 
@@ -66,10 +65,6 @@ class Changes(Schema):
     delete_after: StrictBool | None = None
 
 
-def schedule_of(job: Job) -> Schedule:
-    return Schedule(job.cron, job.every, job.at, job.zone, job.active_hours)
-
-
 def hand_to(job: Job, editor: Editor) -> None:
     """Nothing that led to the last owner's conversations, secrets or agent stays."""
     job.owner, job.owner_name, job.idempotency_key = editor.principal, editor.name, None
@@ -112,7 +107,7 @@ def _set_schedule(job: Job, changes: Changes, editor: Editor, now: datetime) -> 
             job.delete_after = bool(at)
         job.cron, job.every, job.at = changes.cron or "", changes.every, at
     if given or (job.cron and "tz" in changes.model_fields_set):
-        job.next_run_at = schedule_of(job).after(now) if job.enabled else None
+        job.next_run_at = job.schedule.after(now) if job.enabled else None
 
 
 def _set_destination(job: Job, changes: Changes, editor: Editor) -> None:

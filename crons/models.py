@@ -3,12 +3,16 @@ from django.utils import timezone
 
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
+from agents_directory.work.models import Work
+from crons.schedules import Schedule
 from organizations.models import Membership
 from ravi_console.core.db import id_field
 
 OPERATOR = "operator"
 # As `reply_chat`: whichever chat last wrote in the session.
 LAST_CHAT = "*"
+# The kind of work that runs a job.
+WORK_KIND = "cron"
 
 
 class Job(models.Model):
@@ -73,6 +77,19 @@ class Job(models.Model):
     @property
     def runs_as(self) -> str:
         return OPERATOR if self.owner == OPERATOR else f"{self.owner_name} ({self.owner})".strip()
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.cron, self.every, self.at, self.zone, self.active_hours)
+
+    def waiting_work(self) -> models.QuerySet[Work]:
+        """Return the work row of this job's next run, if one is queued and has not started."""
+        return Work.objects.filter(kind=WORK_KIND, subject=self.pk, running=False)
+
+    def cancel_waiting_run(self, *, also_manual: bool = True) -> None:
+        """Delete the run that is queued. Without `also_manual`, one that came from "run now" stays."""
+        waiting = self.waiting_work()
+        (waiting if also_manual else waiting.filter(manual=False)).delete()
 
 
 class Run(models.Model):

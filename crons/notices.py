@@ -3,8 +3,9 @@
 A notice names the parts that changed, and never quotes what they were changed to.
 """
 
+from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.urls import reverse
@@ -30,6 +31,16 @@ _VERBS = {
     versions.REMOVED: "removed it",
     versions.AGENT_DELETED: "deleted its agent",
 }
+
+
+class ChangeNotice(NamedTuple):
+    """What an owner is told about one job that others have changed."""
+
+    kept: KeptVersion
+    # One for each person who changed it.
+    sentences: list[str]
+    # What has become of the job.
+    state: str
 
 
 def _who(kept: KeptVersion, entry: dict[str, Any], *, with_chat_names: bool) -> str:
@@ -59,22 +70,34 @@ def _what(acts: list[str]) -> str:
     return ", and ".join(phrases)
 
 
-def sentences(kept: KeptVersion, *, with_chat_names: bool) -> list[str]:
-    """Who changed what. People choose their own chat names, so an agent is not given them."""
-    return [
-        f"{_who(kept, entry, with_chat_names=with_chat_names)} {_what(entry['acts'])}."
-        for entry in kept.changes
-    ]
-
-
-def state(kept: KeptVersion) -> str:
-    """What has become of the job."""
-    owner = Job.objects.filter(pk=kept.job_id).values_list("owner", flat=True).first()
+def _state(kept: KeptVersion, current_owner: str | None) -> str:
+    """Say what has become of the job. `current_owner` is None if it no longer exists."""
     if not kept.can_be_put_back:
         return "Its agent is gone, so it cannot be put back."
-    if not owner:
+    if not current_owner:
         return "The job is gone."
-    return "It still has the same owner." if owner == kept.fields["owner"] else "It now runs as someone else."
+    same_owner = current_owner == kept.fields["owner"]
+    return "It still has the same owner." if same_owner else "It now runs as someone else."
+
+
+def describe(kept_versions: Sequence[KeptVersion], *, with_chat_names: bool) -> list[ChangeNotice]:
+    """Return the notice for each kept version, with one query however many there are.
+
+    People choose their own chat names, which could hold instructions, so leave those out of what an agent reads.
+    """
+    jobs = Job.objects.filter(pk__in=[kept.job_id for kept in kept_versions])
+    owners = dict(jobs.values_list("pk", "owner"))
+    return [
+        ChangeNotice(
+            kept,
+            [
+                f"{_who(kept, entry, with_chat_names=with_chat_names)} {_what(entry['acts'])}."
+                for entry in kept.changes
+            ],
+            _state(kept, owners.get(kept.job_id)),
+        )
+        for kept in kept_versions
+    ]
 
 
 def announce_new() -> None:
@@ -105,10 +128,11 @@ def _start(work: Work) -> dict[str, Any] | None:
     )
     if not contact_id:
         return None
+    [notice] = describe([kept], with_chat_names=True)
     lines = [
         f"Your cron job “{kept.fields['name']}” ({kept.job_id}) was changed.",
-        *sentences(kept, with_chat_names=True),
-        state(kept),
+        *notice.sentences,
+        notice.state,
     ]
     if kept.can_be_put_back:
         page = f", or open {absolute(reverse('cron_jobs'))}" if kept.holder_id else ""

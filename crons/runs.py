@@ -10,18 +10,15 @@ from functools import cache
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents_directory.work import queue
 from agents_directory.work.models import Work
 from agents_directory.work.queue import KINDS, Kind, Outcome
 from crons import ownership, versions
-from crons.edits import schedule_of
-from crons.models import OPERATOR, Job, Run
+from crons.models import OPERATOR, WORK_KIND, Job, Run
 from crons.schedules import Schedule
 
-KIND = "cron"
 RUNS_KEPT = 50
 UNLINKED = "The chat that it was made in is no longer linked to its owner. It runs again once they link it."
 _BATCH = 1000
@@ -32,7 +29,7 @@ _SCHEDULE = ("cron", "every", "at", "zone", "active_hours")
 def _work(job_id: str, machine_id: str, owner: str, now: datetime, *, manual: bool = False) -> Work:
     return Work(
         machine_id=machine_id,
-        kind=KIND,
+        kind=WORK_KIND,
         subject=job_id,
         pool="" if owner == OPERATOR else "others",
         manual=manual,
@@ -68,17 +65,9 @@ def fire_due() -> int:
     return fired
 
 
-def waiting(job: Job) -> QuerySet[Work]:
-    return Work.objects.filter(kind=KIND, subject=job.pk, running=False)
-
-
-def cancel_waiting(job: Job, *, also_manual: bool = True) -> None:
-    (waiting(job) if also_manual else waiting(job).filter(manual=False)).delete()
-
-
 @transaction.atomic
 def run_now(job: Job) -> None:
-    cancel_waiting(job)
+    job.cancel_waiting_run()
     queue.add([_work(job.pk, job.machine_id, job.owner, timezone.now(), manual=True)])
 
 
@@ -98,7 +87,7 @@ def _start(work: Work) -> dict[str, Any] | None:
         .select_related("agent", "machine")
         .first()
     )
-    if not job or not (work.manual or (job.enabled and schedule_of(job).is_active(timezone.now()))):
+    if not job or not (work.manual or (job.enabled and job.schedule.is_active(timezone.now()))):
         return None
     member = ownership.linked_member(job)
     if any(each and each.ended_at for each in (member, job.member)):
@@ -144,4 +133,4 @@ def _finish(work: Work, outcome: Outcome) -> None:
         _close(run, "" if outcome.ok else outcome.error or "It failed.", outcome.exit_code)
 
 
-KINDS[KIND] = Kind(at_once=8, start=_start, finish=_finish)
+KINDS[WORK_KIND] = Kind(at_once=8, start=_start, finish=_finish)

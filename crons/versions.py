@@ -5,14 +5,17 @@ holds another person's edits. Call these functions while holding the lock of `jo
 """
 
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents_directory.agents.models import Agent
-from crons import ownership
+from approvals.console_changes import ApiCall
+from crons import ownership, safeguards
 from crons.models import OPERATOR, Job, KeptVersion
+from crons.ownership import Editor
+from ravi_console.core.errors import Conflict, NotFound
 
 KEPT_FOR = timedelta(days=30)
 MOST_FOR_OTHERS, MOST_AUTHORS = 40, 10
@@ -35,6 +38,11 @@ _SETTINGS = ("enabled", *(field for fields in PARTS.values() for field in fields
 _IDENTITY = ("owner", "owner_name", "member_id", "idempotency_key", "created_at")
 
 
+class NothingKept(NotFound):
+    message = "No version of yours is kept for that job. It may have been put back or accepted already."
+    hint = "See what others have changed with: ravi cron list"
+
+
 class Author(NamedTuple):
     """Who changed a job."""
 
@@ -43,6 +51,10 @@ class Author(NamedTuple):
     name: str = ""
     # The address of the member that they are, if any.
     email: str = ""
+
+    @classmethod
+    def of(cls, editor: Editor) -> Self:
+        return cls(editor.principal, editor.name, editor.member.user.email if editor.member else "")
 
 
 def _values(job: Job, fields: tuple[str, ...]) -> dict[str, Any]:
@@ -175,6 +187,61 @@ def note_agent_deleted(agent: Agent) -> None:
     for kept in of_agent(agent):
         kept.fields = {field: kept.fields[field] for field in ("name", "owner")}
         _add_change(kept, Author(OPERATOR), [AGENT_DELETED])
+
+
+def _restored(kept: KeptVersion) -> tuple[Job, Job | None]:
+    """The job as it would be put back, and as it is now if it still exists."""
+    try:
+        kept.refresh_from_db(from_queryset=current())
+    except KeptVersion.DoesNotExist:
+        raise NothingKept from None
+    if not kept.can_be_put_back:
+        raise Conflict("The job's agent was deleted, so it cannot be put back. Make a new job.")
+    before = Job.objects.select_for_update(no_key=True).filter(pk=kept.job_id).first()
+    job, now = as_job(kept), timezone.now()
+    job.updated_at, job.last_run_id = now, before.last_run_id if before else None
+    job.next_run_at = job.schedule.after(now) if job.enabled else None
+    others = kept.machine.jobs.exclude(pk=job.pk)
+    if job.idempotency_key and others.filter(owner=job.owner, idempotency_key=job.idempotency_key).exists():
+        job.idempotency_key = None
+    safeguards.require_room(job)
+    return job, before
+
+
+def _put_back(kept: KeptVersion, job: Job, before: Job | None, author: Author, actor: str) -> None:
+    job.save()
+    # A run that someone else asked for must not start as the owner.
+    job.cancel_waiting_run()
+    safeguards.audit_change(job, actor, f"Put back. It runs as {job.owner}")
+    note_put_back(kept, before, job, author)
+
+
+def restore(api_call: ApiCall, editor: Editor, kept: KeptVersion) -> Job:
+    with safeguards.lock_machine_jobs(kept.machine):
+        job, before = _restored(kept)
+        if not (refusal := safeguards.check_approval(api_call, editor, job, before)):
+            _put_back(kept, job, before, Author.of(editor), str(editor.turn))
+    if refusal:
+        raise refusal
+    return job
+
+
+def restore_in_browser(kept: KeptVersion) -> Job:
+    assert kept.holder
+    email = kept.holder.user.email
+    with safeguards.lock_machine_jobs(kept.machine):
+        job, before = _restored(kept)
+        _put_back(
+            kept, job, before, Author(kept.keeper, email=email), "" if kept.keeper == OPERATOR else email
+        )
+    return job
+
+
+def dismiss(kept: KeptVersion, revision: int) -> None:
+    """Forget the owner's version, unless the job has been changed again since they saw it at `revision`."""
+    with safeguards.lock_machine_jobs(kept.machine):
+        if not KeptVersion.objects.filter(pk=kept.pk, revision=revision).delete()[0]:
+            raise Conflict("The job has been changed again since you saw it. Look at the changes once more.")
 
 
 def forget_expired() -> None:

@@ -4,13 +4,12 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from crons import descriptions, jobs, notices, runs, versions
-from crons.edits import schedule_of
 from crons.models import Job, KeptVersion
 from organizations.access import current_membership, held_by
 from ravi_console.core.errors import NotFound
@@ -21,14 +20,13 @@ _MOST_NOTICES = 20
 
 
 def _notices(rows: QuerySet[KeptVersion]) -> dict[str, Any]:
+    newest = list(rows.reverse()[:_MOST_NOTICES])
+    as_jobs = {kept.pk: versions.as_job(kept) for kept in newest if kept.can_be_put_back}
+    prefetch_related_objects(list(as_jobs.values()), "agent")
+    facts = {version_id: descriptions.facts(job) for version_id, job in as_jobs.items()}
     shown = [
-        {
-            "kept": kept,
-            "sentences": notices.sentences(kept, with_chat_names=True),
-            "state": notices.state(kept),
-            "facts": descriptions.facts(versions.as_job(kept)) if kept.can_be_put_back else {},
-        }
-        for kept in rows.reverse()[:_MOST_NOTICES]
+        {**notice._asdict(), "facts": facts.get(notice.kept.pk, {})}
+        for notice in notices.describe(newest, with_chat_names=True)
     ]
     return {"notices": shown, "kept_days": versions.KEPT_FOR.days}
 
@@ -42,7 +40,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     shown = (mine.filter(_FAILING) if only_failing else mine).order_by("created_at", "pk")
     page = Paginator(shown.values_list("pk", flat=True), 50).get_page(request.GET.get("page"))
     rows = shown.filter(pk__in=list(page)).select_related("machine", "agent", "last_run").defer("text")
-    context = {"page": page, "jobs": [(job, schedule_of(job)) for job in rows], "counts": counts}
+    context = {"page": page, "jobs": [(job, job.schedule) for job in rows], "counts": counts}
     context |= _notices(versions.current().filter(holder=member))
     return render(request, "crons/jobs.html", {**context, "only_failing": only_failing})
 
@@ -67,7 +65,7 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
             )
         return redirect("cron_job", job.pk)
     history = list(job.runs.order_by("-started_at")[: runs.RUNS_KEPT])
-    waiting = runs.waiting(job).exists()
+    waiting = job.waiting_work().exists()
     changing = waiting or any(not run.finished_at for run in history)
     context = {
         "job": job,
@@ -88,11 +86,11 @@ def kept_version(request: HttpRequest, version_id: str) -> HttpResponse:
     if not (kept := versions.current().filter(held_by(request, "holder"), pk=version_id).first()):
         raise NotFound("That version has been put back, accepted or forgotten already. Nothing was changed.")
     if posted_choice(request, "action", {"restore", "dismiss"}) == "restore":
-        job = jobs.restore_in_browser(kept)
+        job = versions.restore_in_browser(kept)
         late = f" {descriptions.TIME_PASSED}" if job.enabled and not job.next_run_at else ""
         messages.success(request, f"Your version of the job is back.{late}")
     else:
         seen = request.POST.get("revision", "")
-        jobs.dismiss(kept, int(seen) if seen.isascii() and seen.isdigit() and len(seen) < 10 else 0)
+        versions.dismiss(kept, int(seen) if seen.isascii() and seen.isdigit() and len(seen) < 10 else 0)
         messages.success(request, "The job stays as it is, and your earlier version is forgotten.")
     return redirect("cron_jobs")

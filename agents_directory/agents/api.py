@@ -16,8 +16,7 @@ from approvals.models import pending
 from connectors.access import modes
 from connectors.models import Share
 from connectors.policy.accounts import MODE_TITLES, Mode
-from crons import jobs, versions
-from crons.edits import schedule_of
+from crons import jobs, safeguards, versions
 from library.models import Pin
 from ravi_console.core.api import Schema, parse, replies
 from ravi_console.core.errors import ConsoleError
@@ -120,7 +119,7 @@ def _goes_with(agent: Agent) -> GoesWithAgent:
     return GoesWithAgent.model_construct(
         jobs=[
             AgentJob.model_construct(
-                id=job.pk, kind=job.kind, name=job.name, when=str(schedule_of(job)), runs_as=job.runs_as
+                id=job.pk, kind=job.kind, name=job.name, when=str(job.schedule), runs_as=job.runs_as
             )
             for job in jobs.of_machine(agent.machine).filter(agent=agent).defer("text")
         ],
@@ -150,7 +149,7 @@ class AgentView(MachineEndpoint):
     )
     def delete(self, request: Request, agent: str) -> Response:
         if found := self._find(agent):
-            with jobs.editing(self.machine):
+            with safeguards.lock_machine_jobs(self.machine):
                 versions.note_agent_deleted(found)
                 modes.delete_agent(found, actor=str(self.turn))
         return Response({"deleted": bool(found)})

@@ -10,9 +10,9 @@ from rest_framework.response import Response
 
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
-from crons import jobs, schedules
+from crons import jobs, safeguards, schedules
 from crons.api.jobs import JobEndpoint, how_it_went
-from crons.edits import Account, Every, Zone, schedule_of
+from crons.edits import Account, Every, Zone
 from crons.models import LAST_CHAT, OPERATOR, Job
 from crons.ownership import PermissionDenied
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -77,14 +77,14 @@ class _HeartbeatEndpoint(JobEndpoint):
     def change(self, agent_id: str, changes: HeartbeatChanges, *, harmless: bool) -> Job:
         def prepare() -> tuple[Job, str]:
             if (job := self.of_agent(agent_id)).pk:
-                jobs.lock(job)
+                safeguards.lock_and_reload(job)
             job.agent = mentioned(self.machine, agent_id)
             for key in changes.model_fields_set & _DEFAULTS.keys():
                 setattr(job, key, getattr(changes, key) or _DEFAULTS[key])
             job.reply_session = job.reply_session.removeprefix(f"agent:{agent_id}:")
             reason = "" if changes.enabled is None else jobs.switched(job, enabled=changes.enabled)[1]
             if job.enabled and changes.model_fields_set & {"every", "active_hours", "zone"}:
-                job.next_run_at = schedule_of(job).after(timezone.now())
+                job.next_run_at = job.schedule.after(timezone.now())
             return job, reason or ("Changed" if changes.model_fields_set or not job.pk else "")
 
         return jobs.save(self.api_call, self.editor, prepare, harmless=harmless)

@@ -15,7 +15,7 @@ from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
 from approvals.api import ApprovableEndpoint
 from crons import descriptions, jobs, notices, versions
-from crons.edits import Changes, schedule_of
+from crons.edits import Changes
 from crons.models import OPERATOR, Job, KeptVersion
 from crons.ownership import Editor, PermissionDenied
 from ravi_console.core.api import Schema, json_body, parse, replies
@@ -52,7 +52,7 @@ def milliseconds(moment: datetime | None) -> int | None:
 def how_it_went(job: Job) -> dict[str, Any]:
     run = job.last_run
     return {
-        "when": str(schedule_of(job)),
+        "when": str(job.schedule),
         "answersIn": descriptions.destination(job),
         "nextRunAt": milliseconds(job.next_run_at),
         "lastRunAt": run and milliseconds(run.started_at),
@@ -124,19 +124,23 @@ class JobEndpoint(ApprovableEndpoint):
     def kept_version(self, job_id: str) -> KeptVersion:
         if kept := self.kept_versions().filter(job_id=job_id.lower()).first():
             return kept
-        raise jobs.NothingKept
+        raise versions.NothingKept
 
-    def notice(self, kept: KeptVersion) -> dict[str, Any]:
-        self._note_if_read(versions.as_job(kept))
-        return {
-            "jobId": kept.job_id,
-            "name": kept.fields["name"],
-            "changes": notices.sentences(kept, with_chat_names=self.turn.is_terminal),
-            "state": notices.state(kept),
-            "canRestore": kept.can_be_put_back,
-            "changedAt": milliseconds(kept.changed_at),
-            "keptUntil": milliseconds(kept.changed_at + versions.KEPT_FOR),
-        }
+    def serialize_notices(self, *shown: KeptVersion) -> list[dict[str, Any]]:
+        """Return the notices of these kept versions as JSON, and record a read if showing them is one."""
+        self._note_if_read(*map(versions.as_job, shown))
+        return [
+            {
+                "jobId": kept.job_id,
+                "name": kept.fields["name"],
+                "changes": sentences,
+                "state": state,
+                "canRestore": kept.can_be_put_back,
+                "changedAt": milliseconds(kept.changed_at),
+                "keptUntil": milliseconds(kept.changed_at + versions.KEPT_FOR),
+            }
+            for kept, sentences, state in notices.describe(shown, with_chat_names=self.turn.is_terminal)
+        ]
 
     @property
     def may_see_notices(self) -> bool:
@@ -147,7 +151,7 @@ class JobEndpoint(ApprovableEndpoint):
         rows = (
             self.kept_versions().filter(**filters).reverse()[:_MOST_NOTICES] if self.may_see_notices else ()
         )
-        return [self.notice(kept) for kept in rows]
+        return self.serialize_notices(*rows)
 
     def done(self, status: str, job: Job, *, changed: bool = True, **more: Any) -> Response:
         target = {"type": "cron", "id": job.pk}
@@ -256,21 +260,21 @@ class KeptVersionView(JobEndpoint):
     def get(self, request: Request, job_id: str) -> Response:
         kept = self._visible(job_id)
         job = _described(versions.as_job(kept), self.editor) if kept.can_be_put_back else None
-        return Response({"job": job, "changedByOthers": [self.notice(kept)]})
+        return Response({"job": job, "changedByOthers": self.serialize_notices(kept)})
 
     @extend_schema(
         summary="Accept others' changes to a job, and forget your version", responses=replies(dict)
     )
     def delete(self, request: Request, job_id: str) -> Response:
         kept = self._visible(job_id)
-        jobs.dismiss(kept, kept.revision)
+        versions.dismiss(kept, kept.revision)
         return Response({"status": "accepted", "target": {"type": "cron", "id": kept.job_id}})
 
 
 class RestoreView(JobEndpoint):
     @extend_schema(summary="Put back your own version of a cron job", request=None, responses=replies(dict))
     def post(self, request: Request, job_id: str) -> Response:
-        job = jobs.restore(self.api_call, self.editor, self.kept_version(job_id))
+        job = versions.restore(self.api_call, self.editor, self.kept_version(job_id))
         return self.done(
             "restored",
             job,

@@ -5,6 +5,7 @@ import secrets
 from datetime import timedelta
 
 import pytest
+from django.test import Client
 from django.utils import timezone
 
 from crons import versions
@@ -220,3 +221,16 @@ def test_the_owner_hears_in_their_chat_and_puts_the_job_back_with_ravi(box, mia,
     assert "Restored." in box.chat("mia", re.search("`(.+)`", notice)[1])
     assert settings_of(shown(mia.machine, job)) == settings_of(job)
     assert box("cron", "accept", job["id"], "--execute", "--json").refusal == (1, "NOT_FOUND")
+
+
+@pytest.mark.parametrize("count", [1, 6])
+def test_the_number_of_queries_does_not_grow_with_the_notices(mia, count, django_assert_num_queries):
+    eve = in_chat(mia, "eve").http
+    for _ in range(count):
+        assert edit(eve, add_job(mia.machine), every=60).ok
+    browser = Client(headers={"Cookie": "; ".join(f"{k}={v}" for k, v in mia.browser.cookies.items())})
+    machine = Client(headers={"Authorization": mia.machine.headers["Authorization"]})
+    with django_assert_num_queries(11):
+        assert browser.get("/crons").text.count("It still has the same owner.") == count
+    with django_assert_num_queries(5):
+        assert len(machine.get("/api/crons").json()["changedByOthers"]) == count
