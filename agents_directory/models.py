@@ -1,4 +1,4 @@
-"""Django looks here for the app's models; each subpackage has its own."""
+"""Imports each subpackage's models, because Django looks for an app's models in this module."""
 
 import agents_directory.agents.models
 import agents_directory.chats.models

@@ -1,3 +1,5 @@
+"""The routes of machines, turns, work, chat links, the agent directory and requests between machines."""
+
 from django.urls import path
 
 from agents_directory.agents import api as agents_api
@@ -24,7 +26,7 @@ urlpatterns = [
     path("cli/authorize", machines.authorize, name="authorize_machine"),
     path("machines", machines.overview, name="machines"),
     # Before a machine's page, because these words would also pass for ids.
-    path("machines/joining", machines.joining, name="machine_joining"),
+    path("machines/joining", machines.enrollment_page, name="machine_joining"),
     path("machines/approval", machines.set_approval, name="machine_approval"),
     path("machines/codes/<id:code_id>/revoke", machines.revoke_code, name="revoke_install_code"),
     path("machines/holds/<id:membership_id>/lift", machines.lift_hold, name="lift_machine_hold"),

@@ -1,3 +1,5 @@
+"""The API that tells a client how an approval stands, and the base class of endpoints that may need one."""
+
 import re
 from urllib.parse import quote
 
@@ -15,20 +17,23 @@ from ravi_console.core.urls import ID_PATTERN
 
 
 def checked_approval_id(text: str) -> str:
+    """Return the text if it is empty or has the form of an id, and otherwise raise ApprovalInvalid."""
     if text and not re.fullmatch(ID_PATTERN, text):
         raise ApprovalInvalid("That is not an approval id.")
     return text
 
 
 class ApprovableEndpoint(MachineEndpoint):
-    """One whose action may need approval."""
+    """An endpoint whose action may need approval."""
 
     @property
     def approval_id(self) -> str:
+        """The id in the `X-Ravi-Approval` header, or "" if the caller named no approval."""
         return checked_approval_id(self.request.META.get("HTTP_X_RAVI_APPROVAL", "").strip())
 
     @property
     def api_call(self) -> ApiCall:
+        """This call, in the form in which an approval stores it so that it can be repeated."""
         return ApiCall(self.turn, quote(self.request.path), json_body(self.request), self.approval_id)
 
 

@@ -1,3 +1,5 @@
+"""The app's configuration, which also loads the models of the `notifications` subpackage."""
+
 from importlib import import_module
 
 from django.apps import AppConfig

@@ -1,4 +1,7 @@
-"""Approval for a change that outlives the turn which makes it, such as a wider mode or a cron job."""
+"""Approval for a change that a turn makes in the Console itself, such as a wider mode, a cron job or a project.
+
+Such a change outlives its turn. So it needs approval once the turn has read something that could steer the agent.
+"""
 
 from typing import Any, NamedTuple
 
@@ -15,7 +18,7 @@ _ASKED_BEFORE = ("asked_before", "This was put to you in the last day, and did n
 
 
 class ApiCall(NamedTuple):
-    """The API call that wants the change, which `ravi approvals run` repeats."""
+    """The API call that asks for a change. The approval stores it, and `ravi approvals run` repeats it."""
 
     turn: Turn
     path: str
@@ -24,11 +27,13 @@ class ApiCall(NamedTuple):
 
 
 class Change(NamedTuple):
+    """A change as the approval page shows it."""
+
     tool: str
     title: str
     target_id: str
     target: str
-    # All that is shown is what the approval is bound to.
+    # Every field is part of the digest, so the approval is bound to all that the page shows.
     facts: dict[str, str]
     text: str = ""
 
@@ -36,24 +41,26 @@ class Change(NamedTuple):
 def check_approval(
     api_call: ApiCall,
     change: Change,
-    doubt: tuple[str, str] | None = None,
+    reason_to_ask: tuple[str, str] | None = None,
     *,
     holder: Membership | None = None,
 ) -> ConsoleError | None:
-    """Why it cannot be made yet. `doubt` is a reason to ask even if nothing was read, as a code and a sentence.
+    """Return None if the change may be made now, spending its approval if it needs one, or else the error to raise.
 
-    The operator decides, unless another `holder` is given.
+    It needs approval if the turn has read something, if the caller gives a `reason_to_ask` (a code and a sentence),
+    or if it was asked for in the last day and did not go ahead. The operator decides, unless a `holder` is given.
 
-    Call it in the transaction that makes the change, and raise the answer after that has been committed.
+    Call this in the transaction that makes the change. Raise the error only after that has committed, or a new
+    approval would be rolled back with it.
     """
     turn = api_call.turn
     action = digest("change", turn.asker, change)
-    if not doubt and reads.has_read(turn):
-        doubt = (_AFTER_READ, reads.explanation(turn))
-    if not (doubt or api_call.approval_id or lifecycle.unfinished(action)):
+    if not reason_to_ask and reads.has_read(turn):
+        reason_to_ask = (_AFTER_READ, reads.explanation(turn))
+    if not (reason_to_ask or api_call.approval_id or lifecycle.unfinished(action)):
         return None
     hold(action)
-    reason, sentence = doubt or _ASKED_BEFORE
+    reason, sentence = reason_to_ask or _ASKED_BEFORE
     request = lifecycle.Request(
         holder=holder or turn.membership,
         digest=action,

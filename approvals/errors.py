@@ -1,3 +1,5 @@
+"""The errors that tell a caller that its action waits for approval, was denied, or has no usable approval."""
+
 from typing import Self
 
 from approvals.models import Approval
@@ -17,6 +19,7 @@ class ApprovalRequired(ConsoleError):
 
     @classmethod
     def about(cls, approval: Approval) -> Self:
+        """Return this error with the approval's id, link, expiry and reasons."""
         return cls(
             " ".join([cls.message, *approval.explanations]),
             approvalId=approval.pk,
@@ -43,7 +46,7 @@ class CalendarApprovalPending(CalendarApprovalRequired, ApprovalPending):
 
 
 class ChangeApprovalRequired(ApprovalRequired):
-    """For what uses no account, such as a cron job."""
+    """Approval is needed for a change that uses no account, such as a cron job."""
 
     message = "This needs approval in the Console."
     hint = "It is decided at {approvalLink} (share it only with whoever decides). Then run the same command with {retryWith}"
@@ -56,16 +59,19 @@ class ChangeApprovalPending(ChangeApprovalRequired, ApprovalPending):
 
 
 # By the first word of the tool's id.
-_WAITING: dict[str, tuple[type[ApprovalRequired], type[ApprovalPending]]] = {
+_ERRORS_BY_SERVICE: dict[str, tuple[type[ApprovalRequired], type[ApprovalPending]]] = {
     "gmail": (ApprovalRequired, ApprovalPending),
     "gcal": (CalendarApprovalRequired, CalendarApprovalPending),
 }
 
 
 def waiting_for(approval: Approval, *, named: bool = False) -> ApprovalRequired:
-    """`named` is whether the caller gave the approval's id."""
+    """Return the error which says that this approval is waiting, worded for its tool's service.
+
+    It is a "pending" error if the caller `named` the approval's id, and otherwise a "required" one.
+    """
     service = approval.tool.partition(".")[0]
-    required, pending = _WAITING.get(service, (ChangeApprovalRequired, ChangeApprovalPending))
+    required, pending = _ERRORS_BY_SERVICE.get(service, (ChangeApprovalRequired, ChangeApprovalPending))
     return (pending if named else required).about(approval)
 
 
@@ -84,6 +90,7 @@ class DeniedWithNote(ApprovalDenied):
 
     @classmethod
     def saying(cls, note: str, approval_id: str) -> Self:
+        """Return this error with the holder's note quoted in its message."""
         return cls(f"{cls.message} Their note: “{note}”", approvalId=approval_id, note=note)
 
 

@@ -1,4 +1,7 @@
-"""How many requests may wait for one person. Guests are counted apart, so they cannot crowd out the operator."""
+"""Limits on how many approvals may wait for one holder.
+
+Those that guests ask for are counted apart, so that guests cannot crowd out the operator.
+"""
 
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
@@ -14,12 +17,16 @@ PER_MACHINE = 100
 
 
 def is_guest(turn: Turn, holder: Membership) -> bool:
+    """Return whether the turn's speaker is a guest: not the holder, the operator or one of the operator's routines."""
     own = turn.speaker in {Speaker.TERMINAL, Speaker.OPERATOR, Speaker.ROUTINE}
     return not own and turn.person != holder
 
 
 def check_room(new: Approval) -> TooManyWaiting | None:
-    """Call it in the transaction that saves the approval."""
+    """Return TooManyWaiting if this new approval would exceed a limit, or else None.
+
+    It takes a lock, so call it in the transaction that saves the approval.
+    """
     hold(f"waiting:{new.holder_id}")
     waiting = list(
         pending()

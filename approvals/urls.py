@@ -1,3 +1,5 @@
+"""The routes for deciding drafts together and for notifications. The decision page's are in `connectors.urls`."""
+
 from django.urls import path
 
 import ravi_console.core.urls  # noqa: F401

@@ -1,3 +1,9 @@
+"""The pages on which a signed-in holder decides: one approval, the list "Waiting for you", and several drafts at
+once.
+
+The tool supplies the preview inside the decision page. A mail that would be sent is always decided alone.
+"""
+
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -25,6 +31,7 @@ _DRAFT_FIELD = "draft:"
 
 
 def decide_as_shown(approval: Approval, shown_digest: str, *, approve: bool, note: str = "") -> None:
+    """Approve or deny the action that the page showed. Raise Conflict if it has changed, ended or cannot be shown."""
     if approve and approval.content() is None:
         raise Conflict("This request can no longer be shown, so it cannot be approved.")
     lifecycle.decide(approval, shown_digest=shown_digest, approve=approve, note=note)
@@ -32,6 +39,10 @@ def decide_as_shown(approval: Approval, shown_digest: str, *, approve: bool, not
 
 @require_http_methods(["GET", "POST"])
 def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -> HttpResponse:
+    """Show an approval to its holder, and record their decision on POST.
+
+    An htmx poll gets only the countdown, or the progress of the approved action.
+    """
     polling = "HX-Request" in request.headers
     rows = Approval.objects.filter(held_by(request, "holder"), pk=approval_id)
     approval = (rows.defer("sealed") if polling else rows).first()
@@ -67,11 +78,13 @@ def decision(request: HttpRequest, approval_id: str, *, outcome_of: OutcomeOf) -
 
 
 def pending_for(request: HttpRequest) -> QuerySet[Approval]:
+    """Return the approvals that the signed-in person can still decide."""
     # Oldest first: a new request joins the end, and moves no row under a thumb.
     return pending().filter(held_by(request, "holder")).order_by("created_at")
 
 
 def waiting_context(request: HttpRequest) -> dict[str, Any]:
+    """Return the template context of the list "Waiting for you", with a version that changes when the list does."""
     rows = pending_for(request).defer("sealed")
     waiting = [(approval, approval.minutes_left) for approval in rows]
     return {
@@ -83,6 +96,7 @@ def waiting_context(request: HttpRequest) -> dict[str, Any]:
 
 @require_GET
 def waiting_list(request: HttpRequest) -> HttpResponse:
+    """Answer an htmx poll with the list "Waiting for you", or with 204 if the page has this version already."""
     context = waiting_context(request)
     if request.GET.get("seen") == context["waiting_version"]:
         return HttpResponse(status=204)
@@ -90,6 +104,7 @@ def waiting_list(request: HttpRequest) -> HttpResponse:
 
 
 def _decide_ticked_drafts(request: HttpRequest) -> None:
+    """Approve or deny the drafts that were ticked in the form, and tell the person how many were left out."""
     approve = posted_choice(request, "decision", {"approve", "deny"}) == "approve"
     ticked = [name.removeprefix(_DRAFT_FIELD) for name in request.POST if name.startswith(_DRAFT_FIELD)]
     done = 0
@@ -108,6 +123,7 @@ def _decide_ticked_drafts(request: HttpRequest) -> None:
 
 @require_http_methods(["GET", "POST"])
 def decide_drafts(request: HttpRequest) -> HttpResponse:
+    """Show the drafts that wait for the person on one page, and decide the ticked ones on POST."""
     if request.method == "POST":
         _decide_ticked_drafts(request)
         return redirect("approve_together")

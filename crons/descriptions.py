@@ -1,4 +1,4 @@
-"""A job in words, for its page and for approving it."""
+"""Describing a job to a person, on its page and on the page that approves it."""
 
 from crons.models import LAST_CHAT, Job
 from crons.schedules import length_in_words
@@ -7,6 +7,7 @@ TIME_PASSED = "Its time has passed. Give it a new one, or run it now."
 
 
 def destination(job: Job) -> str:
+    """Say in words where the job's answers are posted."""
     if job.kind == Job.Kind.SHELL or job.isolated or not job.reply_chat:
         return "No chat"
     chat = (
@@ -16,7 +17,8 @@ def destination(job: Job) -> str:
 
 
 def facts(job: Job) -> dict[str, str]:
-    every = {
+    """Return the job's settings as labels and values for display, leaving out those that are not set."""
+    all_facts = {
         "Name": job.name,
         "About": job.description,
         "When": str(job.schedule),
@@ -33,4 +35,4 @@ def facts(job: Job) -> dict[str, str]:
         "Time limit": length_in_words(job.timeout) if job.timeout else "",
         "Afterwards": "It is deleted once it has run well" if job.delete_after else "",
     }
-    return {label: value for label, value in every.items() if value}
+    return {label: value for label, value in all_facts.items() if value}

@@ -1,4 +1,7 @@
-"""What can be set on a job, and what each value does to it."""
+"""The settings of a job that a caller can change, and how each change is validated and applied to an unsaved job.
+
+"Others" are owners other than the machine's operator. Their jobs have tighter limits.
+"""
 
 import re
 from collections.abc import Callable
@@ -16,11 +19,13 @@ from crons.ownership import Editor, PermissionDenied
 from ravi_console.core.api import Schema
 from ravi_console.core.errors import PayloadInvalid
 
-SHORTEST_FOR_OTHERS, LONGEST_FOR_OTHERS = 60, 600
+MIN_INTERVAL_FOR_OTHERS, MAX_TIMEOUT_FOR_OTHERS = 60, 600  # Seconds.
 _SCHEDULES = {"cron", "every", "at"}
 
 
 def _matching(pattern: str, what: str) -> AfterValidator:
+    """Return a validator that strips the text and requires it to match. `what` names the form in the error."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text := text.strip()):
             raise ValueError(f"It is not {what}.")
@@ -29,13 +34,14 @@ def _matching(pattern: str, what: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _checked(clean: Callable[[str], object]) -> AfterValidator:
+def _cleaned_by(clean: Callable[[str], object]) -> AfterValidator:
+    """Return a validator that replaces the text with what `clean` makes of it."""
     return AfterValidator(lambda text: str(clean(text)))
 
 
 _ONE_LINE = _matching(r"[^\x00-\x1f\x7f]+", "one line of text")
 Text = Annotated[str, Field(max_length=16_000), _matching(r"[^\x00]+", "text")]
-Zone = Annotated[str, Field(max_length=64), _checked(dates.zone)]
+Zone = Annotated[str, Field(max_length=64), _cleaned_by(dates.zone)]
 Every = Annotated[StrictInt, Field(ge=1, le=366 * 86_400, description="Seconds")]
 Account = Annotated[str, _matching("[a-z0-9][a-z0-9_-]{0,31}", "an instance's name")]
 
@@ -49,7 +55,7 @@ class Changes(Schema):
     description: Annotated[str, Field(max_length=500), _ONE_LINE] | None = None
     message: Text | None = None
     shell: Text | None = None
-    cron: Annotated[str, Field(max_length=120), _checked(schedules.clean_cron)] | None = None
+    cron: Annotated[str, Field(max_length=120), _cleaned_by(schedules.clean_cron)] | None = None
     every: Every | None = None
     at: Annotated[str, Field(max_length=80)] | None = None
     tz: Zone | None = None
@@ -65,23 +71,30 @@ class Changes(Schema):
     delete_after: StrictBool | None = None
 
 
-def hand_to(job: Job, editor: Editor) -> None:
-    """Nothing that led to the last owner's conversations, secrets or agent stays."""
+def set_owner(job: Job, editor: Editor) -> None:
+    """Make the editor the job's owner, and have it answer in the editor's session.
+
+    Everything that leads to the previous owner's conversations, secrets or agent is cleared.
+    """
     job.owner, job.owner_name, job.idempotency_key = editor.principal, editor.name, None
     job.member = editor.member
     job.reply_session, job.reply_chat, job.isolated = editor.session, editor.chat, False
     job.account = job.error_session = job.env_file = ""
     if job.pk and editor.is_operator:
-        # The name is part of the prompt, and would be a stranger's words in a turn that has the operator's mail.
+        # The name goes into the prompt, so a stranger's name for it could steer a turn that has the operator's mail.
         job.name, job.description, job.described_by_other = f"Job {job.pk}", "", False
     if not editor.is_operator:
-        job.every = job.every and max(job.every, SHORTEST_FOR_OTHERS)
-        job.timeout = job.timeout and min(job.timeout, LONGEST_FOR_OTHERS)
+        job.every = job.every and max(job.every, MIN_INTERVAL_FOR_OTHERS)
+        job.timeout = job.timeout and min(job.timeout, MAX_TIMEOUT_FOR_OTHERS)
     if editor.turn.opened:
         job.agent = editor.turn.agent
 
 
-def _session(editor: Editor, agent_id: str, typed: str | None) -> str:
+def _session_name(editor: Editor, agent_id: str, typed: str | None) -> str:
+    """Return the typed session's name without its `agent:<id>:` prefix.
+
+    Raise PermissionDenied if someone other than the operator names a session that is not their current one.
+    """
     name = (typed or "").removeprefix(f"agent:{agent_id}:")
     if name and not editor.is_operator and name != editor.session:
         raise PermissionDenied(
@@ -91,10 +104,11 @@ def _session(editor: Editor, agent_id: str, typed: str | None) -> str:
 
 
 def _set_schedule(job: Job, changes: Changes, editor: Editor, now: datetime) -> None:
+    """Apply the changes to the job's schedule and time zone, and work out its next run."""
     given = changes.model_fields_set & _SCHEDULES
     if len(given) > 1:
         raise PayloadInvalid("A job has one of cron, every and at.")
-    if not editor.is_operator and (changes.every or SHORTEST_FOR_OTHERS) < SHORTEST_FOR_OTHERS:
+    if not editor.is_operator and (changes.every or MIN_INTERVAL_FOR_OTHERS) < MIN_INTERVAL_FOR_OTHERS:
         raise PayloadInvalid("Only the operator can have a job run more often than every minute.")
     if "tz" in changes.model_fields_set:
         job.zone = changes.tz or "UTC"
@@ -111,6 +125,7 @@ def _set_schedule(job: Job, changes: Changes, editor: Editor, now: datetime) -> 
 
 
 def _set_destination(job: Job, changes: Changes, editor: Editor) -> None:
+    """Apply the changes to the job's agent, and to where its answers and errors go."""
     keys, turn = changes.model_fields_set, editor.turn
     if "agent" in keys:
         if turn.opened and turn.agent and changes.agent != turn.agent.local_id and not editor.is_operator:
@@ -123,20 +138,24 @@ def _set_destination(job: Job, changes: Changes, editor: Editor) -> None:
     if "session" in keys:
         job.isolated = changes.session == "isolated"
     if "reply_session" in keys:
-        job.reply_session = name = _session(editor, agent_id, changes.reply_session)
+        job.reply_session = name = _session_name(editor, agent_id, changes.reply_session)
         job.reply_chat = "" if not name else editor.chat if name == editor.session else LAST_CHAT
         job.isolated = job.isolated and not name
     if "on_error" in keys:
-        job.error_session = _session(editor, agent_id, (changes.on_error or "").partition(":")[2])
+        job.error_session = _session_name(editor, agent_id, (changes.on_error or "").partition(":")[2])
     if "account" in keys:
         job.account = changes.account or ""
 
 
 def apply(job: Job, changes: Changes, editor: Editor, now: datetime) -> None:
+    """Apply the changes to the job without saving it, making the editor its owner if the edit calls for that.
+
+    Raise PayloadInvalid or PermissionDenied if a change is not allowed.
+    """
     keys = changes.model_fields_set
-    if ownership.changes_hands(job.owner, editor.principal, keys):
-        hand_to(job, editor)
-    if (changes.timeout or 0) > LONGEST_FOR_OTHERS and not editor.is_operator:
+    if ownership.edit_changes_owner(job.owner, editor.principal, keys):
+        set_owner(job, editor)
+    if (changes.timeout or 0) > MAX_TIMEOUT_FOR_OTHERS and not editor.is_operator:
         raise PayloadInvalid("Only the operator can give a job more than 10 minutes.")
     if {"message", "shell"} <= keys:
         raise PayloadInvalid("A job has a message or a shell command, not both.")
@@ -158,10 +177,11 @@ def apply(job: Job, changes: Changes, editor: Editor, now: datetime) -> None:
     if "description" in keys:
         job.described_by_other = bool(job.description) and not editor.is_operator
     job.updated_at = now
-    _check(job, changes)
+    _validate(job, changes)
 
 
-def _check(job: Job, changes: Changes) -> None:
+def _validate(job: Job, changes: Changes) -> None:
+    """Raise PayloadInvalid if the changed job lacks a setting or has settings that do not go together."""
     is_shell = job.kind == Job.Kind.SHELL
     problems = {
         "A job needs a name.": not job.name,

@@ -1,4 +1,4 @@
-"""Making, changing, removing and putting back jobs, for a turn or for the operator's browser."""
+"""Creating, editing, pausing, running and removing jobs, for a turn or for the operator's browser."""
 
 import copy
 import secrets
@@ -21,16 +21,19 @@ from ravi_console.core.errors import Conflict
 
 
 def of_machine(machine: Machine) -> QuerySet[Job]:
+    """Return the machine's cron jobs and heartbeats, oldest first."""
     return machine.jobs.select_related("agent", "last_run").order_by("created_at", "pk")
 
 
 def find(machine: Machine, job_id: str) -> Job:
+    """Return the machine's cron job with this id, or raise JobNotFound. Heartbeats are not found by id."""
     if job := of_machine(machine).exclude(kind=Job.Kind.HEARTBEAT).filter(pk=job_id.lower()).first():
         return job
     raise JobNotFound
 
 
 def _insert(job: Job) -> None:
+    """Insert the job under a new random id. Ids are short, so try again if one is taken."""
     while True:
         job.pk = secrets.token_hex(4)
         if KeptVersion.objects.filter(job_id=job.pk).exists():  # A removed job may come back under that id.
@@ -47,7 +50,12 @@ def _insert(job: Job) -> None:
 def save(
     api_call: ApiCall, editor: Editor, prepare: Callable[[], tuple[Job, str]], *, harmless: bool = False
 ) -> Job:
-    """`prepare` gives the job as it should be, and what happened to it in words: nothing, if empty."""
+    """Run `prepare` under the machine's lock and save the job that it returns, with its audit entry and kept
+    version.
+
+    `prepare` returns the changed job and the reason for the audit log. An empty reason means that nothing changed.
+    Unless the change is `harmless`, it may need approval: then the job is not saved, and that error is raised.
+    """
     assert editor.turn.machine
     with safeguards.lock_machine_jobs(editor.turn.machine):
         job, reason = prepare()
@@ -68,7 +76,10 @@ def save(
 
 
 def add(api_call: ApiCall, editor: Editor, changes: Changes, key: str | None) -> tuple[Job, bool]:
-    """Also returns whether it is new."""
+    """Create a job that the editor owns, and return it with True.
+
+    If they have already made one with this idempotency `key`, return that job with False.
+    """
     machine = editor.turn.machine
     assert machine
     new = Job(machine=machine)
@@ -78,7 +89,7 @@ def add(api_call: ApiCall, editor: Editor, changes: Changes, key: str | None) ->
             earlier := of_machine(machine).filter(owner=editor.principal, idempotency_key=key).first()
         ):
             return earlier, ""
-        edits.hand_to(new, editor)
+        edits.set_owner(new, editor)
         edits.apply(new, changes, editor, timezone.now())
         new.idempotency_key = key
         safeguards.require_room(new)
@@ -89,6 +100,8 @@ def add(api_call: ApiCall, editor: Editor, changes: Changes, key: str | None) ->
 
 
 def edit(api_call: ApiCall, editor: Editor, job: Job, changes: Changes) -> Job:
+    """Apply the changes to the job and save it. Some edits make the editor its owner: see `ownership`."""
+
     def prepare() -> tuple[Job, str]:
         safeguards.lock_and_reload(job)
         owner = job.owner
@@ -102,7 +115,11 @@ def edit(api_call: ApiCall, editor: Editor, job: Job, changes: Changes) -> Job:
     return save(api_call, editor, prepare, harmless=changes.model_fields_set == {"description"})
 
 
-def switched(job: Job, *, enabled: bool) -> tuple[Job, str]:
+def apply_enabled(job: Job, *, enabled: bool) -> tuple[Job, str]:
+    """Enable or disable the job without saving it.
+
+    Return it with the reason for the audit log, or "" if nothing changed.
+    """
     if job.enabled == enabled:
         return job, ""
     now = timezone.now()
@@ -112,20 +129,23 @@ def switched(job: Job, *, enabled: bool) -> tuple[Job, str]:
     return job, "Enabled" if enabled else "Disabled"
 
 
-def switch(api_call: ApiCall, editor: Editor, job: Job, *, enabled: bool) -> Job:
+def set_enabled(api_call: ApiCall, editor: Editor, job: Job, *, enabled: bool) -> Job:
+    """Enable or disable the job for its owner or the operator. Disabling never needs approval."""
+
     def prepare() -> tuple[Job, str]:
         safeguards.lock_and_reload(job)
         editor.require_control(job)
-        return switched(job, enabled=enabled)
+        return apply_enabled(job, enabled=enabled)
 
     return save(api_call, editor, prepare, harmless=not enabled)
 
 
-def switch_in_browser(job: Job, *, enabled: bool) -> None:
+def set_enabled_in_browser(job: Job, *, enabled: bool) -> None:
+    """Enable or disable the job for the signed-in operator, which needs no approval."""
     with safeguards.lock_machine_jobs(job.machine):
         safeguards.lock_and_reload(job)
         before = copy.copy(job)
-        if reason := switched(job, enabled=enabled)[1]:
+        if reason := apply_enabled(job, enabled=enabled)[1]:
             job.save()
             versions.note_change(before, job, Author(OPERATOR))
             safeguards.audit_change(job, "", reason)
@@ -134,7 +154,7 @@ def switch_in_browser(job: Job, *, enabled: bool) -> None:
 
 
 def run_now(job: Job, editor: Editor | None) -> None:
-    """No editor means the operator's browser."""
+    """Queue a run of the job now, whatever its schedule. `editor` is None when the operator asks in the browser."""
     with safeguards.lock_machine_jobs(job.machine):
         safeguards.lock_and_reload(job)
         if editor:
@@ -144,6 +164,10 @@ def run_now(job: Job, editor: Editor | None) -> None:
 
 
 def remove(job: Job, editor: Editor) -> None:
+    """Remove the job for its owner or the operator.
+
+    If the operator removes another's job, that owner can restore it.
+    """
     with safeguards.lock_machine_jobs(job.machine):
         safeguards.lock_and_reload(job)
         editor.require_control(job)
@@ -152,13 +176,16 @@ def remove(job: Job, editor: Editor) -> None:
 
 
 def _delete(job: Job, actor: str) -> None:
+    """Audit the job's removal, cancel its waiting run, and delete it."""
     safeguards.audit_change(job, actor, "Removed")
     job.cancel_waiting_run()
     Job.objects.filter(pk=job.pk).delete()
 
 
 def assign_to_member(machine: Machine, contact_id: str, member: Membership) -> None:
-    """Record that the jobs which a chat made before it was linked are this member's, and end with them."""
+    """Record that the jobs which a chat made before it was linked are this member's, so that they end with the
+    membership.
+    """
     if member == machine.membership:  # The operator's jobs end with the machine.
         return
     owner = f"contact:{contact_id}"
@@ -176,9 +203,9 @@ def remove_for_machine(machine: Machine) -> None:
 
 
 def remove_all_of(leaver: Membership, *, actor: str) -> None:
-    """Remove the jobs on a leaver's machines, and those that they made or took over on anyone else's.
+    """Remove the jobs on a former member's machines, and those that they made or took over on anyone else's.
 
-    Whoever they took a job from can still put it back.
+    Whoever they took a job from can still restore it.
     """
     Job.objects.filter(machine__membership=leaver).delete()
     for machine in Machine.objects.filter(pk__in=Job.objects.filter(member=leaver).values("machine")):

@@ -1,3 +1,5 @@
+"""Jobs (cron jobs and heartbeats), their runs, and the versions that are kept when others change them."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -16,7 +18,7 @@ WORK_KIND = "cron"
 
 
 class Job(models.Model):
-    """Something that a machine's daemon runs on a schedule, as its owner."""
+    """A cron job or heartbeat: something that a machine's daemon runs on a schedule, as the job's owner."""
 
     class Kind(models.TextChoices):
         AGENT = "agent"
@@ -32,7 +34,7 @@ class Job(models.Model):
     description = models.CharField(max_length=500, blank=True)
     # Whether someone other than the operator wrote the description, which anyone can edit on any job.
     described_by_other = models.BooleanField(default=False, db_default=False)
-    # `operator`, `contact:<id>`, `automation:<…>` or `unknown`, and what to call them.
+    # The owner's principal (`operator`, `contact:<id>`, `automation:<…>` or `unknown`), and their display name.
     owner = models.CharField(max_length=160)
     owner_name = models.CharField(max_length=160, blank=True)
     # The member who linked the owner's chat. The job ends with their membership, even after unlinking.
@@ -41,7 +43,7 @@ class Job(models.Model):
     # The message or the command.
     text = models.TextField(blank=True)
 
-    # One of these three is set.
+    # One of `cron`, `every` (in seconds) and `at` is set.
     cron = models.CharField(max_length=120, blank=True)
     every = models.PositiveIntegerField(null=True)
     at = models.DateTimeField(null=True)
@@ -52,7 +54,7 @@ class Job(models.Model):
     # Null when it is disabled, or has no run left.
     next_run_at = models.DateTimeField(null=True, db_index=True)
 
-    # Names that only the machine can resolve.
+    # Where and how it runs. The sessions, chat, account, file and model are names that only the machine can resolve.
     isolated = models.BooleanField(default=False)
     reply_session = models.CharField(max_length=120, blank=True)
     reply_chat = models.CharField(max_length=120, blank=True)
@@ -76,6 +78,7 @@ class Job(models.Model):
 
     @property
     def runs_as(self) -> str:
+        """The job's owner, for display."""
         return OPERATOR if self.owner == OPERATOR else f"{self.owner_name} ({self.owner})".strip()
 
     @property
@@ -93,9 +96,9 @@ class Job(models.Model):
 
 
 class Run(models.Model):
-    """It holds nothing that the job printed, which could be mail."""
+    """One run of a job. It holds nothing that the job printed, which could be mail."""
 
-    # Its work's id.
+    # The id of the work that started it.
     id = models.CharField(primary_key=True, max_length=32)
     job = models.ForeignKey(Job, models.CASCADE, related_name="runs")
     owner = models.CharField(max_length=160)
@@ -111,13 +114,14 @@ class Run(models.Model):
 
     @property
     def milliseconds(self) -> int | None:
+        """How long the run took, or None while it is running."""
         return (
             round((self.finished_at - self.started_at).total_seconds() * 1000) if self.finished_at else None
         )
 
 
 class KeptVersion(models.Model):
-    """A job as its owner last had it, kept since someone else changed it. It outlives a job that is removed."""
+    """A job as its owner last had it, kept because someone else changed it. It stays if the job is removed."""
 
     id = id_field("kv")
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="kept_versions")
@@ -130,7 +134,7 @@ class KeptVersion(models.Model):
     fields = models.JSONField()
     # For each person who has changed the job since: who they are, and what they did.
     changes = models.JSONField(default=list)
-    # Counts their changes, so that an old page cannot accept one that it did not show.
+    # Goes up with each of those changes, so that an old page cannot accept one that it did not show.
     revision = models.PositiveIntegerField(default=0)
     announced = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -145,5 +149,6 @@ class KeptVersion(models.Model):
         ]
 
     @property
-    def can_be_put_back(self) -> bool:
+    def can_be_restored(self) -> bool:
+        """Whether the whole job is still kept, which it is until its agent is deleted."""
         return "text" in self.fields

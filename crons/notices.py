@@ -1,4 +1,4 @@
-"""Telling an owner who changed their job: in words, in their chat, and on their devices.
+"""Telling an owner who changed their job: the notice's words, and sending it to their chat and devices.
 
 A notice names the parts that changed, and never quotes what they were changed to.
 """
@@ -17,14 +17,14 @@ from agents_directory.work import queue
 from agents_directory.work.models import Work
 from agents_directory.work.queue import KINDS, Kind
 from approvals.notifications import dispatch
-from approvals.notifications.models import News
+from approvals.notifications.models import Notification
 from crons import ownership, versions
 from crons.models import OPERATOR, Job, KeptVersion
 from ravi_console.core.pages import absolute
 
 KIND = "notice"
 _PER_SWEEP = 200
-_WORTH_PUSHING = timedelta(days=1)
+_NOTIFICATION_LIFETIME = timedelta(days=1)
 _VERBS = {
     versions.PAUSED: "paused it",
     versions.RESUMED: "resumed it",
@@ -43,11 +43,12 @@ class ChangeNotice(NamedTuple):
     state: str
 
 
-def _who(kept: KeptVersion, entry: dict[str, Any], *, with_chat_names: bool) -> str:
+def _author_in_words(kept: KeptVersion, entry: dict[str, Any], *, with_chat_names: bool) -> str:
+    """Name the author of one entry in `kept.changes`, saying no more about them than the keeper may know."""
     principal = entry["principal"]
     if principal == OPERATOR:
         return "The machine's operator"
-    if not (contact_id := ownership.contact_in(principal)):
+    if not (contact_id := ownership.contact_id_of(principal)):
         return "A cron job or heartbeat on the machine"
     if entry["email"] and kept.holder_id:
         return str(entry["email"])
@@ -60,7 +61,8 @@ def _who(kept: KeptVersion, entry: dict[str, Any], *, with_chat_names: bool) -> 
     )
 
 
-def _what(acts: list[str]) -> str:
+def _acts_in_words(acts: list[str]) -> str:
+    """Return what one author did as a phrase, such as "took it over, and changed its name and text"."""
     parts = [part for part in versions.PARTS if part in acts]
     phrases = [
         *(["took it over"] if versions.TOOK in acts else []),
@@ -72,7 +74,7 @@ def _what(acts: list[str]) -> str:
 
 def _state(kept: KeptVersion, current_owner: str | None) -> str:
     """Say what has become of the job. `current_owner` is None if it no longer exists."""
-    if not kept.can_be_put_back:
+    if not kept.can_be_restored:
         return "Its agent is gone, so it cannot be put back."
     if not current_owner:
         return "The job is gone."
@@ -91,7 +93,7 @@ def describe(kept_versions: Sequence[KeptVersion], *, with_chat_names: bool) -> 
         ChangeNotice(
             kept,
             [
-                f"{_who(kept, entry, with_chat_names=with_chat_names)} {_what(entry['acts'])}."
+                f"{_author_in_words(kept, entry, with_chat_names=with_chat_names)} {_acts_in_words(entry['acts'])}."
                 for entry in kept.changes
             ],
             _state(kept, owners.get(kept.job_id)),
@@ -101,6 +103,7 @@ def describe(kept_versions: Sequence[KeptVersion], *, with_chat_names: bool) -> 
 
 
 def announce_new() -> None:
+    """Send the notices that have not been sent: as work for the daemon, and as a notification to the member."""
     holders = set()
     for kept in versions.current().filter(announced=False)[:_PER_SWEEP]:
         with transaction.atomic():
@@ -108,22 +111,25 @@ def announce_new() -> None:
                 until = kept.changed_at + versions.KEPT_FOR
                 queue.add([Work(machine_id=kept.machine_id, kind=KIND, subject=kept.pk, until=until)])
                 holders.add(kept.holder_id)
-    news = News(
+    notification = Notification(
         "Someone changed your cron job",
         "Open Ravi Console to see who changed what, and to put it back.",
         reverse("cron_jobs"),
-        timezone.now() + _WORTH_PUSHING,
+        timezone.now() + _NOTIFICATION_LIFETIME,
         "cron job",
     )
     for holder_id in filter(None, holders):
-        dispatch.tell(holder_id, news)
+        dispatch.notify(holder_id, notification)
 
 
-def _start(work: Work) -> dict[str, Any] | None:
-    """The daemon posts this itself, in the owner's private chat. No agent or transcript sees it."""
+def _start_work(work: Work) -> dict[str, Any] | None:
+    """Return the notice and the contact to send it to, or None if the version is gone or its keeper has no chat.
+
+    The daemon posts it in that private chat itself, so no agent or transcript sees it.
+    """
     if not (kept := versions.current().filter(pk=work.subject).first()):
         return None
-    contact_id = ownership.contact_in(kept.keeper) or next(
+    contact_id = ownership.contact_id_of(kept.keeper) or next(
         iter(contacts_of(kept.machine, kept.machine.membership)), ""
     )
     if not contact_id:
@@ -134,7 +140,7 @@ def _start(work: Work) -> dict[str, Any] | None:
         *notice.sentences,
         notice.state,
     ]
-    if kept.can_be_put_back:
+    if kept.can_be_restored:
         page = f", or open {absolute(reverse('cron_jobs'))}" if kept.holder_id else ""
         lines.append(
             f"To put your version back, ask me to run `ravi cron restore {kept.job_id} --execute`{page}"
@@ -142,4 +148,4 @@ def _start(work: Work) -> dict[str, Any] | None:
     return {"contactId": contact_id, "text": "\n".join(lines)}
 
 
-KINDS[KIND] = Kind(at_once=4, start=_start, repeatable=True)
+KINDS[KIND] = Kind(at_once=4, start=_start_work, repeatable=True)

@@ -1,4 +1,8 @@
-"""Who a turn is to a job, and which edits hand a job to whoever makes them."""
+"""Who owns a job, what a turn may do to it, and which edits make the editor its new owner.
+
+Owners and editors are named by a principal: `operator`, `contact:<id>` for a chat's author, or `automation:<…>` for
+a routine. A job runs with its owner's access, so whoever changes what it does must become its owner.
+"""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -24,36 +28,45 @@ class PermissionDenied(ConsoleError):
     hint = "Do not try it again."
 
 
-def changes_hands(owner: str, editor: str, keys: Set[str]) -> bool:
-    """The operator takes a job only by rewriting it. Renaming a stranger's job must not give it their mail."""
+def edit_changes_owner(owner: str, editor: str, keys: Set[str]) -> bool:
+    """Return whether changing these keys makes the principal `editor` the job's owner.
+
+    Anyone else takes a job with any edit that is not harmless. The operator takes it only by replacing its message
+    or command, because renaming a stranger's job must not give it the operator's mail.
+    """
     return editor != owner and bool(keys & _CONTENT if editor == OPERATOR else keys - HARMLESS)
 
 
-def contact_in(principal: str) -> str:
-    """The contact's id, or nothing for a principal that is no contact."""
+def contact_id_of(principal: str) -> str:
+    """Return the contact's id in a `contact:<id>` principal, or "" for any other principal."""
     return principal.removeprefix("contact:") if principal.startswith("contact:") else ""
 
 
 def linked_member(job: Job) -> Membership | None:
-    """The member to whom the owner's chat is linked now, even if their membership has ended."""
-    contact_id = contact_in(job.owner)
+    """Return the member to whom the owner's chat is linked now, even if their membership has ended."""
+    contact_id = contact_id_of(job.owner)
     return links.member_behind(job.machine, contact_id) if contact_id else None
 
 
 def member_of(job: Job) -> Membership | None:
-    """Whose job it is. `job.member` is empty for one that the operator made in a chat before linking it."""
+    """Return the member behind the contact who owns the job, if there is one.
+
+    It falls back on the chat's link, because `job.member` is empty for a job that the operator made in a chat
+    before linking it.
+    """
     return job.member or linked_member(job)
 
 
 def keeper_of(job: Job) -> str:
-    """The person who is told when others change a job.
+    """Return the principal who is told when others change the job, which is usually its owner.
 
-    That is the operator for a job that a routine made, or that they made in a chat before they linked it.
+    It is the operator for a job that a routine made, or that they made in a chat before they linked it.
     """
-    return job.owner if contact_in(job.owner) and member_of(job) != job.machine.membership else OPERATOR
+    return job.owner if contact_id_of(job.owner) and member_of(job) != job.machine.membership else OPERATOR
 
 
-def _principal(turn: Turn) -> tuple[str, str, Membership | None]:
+def _identify_speaker(turn: Turn) -> tuple[str, str, Membership | None]:
+    """Return the principal, the display name and the member (if any) of whoever speaks in this turn."""
     match turn.speaker:
         case Speaker.TERMINAL | Speaker.OPERATOR:
             return OPERATOR, "", None
@@ -71,18 +84,21 @@ def _principal(turn: Turn) -> tuple[str, str, Membership | None]:
 
 @dataclass(frozen=True)
 class Editor:
+    """Whoever is reading or changing jobs in a turn, and the session that they are in."""
+
     turn: Turn
     principal: str
     name: str
     # The member behind a contact.
     member: Membership | None
-    # Where the turn is, if a daemon opened it.
+    # The turn's session and chat. Empty unless our daemon opened the turn.
     session: str
     chat: str
 
     @classmethod
     def of(cls, turn: Turn) -> Self:
-        principal, name, member = _principal(turn)
+        """Return the turn's editor. Raise PermissionDenied if its speaker is unknown or is no longer a member."""
+        principal, name, member = _identify_speaker(turn)
         if principal == UNKNOWN:
             raise PermissionDenied("It is not known who is asking, so they can have no cron job.")
         if member and member.ended_at:
@@ -97,17 +113,23 @@ class Editor:
         return self.principal == OPERATOR
 
     def is_in_session_of(self, job: Job) -> bool:
+        """Return whether the job answers in this turn's own session and chat, with this turn's agent."""
         here = (self.session, self.chat, self.turn.agent and self.turn.agent.pk)
         return (
             bool(self.chat) and not job.isolated and (job.reply_session, job.reply_chat, job.agent_id) == here
         )
 
     def may_read(self, job: Job) -> bool:
-        """What a job says is not for others who would see the answer."""
+        """Return whether this turn may be shown the job's name and text.
+
+        The operator may read any job in private. Where others see the answer, they may read only their own jobs
+        that answer in that session. Anyone else may read their own.
+        """
         if self.turn.is_operators_own and self.is_operator:
             return True
         return self.principal == job.owner and (not self.is_operator or self.is_in_session_of(job))
 
     def require_control(self, job: Job) -> None:
+        """Raise PermissionDenied unless the editor is the job's owner or the operator."""
         if self.principal not in {OPERATOR, job.owner}:
             raise PermissionDenied

@@ -1,7 +1,7 @@
-"""From a job that is due to a finished run.
+"""Running jobs: queuing the ones that are due, handing each to its daemon, and recording how it ended.
 
-A due job becomes waiting work, of which each job has one row at most. So runs that a machine misses collapse
-into one, and since that row is not offered while another runs, they never overlap.
+A due job becomes waiting work, and a job has at most one such row. So the runs that a machine misses collapse into
+one. That row is not offered while another run of the job is going, so runs never overlap.
 """
 
 from collections import defaultdict
@@ -26,7 +26,11 @@ _WAITS_FOR = timedelta(days=366)
 _SCHEDULE = ("cron", "every", "at", "zone", "active_hours")
 
 
-def _work(job_id: str, machine_id: str, owner: str, now: datetime, *, manual: bool = False) -> Work:
+def _new_work(job_id: str, machine_id: str, owner: str, now: datetime, *, manual: bool = False) -> Work:
+    """Return the unsaved work for one run.
+
+    Others' jobs have their own pool, so they cannot crowd out the operator's.
+    """
     return Work(
         machine_id=machine_id,
         kind=WORK_KIND,
@@ -38,7 +42,10 @@ def _work(job_id: str, machine_id: str, owner: str, now: datetime, *, manual: bo
 
 
 def fire_due() -> int:
-    """Returns how many this scheduler fired. Each job's row is locked until it has its next time."""
+    """Queue a run of every job that is due, set its next time, and return how many were queued.
+
+    Each job's row is locked until it has its next time, so several schedulers can run this at once.
+    """
     now, fired = timezone.now(), 0
     due = Job.objects.filter(next_run_at__lte=now)
 
@@ -55,7 +62,7 @@ def fire_due() -> int:
                 schedule = Schedule(*fields)
                 by_next_time[following(schedule, was_due if schedule.every else None)].append(job_id)
                 if schedule.is_active(now):
-                    work.append(_work(job_id, machine_id, owner, now))
+                    work.append(_new_work(job_id, machine_id, owner, now))
             if not by_next_time:  # Another scheduler has the rest.
                 break
             for moment, job_ids in by_next_time.items():
@@ -67,11 +74,13 @@ def fire_due() -> int:
 
 @transaction.atomic
 def run_now(job: Job) -> None:
+    """Queue a manual run of the job, in place of any run that is waiting."""
     job.cancel_waiting_run()
-    queue.add([_work(job.pk, job.machine_id, job.owner, timezone.now(), manual=True)])
+    queue.add([_new_work(job.pk, job.machine_id, job.owner, timezone.now(), manual=True)])
 
 
-def _close(run: Run, error: str, exit_code: int | None = None) -> None:
+def _record_end(run: Run, error: str, exit_code: int | None = None) -> None:
+    """Record how the run ended, make it the job's last run, and delete the runs beyond RUNS_KEPT."""
     run.finished_at, run.error, run.exit_code = timezone.now(), error, exit_code
     run.save()
     Job.objects.filter(pk=run.job_id).update(last_run=run)
@@ -80,8 +89,11 @@ def _close(run: Run, error: str, exit_code: int | None = None) -> None:
         Run.objects.filter(pk__in=old).delete()
 
 
-def _start(work: Work) -> dict[str, Any] | None:
-    """Owner and destination are read here, once. A later edit does not reach this run."""
+def _start_work(work: Work) -> dict[str, Any] | None:
+    """Create the Run and return what the daemon needs for it, or return None if the job should not run now.
+
+    The owner and destination are read here, once, so a later edit does not affect this run.
+    """
     job = (
         Job.objects.filter(pk=work.subject, machine=work.machine_id)
         .select_related("agent", "machine")
@@ -94,7 +106,7 @@ def _start(work: Work) -> dict[str, Any] | None:
         return None  # The sweep for leavers is about to remove it.
     run = Run.objects.create(pk=work.pk, job=job, owner=job.owner, manual=work.manual)
     if job.member and job.member != member:
-        _close(run, UNLINKED)
+        _record_end(run, UNLINKED)
         return None
     in_a_session = job.kind != Job.Kind.SHELL and not job.isolated
     return {
@@ -117,20 +129,24 @@ def _start(work: Work) -> dict[str, Any] | None:
     }
 
 
-def _finish(work: Work, outcome: Outcome) -> None:
-    # The job's row first, as an edit takes it.
+def _finish_work(work: Work, outcome: Outcome) -> None:
+    """Record the run's outcome, or delete the job if it succeeded and was set to delete itself.
+
+    A run that never began, or had nothing to do, leaves no record.
+    """
+    # Lock the job's row before the run's, in the same order as an edit does.
     job = Job.objects.select_for_update(no_key=True).filter(pk=work.subject).first()
     if not (job and (run := job.runs.filter(pk=work.pk).first())):
         return
     if outcome.again or outcome.skipped:
         run.delete()
         return
-    # One that was edited while it ran has not run as it is now.
+    # Keep a job that was edited during the run: its new version has not run yet.
     if outcome.ok and job.delete_after and job.updated_at <= run.started_at:
         versions.note_finished(job)
         job.delete()
     else:
-        _close(run, "" if outcome.ok else outcome.error or "It failed.", outcome.exit_code)
+        _record_end(run, "" if outcome.ok else outcome.error or "It failed.", outcome.exit_code)
 
 
-KINDS[WORK_KIND] = Kind(at_once=8, start=_start, finish=_finish)
+KINDS[WORK_KIND] = Kind(at_once=8, start=_start_work, finish=_finish_work)

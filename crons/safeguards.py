@@ -1,3 +1,7 @@
+"""What a change to a stored job goes through: the locks, the limits on how many jobs there are, approval and the
+audit log.
+"""
+
 from contextlib import AbstractContextManager
 
 from agents_directory.machines.models import Machine
@@ -12,7 +16,7 @@ from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, ConsoleError, NotFound
 
 MOST_FOR_A_MACHINE, MOST_FOR_OTHERS = 20_000, 20
-_OTHERS_HAVE_A_SAY = (
+_SHARED_SESSION = (
     "shared_session",
     "It was asked for where other people write too, and it would run outside that chat.",
 )
@@ -29,11 +33,15 @@ class JobNotFound(NotFound):
 
 
 def lock_machine_jobs(machine: Machine) -> AbstractContextManager[None]:
+    """Open a transaction that holds the lock on this machine's jobs and kept versions."""
     return one_at_a_time(f"jobs:{machine.pk}")
 
 
 def lock_and_reload(job: Job) -> None:
-    """Against the scheduler, whose next time for it must not be overwritten with an older one."""
+    """Lock the job's row and read it again, or raise JobNotFound if it is gone.
+
+    Without the lock, saving the job could overwrite the next run that the scheduler has just set with an older one.
+    """
     try:
         job.refresh_from_db(
             from_queryset=Job.objects.select_related("machine", "agent", "last_run").select_for_update(
@@ -45,7 +53,7 @@ def lock_and_reload(job: Job) -> None:
 
 
 def audit_change(job: Job, actor: str, reason: str) -> None:
-    """Without its name or text, which admins must not read."""
+    """Write a change to the job in the audit log, without the job's name or text, which admins must not read."""
     what = "A heartbeat" if job.kind == Job.Kind.HEARTBEAT else f"Job {job.pk}"
     subject = f"{what} on {job.machine.name}"
     audit.record(
@@ -59,24 +67,31 @@ def audit_change(job: Job, actor: str, reason: str) -> None:
 
 
 def check_approval(api_call: ApiCall, editor: Editor, job: Job, before: Job | None) -> ConsoleError | None:
-    """A job of the operator's can use their accounts long after the turn that made it."""
+    """Return the error to raise if the operator's turn needs an approval that it lacks to save this job, or else
+    None.
+
+    A job of the operator's can use their accounts long after the turn that made it. So it needs approval after a
+    read, when one agent asks for a job that another runs, and when a shared session asks for a job outside that
+    chat.
+    """
     if job.owner != OPERATOR or not editor.is_operator:
         return None
-    turn, doubt = editor.turn, None
+    turn, reason_to_ask = editor.turn, None
     if turn.opened and job.agent != turn.agent:
-        doubt = _ANOTHER_AGENT
+        reason_to_ask = _ANOTHER_AGENT
     elif not turn.is_operators_own and (
         job.kind == Job.Kind.SHELL or not all(editor.is_in_session_of(each) for each in (job, before or job))
     ):
-        doubt = _OTHERS_HAVE_A_SAY
+        reason_to_ask = _SHARED_SESSION
     title = "Run a heartbeat as you" if job.kind == Job.Kind.HEARTBEAT else "Run a cron job as you"
     change = console_changes.Change(
         "cron.job", title, job.machine_id, job.machine.name, descriptions.facts(job), job.text
     )
-    return console_changes.check_approval(api_call, change, doubt)
+    return console_changes.check_approval(api_call, change, reason_to_ask)
 
 
 def require_room(job: Job) -> None:
+    """Raise Conflict if saving this job would give its owner or its machine too many."""
     others = job.machine.jobs.exclude(pk=job.pk or "")
     # Routines count together, or each could make more of them.
     same_owner = (

@@ -1,4 +1,7 @@
-"""When a job runs, and that in words. No Django here. A bad schedule raises ValueError, with an example."""
+"""Schedules: parsing them, finding the next run, and describing them. This module does not use Django.
+
+The `clean_` functions raise ValueError for bad input, with an example of good input.
+"""
 
 import re
 from dataclasses import dataclass
@@ -24,6 +27,7 @@ _HOURS = re.compile(r"([0-9]{1,2})(?:[:.]([0-9]{2}))? *[-–] *([0-9]{1,2})(?:[:
 
 
 def clean_cron(text: str) -> str:
+    """Return the text as a five-field cron expression, expanding a nickname such as `@daily`."""
     expression = " ".join(text.split())
     expression = _NICKNAMES.get(expression.lower(), expression)
     try:
@@ -38,6 +42,7 @@ def clean_cron(text: str) -> str:
 
 
 def clean_moment(text: str, zone: str, now: datetime) -> datetime:
+    """Return the time that the text names in this zone, in UTC. It must be in the future, and unambiguous."""
     moment = dates.moment(text, ZoneInfo(zone))
     if moment.replace(fold=1).utcoffset() != moment.utcoffset():
         raise ValueError(
@@ -51,6 +56,7 @@ def clean_moment(text: str, zone: str, now: datetime) -> datetime:
 
 
 def clean_hours(text: str) -> str:
+    """Return a range of active hours as `HH:MM-HH:MM`, or "" if it means all day."""
     if text.strip().lower() in {"", "always"}:
         return ""
     found = _HOURS.fullmatch(text.strip())
@@ -65,6 +71,7 @@ def clean_hours(text: str) -> str:
 
 
 def length_in_words(seconds: int) -> str:
+    """Return a duration in the largest unit that divides it, such as "90 minutes"."""
     unit = next(unit for unit, size in _UNITS.items() if seconds % size == 0)
     count = seconds // _UNITS[unit]
     return f"{count} {unit}{'s' * (count > 1)}"
@@ -72,6 +79,8 @@ def length_in_words(seconds: int) -> str:
 
 @dataclass(frozen=True)
 class Schedule:
+    """When a job runs: by a cron expression, `every` so many seconds within its active hours, or once `at` a time."""
+
     cron: str
     every: int | None
     at: datetime | None
@@ -79,27 +88,34 @@ class Schedule:
     active_hours: str
 
     def after(self, now: datetime, due: datetime | None = None) -> datetime | None:
-        """The first run after `now`. An interval keeps the beat of `due`, however many runs were missed."""
+        """Return the time of the first run after `now`, or None if there is none.
+
+        An interval is counted from `due`, the time of the run that just came due, however many runs were missed.
+        """
         if self.at:
             return self.at if self.at > now else None
         if self.every:
             start, step = due or now.replace(microsecond=0), timedelta(seconds=self.every)
             beat = start + step * ((now - start) // step + 1)
-            return beat if self.is_active(beat) else self._opening_after(beat)
+            return beat if self.is_active(beat) else self._active_hours_start_after(beat)
         if not self.cron:
             return None
-        # In an hour that is repeated, the first answer can be that hour's first pass.
+        # When the clocks go back, CronSim's first answer can be in the repeated hour's first pass, which is over.
         moments = (
             moment.astimezone(UTC) for moment in CronSim(self.cron, now.astimezone(ZoneInfo(self.zone)))
         )
         return next((moment for moment in moments if moment > now), None)
 
-    def _opening_after(self, moment: datetime) -> datetime | None:
-        """Or an interval of a day could miss the active hours for ever."""
+    def _active_hours_start_after(self, moment: datetime) -> datetime | None:
+        """Return when the active hours next begin.
+
+        A run that falls outside them moves there, or an interval of a day could miss them for ever.
+        """
         hour, minute = self.active_hours[:5].split(":")
         return Schedule(f"{int(minute)} {int(hour)} * * *", None, None, self.zone, "").after(moment)
 
     def is_active(self, now: datetime) -> bool:
+        """Return whether this time is within the active hours, which may span midnight."""
         if not self.active_hours:
             return True
         start, end = map(time.fromisoformat, self.active_hours.split("-"))

@@ -1,3 +1,5 @@
+"""The routes of cron jobs and heartbeats: their API and their pages."""
+
 from django.urls import path
 
 import ravi_console.core.urls  # noqa: F401

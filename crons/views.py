@@ -1,4 +1,7 @@
-"""A member's machines' jobs, and others' changes to jobs of theirs. No page can write a job's message or command."""
+"""The pages that show the jobs on a member's machines, and others' changes to that member's jobs.
+
+No page can write a job's message or command.
+"""
 
 from typing import Any
 
@@ -19,9 +22,10 @@ _FAILING = Q(last_run__error__gt="")
 _MOST_NOTICES = 20
 
 
-def _notices(rows: QuerySet[KeptVersion]) -> dict[str, Any]:
+def _notices_context(rows: QuerySet[KeptVersion]) -> dict[str, Any]:
+    """Return the template context for the notices of the newest of these kept versions."""
     newest = list(rows.reverse()[:_MOST_NOTICES])
-    as_jobs = {kept.pk: versions.as_job(kept) for kept in newest if kept.can_be_put_back}
+    as_jobs = {kept.pk: versions.as_job(kept) for kept in newest if kept.can_be_restored}
     prefetch_related_objects(list(as_jobs.values()), "agent")
     facts = {version_id: descriptions.facts(job) for version_id, job in as_jobs.items()}
     shown = [
@@ -33,6 +37,7 @@ def _notices(rows: QuerySet[KeptVersion]) -> dict[str, Any]:
 
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
+    """List the jobs on the member's machines, with the notices of others' changes to the member's jobs."""
     member = current_membership(request)
     mine = Job.objects.filter(machine__membership=member)
     counts = mine.aggregate(all=Count("pk"), failing=Count("pk", filter=_FAILING))
@@ -41,12 +46,13 @@ def overview(request: HttpRequest) -> HttpResponse:
     page = Paginator(shown.values_list("pk", flat=True), 50).get_page(request.GET.get("page"))
     rows = shown.filter(pk__in=list(page)).select_related("machine", "agent", "last_run").defer("text")
     context = {"page": page, "jobs": [(job, job.schedule) for job in rows], "counts": counts}
-    context |= _notices(versions.current().filter(holder=member))
+    context |= _notices_context(versions.current().filter(holder=member))
     return render(request, "crons/jobs.html", {**context, "only_failing": only_failing})
 
 
 @require_http_methods(["GET", "POST"])
 def detail(request: HttpRequest, job_id: str) -> HttpResponse:
+    """Show a job and its runs to its machine's operator, and pause, resume or run it on POST."""
     mine = Job.objects.filter(held_by(request, "machine__membership"), pk=job_id)
     if not (job := mine.select_related("machine__membership", "agent", "last_run").first()):
         if "HX-Request" in request.headers:
@@ -59,7 +65,7 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
             jobs.run_now(job, None)
             messages.success(request, f"It runs as soon as the daemon on {job.machine.name} takes it.")
         else:
-            jobs.switch_in_browser(job, enabled=action == "resume")
+            jobs.set_enabled_in_browser(job, enabled=action == "resume")
             messages.success(
                 request, "Resumed." if action == "resume" else "Paused. A run that has begun still finishes."
             )
@@ -73,7 +79,7 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
         "runs": history,
         "waiting": waiting,
         "changing": changing,
-        **_notices(versions.current().filter(job_id=job.pk, holder=job.machine.membership)),
+        **_notices_context(versions.current().filter(job_id=job.pk, holder=job.machine.membership)),
     }
     return render(
         request, "crons/history.html" if "HX-Request" in request.headers else "crons/job.html", context
@@ -82,7 +88,10 @@ def detail(request: HttpRequest, job_id: str) -> HttpResponse:
 
 @require_POST
 def kept_version(request: HttpRequest, version_id: str) -> HttpResponse:
-    """A version gets a new id each time one is kept, so an old page cannot act on a later one."""
+    """Restore the member's kept version of a job, or accept the others' changes.
+
+    A version gets a new id each time one is kept, so an old page cannot act on a later one.
+    """
     if not (kept := versions.current().filter(held_by(request, "holder"), pk=version_id).first()):
         raise NotFound("That version has been put back, accepted or forgotten already. Nothing was changed.")
     if posted_choice(request, "action", {"restore", "dismiss"}) == "restore":
@@ -91,6 +100,8 @@ def kept_version(request: HttpRequest, version_id: str) -> HttpResponse:
         messages.success(request, f"Your version of the job is back.{late}")
     else:
         seen = request.POST.get("revision", "")
-        versions.dismiss(kept, int(seen) if seen.isascii() and seen.isdigit() and len(seen) < 10 else 0)
+        versions.accept_changes(
+            kept, int(seen) if seen.isascii() and seen.isdigit() and len(seen) < 10 else 0
+        )
         messages.success(request, "The job stays as it is, and your earlier version is forgotten.")
     return redirect("cron_jobs")

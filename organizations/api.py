@@ -1,4 +1,4 @@
-"""Projects, for a machine. They are here because creating one may need approval: its text can carry mail out."""
+"""The API by which a machine lists and creates projects."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class Created(Schema):
     redirect_to: str
 
 
-def _row(project: Project) -> dict[str, Any]:
+def _serialize(project: Project) -> dict[str, Any]:
     return {
         "id": project.pk,
         "slug": project.slug,
@@ -49,7 +49,8 @@ def _row(project: Project) -> dict[str, Any]:
     }
 
 
-def _in_words(project: Project) -> console_changes.Change:
+def _as_change(project: Project) -> console_changes.Change:
+    """Describe the new project for the approval page."""
     facts = {
         "Slug": project.slug,
         "Name": project.name,
@@ -64,7 +65,7 @@ class ProjectsView(ApprovableEndpoint):
     def get(self, request: Request) -> Response:
         # With the login, reads stay the operator's. A turn's token sees what its speaker may.
         reader = attribution.credited_member(self.turn) if self.turn.opened else self.turn.membership
-        return Response({"projects": [_row(project) for project in projects.visible_to(reader)]})
+        return Response({"projects": [_serialize(project) for project in projects.visible_to(reader)]})
 
     @extend_schema(summary="Create a project", request=NewProject, responses=replies(Created))
     def post(self, request: Request) -> Response:
@@ -77,9 +78,10 @@ class ProjectsView(ApprovableEndpoint):
             description=body.description or "",
             visibility=body.default_visibility,
         ) as project:
-            # A login is not asked: the upstream client knows no approvals here.
+            # A project's text can carry mail out, so a turn token may need approval. A login does not: the
+            # upstream client cannot handle an approval here.
             refusal = (
-                console_changes.check_approval(self.api_call, _in_words(project), holder=member)
+                console_changes.check_approval(self.api_call, _as_change(project), holder=member)
                 if turn.opened
                 else None
             )
@@ -87,4 +89,4 @@ class ProjectsView(ApprovableEndpoint):
                 projects.save_new(member, project, actor=str(turn))
         if refusal:
             raise refusal
-        return Response({"project": _row(project), "redirectTo": reverse("project", args=[project.pk])})
+        return Response({"project": _serialize(project), "redirectTo": reverse("project", args=[project.pk])})

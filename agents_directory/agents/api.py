@@ -1,3 +1,5 @@
+"""The API for agents: searching the directory of listed agents, and deleting one of the machine's own."""
+
 from typing import Annotated
 
 from django.db.models import Q
@@ -48,16 +50,20 @@ class Query(Schema):
     offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0
 
 
-class OperatorsEndpoint(MachineEndpoint):
+class OperatorEndpoint(MachineEndpoint):
     @property
     def own_machine(self) -> Machine:
-        """An agent that serves someone else does not carry that conversation to other machines."""
+        """The calling machine.
+
+        Raises ExternalDenied unless this is the operator's own private turn. An agent that serves someone else must
+        not carry that conversation to other machines.
+        """
         if not self.turn.is_operators_own:
             raise ExternalDenied
         return self.machine
 
 
-class DirectoryView(OperatorsEndpoint):
+class DirectoryView(OperatorEndpoint):
     @extend_schema(
         summary="Find agents",
         description="Agents whose id is exactly `q` come first, all of them, whatever the limit.",
@@ -68,20 +74,21 @@ class DirectoryView(OperatorsEndpoint):
         responses=replies(dict),
     )
     def get(self, request: Request) -> Response:
-        # The upstream client's reads are the operator's, whoever wrote the turn.
+        # A call with the machine's login (the upstream client) reads as the operator, whoever wrote the turn.
         machine = self.own_machine if self.turn.opened else self.machine
         member, query = self.turn.membership, parse(Query, request.query_params.dict())
         rows = directory.visible_to(member, machine)
         if query.project:
             rows = rows.filter(project=directory.project_named(member, query.project))
-        named = directory.called(rows, query.q)
-        exact = directory.entries(named, machine) if query.q else []
+        named = directory.with_id_or_alias(rows, query.q)
+        exact = directory.serialize_listings(named, machine) if query.q else []
         page, total = exact[query.offset :], len(exact)
         if not query.ids_only:
             rest = directory.search(rows, query.q).exclude(pk__in=named.values("pk")) if query.q else rows
             start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
-            page, total = page + directory.entries(rest[start:end], machine), total + rest.count()
-        # An agent that holds a turn token is spared the free text, and so the approvals, until it asks for it.
+            page, total = page + directory.serialize_listings(rest[start:end], machine), total + rest.count()
+        # Text that others wrote counts as a read, after which writes need approval. So an agent with a turn
+        # token gets that text only when it asks for it.
         full = not query.ids_only and (query.full or not self.turn.opened)
         if not full:
             page = [directory.entry_without_free_text(entry, query.machine, query.q) for entry in page]
@@ -91,7 +98,7 @@ class DirectoryView(OperatorsEndpoint):
         return Response({"agents": page, "total": total, "full": full, "can": can})
 
 
-class _Named(Schema):
+class _AgentPath(Schema):
     agent: LocalId
 
 
@@ -114,7 +121,8 @@ class GoesWithAgent(Schema):
     listed: bool = False
 
 
-def _goes_with(agent: Agent) -> GoesWithAgent:
+def _deleted_with(agent: Agent) -> GoesWithAgent:
+    """Return a summary of everything that deleting this agent would delete or end."""
     assert agent.machine
     return GoesWithAgent.model_construct(
         jobs=[
@@ -135,13 +143,14 @@ def _goes_with(agent: Agent) -> GoesWithAgent:
 
 class AgentView(MachineEndpoint):
     def _find(self, local_id: str) -> Agent | None:
+        """Return the machine's agent with this id, or None. Only the operator may ask, with the machine's login."""
         modes.require_operator(self.turn)
-        return self.login.machine.agents.filter(local_id=parse(_Named, {"agent": local_id}).agent).first()
+        return self.login.machine.agents.filter(local_id=parse(_AgentPath, {"agent": local_id}).agent).first()
 
     @extend_schema(summary="What deleting an agent would delete", responses=replies(GoesWithAgent))
     def get(self, request: Request, agent: str) -> Response:
         found = self._find(agent)
-        return Response((_goes_with(found) if found else GoesWithAgent()).model_dump(by_alias=True))
+        return Response((_deleted_with(found) if found else GoesWithAgent()).model_dump(by_alias=True))
 
     @extend_schema(
         summary="Delete an agent, with its cron jobs, heartbeat, mode, consents, shares and pins",

@@ -1,3 +1,5 @@
+"""Agents, and the listings that put them in the directory."""
+
 from typing import Annotated
 
 from django.db import models
@@ -10,17 +12,18 @@ from ravi_console.core.db import id_field
 from ravi_console.core.text import label
 
 
-def _printable(text: str) -> str:
+def _require_printable(text: str) -> str:
     if text != label(text):
         raise ValueError("An id is one line of printable text, with no spaces around it.")
     return text
 
 
-LocalId = Annotated[str, Field(min_length=1, max_length=120), AfterValidator(_printable)]
+# An id that a machine chose, such as an agent's or a contact's.
+LocalId = Annotated[str, Field(min_length=1, max_length=120), AfterValidator(_require_printable)]
 
 
 class Agent(models.Model):
-    """An agent on a machine, known by the id that it has there. Or an MCP client, which has no machine."""
+    """An agent on a machine, known by the id that it has there, or an MCP client, which has no machine."""
 
     id = id_field("a")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="agents")
@@ -28,7 +31,7 @@ class Agent(models.Model):
     # For an MCP client: the name that it gave itself, and where its OAuth codes go.
     local_id = models.CharField(max_length=120)
     redirect_host = models.CharField(max_length=255, blank=True)
-    # Whether it may have sessions that read something, of which the Console has no record. See turns/sessions.py.
+    # Whether it may have sessions whose reads the Console never recorded. See turns/sessions.py.
     unrecorded_sessions = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -42,7 +45,7 @@ class Agent(models.Model):
 
 
 class Listing(models.Model):
-    """What a machine last reported of an agent that its operator has listed."""
+    """An agent's entry in the directory, as its machine last reported it. Only listed agents have one."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="listing")
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="listings")
@@ -53,10 +56,10 @@ class Listing(models.Model):
     model = models.CharField(max_length=120, blank=True)
     description = models.CharField(max_length=300, blank=True)
     accepts_requests = models.BooleanField(default=False)
-    # With no project, as when its own was deleted or is unknown, a scoped agent is its operator's alone to see.
+    # Whether it is limited to `project`. If that is null (deleted or unknown), only its operator sees the agent.
     scoped = models.BooleanField(default=False)
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
-    # In lower case: `machine/agent` to sort by, and all that a search looks in.
+    # Both in lower case: `target` is `machine/agent`, to sort by, and `words` is the text that a search looks in.
     target = models.CharField(max_length=250)
     words = models.TextField()
 

@@ -1,4 +1,4 @@
-"""A machine's report of its listed agents. Each one replaces the last."""
+"""Storing a machine's report of its listed agents. Each report replaces the last."""
 
 from typing import Annotated, Any, Self
 
@@ -43,13 +43,14 @@ class Report(Schema):
     agents: Annotated[list[Reported], Field(max_length=MOST_AGENTS)]
 
     @model_validator(mode="after")
-    def _each_once(self) -> Self:
+    def _require_unique_ids(self) -> Self:
         if len({agent.id for agent in self.agents}) < len(self.agents):
             raise ValueError("Two agents have the same id.")
         return self
 
 
-def _fields(machine: Machine, agent: Reported, project_ids: dict[str, str]) -> dict[str, Any]:
+def _listing_fields(machine: Machine, agent: Reported, project_ids: dict[str, str]) -> dict[str, Any]:
+    """Return the values that a Listing should have for this reported agent."""
     target = f"{machine.name}/{agent.id}".lower()
     return {
         **{key: getattr(agent, key) or "" for key in ("name", "provider", "model", "description")},
@@ -62,19 +63,22 @@ def _fields(machine: Machine, agent: Reported, project_ids: dict[str, str]) -> d
 
 
 def lock_unchanged(machine: Machine) -> None:
-    """Until the transaction ends, it is neither removed nor handed over."""
+    """Lock the machine's row until the transaction ends, so that it cannot be removed or handed over meanwhile.
+
+    Raise Conflict if either has happened since it was loaded.
+    """
     same = Machine.objects.filter(pk=machine.pk, state=Machine.State.ACTIVE, membership=machine.membership_id)
     if not same.select_for_update(no_key=True).values_list("pk"):
         raise Conflict("That machine has just been removed, or has changed hands.")
 
 
 def replace(machine: Machine, report: Report) -> None:
-    """Writes only what differs, since most reports repeat the one before."""
+    """Make the machine's listings match its report. Write only what differs, since most reports repeat the last."""
     project_ids: dict[str, str] = {}
     if any(agent.project for agent in report.agents):
         for project_id, slug in projects.visible_to(machine.membership).values_list("pk", "slug"):
             project_ids |= {slug: project_id, project_id: project_id}
-    wanted = {agent.id: _fields(machine, agent, project_ids) for agent in report.agents}
+    wanted = {agent.id: _listing_fields(machine, agent, project_ids) for agent in report.agents}
     with one_at_a_time(f"report:{machine.pk}"):
         lock_unchanged(machine)
         stored = {row.pop("local_id"): row for row in machine.listings.values("local_id", *_COMPARED)}

@@ -1,3 +1,5 @@
+"""The page that shows the directory of agents."""
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -12,6 +14,7 @@ from ravi_console.core.text import label
 
 @require_GET
 def running_agents(request: HttpRequest) -> HttpResponse:
+    """List the agents that the member may see, with search and a filter by project."""
     member, words, project = (
         current_membership(request),
         label(request.GET.get("q", "")),

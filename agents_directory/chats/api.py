@@ -1,4 +1,4 @@
-"""Chat links: for any contact with the machine's login, and for its own speaker with a turn token."""
+"""The API for chat links. A machine's login can manage any contact's link, and a turn token only its own speaker's."""
 
 from typing import Any
 
@@ -45,11 +45,12 @@ class TurnLink(Schema):
     expires_at: str | None = None
 
 
-def _answer(status: int = 200, /, **fields: Any) -> Response:
+def _versioned_response(status: int = 200, /, **fields: Any) -> Response:
     return Response({"version": 1, **fields}, status=status)
 
 
-def _binding(link: ChatLink | None) -> dict[str, Any] | None:
+def _serialize_link(link: ChatLink | None) -> dict[str, Any] | None:
+    """Return a chat link as the API's `binding` object, or None if there is no link."""
     if not link:
         return None
     return {
@@ -63,7 +64,7 @@ def _binding(link: ChatLink | None) -> dict[str, Any] | None:
     }
 
 
-def _request(request: LinkRequest) -> dict[str, Any]:
+def _serialize_request(request: LinkRequest) -> dict[str, Any]:
     approved = {"approvedAt": iso(request.approved_at)} if request.approved_at else {}
     return {"id": request.pk, "status": request.status, "expiresAt": iso(request.expires_at), **approved}
 
@@ -73,7 +74,7 @@ class RequestsView(MachineEndpoint):
     def post(self, request: Request) -> Response:
         machine, body = self.login.machine, parse(NewRequest, json_body(request))
         if link := links.live_link(machine, body.contact_id):
-            return _answer(status="already_linked", binding=_binding(link))
+            return _versioned_response(status="already_linked", binding=_serialize_link(link))
         contact = Contact(
             id=body.contact_id,
             name=(body.requester and body.requester.display_name) or "",
@@ -81,29 +82,32 @@ class RequestsView(MachineEndpoint):
             phone=body.expected_phone or "",
             identities=body.platform_identities or Identities(),
         )
-        made = link_requests.ask(machine, contact)
-        return _answer(
-            201, status="pending", request=_request(made), approveUrl=link_requests.approve_url(made)
+        made = link_requests.create(machine, contact)
+        return _versioned_response(
+            201,
+            status="pending",
+            request=_serialize_request(made),
+            approveUrl=link_requests.approve_url(made),
         )
 
 
 class RequestView(MachineEndpoint):
-    def _own(self, request_id: str) -> LinkRequest:
+    def _find(self, request_id: str) -> LinkRequest:
         if found := LinkRequest.objects.filter(pk=request_id, machine=self.login.machine).first():
             return found
         raise NotFound
 
     @extend_schema(summary="How a link request stands", responses=replies(dict))
     def get(self, request: Request, request_id: str) -> Response:
-        found = self._own(request_id)
+        found = self._find(request_id)
         link = links.live_link(found.machine, found.contact_id) if found.approved_at else None
-        return _answer(request=_request(found), binding=_binding(link))
+        return _versioned_response(request=_serialize_request(found), binding=_serialize_link(link))
 
     @extend_schema(summary="Cancel a link request", responses=replies(dict))
     def delete(self, request: Request, request_id: str) -> Response:
-        found = self._own(request_id)
+        found = self._find(request_id)
         link_requests.end(found, LinkRequest.State.CANCELLED)
-        return _answer(request=_request(found))
+        return _versioned_response(request=_serialize_request(found))
 
 
 class LinkView(MachineEndpoint):
@@ -114,7 +118,7 @@ class LinkView(MachineEndpoint):
     )
     def get(self, request: Request) -> Response:
         machine, contact = self.login.machine, parse(OneContact, request.query_params.dict())
-        return _answer(binding=_binding(links.live_link(machine, contact.contact_id)))
+        return _versioned_response(binding=_serialize_link(links.live_link(machine, contact.contact_id)))
 
 
 class UnlinkView(MachineEndpoint):
@@ -123,13 +127,14 @@ class UnlinkView(MachineEndpoint):
         machine, contact = self.login.machine, parse(OneContact, json_body(request))
         if link := links.live_link(machine, contact.contact_id):
             links.unlink(link, actor=machine.name)
-        return _answer(binding=_binding(link))
+        return _versioned_response(binding=_serialize_link(link))
 
 
 class TurnLinkView(MachineEndpoint):
     """`ravi link` and `ravi unlink`. The contact is the one that the machine fixed for the turn."""
 
-    def _link(self) -> ChatLink | None:
+    def _speakers_link(self) -> ChatLink | None:
+        """Return the chat link of the turn's speaker, if any. Raise ContactRequired outside a chat turn."""
         if not (self.turn.opened and self.turn.contact_id):
             raise ContactRequired
         return links.live_link(self.machine, self.turn.contact_id)
@@ -138,17 +143,17 @@ class TurnLinkView(MachineEndpoint):
         summary="Have a link sent to the turn's speaker", request=None, responses=replies(TurnLink)
     )
     def post(self, request: Request) -> Response:
-        if self._link():
+        if self._speakers_link():
             return Response({"status": "already_linked", "linked": True})
         opened = self.turn.opened
         assert opened
-        made = link_requests.ask(
+        made = link_requests.create(
             self.machine, Contact.model_validate(opened.facts["contact"]), turn_id=opened.pk
         )
         return Response({"status": "awaiting_dm", "linked": False, "expiresAt": iso(made.expires_at)})
 
     @extend_schema(summary="Unlink the turn's speaker", responses=replies(TurnLink))
     def delete(self, request: Request) -> Response:
-        if link := self._link():
+        if link := self._speakers_link():
             links.unlink(link, actor=str(self.turn))
         return Response({"status": "unlinked" if link else "not_linked", "linked": False})

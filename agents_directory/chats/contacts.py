@@ -1,4 +1,4 @@
-"""A chat's author, as their machine describes them."""
+"""A contact: the author of a chat, as their machine describes them, and the hashes of their address and number."""
 
 import re
 from typing import Annotated
@@ -10,8 +10,8 @@ from ravi_console.core.api import Schema
 from ravi_console.core.crypto import digest
 from ravi_console.core.text import Label
 
-# Enough to tell people apart, and the same however the country code, trunk prefix or WhatsApp's
-# extra digit is written.
+# Only a number's last digits are compared. They are enough to tell people apart, and are
+# the same however the country code, trunk prefix or WhatsApp's extra digit is written.
 _PHONE_DIGITS = 8
 _WHATSAPP_NUMBER = re.compile(r"\+?(\d{6,15})(?::\d+)?(?:@s\.whatsapp\.net|@c\.us)?")
 
@@ -34,15 +34,18 @@ class Contact(Schema):
 
     @property
     def number(self) -> str:
+        """The contact's phone number: the one given, or else the one in their WhatsApp id, or else ""."""
         on_whatsapp = (self.identities.channel or "").lower().startswith("whatsapp")
         found = _WHATSAPP_NUMBER.fullmatch(self.identities.platform_user_id or "") if on_whatsapp else None
         return self.phone or (found[1] if found else "")
 
 
 def email_hash(email: str) -> str:
+    """Return a keyed hash of the address, ignoring case, or "" if there is no address."""
     return digest("chat email", email.strip().lower()) if email.strip() else ""
 
 
 def phone_hash(number: str) -> str:
+    """Return a keyed hash of the number's last eight digits, or "" if it has no digits."""
     digits = "".join(str(int(character)) for character in number if character.isdecimal())
     return digest("chat phone", digits[-_PHONE_DIGITS:]) if digits else ""

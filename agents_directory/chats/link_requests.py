@@ -1,7 +1,7 @@
-"""Linking a chat: the machine asks, and the chat's author approves in a browser.
+"""Linking a chat to a member: the machine asks, and the chat's author approves in a browser.
 
-Whoever approves gives that chat their accounts. So where the chat service says who the author is,
-a link that was passed on to someone else does not work for them.
+Whoever approves lets that chat use their accounts. So where the chat service gives the author's address or number,
+the approver must match it, and an approval URL that was passed on to someone else does not work.
 """
 
 import hmac
@@ -29,7 +29,7 @@ MAX_TRIES = 3
 State = LinkRequest.State
 
 
-class DeadLink(NotFound):
+class ApproveUrlInvalid(NotFound):
     message = "This link has been used or replaced, or has expired. It lasts 10 minutes."
     hint = "Ask the agent for a new one, in your private chat with it."
 
@@ -43,14 +43,17 @@ def _pending() -> QuerySet[LinkRequest]:
 
 
 def _secret(request: LinkRequest) -> str:
+    """Return the secret part of the request's approval URL. It is derived, so it need not be stored."""
     return digest("chat link", request.pk)[:40]
 
 
 def approve_url(request: LinkRequest) -> str:
+    """Return the URL at which the chat's author approves the request."""
     return absolute(reverse("link_chat", args=[f"{request.pk}-{_secret(request)}"]))
 
 
-def ask(machine: Machine, contact: Contact, *, turn_id: str = "") -> LinkRequest:
+def create(machine: Machine, contact: Contact, *, turn_id: str = "") -> LinkRequest:
+    """Create a request to link this contact's chat, and cancel any earlier one that is still pending."""
     rates.limit(f"link:{machine.pk}:{digest('contact', contact.id)}", 10, what="links for one chat")
     with one_at_a_time(f"links:{machine.pk}"):
         _pending().filter(machine=machine, contact_id=contact.id).update(state=State.CANCELLED)
@@ -67,7 +70,10 @@ def ask(machine: Machine, contact: Contact, *, turn_id: str = "") -> LinkRequest
 
 
 def to_deliver(machine: Machine, turn_id: str) -> list[dict[str, str]]:
-    """The agent never sees the link, so it cannot be talked into giving it to someone else."""
+    """Return the messages with the approval URLs that this turn asked for, which the daemon posts itself.
+
+    The agent never sees a URL, so it cannot be talked into giving it to someone else.
+    """
     text = "To link this chat to your Ravi account, open this within 10 minutes. Do not pass it on: {}"
     return [
         {"id": request.pk, "contactId": request.contact_id, "text": text.format(approve_url(request))}
@@ -76,21 +82,26 @@ def to_deliver(machine: Machine, turn_id: str) -> list[dict[str, str]]:
 
 
 def end(request: LinkRequest, state: State) -> None:
+    """Deny or cancel the request if it is still pending, and reload it."""
     _pending().filter(pk=request.pk).update(state=state)
     request.refresh_from_db()
 
 
-def open_link(token: str) -> LinkRequest:
+def find_by_token(token: str) -> LinkRequest:
+    """Return the pending request that the token in an approval URL stands for, or raise ApproveUrlInvalid."""
     request_id, _, secret = token.partition("-")
     waiting = _pending().filter(pk=request_id, machine__membership__ended_at=None)
     request = waiting.select_related("machine__membership__user").first()
     if not request or not hmac.compare_digest(secret, _secret(request)):
-        raise DeadLink
+        raise ApproveUrlInvalid
     return request
 
 
-def needs_number(request: LinkRequest, user: User) -> bool:
-    """Whether the person must type their phone number. Raises if nothing could show that the chat is theirs."""
+def needs_phone_number(request: LinkRequest, user: User) -> bool:
+    """Return whether the user must type their phone number to show that the chat is theirs.
+
+    Raise NotYourChat if the chat is known only by an address, and that is not the user's verified address.
+    """
     matches = request.email_hash == email_hash(user.email)
     if matches and has_verified_address(user):
         return False
@@ -104,11 +115,14 @@ def needs_number(request: LinkRequest, user: User) -> bool:
 
 
 def approve(request: LinkRequest, member: Membership, *, number: str) -> bool:
-    """False if the number is wrong and there are tries left."""
-    if needs_number(request, member.user):
+    """Link the chat to the member and return True, or return False if the phone number is wrong.
+
+    The last allowed wrong try denies the request, and raises NotYourChat.
+    """
+    if needs_phone_number(request, member.user):
         # Counted before it is compared, so that guesses made at once are counted too.
         if not _pending().filter(pk=request.pk, tries__lt=MAX_TRIES).update(tries=F("tries") + 1):
-            raise DeadLink
+            raise ApproveUrlInvalid
         if not hmac.compare_digest(phone_hash(number), request.phone_hash):
             if _pending().filter(pk=request.pk, tries__gte=MAX_TRIES).update(state=State.DENIED):
                 raise NotYourChat
@@ -117,7 +131,7 @@ def approve(request: LinkRequest, member: Membership, *, number: str) -> bool:
         if links.live_link(request.machine, request.contact_id):
             raise Conflict("This chat is linked to an account already. Unlink it first.")
         if not _pending().filter(pk=request.pk).update(state=State.APPROVED, approved_at=timezone.now()):
-            raise DeadLink
+            raise ApproveUrlInvalid
         chat = {"machine": request.machine, "contact_id": request.contact_id}
         ChatLink.objects.filter(**chat).delete()
         link = ChatLink.objects.create(

@@ -1,3 +1,5 @@
+"""Chat links, which say which member a chat's author is, and the requests to make them."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -18,7 +20,9 @@ class _AboutAChat(models.Model):
 
 
 class ChatLink(_AboutAChat):
-    """On this machine, what this contact writes is this member's request."""
+    """A link between a contact and a member: on this machine, what the contact writes counts as the member's
+    request.
+    """
 
     id = id_field("b")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="chat_links")
@@ -29,6 +33,8 @@ class ChatLink(_AboutAChat):
 
 
 class LinkRequest(_AboutAChat):
+    """A machine's request to link a contact's chat, which waits for that person to approve it in a browser."""
+
     class State(models.TextChoices):
         PENDING = "pending"
         APPROVED = "approved"
@@ -41,13 +47,14 @@ class LinkRequest(_AboutAChat):
     email_hash = models.CharField(max_length=64, blank=True)
     phone_hash = models.CharField(max_length=64, blank=True)
     tries = models.PositiveSmallIntegerField(default=0)
-    # The turn that asked, whose machine then delivers the link.
+    # The turn that asked, if any. Its daemon delivers the approval URL.
     turn_id = models.CharField(max_length=32, db_index=True, blank=True)
     approved_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(db_index=True)
 
     @property
     def status(self) -> str:
+        """The state, or "expired" for a pending request whose time has run out."""
         return (
             "expired"
             if self.state == self.State.PENDING and self.expires_at <= timezone.now()

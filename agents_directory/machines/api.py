@@ -1,4 +1,4 @@
-"""Login and identity, as the upstream client expects them."""
+"""The API by which a machine logs in and out and learns whose it is, in the upstream client's format."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,8 @@
-"""`ravi login`: the machine gets a code, a person approves it in a browser, the machine collects."""
+"""The browser flow of `ravi login`: the machine gets a code, a person approves it, and the machine collects its
+tokens.
+
+The device code is the secret with which the machine polls. The user code is the short one that the person sees.
+"""
 
 import re
 import secrets
@@ -23,27 +27,30 @@ _SHOWN = {"name", "hostname", "platform"}
 State = DeviceCode.State
 
 
-def _user_code(characters: str) -> str:
+def _format_user_code(characters: str) -> str:
     return f"{characters[:4]}-{characters[4:]}"
 
 
 def _description(details: MachineDetails) -> dict[str, str] | None:
+    """Return what the approval page shows of the machine, or None if it has sent no name yet."""
     return details.model_dump(include=_SHOWN) if details.name or details.hostname else None
 
 
 def begin(details: MachineDetails, *, address: str) -> tuple[str, DeviceCode]:
+    """Start a login, and return the secret device code with its row, which stores only the code's hash."""
     secret = new_secret("dc_")
     return secret, DeviceCode.objects.create(
         code_hash=secret_hash(secret),
-        user_code=_user_code("".join(secrets.choice(_ALPHABET) for _ in range(8))),
+        user_code=_format_user_code("".join(secrets.choice(_ALPHABET) for _ in range(8))),
         description=_description(details),
         address=address[:64],
         expires_at=timezone.now() + LIFETIME,
     )
 
 
-def waiting(typed: str) -> DeviceCode | None:
-    code = _user_code(re.sub(r"[^A-Z0-9]", "", typed.upper()))
+def find_pending(typed: str) -> DeviceCode | None:
+    """Return the undecided, unexpired login that has this user code. Case and punctuation are ignored."""
+    code = _format_user_code(re.sub(r"[^A-Z0-9]", "", typed.upper()))
     return DeviceCode.objects.filter(
         user_code=code, state=State.PENDING, expires_at__gt=timezone.now()
     ).first()
@@ -51,6 +58,7 @@ def waiting(typed: str) -> DeviceCode | None:
 
 @transaction.atomic
 def decide(code: DeviceCode, membership: Membership, *, approve: bool) -> None:
+    """Record that the member approved or denied a login. Raise Conflict if it was decided already."""
     pending = DeviceCode.objects.filter(pk=code.pk, state=State.PENDING)
     if not pending.update(state=State.APPROVED if approve else State.DENIED, membership=membership):
         raise Conflict("This code has already been used.")
@@ -59,6 +67,7 @@ def decide(code: DeviceCode, membership: Membership, *, approve: bool) -> None:
 
 
 def exchange(device_code: str, details: MachineDetails) -> dict[str, Any]:
+    """Trade an approved device code for tokens, once. Raise AuthPending while nobody has decided."""
     expired = AuthExpired("The login code has expired or was already used.")
     rows = DeviceCode.objects.filter(pk=secret_hash(device_code), expires_at__gt=timezone.now())
     code = rows.select_related("membership").first()
@@ -77,7 +86,7 @@ def exchange(device_code: str, details: MachineDetails) -> dict[str, Any]:
 
 
 def end_all(user: User, *, reason: str) -> None:
-    """After a password reset: a login that was approved and not yet collected."""
+    """Delete the logins that the user approved and no machine has collected yet. Called after a password reset."""
     DeviceCode.objects.filter(membership__user=user).delete()
 
 

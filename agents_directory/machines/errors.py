@@ -1,3 +1,5 @@
+"""The errors that a machine gets when it logs in or presents a token."""
+
 from ravi_console.core.errors import ConsoleError
 
 
@@ -11,7 +13,7 @@ class AuthRequired(ConsoleError):
 
 
 class AuthExpired(AuthRequired):
-    """The only code that makes a client refresh its tokens."""
+    """The token has expired. This is the only error code that makes a client refresh its tokens."""
 
     code = "AUTH_EXPIRED"
     message = "The login has expired."

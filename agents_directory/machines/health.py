@@ -1,3 +1,5 @@
+"""The machines that a member may see, and the health of each: whether its daemon is online and its requests succeed."""
+
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +13,10 @@ from agents_directory.machines.models import Login, Machine
 from agents_directory.requests.models import AgentRequest, Status
 from organizations.models import Membership
 
-# Our daemon polls every 25 seconds. The upstream one is heard every five minutes at most.
+# How long a machine counts as online after a poll for work (our daemon, every 25 seconds), and after a report
+# or pull (the upstream daemon, which can be silent for five minutes).
 POLLING, REPORTING = timedelta(seconds=90), timedelta(minutes=11)
-_PRECISION = timedelta(seconds=20)
+_WRITE_AT_MOST_EVERY = timedelta(seconds=20)
 
 
 RECENT = timedelta(hours=24)
@@ -33,23 +36,29 @@ _TONES = {Health.ONLINE: "good", Health.FAILING: "warn", Health.OFFLINE: "warn",
 
 
 @dataclass(frozen=True)
-class Row:
+class Summary:
+    """A machine with what the Machines pages show about it."""
+
     machine: Machine
     health: Health
+    # How many of its agents are listed in the directory.
     listed: int
-    # By agent id, unlisted ones too, so a page shows only their sum and those of listed agents.
+    # Recent failed requests by agent id. Unlisted agents are here too, so a page may show theirs only in the sum.
     failures: Counter[str]
 
     @property
     def tone(self) -> str:
+        """The CSS class of the health badge."""
         return _TONES.get(self.health, "")
 
     @property
     def failing(self) -> int:
+        """How many requests to this machine failed or expired recently."""
         return self.failures.total()
 
 
 def _failed_requests() -> QuerySet[AgentRequest]:
+    """Return the requests between machines that failed or expired in the last day."""
     since = timezone.now() - RECENT
     return AgentRequest.objects.filter(
         Q(status=Status.FAILED, answered_at__gt=since) | Q(status=Status.EXPIRED, expires_at__gt=since)
@@ -57,7 +66,7 @@ def _failed_requests() -> QuerySet[AgentRequest]:
 
 
 def visible_to(member: Membership) -> QuerySet[Machine]:
-    """Each with its `health`."""
+    """Return the member's machines, or all of the organization's for an admin, each annotated with its `health`."""
     now = timezone.now()
     whose = Q(membership__organization=member.organization_id) if member.is_admin else Q(membership=member)
     logged_in = Exists(Login.objects.filter(machine=OuterRef("pk"), refresh_expires_at__gt=now))
@@ -73,9 +82,10 @@ def visible_to(member: Membership) -> QuerySet[Machine]:
     return Machine.objects.filter(whose).annotate(health=health)
 
 
-def matching(machines: QuerySet[Machine], member: Membership, search: str) -> QuerySet[Machine]:
+def search(machines: QuerySet[Machine], member: Membership, text: str) -> QuerySet[Machine]:
+    """Keep the machines that match every word by id, name, host, platform, version, operator or listed agent."""
     listings = Listing.objects.filter(organization=member.organization_id)
-    for word in search.split()[:5]:
+    for word in text.split()[:5]:
         found = Q(pk=word) | Q(pk__in=listings.filter(target__contains=word.lower()).values("machine"))
         for field in ("name", "hostname", "platform", "ravi_version"):
             found |= Q(**{f"{field}__icontains": word})
@@ -84,8 +94,8 @@ def matching(machines: QuerySet[Machine], member: Membership, search: str) -> Qu
     return machines
 
 
-def rows(member: Membership, ids: Sequence[str]) -> list[Row]:
-    """In the order given, without those that the member may not see."""
+def summaries(member: Membership, ids: Sequence[str]) -> list[Summary]:
+    """Return the summaries of these machines in the order given, leaving out those that the member may not see."""
     machines = visible_to(member).select_related("membership__user").in_bulk(ids)
     listings = Listing.objects.filter(machine__in=machines)
     listed = dict(listings.values_list("machine").annotate(Count("pk")))
@@ -94,19 +104,26 @@ def rows(member: Membership, ids: Sequence[str]) -> list[Row]:
     for machine_id, agent, count in failed.values_list("target", "target_agent").annotate(Count("pk")):
         failures[machine_id][agent] = count
     return [
-        Row(machine, Health(vars(machine)["health"]), listed.get(machine.pk, 0), failures[machine.pk])
+        Summary(machine, Health(vars(machine)["health"]), listed.get(machine.pk, 0), failures[machine.pk])
         for machine in map(machines.get, ids)
         if machine
     ]
 
 
 def mark_online(machine: Machine, lasts: timedelta) -> None:
+    """Record that the machine's daemon has just called, and counts as online for `lasts`.
+
+    The write is skipped if one was made in the last few seconds, since daemons poll often.
+    """
     now = timezone.now()
-    if not (machine.online_until and machine.last_seen_at and now - machine.last_seen_at < _PRECISION):
+    if not (
+        machine.online_until and machine.last_seen_at and now - machine.last_seen_at < _WRITE_AT_MOST_EVERY
+    ):
         Machine.objects.filter(pk=machine.pk).update(last_seen_at=now, online_until=now + lasts)
 
 
 def mark_offline() -> None:
+    """Mark as offline the machines whose daemon has been silent too long, or that have no login."""
     gone = Machine.objects.filter(
         Q(online_until__lt=timezone.now()) | Q(logins=None), online_until__isnull=False
     )

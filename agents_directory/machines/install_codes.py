@@ -1,4 +1,4 @@
-"""Install codes: an admin's way to log in servers that have no browser."""
+"""Install codes, with which an admin logs in machines that have no browser."""
 
 from datetime import timedelta
 from typing import Any
@@ -23,18 +23,24 @@ MOST_USES = 1000
 
 
 def possible_operators(admin: Membership) -> QuerySet[Membership]:
-    """People trust a machine by its operator's name, so only an owner can put an owner's on one."""
+    """Return the members whom this admin may make a machine's operator.
+
+    People trust a machine by its operator's name, so only an owner can choose an owner.
+    """
     members = Membership.objects.filter(organization=admin.organization_id, ended_at=None)
     return members.filter(role__in=grantable_by(admin)).select_related("user").order_by("user__email")
 
 
-def require_can_name(admin: Membership, operator: Membership) -> None:
+def require_can_assign(admin: Membership, operator: Membership) -> None:
+    """Raise AccessDenied unless `admin` is an admin who may make this member a machine's operator."""
     if not possible_operators(require_admin(admin)).filter(pk=operator.pk).exists():
         raise AccessDenied("The operator must be a member, and only an owner can name an owner.")
 
 
 def usable() -> QuerySet[InstallCode]:
-    """A code works only while its maker could still make it."""
+    """Return the codes that still work: not revoked, used up or expired, and made by someone who could still make
+    them.
+    """
     return InstallCode.objects.filter(
         Q(made_by__role=Role.OWNER) | (Q(made_by__role=Role.ADMIN) & ~Q(operator__role=Role.OWNER)),
         made_by__ended_at=None,
@@ -45,7 +51,7 @@ def usable() -> QuerySet[InstallCode]:
     )
 
 
-def _record(admin: Membership, code: InstallCode, what: str, *, actor: str = "") -> None:
+def _audit(admin: Membership, code: InstallCode, what: str, *, actor: str = "") -> None:
     audit.record(
         Event.INSTALL_CODE_CHANGED, admin, actor=actor, subject=code.name, target_id=code.pk, reason=what
     )
@@ -53,7 +59,8 @@ def _record(admin: Membership, code: InstallCode, what: str, *, actor: str = "")
 
 @transaction.atomic
 def make(admin: Membership, operator: Membership, *, name: str, uses: int, lifetime: timedelta) -> str:
-    require_can_name(admin, operator)
+    """Create and audit an install code, and return its secret. Only the hash is stored, so it is shown once."""
+    require_can_assign(admin, operator)
     rates.limit(f"install-codes:{admin.pk}", 20, what="install codes made")
     secret = new_secret(PREFIX)
     code = InstallCode.objects.create(
@@ -65,25 +72,27 @@ def make(admin: Membership, operator: Membership, *, name: str, uses: int, lifet
         expires_at=timezone.now() + lifetime,
     )
     terms = f"Uses: {uses}. Expires {code.expires_at:%Y-%m-%d %H:%M} UTC"
-    _record(admin, code, f"Made, with {operator.user.email} as operator. {terms}")
+    _audit(admin, code, f"Made, with {operator.user.email} as operator. {terms}")
     return secret
 
 
 @transaction.atomic
 def revoke(admin: Membership, code: InstallCode) -> None:
+    """Stop a code from working. Machines that have used it stay logged in."""
     require_admin(admin)
     if InstallCode.objects.filter(pk=code.pk, revoked=False).update(revoked=True):
-        _record(admin, code, "Revoked")
+        _audit(admin, code, "Revoked")
 
 
 def revoke_all(user: User, *, reason: str) -> None:
-    """After a password reset: whoever had the old one may have made these."""
+    """Revoke the user's codes after a password reset, since whoever had the old password may have made them."""
     for code in usable().filter(made_by__user=user).select_related("made_by"):
         InstallCode.objects.filter(pk=code.pk).update(revoked=True)
-        _record(code.made_by, code, f"Revoked. {reason}", actor="The Console")
+        _audit(code.made_by, code, f"Revoked. {reason}", actor="The Console")
 
 
 def redeem(secret: str, details: logins.MachineDetails) -> dict[str, Any]:
+    """Spend one use of a code to log a machine in, and return its tokens."""
     if not (code := usable().filter(code_hash=secret_hash(secret)).select_related("operator").first()):
         raise InstallCodeInvalid
     with enrollment.lock_machines(code.operator.organization_id):

@@ -1,3 +1,5 @@
+"""Machines, their logins, and the two kinds of code by which they log in."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -6,16 +8,17 @@ from ravi_console.core.db import id_field
 
 
 class Machine(models.Model):
-    """An installation of `ravi`, as one member's. The same computer is another Machine for another member."""
+    """An installation of `ravi` that one member operates. For another member, the same computer is another Machine."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
         ACTIVE = "active"
-        # For good: the same computer can only come back as another Machine.
+        # Final: the same computer can only come back as another Machine.
         REMOVED = "removed"
 
     id = id_field("i")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="machines")
+    # The hash of the fingerprint by which we recognize the computer when it logs in again.
     key_hash = models.CharField(max_length=64, db_index=True)
     state = models.CharField(max_length=7, choices=State, default=State.ACTIVE)
     # The admin who named its operator, by install code or hand-over. Null if the operator logged it in.
@@ -25,9 +28,10 @@ class Machine(models.Model):
     platform = models.CharField(max_length=120, blank=True)
     ravi_version = models.CharField(max_length=120, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
-    # When its daemon was last heard, and until when that counts. A sweep clears the second: null is offline.
+    # When its daemon last called, and until when it counts as online. A sweep sets `online_until` to null after that.
     last_seen_at = models.DateTimeField(null=True)
     online_until = models.DateTimeField(null=True)
+    # When it last reported its listed agents.
     reported_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -41,17 +45,21 @@ class Machine(models.Model):
 
     @property
     def is_personal(self) -> bool:
-        """Only a machine that its operator approved in a browser has their accounts and their role."""
+        """Whether its operator logged it in through a browser. Only such a machine has their accounts and role."""
         return self.assigned_by_id is None
 
     def limit_authority(self) -> None:
-        """For the rest of this request, and in memory only, so that no check of a role can forget to ask."""
+        """Lower the operator's role to viewer on this instance, unless the machine is personal.
+
+        It changes memory only, for the rest of the request, so that every check of the role sees the limit without
+        having to ask.
+        """
         if not self.is_personal:
             self.membership.role = Role.VIEWER
 
 
 class InstallCode(models.Model):
-    """Logs machines in without a browser. Only its hash is stored."""
+    """A code that logs machines in without a browser. Only its hash is stored."""
 
     id = id_field("ic")
     code_hash = models.CharField(max_length=64, unique=True)
@@ -66,7 +74,7 @@ class InstallCode(models.Model):
 
 
 class Login(models.Model):
-    """A machine's pair of tokens, and the pair before it. Only hashes are stored."""
+    """A machine's access and refresh tokens, and the pair that they replaced. Only hashes are stored."""
 
     id = id_field("l")
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="logins")
@@ -76,7 +84,7 @@ class Login(models.Model):
     refresh_expires_at = models.DateTimeField()
     previous_access_hash = models.CharField(max_length=64, db_index=True, blank=True)
     previous_refresh_hash = models.CharField(max_length=64, db_index=True, blank=True)
-    # With the previous refresh token, this gives the current pair again.
+    # The current pair is derived from this and the previous refresh token, so a repeated refresh gets the same pair.
     salt = models.CharField(max_length=64, blank=True)
     # When the current pair was first used, which proves that the machine received it.
     confirmed_at = models.DateTimeField(null=True)
@@ -84,7 +92,7 @@ class Login(models.Model):
 
 
 class DeviceCode(models.Model):
-    """A `ravi login` that waits for a person in a browser."""
+    """A `ravi login` that waits for a person to approve it in a browser."""
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -94,7 +102,7 @@ class DeviceCode(models.Model):
     code_hash = models.CharField(max_length=64, primary_key=True)
     user_code = models.CharField(max_length=9, unique=True)
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
-    # What the machine said of itself first. The person approves this, so it cannot change afterwards.
+    # The machine's first description of itself. The person approves this, so it cannot change afterwards.
     description = models.JSONField(null=True)
     address = models.CharField(max_length=64, blank=True)
     membership = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")

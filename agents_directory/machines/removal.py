@@ -49,7 +49,10 @@ def _end_requests_links_and_work(machine: Machine, actor: str, reason: str) -> N
 
 @contextmanager
 def remove(actor: Membership, machine: Machine) -> Iterator[None]:
-    """Its logins and turns stay as rows, so that their tokens are told why they no longer work."""
+    """Remove a machine for good, as its operator or an admin.
+
+    Its logins and open turns stay as rows, so that whoever presents their tokens is told why they no longer work.
+    """
     with enrollment.lock_machines(actor.organization_id):
         _reload_unchanged(machine)
         if actor != (operator := machine.membership):
@@ -57,7 +60,7 @@ def remove(actor: Membership, machine: Machine) -> Iterator[None]:
         was_active = machine.state == State.ACTIVE
         Machine.objects.filter(pk=machine.pk).update(state=State.REMOVED, online_until=None)
         if was_active:
-            # Its key is only a file, so the hold is on the person.
+            # The computer could come back with a new key, so make all of the operator's new machines wait.
             Membership.objects.filter(pk=operator.pk).update(machines_held=True)
         yield
         by = actor.user.email
@@ -75,9 +78,12 @@ def remove(actor: Membership, machine: Machine) -> Iterator[None]:
 
 @contextmanager
 def hand_over(admin: Membership, machine: Machine, new_operator: Membership) -> Iterator[None]:
-    """It keeps its login, agents, modes and shared accounts, and gets nobody's own accounts."""
+    """Make another member the machine's operator, as an admin.
+
+    The machine keeps its login, agents, modes and shared accounts. It can use neither member's own accounts.
+    """
     with enrollment.lock_machines(admin.organization_id):
-        install_codes.require_can_name(admin, new_operator)
+        install_codes.require_can_assign(admin, new_operator)
         _reload_unchanged(machine)
         if new_operator == (old_operator := machine.membership):
             raise Conflict(f"{new_operator.user.email} is its operator already.")
@@ -92,7 +98,7 @@ def hand_over(admin: Membership, machine: Machine, new_operator: Membership) -> 
         OpenTurn.objects.filter(login__machine=machine).delete()
         Machine.objects.filter(pk=machine.pk).update(membership=new_operator, assigned_by=admin)
         machine.agents.update(membership=new_operator)
-        # The client then refreshes, and so learns whose it is.
+        # Expire the access token: the client then refreshes it, and learns who its operator is.
         machine.logins.update(access_expires_at=timezone.now())
         for member, reason in (
             (old_operator, f"Handed to {new_operator.user.email}"),

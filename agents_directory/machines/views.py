@@ -1,3 +1,9 @@
+"""The pages about machines: approving `ravi login`, one's own logins, the Machines pages, and admins' enrollment
+settings.
+
+None of them shows a request's text, an unlisted agent or a cron job.
+"""
+
 from collections import Counter
 from datetime import timedelta
 from typing import Any
@@ -43,11 +49,12 @@ _LIFETIMES = {1: "1 hour", 24: "1 day", 7 * 24: "7 days", 30 * 24: "30 days"}
 
 @require_http_methods(["GET", "POST"])
 def authorize(request: HttpRequest) -> HttpResponse:
+    """Show the login that a user code stands for, and let the person approve or deny it."""
     typed = request.POST.get("user_code") or request.GET.get("user_code", "")
     if not typed.strip():
         return render(request, "machines/enter_code.html")
     rates.limit(f"user-code:{request.user.pk}", 60, what="login codes tried")
-    code = device_codes.waiting(typed)
+    code = device_codes.find_pending(typed)
     if not code:
         return render(request, "machines/enter_code.html", {"wrong": typed[:40]}, status=404)
     if request.method == "GET":
@@ -72,7 +79,8 @@ def authorize(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _own_logins(request: HttpRequest) -> QuerySet[Login]:
+def _logins_of_user(request: HttpRequest) -> QuerySet[Login]:
+    """Return the unexpired logins of the signed-in person's machines, newest first."""
     mine = Login.objects.filter(
         held_by(request, "machine__membership"), refresh_expires_at__gt=timezone.now()
     ).exclude(machine__state=Machine.State.REMOVED)
@@ -81,21 +89,23 @@ def _own_logins(request: HttpRequest) -> QuerySet[Login]:
 
 @require_GET
 def own_logins(request: HttpRequest) -> HttpResponse:
-    rows = [(login, login.access_expires_at - logins.ACCESS_LIFETIME) for login in _own_logins(request)]
+    """List the person's machine logins, each with the time at which it last got new tokens."""
+    rows = [(login, login.access_expires_at - logins.ACCESS_LIFETIME) for login in _logins_of_user(request)]
     return render(request, "machines/logins.html", {"logins": rows})
 
 
 @require_POST
 def end_login(request: HttpRequest, login_id: str) -> HttpResponse:
-    if not (login := _own_logins(request).filter(pk=login_id).first()):
+    """Log one of the person's machines out."""
+    if not (login := _logins_of_user(request).filter(pk=login_id).first()):
         raise NotFound
     logins.end(login, actor="")
     messages.success(request, f"{login.machine.name} is logged out.")
     return redirect("machine_logins")
 
 
-def machine_seen_by(request: HttpRequest, machine_id: str) -> tuple[Machine, Membership]:
-    """For its operator and the admins. To anyone else it is not there."""
+def _visible_machine(request: HttpRequest, machine_id: str) -> tuple[Machine, Membership]:
+    """Return the machine and the viewer's membership. Raise NotFound unless they are its operator or an admin."""
     if machine := Machine.objects.select_related("membership__user").filter(pk=machine_id).first():
         member = held_in(request, machine.membership.organization_id)
         if member.is_admin or member == machine.membership:
@@ -105,13 +115,16 @@ def machine_seen_by(request: HttpRequest, machine_id: str) -> tuple[Machine, Mem
 
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
-    """A poll names the rows on its page and refreshes those in place, so no link moves."""
+    """List the machines that the member may see, with search and a filter by health.
+
+    An htmx poll sends the ids of the rows on its page and gets those same rows back, so that no link moves.
+    """
     polled = "HX-Request" in request.headers
     # Another tab may have switched organization since the page was shown.
     named = request.GET.get("organization") if polled else None
     member = membership_in(request, named) if named else current_membership(request)
     search, show = label(request.GET.get("q", "")), request.GET.get("show", "")
-    found = health.matching(health.visible_to(member), member, search).order_by(Lower("name"), "pk")
+    found = health.search(health.visible_to(member), member, search).order_by(Lower("name"), "pk")
     healths: dict[str, str] = dict(found.values_list("pk", "health"))  # type: ignore[misc]
     wanted = {show} if show in Health.values else set(Health.values) - {Health.REMOVED}
     ids = [machine_id for machine_id, each in healths.items() if each in wanted]
@@ -120,7 +133,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     counts = Counter(healths.values())
     context = {
         "page": page,
-        "rows": health.rows(member, shown),
+        "rows": health.summaries(member, shown),
         "shown": " ".join(shown),
         "outdated": shown != list(page),
         "polled": polled,
@@ -136,8 +149,9 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def detail(request: HttpRequest, machine_id: str) -> HttpResponse:
-    machine, member = machine_seen_by(request, machine_id)
-    [row] = health.rows(member, [machine.pk])
+    """Show one machine with its health and listed agents. An htmx poll gets only that part of the page."""
+    machine, member = _visible_machine(request, machine_id)
+    [row] = health.summaries(member, [machine.pk])
     listings = machine.listings.defer("words").order_by("local_id")
     context = {
         "machine": machine,
@@ -162,7 +176,8 @@ def _end_approvals_consents_and_jobs(machine: Machine, actor: Membership, reason
 
 @require_http_methods(["GET", "POST"])
 def remove(request: HttpRequest, machine_id: str) -> HttpResponse:
-    machine, member = machine_seen_by(request, machine_id)
+    """Ask for confirmation, then remove the machine and everything given to it, in one transaction."""
+    machine, member = _visible_machine(request, machine_id)
     if request.method == "GET":
         return render(request, "machines/remove.html", {"machine": machine})
     with removal.remove(member, machine):
@@ -174,19 +189,24 @@ def remove(request: HttpRequest, machine_id: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def hand_over(request: HttpRequest, machine_id: str) -> HttpResponse:
-    machine, member = machine_seen_by(request, machine_id)
+    """Let an admin give the machine to another operator, ending in one transaction what it had from the old one."""
+    machine, member = _visible_machine(request, machine_id)
     others = install_codes.possible_operators(require_admin(member)).exclude(pk=machine.membership_id)
-    heirs = {heir.pk: heir for heir in others}
+    candidates = {operator.pk: operator for operator in others}
     if request.method == "GET":
-        return render(request, "machines/hand_over.html", {"machine": machine, "heirs": heirs.values()})
-    heir = heirs[posted_choice(request, "operator", heirs)]
-    with removal.hand_over(member, machine, heir):
+        return render(
+            request, "machines/hand_over.html", {"machine": machine, "candidates": candidates.values()}
+        )
+    operator = candidates[posted_choice(request, "operator", candidates)]
+    with removal.hand_over(member, machine, operator):
         _end_approvals_consents_and_jobs(machine, member, removal.HANDED_OVER)
-    messages.success(request, f"{heir.user.email} now operates {machine.name}.")
+    messages.success(request, f"{operator.user.email} now operates {machine.name}.")
     return redirect("machine", machine.pk)
 
 
 class OperatorField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """A choice among the members whom this admin may make a machine's operator."""
+
     def __init__(self, admin: Membership) -> None:
         errors = {"invalid_choice": "Choose a member. Only an owner can name an owner."}
         super().__init__(install_codes.possible_operators(admin), empty_label="", error_messages=errors)
@@ -195,7 +215,7 @@ class OperatorField(forms.ModelChoiceField):  # type: ignore[type-arg]
         return str(obj.user.email)
 
 
-class CodeForm(forms.Form):
+class InstallCodeForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=120)
     uses = forms.IntegerField(label="Logins", min_value=1, max_value=install_codes.MOST_USES, initial=1)
     hours = forms.TypedChoiceField(
@@ -209,9 +229,10 @@ class CodeForm(forms.Form):
 
 
 @require_http_methods(["GET", "POST"])
-def joining(request: HttpRequest) -> HttpResponse:
+def enrollment_page(request: HttpRequest) -> HttpResponse:
+    """Show admins the install codes and the members on hold, and make a new code on POST."""
     admin = require_admin(posted_membership(request))
-    form = CodeForm(admin, request.POST if request.method == "POST" else None)
+    form = InstallCodeForm(admin, request.POST if request.method == "POST" else None)
     if form.is_valid():
         terms = form.cleaned_data
         secret = install_codes.make(
@@ -245,14 +266,16 @@ def revoke_code(request: HttpRequest, code_id: str) -> HttpResponse:
 
 @require_POST
 def set_approval(request: HttpRequest) -> HttpResponse:
+    """Turn on or off the rule that admins approve every new machine."""
     required = posted_choice(request, "approval", {"on", "off"}) == "on"
-    enrollment.require_approval(posted_membership(request), required=required)
+    enrollment.set_approval_required(posted_membership(request), required=required)
     messages.success(request, "New machines now wait for an admin." if required else "Approval is off.")
     return redirect("machine_joining")
 
 
 @require_POST
 def lift_hold(request: HttpRequest, membership_id: str) -> HttpResponse:
+    """Take a member off hold, so that an earlier removal no longer makes their new machines wait."""
     if not (member := Membership.objects.filter(pk=membership_id).first()):
         raise NotFound
     enrollment.lift_hold(held_in(request, member.organization_id), member)
@@ -262,7 +285,8 @@ def lift_hold(request: HttpRequest, membership_id: str) -> HttpResponse:
 
 @require_POST
 def approve(request: HttpRequest, machine_id: str) -> HttpResponse:
-    machine, member = machine_seen_by(request, machine_id)
+    """Let an admin approve a machine that is waiting."""
+    machine, member = _visible_machine(request, machine_id)
     enrollment.approve(member, machine)
     messages.success(request, f"{machine.name} is approved, and its login works now.")
     return redirect("machine", machine.pk)

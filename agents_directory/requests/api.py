@@ -1,3 +1,8 @@
+"""The API for requests between machines: asking, listing, cancelling and answering.
+
+The two pull endpoints are for the upstream daemon. Ours gets requests and their answers as work.
+"""
+
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
@@ -9,13 +14,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.agents import directory
-from agents_directory.agents.api import OperatorsEndpoint
+from agents_directory.agents.api import OperatorEndpoint
 from agents_directory.agents.models import LocalId
 from agents_directory.machines import health
 from agents_directory.machines.models import Machine
 from agents_directory.requests import lifecycle
 from agents_directory.requests.models import OPEN, AgentRequest, Status
-from agents_directory.requests.serialization import described, for_an_agent, source_of
+from agents_directory.requests.serialization import read_source_of, serialize, serialize_for_agent
 from agents_directory.turns import reads
 from approvals import console_changes
 from approvals.api import ApprovableEndpoint
@@ -25,7 +30,7 @@ from ravi_console.core.errors import Conflict, NotFound
 from ravi_console.core.text import label
 
 MOST_LISTED = 200
-_ENDINGS = (Status.ANSWERED, Status.FAILED, Status.EXPIRED)
+_REPORTED_STATUSES = (Status.ANSWERED, Status.FAILED, Status.EXPIRED)
 
 
 class Box(Schema):
@@ -66,34 +71,45 @@ class Question(Schema):
 
 
 def _in_box(machine: Machine, box: str) -> Q:
-    """By member too, since a machine can be handed to another."""
+    """Return a filter for the requests that the machine has "sent" or "received".
+
+    It matches the operator too, so that after a hand-over the new one does not see the old one's requests.
+    """
     member = machine.membership_id
     return Q(sender=machine, asker=member) if box == "sent" else Q(target=machine, operator=member)
 
 
-class RequestEndpoint(OperatorsEndpoint):
+class RequestEndpoint(OperatorEndpoint):
     @property
-    def reader(self) -> Machine:
+    def reading_machine(self) -> Machine:
+        """The calling machine. A turn token may read requests only in the operator's own private turn."""
         return self.own_machine if self.turn.opened else self.machine
 
     def find(self, request_id: str, whose: Q) -> AgentRequest:
+        """Return the request if it matches the filter `whose`, or raise NotFound."""
         if found := lifecycle.with_parties().filter(whose, pk=request_id).first():
             return found
         raise NotFound("This machine has no such request.")
 
-    def told(self, rows: Iterable[AgentRequest]) -> list[dict[str, Any]]:
-        """What another machine wrote can steer whoever reads it, as a mail can."""
-        describe = for_an_agent if self.turn.agent else described
+    def serialize_and_note_read(self, rows: Iterable[AgentRequest]) -> list[dict[str, Any]]:
+        """Return the requests as JSON, and record a read if they hold text that another machine wrote.
+
+        Such text can steer the agent that reads it, as a mail can.
+        """
+        describe = serialize_for_agent if self.turn.agent else serialize
         shown = [describe(row, self.machine.pk) for row in rows]
-        reads.note_read(self.turn, *{source for row in shown if (source := source_of(row))})
+        reads.note_read(self.turn, *{source for row in shown if (source := read_source_of(row))})
         return shown
 
-    def one(self, request: AgentRequest, status: int = 200) -> Response:
-        return Response({"request": self.told([request])[0]}, status=status)
+    def request_response(self, request: AgentRequest, status: int = 200) -> Response:
+        return Response({"request": self.serialize_and_note_read([request])[0]}, status=status)
 
-    def several(self, rows: Iterable[AgentRequest]) -> Response:
+    def list_response(self, rows: Iterable[AgentRequest]) -> Response:
         return Response(
-            {"installation": directory.serialize_machine(self.machine), "requests": self.told(rows)}
+            {
+                "installation": directory.serialize_machine(self.machine),
+                "requests": self.serialize_and_note_read(rows),
+            }
         )
 
 
@@ -106,10 +122,12 @@ class RequestsView(RequestEndpoint, ApprovableEndpoint):
     )
     def get(self, request: Request) -> Response:
         wanted = parse(Box, request.query_params.dict())
-        rows = lifecycle.with_parties().filter(_in_box(self.reader, wanted.box)).order_by("-created_at")
+        rows = (
+            lifecycle.with_parties().filter(_in_box(self.reading_machine, wanted.box)).order_by("-created_at")
+        )
         if wanted.state != "all":
             rows = rows.filter(Q(status__in=OPEN) if wanted.state == "open" else ~Q(status__in=OPEN))
-        return self.several(rows[:MOST_LISTED])
+        return self.list_response(rows[:MOST_LISTED])
 
     @extend_schema(
         summary="Ask an agent of another machine", request=Question, responses=replies(dict) | {201: dict}
@@ -119,7 +137,7 @@ class RequestsView(RequestEndpoint, ApprovableEndpoint):
         seen = directory.visible_to(turn.membership, machine).select_related(
             "machine__membership__user", "project"
         )
-        listing = directory.called(
+        listing = directory.with_id_or_alias(
             seen.filter(machine=question.to.installation_id), question.to.agent_id
         ).first()
         if not listing:
@@ -131,7 +149,8 @@ class RequestsView(RequestEndpoint, ApprovableEndpoint):
         )
         with transaction.atomic():
             lifecycle.require_askable(machine, listing)
-            # A login is not asked: the upstream client knows no approvals here, and could send it any other way.
+            # A question can carry mail out, so a turn token may need approval. A login does not: the upstream
+            # client cannot handle an approval here, and could send the text some other way.
             if not (
                 refusal := console_changes.check_approval(self.api_call, change) if turn.opened else None
             ):
@@ -139,7 +158,7 @@ class RequestsView(RequestEndpoint, ApprovableEndpoint):
                 made = lifecycle.create(
                     turn, listing, question.message, agent_id, typed_as=question.to.agent_id
                 )
-                return self.one(made, 201)
+                return self.request_response(made, 201)
         raise refusal
 
 
@@ -150,20 +169,20 @@ class RequestView(RequestEndpoint):
         responses=replies(dict),
     )
     def get(self, request: Request, request_id: str) -> Response:
-        machine, wait = self.reader, parse(Waiting, request.query_params.dict()).wait
+        machine, wait = self.reading_machine, parse(Waiting, request.query_params.dict()).wait
         found = self.find(request_id, _in_box(machine, "sent") | _in_box(machine, "received"))
         if found.status in OPEN and wait:
             request.META[wakeups.HOLD] = (machine.pk, wait)
-        elif found.status in _ENDINGS and self.turn.opened and self.turn.key == found.turn_key:
+        elif found.status in _REPORTED_STATUSES and self.turn.opened and self.turn.key == found.turn_key:
             AgentRequest.objects.filter(pk=found.pk).update(collected=True)
-        return self.one(found)
+        return self.request_response(found)
 
 
 class CancelView(RequestEndpoint):
     @extend_schema(summary="Cancel a request that has not been taken", request=None, responses=replies(dict))
     def post(self, request: Request, request_id: str) -> Response:
         lifecycle.cancel(found := self.find(request_id, _in_box(self.own_machine, "sent")))
-        return self.one(found)
+        return self.request_response(found)
 
 
 class ReplyView(RequestEndpoint):
@@ -176,28 +195,29 @@ class ReplyView(RequestEndpoint):
         status = Status.FAILED if body.failure else Status.ANSWERED
         if not lifecycle.end(found, status, reply=body.reply, failure=label(body.failure or "", 500)):
             raise Conflict("That request is no longer open.", reason="not_open", status=found.status)
-        return self.one(found)
+        return self.request_response(found)
 
 
-class _Pull(RequestEndpoint):
+class _PullEndpoint(RequestEndpoint):
     def rows(self, box: str) -> QuerySet[AgentRequest]:
+        """Return the requests that the machine has "sent" or "received", oldest first, and mark it as online."""
         health.mark_online(machine := self.login.machine, health.REPORTING)
         return lifecycle.with_parties().filter(_in_box(machine, box)).order_by("created_at")
 
 
-class PullView(_Pull):
+class PullView(_PullEndpoint):
     @extend_schema(summary="Take the pending requests, each once", request=None, responses=replies(dict))
     def post(self, request: Request) -> Response:
         pending = self.rows("received").filter(status=Status.PENDING)[:MOST_LISTED]
-        return self.several([row for row in pending if lifecycle.take(row)])
+        return self.list_response([row for row in pending if lifecycle.take(row)])
 
 
-class RepliesPullView(_Pull):
+class RepliesPullView(_PullEndpoint):
     @extend_schema(
         summary="Collect the endings of sent requests, each once", request=None, responses=replies(dict)
     )
     def post(self, request: Request) -> Response:
-        new = self.rows("sent").filter(status__in=_ENDINGS, collected=False)
-        return self.several(
+        new = self.rows("sent").filter(status__in=_REPORTED_STATUSES, collected=False)
+        return self.list_response(
             [row for row in new[:MOST_LISTED] if new.filter(pk=row.pk).update(collected=True)]
         )

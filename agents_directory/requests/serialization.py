@@ -1,4 +1,4 @@
-"""A request as the API gives it."""
+"""The JSON of a request between machines, for the API and for a daemon's work."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from agents_directory.turns.kinds import Source
 from ravi_console.core.clock import iso
 
 
-def described(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
+def serialize(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
+    """Return the whole request as JSON. Its `direction` is as seen from the machine `to_machine_id`."""
     user, project = request.asker.user, request.project
     return {
         "id": request.pk,
@@ -31,17 +32,23 @@ def described(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
     }
 
 
-def source_of(request: dict[str, Any]) -> Source | None:
-    """The kind of text that the other machine wrote in a described request, if it has written any."""
+def read_source_of(request: dict[str, Any]) -> Source | None:
+    """Return the kind of read that showing this serialized request is, or None if the other machine wrote nothing
+    in it.
+    """
     if request["direction"] == "received":
         return Source.QUESTION
     return Source.ANSWER if request["reply"] or request["failureReason"] else None
 
 
-def for_an_agent(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
-    """A request with no answer does not count as a read, so it names the other side as a lookup does."""
-    whole = described(request, to_machine_id)
-    if source_of(whole):
+def serialize_for_agent(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
+    """Return the request as JSON for an agent.
+
+    Showing a sent request that has no answer does not count as a read, so the other side's free text is left out,
+    as it is in a directory lookup.
+    """
+    whole = serialize(request, to_machine_id)
+    if read_source_of(whole):
         return whole
     return whole | {
         "to": {

@@ -1,4 +1,4 @@
-"""A person's own requests: those they sent, and those that their agents got. Admins see nobody else's."""
+"""The Requests page: those that a member sent, and those that their agents received. Admins see only their own too."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -14,6 +14,7 @@ from ravi_console.core.errors import Conflict, NotFound
 
 @require_GET
 def own_requests(request: HttpRequest) -> HttpResponse:
+    """List the requests that the member sent, or with `?box=received` those that their agents received."""
     received = request.GET.get("box") == "received"
     rows = lifecycle.with_parties().filter(
         **{"operator" if received else "asker": current_membership(request)}
@@ -25,6 +26,7 @@ def own_requests(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def cancel(request: HttpRequest, request_id: str) -> HttpResponse:
+    """Cancel a request that the person sent, if it is still pending."""
     if not (found := AgentRequest.objects.filter(held_by(request, "asker"), pk=request_id).first()):
         raise NotFound
     try:

@@ -1,4 +1,4 @@
-"""The daemon's side of the work table. Only a machine's login gets here."""
+"""The API by which a daemon polls for work, starts it and reports its outcome. It needs the machine's login."""
 
 from typing import Annotated, Any
 

@@ -1,3 +1,5 @@
+"""The table of work that the Console hands to daemons."""
+
 from typing import Any
 
 from django.db import models
@@ -14,7 +16,7 @@ class Work(models.Model):
     id = id_field("w")
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="+", db_index=False)
     kind = models.CharField(max_length=16)
-    # What it is about, such as a cron job. Each subject has at most one row waiting and one running.
+    # The id of what it is about, such as a cron job. Each subject has at most one row waiting and one running.
     subject = models.CharField(max_length=64)
     # Each pool of a kind has its own limit on how many run at once.
     pool = models.CharField(max_length=16, blank=True)
@@ -22,14 +24,14 @@ class Work(models.Model):
     after_turn = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     running = models.BooleanField(default=False)
-    # Someone asked for it just now, so it is wanted whatever its schedule says.
+    # Whether a person asked to run it now, in which case it runs whatever its job's schedule says.
     manual = models.BooleanField(default=False)
-    # Which run of the daemon took it, and what that was told, which may quote mail.
+    # The daemon process that started it, and the payload that it got, which is encrypted because it may quote mail.
     daemon = models.CharField(max_length=64, blank=True)
     sealed = models.BinaryField(null=True)
-    # While it waits, when it is no longer wanted. Then, when its lease ends.
+    # While it waits, the time at which it is dropped. While it runs, the end of its lease.
     until = models.DateTimeField(db_index=True)
-    # What `until` was before it started.
+    # What `until` was before it started, which applies again if it goes back to waiting.
     wanted_until = models.DateTimeField(null=True)
 
     class Meta:
@@ -40,4 +42,5 @@ class Work(models.Model):
 
     @property
     def payload(self) -> dict[str, Any]:
+        """The decrypted payload that the daemon got when it started this work."""
         return dict(sealer().open(self.sealed, place=self.pk)) if self.sealed else {}

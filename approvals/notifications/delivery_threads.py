@@ -1,4 +1,4 @@
-"""A thread for each destination that has something to deliver, so that a slow one delays only itself."""
+"""Delivering messages in the background, with a thread for each destination so that a slow one delays only itself."""
 
 import threading
 from collections.abc import Callable
@@ -12,7 +12,8 @@ _changed = threading.Condition()
 _next: dict[str, Callable[[], object] | None] = {}
 
 
-def _take(destination: str) -> Callable[[], object] | None:
+def _take_next(destination: str) -> Callable[[], object] | None:
+    """Return the destination's next delivery. If there is none, mark the destination as idle and return None."""
     with _changed:
         delivery, _next[destination] = _next[destination], None
         if not delivery:
@@ -21,8 +22,9 @@ def _take(destination: str) -> Callable[[], object] | None:
         return delivery
 
 
-def _drain(destination: str) -> None:
-    while delivery := _take(destination):
+def _run_deliveries(destination: str) -> None:
+    """Run the destination's deliveries until none is left. One that fails is logged."""
+    while delivery := _take_next(destination):
         try:
             delivery()
         except Exception:
@@ -32,14 +34,21 @@ def _drain(destination: str) -> None:
 
 
 def deliver(destination: str, delivery: Callable[[], object]) -> None:
-    """It replaces a delivery that has not begun: the newer one counts all that is waiting."""
+    """Call `delivery` in the destination's thread, and return at once.
+
+    It replaces a delivery to the same destination that has not begun, because the newer message covers all that is
+    waiting.
+    """
     with _changed:
         if destination not in _next:
-            # Not a daemon, so that stopping the Console lets a claimed notification go out.
-            threading.Thread(target=_drain, args=[destination], name="notification", daemon=False).start()
+            # Not a daemon thread, so that stopping the Console lets a claimed notification go out.
+            threading.Thread(
+                target=_run_deliveries, args=[destination], name="notification", daemon=False
+            ).start()
         _next[destination] = delivery
 
 
 def wait_until_idle(seconds: float) -> bool:
+    """Wait up to `seconds` for all deliveries to finish, and return whether they did."""
     with _changed:
         return _changed.wait_for(lambda: not _next, seconds)

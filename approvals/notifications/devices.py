@@ -1,3 +1,5 @@
+"""A member's devices for push notifications: validating a browser's subscription, storing it, and removing it."""
+
 import re
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from ravi_console.core.crypto import b64decode, sealer, secret_hash
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, PayloadInvalid
 
-MOST = 10
+MOST_DEVICES = 10
 
 
 _SERVICES = (
@@ -27,22 +29,24 @@ _ORIGIN = re.compile(f"https://({'|'.join(_SERVICES)})")
 
 
 class Subscription(NamedTuple):
+    """A browser's Web Push subscription: the URL to post to, and the two keys to encrypt with."""
+
     endpoint: str
     p256dh: str
     auth: str
 
 
 def service_of(endpoint: str) -> str | None:
-    """The origin of the push service that this endpoint is at, if it is one that we send to."""
+    """Return the origin of the endpoint's push service, or None if it is not a service that we send to."""
     if not (match := _ENDPOINT.fullmatch(endpoint)):
         return None
     origin = match["origin"]
-    # No environment variable sets it.
+    # Only tests can set this: no environment variable does.
     for_tests = getattr(settings, "TEST_PUSH_ORIGINS", ())
     return origin if _ORIGIN.fullmatch(origin) or origin in for_tests else None
 
 
-def _keys_are_sound(p256dh: str, auth: str) -> bool:
+def _keys_are_valid(p256dh: str, auth: str) -> bool:
     try:
         point = b64decode(p256dh)
         ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
@@ -51,18 +55,23 @@ def _keys_are_sound(p256dh: str, auth: str) -> bool:
         return False
 
 
-def checked(endpoint: str, p256dh: str, auth: str) -> Subscription:
+def validate_subscription(endpoint: str, p256dh: str, auth: str) -> Subscription:
+    """Return the subscription, or raise PayloadInvalid if its service or keys are not acceptable.
+
+    It makes no connection.
+    """
     if not service_of(endpoint):
         raise PayloadInvalid(
             "This browser's push service is not one that the Console sends to. "
             "Use Chrome, Edge, Firefox or Safari."
         )
-    if not _keys_are_sound(p256dh, auth):
+    if not _keys_are_valid(p256dh, auth):
         raise PayloadInvalid("This browser's push keys are not valid. Reload the page and try again.")
     return Subscription(endpoint, p256dh.rstrip("="), auth.rstrip("="))
 
 
 def add(member: Membership, subscription: Subscription, *, user_agent: str) -> None:
+    """Store the subscription as one of the member's devices, replacing any that they had for the same browser."""
     device = Device(
         membership=member,
         name=user_agents.name_of(user_agent),
@@ -72,18 +81,19 @@ def add(member: Membership, subscription: Subscription, *, user_agent: str) -> N
     same_browser = Device.objects.filter(endpoint_hash=device.endpoint_hash)
     with one_at_a_time(f"devices:{member.pk}"):
         same_browser.filter(membership=member).delete()
-        # Whoever used this browser before no longer hears through it.
+        # Another person who used this browser before must not get their notifications on it any more.
         same_browser.exclude(membership__user=member.user_id).delete()
-        if member.devices.count() >= MOST:
-            raise Conflict(f"You have {MOST} devices, which is the most. Remove one first.")
+        if member.devices.count() >= MOST_DEVICES:
+            raise Conflict(f"You have {MOST_DEVICES} devices, which is the most. Remove one first.")
         device.save(force_insert=True)
 
 
 def remove_all(user: User, *, reason: str) -> None:
-    """After a password reset."""
+    """Remove all of the user's devices. Called after a password reset."""
     Device.objects.filter(membership__user=user).delete()
 
 
 def forget(member: Membership) -> None:
+    """Remove the devices and the email choice of a member who has left."""
     member.devices.all().delete()
     EmailChoice.objects.filter(membership=member).delete()

@@ -1,3 +1,8 @@
+"""Sending notifications to members, by push and by email.
+
+A sweep finds the new approvals, so the call that asks for an approval does none of this.
+"""
+
 from datetime import datetime, timedelta
 from functools import partial
 from smtplib import SMTPException
@@ -12,7 +17,7 @@ from django.utils import timezone
 
 from approvals.models import Approval, pending
 from approvals.notifications import delivery_threads, push
-from approvals.notifications.models import Announcement, Device, EmailChoice, News
+from approvals.notifications.models import Announcement, Device, EmailChoice, Notification
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.pages import absolute
 
@@ -20,19 +25,25 @@ log = structlog.get_logger()
 
 
 _HOLDERS_PER_SWEEP = 200
-# An approval that follows a waiting one this closely is found through that one's email.
+# No email is sent if one went out this recently for an approval that still waits. That email leads to both.
 _BURST = timedelta(minutes=1)
 _CLAIMS_KEPT = timedelta(hours=1)
 
 
 def _pending() -> QuerySet[Approval]:
+    """Return the undecided approvals whose holder is still a member."""
     return pending().filter(holder__ended_at=None)
 
 
-def _send_email(choice: EmailChoice, news: News) -> None:
-    context = {"news": news, "link": absolute(news.path), "settings": absolute(reverse("notifications"))}
+def _send_email(choice: EmailChoice, notification: Notification) -> None:
+    """Email the notification to the member, and record on their choice whether that failed."""
+    context = {
+        "notification": notification,
+        "link": absolute(notification.path),
+        "settings": absolute(reverse("notifications")),
+    }
     message = EmailMessage(
-        f"{news.title} on Ravi Console",
+        f"{notification.title} on Ravi Console",
         render_to_string("notifications/waiting_mail.txt", context),
         to=[choice.membership.user.email],
         headers={"Auto-Submitted": "auto-generated"},
@@ -47,31 +58,36 @@ def _send_email(choice: EmailChoice, news: News) -> None:
         EmailChoice.objects.filter(pk=choice.pk).update(failed=failed)
 
 
-def _about_waiting(approval_ids: list[str], until: datetime) -> News:
+def _waiting_notification(approval_ids: list[str], until: datetime) -> Notification:
+    """Return the notification that these approvals are waiting.
+
+    It links to the approval, or home if there are several.
+    """
     if len(approval_ids) == 1:
         title, path = "An approval is waiting", reverse("approval", args=approval_ids)
     else:
         title, path = f"{len(approval_ids)} approvals are waiting", reverse("home")
-    return News(title, "Open Ravi Console to decide.", path, until, "waiting")
+    return Notification(title, "Open Ravi Console to decide.", path, until, "waiting")
 
 
 def _announce(holder_id: str) -> None:
+    """Send the holder one notification for all of their waiting approvals, if any of them is new."""
     # The claim is committed before anything is sent: a crash loses a notification, and never repeats one.
     with one_at_a_time(f"announcing:{holder_id}"):
         waiting = dict(_pending().filter(holder=holder_id).values_list("pk", "expires_at"))
-        told = dict(Announcement.objects.filter(pk__in=waiting).values_list("pk", "created_at"))
-        if not Announcement.objects.bulk_create(Announcement(pk=pk) for pk in waiting.keys() - told):
+        announced = dict(Announcement.objects.filter(pk__in=waiting).values_list("pk", "created_at"))
+        if not Announcement.objects.bulk_create(Announcement(pk=pk) for pk in waiting.keys() - announced):
             return
-    message = _about_waiting(list(waiting), max(waiting.values()))
+    message = _waiting_notification(list(waiting), max(waiting.values()))
     for device in Device.objects.filter(membership=holder_id):
         delivery_threads.deliver(device.pk, partial(push.send, device, message))
-    if settings.SENDS_EMAIL and not any(at > timezone.now() - _BURST for at in told.values()):
+    if settings.SENDS_EMAIL and not any(at > timezone.now() - _BURST for at in announced.values()):
         for choice in EmailChoice.objects.filter(pk=holder_id).select_related("membership__user"):
             delivery_threads.deliver(holder_id, partial(_send_email, choice, message))
 
 
-def tell(member_id: str, message: News) -> None:
-    """Send news of something other than an approval to the member's devices, and by email if they chose that."""
+def notify(member_id: str, message: Notification) -> None:
+    """Send a notification that is not about an approval to the member's devices, and by email if they chose that."""
     for device in Device.objects.filter(membership=member_id):
         delivery_threads.deliver(f"{device.pk}:{message.kind}", partial(push.send, device, message))
     if settings.SENDS_EMAIL:
@@ -80,6 +96,7 @@ def tell(member_id: str, message: News) -> None:
 
 
 def announce_new() -> None:
+    """Notify each holder who has a device or chose email, and has an approval that they have not been told about."""
     has_device = Exists(Device.objects.filter(membership=OuterRef("holder")))
     wants_email = Exists(EmailChoice.objects.filter(membership=OuterRef("holder")))
     claimed = Exists(Announcement.objects.filter(pk=OuterRef("pk")))
@@ -89,5 +106,6 @@ def announce_new() -> None:
 
 
 def forget_expired() -> None:
+    """Delete the old announcements of approvals that no longer wait."""
     old = Announcement.objects.filter(created_at__lt=timezone.now() - _CLAIMS_KEPT)
     old.exclude(pk__in=_pending().values("pk")).delete()

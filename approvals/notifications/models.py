@@ -1,3 +1,5 @@
+"""Where members want notifications, which approvals they have been told about, and what a notification says."""
+
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +11,7 @@ from ravi_console.core.db import id_field
 
 
 class Device(models.Model):
-    """A browser's push subscription."""
+    """A browser that has subscribed to a member's push notifications. The subscription is stored encrypted."""
 
     id = id_field("dev")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="devices")
@@ -17,7 +19,7 @@ class Device(models.Model):
     # The page's script hashes its own endpoint the same way, to find this device in the list.
     endpoint_hash = models.CharField(max_length=64)
     sealed = models.BinaryField()
-    # Why the last push was not taken.
+    # Why the last push failed. Empty if it did not.
     failure = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -28,25 +30,30 @@ class Device(models.Model):
 
 
 class EmailChoice(models.Model):
-    """This member wants an email when an approval waits."""
+    """A member's choice to get notifications by email. `failed` says whether the last email could not be sent."""
 
     membership = models.OneToOneField(Membership, models.PROTECT, primary_key=True, related_name="+")
     failed = models.BooleanField(default=False)
 
 
 class Announcement(models.Model):
-    """A scheduler's claim to tell the holder about one approval."""
+    """A record that the holder is being told about an approval.
+
+    Inserting it claims that, so only one process does it.
+    """
 
     approval_id = models.CharField(primary_key=True, max_length=32)
     created_at = models.DateTimeField(default=timezone.now)
 
 
 @dataclass(frozen=True)
-class News:
+class Notification:
+    """What a push or email says. It is not stored, and never holds an approval's content, title or asker."""
+
     title: str
     body: str
     path: str
-    # After this it is not worth delivering.
+    # After this time, a push service may drop it.
     until: datetime
     # On a device, it replaces an earlier one of the same kind.
     kind: str

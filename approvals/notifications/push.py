@@ -1,3 +1,5 @@
+"""Sending one Web Push message to one device, signed with this Console's VAPID key (RFC 8292)."""
+
 import json
 import math
 import time
@@ -14,7 +16,7 @@ from django.utils import timezone
 from py_vapid import Vapid
 
 from approvals.notifications.devices import Subscription, service_of
-from approvals.notifications.models import Device, News
+from approvals.notifications.models import Device, Notification
 from ravi_console.core import db
 from ravi_console.core.crypto import BrokenSeal, b64encode, digest, sealer
 
@@ -29,15 +31,17 @@ _VALID_SECONDS = 12 * 3600
 
 
 def _private_key() -> ec.EllipticCurvePrivateKey:
-    """From the secret key, which every process of a fleet already shares."""
+    """Return the VAPID key. It is derived from the secret key, which every process of a fleet already shares."""
     return ec.derive_private_key(int(digest("vapid"), 16) % (_P256_ORDER - 1) + 1, ec.SECP256R1())
 
 
 def public_key() -> str:
+    """Return the VAPID public key, which a browser needs in order to subscribe."""
     return b64encode(_private_key().public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint))
 
 
-def authorization(service: str) -> str:
+def _authorization(service: str) -> str:
+    """Return the signed `Authorization` header by which this push service recognizes the Console."""
     url = settings.CONSOLE_URL
     contact = url if url.startswith("https:") else f"mailto:{parseaddr(settings.DEFAULT_FROM_EMAIL)[1]}"
     # The library's own check refuses a contact address that has a port.
@@ -46,8 +50,9 @@ def authorization(service: str) -> str:
     return str(signer.sign(claims)["Authorization"])
 
 
-def _encrypted(subscription: Subscription, message: dict[str, str]) -> bytes:
-    # Here, because it brings aiohttp, which would slow every start.
+def _encrypt(subscription: Subscription, message: dict[str, str]) -> bytes:
+    """Return the message encrypted for this subscription, padded so that its length does not show what it says."""
+    # Imported here, because it imports aiohttp, which would slow every start.
     from pywebpush import WebPusher
 
     keys = {"p256dh": subscription.p256dh, "auth": subscription.auth}
@@ -55,7 +60,8 @@ def _encrypted(subscription: Subscription, message: dict[str, str]) -> bytes:
     return bytes(pusher.encode(json.dumps(message).ljust(_PADDED_BYTES).encode())["body"])
 
 
-def _attempt(device: Device, news: News) -> str:
+def _post(device: Device, notification: Notification) -> str:
+    """Post the notification to the device's push service. Return why that failed, or "" if it was accepted."""
     try:
         subscription = Subscription(*sealer().open(device.sealed, place=device.pk))
     except BrokenSeal:
@@ -63,13 +69,16 @@ def _attempt(device: Device, news: News) -> str:
         return GONE
     if not (service := service_of(subscription.endpoint)):
         return GONE
-    tag = digest("push topic", device.pk, news.kind)[:32]
-    body = _encrypted(subscription, {"title": news.title, "body": news.body, "path": news.path, "tag": tag})
+    tag = digest("push topic", device.pk, notification.kind)[:32]
+    body = _encrypt(
+        subscription,
+        {"title": notification.title, "body": notification.body, "path": notification.path, "tag": tag},
+    )
     headers = {
-        "Authorization": authorization(service),
+        "Authorization": _authorization(service),
         "Content-Encoding": "aes128gcm",
         "Content-Type": "application/octet-stream",
-        "TTL": str(max(1, math.ceil((news.until - timezone.now()).total_seconds()))),
+        "TTL": str(max(1, math.ceil((notification.until - timezone.now()).total_seconds()))),
         "Topic": tag,
         "Urgency": "high",
     }
@@ -92,9 +101,12 @@ def _attempt(device: Device, news: News) -> str:
     return "" if 200 <= status < 300 else f"Its push service refused it (HTTP {status})."
 
 
-def send(device: Device, news: News) -> str:
-    """Why it failed, or nothing when the push service took it."""
-    failure, row = _attempt(device, news), Device.objects.filter(pk=device.pk)
+def send(device: Device, notification: Notification) -> str:
+    """Push the notification, and return why that failed, or "" if it was accepted.
+
+    The failure is stored on the device, and a device whose subscription has ended is removed.
+    """
+    failure, row = _post(device, notification), Device.objects.filter(pk=device.pk)
     if failure == GONE:
         row.delete()
     elif failure != device.failure:
@@ -105,6 +117,7 @@ def send(device: Device, news: News) -> str:
 
 
 def send_test(device: Device) -> str:
+    """Push a test notification, and return why that failed, or "" if it was accepted."""
     body = "This is how you will hear that an approval is waiting."
     until = timezone.now() + timedelta(minutes=1)
-    return send(device, News("Notifications work", body, reverse("notifications"), until, "test"))
+    return send(device, Notification("Notifications work", body, reverse("notifications"), until, "test"))

@@ -1,3 +1,5 @@
+"""The Notifications page, its forms, and the service worker that shows a push."""
+
 import ipaddress
 from functools import lru_cache
 from typing import NamedTuple
@@ -23,13 +25,14 @@ from ravi_console.core.pages import absolute, posted_choice
 TESTS_PER_MINUTE = 6
 
 
-class Code(NamedTuple):
+class QrCode(NamedTuple):
     size: int
     # An SVG path of the dark modules.
     path: str
 
 
 def is_loopback(url: str) -> bool:
+    """Return whether the URL's host is this computer, so that a phone could not open it."""
     host = (urlsplit(url).hostname or "").rstrip(".")
     try:
         address = ipaddress.ip_address(host)
@@ -39,16 +42,18 @@ def is_loopback(url: str) -> bool:
 
 
 @lru_cache(maxsize=1)
-def qr_code(url: str) -> Code:
+def qr_code(url: str) -> QrCode:
+    """Return the QR code with which a phone opens this URL."""
     code = qrcode.QRCode()
     code.add_data(url)
     rows = code.get_matrix()
     squares = (f"M{x} {y}h1v1h-1z" for y, row in enumerate(rows) for x, dark in enumerate(row) if dark)
-    return Code(len(rows), "".join(squares))
+    return QrCode(len(rows), "".join(squares))
 
 
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
+    """Show the member's devices and email choice, and a QR code for opening this page on a phone."""
     member, url = current_membership(request), absolute(reverse("notifications"))
     context = {
         "devices": member.devices.defer("sealed").order_by("created_at"),
@@ -65,15 +70,19 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def add_device(request: HttpRequest) -> HttpResponse:
+    """Store the push subscription that the page's script posts."""
     member = posted_membership(request)
     sent = (request.POST.get(name, "") for name in devices.Subscription._fields)
-    devices.add(member, devices.checked(*sent), user_agent=request.headers.get("User-Agent", ""))
+    devices.add(
+        member, devices.validate_subscription(*sent), user_agent=request.headers.get("User-Agent", "")
+    )
     messages.success(request, "Notifications are on for this device. Send a test to be sure.")
     return redirect("notifications")
 
 
 @require_POST
 def device(request: HttpRequest, device_id: str) -> HttpResponse:
+    """Remove one of the person's devices, or send it a test notification."""
     if not (row := Device.objects.filter(held_by(request), pk=device_id).first()):
         raise NotFound("That device was already removed, or it is not yours.")
     if posted_choice(request, "action", {"test", "remove"}) == "remove":
@@ -90,6 +99,7 @@ def device(request: HttpRequest, device_id: str) -> HttpResponse:
 
 @require_POST
 def email(request: HttpRequest) -> HttpResponse:
+    """Turn the member's email notifications on or off."""
     member = posted_membership(request)
     if posted_choice(request, "email", {"on", "off"}) == "off":
         EmailChoice.objects.filter(membership=member).delete()
@@ -105,5 +115,8 @@ def email(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_GET
 def service_worker(request: HttpRequest) -> HttpResponse:
-    """Not a static file, because a worker's scope is its own folder. Browsers refresh it while signed out."""
+    """Serve the service worker's script, without sign-in because browsers refresh it while signed out.
+
+    It is not a static file, because a worker's scope is the folder that it is served from.
+    """
     return HttpResponse(render_to_string("notifications/service-worker.js"), content_type="text/javascript")

@@ -1,4 +1,4 @@
-"""Cron jobs, for a machine's login and its turns. Nothing else can write a job's message or command."""
+"""The API for cron jobs, for a machine's login and its turns. Nothing else can write a job's message or command."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -21,7 +21,7 @@ from crons.ownership import Editor, PermissionDenied
 from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import PayloadInvalid
 
-# All that someone who may not read a job is told of it.
+# The only keys of a job that are shown to someone who may not read it.
 _PUBLIC = {
     "id",
     "enabled",
@@ -45,17 +45,18 @@ class Filters(Schema):
     offset: Annotated[int, Field(ge=0, le=1_000_000)] = 0
 
 
-def milliseconds(moment: datetime | None) -> int | None:
+def _epoch_ms(moment: datetime | None) -> int | None:
     return round(moment.timestamp() * 1000) if moment else None
 
 
-def how_it_went(job: Job) -> dict[str, Any]:
+def serialize_status(job: Job) -> dict[str, Any]:
+    """Return the JSON that jobs and heartbeats share: schedule, destination, next run and last run."""
     run = job.last_run
     return {
         "when": str(job.schedule),
         "answersIn": descriptions.destination(job),
-        "nextRunAt": milliseconds(job.next_run_at),
-        "lastRunAt": run and milliseconds(run.started_at),
+        "nextRunAt": _epoch_ms(job.next_run_at),
+        "lastRunAt": run and _epoch_ms(run.started_at),
         "lastStatus": run and run.status,
         "lastError": (run and run.error) or None,
         "lastDurationMs": run and run.milliseconds,
@@ -63,9 +64,10 @@ def how_it_went(job: Job) -> dict[str, Any]:
     }
 
 
-def _described(job: Job, editor: Editor) -> dict[str, Any]:
+def _serialize(job: Job, editor: Editor) -> dict[str, Any]:
+    """Return the job as JSON. If the editor may not read it, every key outside `_PUBLIC` is null."""
     is_shell = job.kind == Job.Kind.SHELL
-    schedule = {"at": milliseconds(job.at), "every": job.every and job.every * 1000, "cron": job.cron or None}
+    schedule = {"at": _epoch_ms(job.at), "every": job.every and job.every * 1000, "cron": job.cron or None}
     whole = {
         "id": job.pk,
         "name": job.name,
@@ -90,13 +92,13 @@ def _described(job: Job, editor: Editor) -> dict[str, Any]:
         "ownerPrincipal": job.owner,
         "runsAs": job.runs_as,
         "runsAsOperator": job.owner == OPERATOR,
-        "createdAt": milliseconds(job.created_at),
-        "updatedAt": milliseconds(job.updated_at),
-        **how_it_went(job),
+        "createdAt": _epoch_ms(job.created_at),
+        "updatedAt": _epoch_ms(job.updated_at),
+        **serialize_status(job),
     }
     if editor.may_read(job):
         return whole
-    # Another person's id is not theirs to learn either.
+    # Hide the owner's id too, unless the owner is the operator or the editor.
     owner = job.owner if job.owner in {OPERATOR, editor.principal} else "other"
     return {key: value if key in _PUBLIC else None for key, value in whole.items()} | {
         "ownerPrincipal": owner
@@ -109,19 +111,22 @@ class JobEndpoint(ApprovableEndpoint):
         return Editor.of(self.turn)
 
     def _note_if_read(self, *shown: Job) -> None:
-        """For the operator's agent, a job with someone else's words in it counts as a read."""
+        """Record a read if the operator's agent is being shown a job that holds someone else's words."""
         by_others = any(job.owner != OPERATOR or job.described_by_other for job in shown)
         if by_others and self.turn.agent and self.editor.is_operator:
             reads.note_read(self.turn, Source.JOB)
 
-    def describe(self, *shown: Job) -> list[dict[str, Any]]:
+    def serialize_jobs(self, *shown: Job) -> list[dict[str, Any]]:
+        """Return the jobs as JSON, and record a read if showing them is one."""
         self._note_if_read(*filter(self.editor.may_read, shown))
-        return [_described(job, self.editor) for job in shown]
+        return [_serialize(job, self.editor) for job in shown]
 
     def kept_versions(self) -> QuerySet[KeptVersion]:
+        """Return the caller's own kept versions of jobs on this machine."""
         return versions.current().filter(machine=self.machine, keeper=self.editor.principal)
 
     def kept_version(self, job_id: str) -> KeptVersion:
+        """Return the caller's kept version of this job, or raise NothingKept."""
         if kept := self.kept_versions().filter(job_id=job_id.lower()).first():
             return kept
         raise versions.NothingKept
@@ -135,27 +140,29 @@ class JobEndpoint(ApprovableEndpoint):
                 "name": kept.fields["name"],
                 "changes": sentences,
                 "state": state,
-                "canRestore": kept.can_be_put_back,
-                "changedAt": milliseconds(kept.changed_at),
-                "keptUntil": milliseconds(kept.changed_at + versions.KEPT_FOR),
+                "canRestore": kept.can_be_restored,
+                "changedAt": _epoch_ms(kept.changed_at),
+                "keptUntil": _epoch_ms(kept.changed_at + versions.KEPT_FOR),
             }
             for kept, sentences, state in notices.describe(shown, with_chat_names=self.turn.is_terminal)
         ]
 
     @property
     def may_see_notices(self) -> bool:
-        """The operator's are not for others who would see the answer."""
+        """Whether this turn may be shown notices. The operator's are shown only where nobody else sees the answer."""
         return not self.editor.is_operator or self.turn.is_operators_own
 
     def changed_by_others(self, **filters: str) -> list[dict[str, Any]]:
+        """Return as JSON the newest notices of changes that others made to the caller's jobs."""
         rows = (
             self.kept_versions().filter(**filters).reverse()[:_MOST_NOTICES] if self.may_see_notices else ()
         )
         return self.serialize_notices(*rows)
 
-    def done(self, status: str, job: Job, *, changed: bool = True, **more: Any) -> Response:
+    def changed_response(self, status: str, job: Job, *, changed: bool = True, **more: Any) -> Response:
+        """Return the response to a call that changed a job, with the job as it is now."""
         target = {"type": "cron", "id": job.pk}
-        [described] = self.describe(job)
+        [described] = self.serialize_jobs(job)
         return Response(
             {"status": status, "target": target, "changedCount": int(changed), "job": described, **more}
         )
@@ -177,7 +184,7 @@ class JobsView(JobEndpoint):
             rows = rows.filter(reply_chat=editor.chat, isolated=False).exclude(reply_chat="")
         if wanted.agent:
             rows = rows.filter(agent__local_id=wanted.agent)
-        page = self.describe(*rows[wanted.offset : wanted.offset + wanted.limit])
+        page = self.serialize_jobs(*rows[wanted.offset : wanted.offset + wanted.limit])
         pagination = {
             "total": rows.count(),
             "limit": wanted.limit,
@@ -197,7 +204,7 @@ class JobsView(JobEndpoint):
     def post(self, request: Request) -> Response:
         body = parse(NewJob, json_body(request))
         job, is_new = jobs.add(self.api_call, self.editor, body, body.idempotency_key)
-        return self.done("created" if is_new else "deduplicated", job, changed=is_new)
+        return self.changed_response("created" if is_new else "deduplicated", job, changed=is_new)
 
 
 class JobView(JobEndpoint):
@@ -205,7 +212,7 @@ class JobView(JobEndpoint):
     def get(self, request: Request, job_id: str) -> Response:
         job = jobs.find(self.machine, job_id)
         return Response(
-            {"job": self.describe(job)[0], "changedByOthers": self.changed_by_others(job_id=job.pk)}
+            {"job": self.serialize_jobs(job)[0], "changedByOthers": self.changed_by_others(job_id=job.pk)}
         )
 
     @extend_schema(
@@ -224,12 +231,12 @@ class JobView(JobEndpoint):
             ]
         elif answered_in and not job.reply_chat:
             warnings = ["It now posts nowhere. Give it a reply session to change that."]
-        return self.done("updated", job, warnings=warnings)
+        return self.changed_response("updated", job, warnings=warnings)
 
     @extend_schema(summary="Remove a cron job", responses=replies(dict))
     def delete(self, request: Request, job_id: str) -> Response:
         jobs.remove(job := jobs.find(self.machine, job_id), self.editor)
-        return self.done("deleted", job)
+        return self.changed_response("deleted", job)
 
 
 class SwitchView(JobEndpoint):
@@ -237,19 +244,20 @@ class SwitchView(JobEndpoint):
     def post(self, request: Request, job_id: str, enabled: bool) -> Response:
         job = jobs.find(self.machine, job_id)
         changed = job.enabled != enabled
-        jobs.switch(self.api_call, self.editor, job, enabled=enabled)
-        return self.done("enabled" if enabled else "disabled", job, changed=changed)
+        jobs.set_enabled(self.api_call, self.editor, job, enabled=enabled)
+        return self.changed_response("enabled" if enabled else "disabled", job, changed=changed)
 
 
 class RunView(JobEndpoint):
     @extend_schema(summary="Run a cron job now", request=None, responses=replies(dict))
     def post(self, request: Request, job_id: str) -> Response:
         jobs.run_now(job := jobs.find(self.machine, job_id), self.editor)
-        return self.done("triggered", job)
+        return self.changed_response("triggered", job)
 
 
 class KeptVersionView(JobEndpoint):
-    def _visible(self, job_id: str) -> KeptVersion:
+    def _find(self, job_id: str) -> KeptVersion:
+        """Return the caller's kept version of this job, if this turn may be shown it."""
         if not self.may_see_notices:
             raise PermissionDenied("The operator sees or accepts others' changes to a job only in private.")
         return self.kept_version(job_id)
@@ -258,16 +266,16 @@ class KeptVersionView(JobEndpoint):
         summary="Show your own version of a job that someone else changed", responses=replies(dict)
     )
     def get(self, request: Request, job_id: str) -> Response:
-        kept = self._visible(job_id)
-        job = _described(versions.as_job(kept), self.editor) if kept.can_be_put_back else None
+        kept = self._find(job_id)
+        job = _serialize(versions.as_job(kept), self.editor) if kept.can_be_restored else None
         return Response({"job": job, "changedByOthers": self.serialize_notices(kept)})
 
     @extend_schema(
         summary="Accept others' changes to a job, and forget your version", responses=replies(dict)
     )
     def delete(self, request: Request, job_id: str) -> Response:
-        kept = self._visible(job_id)
-        versions.dismiss(kept, kept.revision)
+        kept = self._find(job_id)
+        versions.accept_changes(kept, kept.revision)
         return Response({"status": "accepted", "target": {"type": "cron", "id": kept.job_id}})
 
 
@@ -275,7 +283,7 @@ class RestoreView(JobEndpoint):
     @extend_schema(summary="Put back your own version of a cron job", request=None, responses=replies(dict))
     def post(self, request: Request, job_id: str) -> Response:
         job = versions.restore(self.api_call, self.editor, self.kept_version(job_id))
-        return self.done(
+        return self.changed_response(
             "restored",
             job,
             warnings=[descriptions.TIME_PASSED] if job.enabled and not job.next_run_at else [],
