@@ -1,5 +1,4 @@
-"""The pages on which a signed-in holder decides: one approval, the list "Waiting for you", and several drafts at
-once.
+"""The pages on which a holder decides: one approval, the list "Waiting for you", and several drafts at once.
 
 The tool supplies the preview inside the decision page. A mail that would be sent is always decided alone.
 """

@@ -50,8 +50,7 @@ def _insert(job: Job) -> None:
 def save(
     api_call: ApiCall, editor: Editor, prepare: Callable[[], tuple[Job, str]], *, harmless: bool = False
 ) -> Job:
-    """Run `prepare` under the machine's lock and save the job that it returns, with its audit entry and kept
-    version.
+    """Run `prepare` under the machine's lock, save the job that it returns, and record the change.
 
     `prepare` returns the changed job and the reason for the audit log. An empty reason means that nothing changed.
     Unless the change is `harmless`, it may need approval: then the job is not saved, and that error is raised.
@@ -183,9 +182,7 @@ def _delete(job: Job, actor: str) -> None:
 
 
 def assign_to_member(machine: Machine, contact_id: str, member: Membership) -> None:
-    """Record that the jobs which a chat made before it was linked are this member's, so that they end with the
-    membership.
-    """
+    """Give this member the jobs that their chat made before it was linked, so that they end with the membership."""
     if member == machine.membership:  # The operator's jobs end with the machine.
         return
     owner = f"contact:{contact_id}"

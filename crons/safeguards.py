@@ -1,6 +1,4 @@
-"""What a change to a stored job goes through: the locks, the limits on how many jobs there are, approval and the
-audit log.
-"""
+"""What a change to a job goes through: locks, limits on the number of jobs, approval and the audit log."""
 
 from contextlib import AbstractContextManager
 
@@ -67,12 +65,11 @@ def audit_change(job: Job, actor: str, reason: str) -> None:
 
 
 def check_approval(api_call: ApiCall, editor: Editor, job: Job, before: Job | None) -> ConsoleError | None:
-    """Return the error to raise if the operator's turn needs an approval that it lacks to save this job, or else
-    None.
+    """Return None if the editor may save this job now, or else the error to raise about its approval.
 
-    A job of the operator's can use their accounts long after the turn that made it. So it needs approval after a
-    read, when one agent asks for a job that another runs, and when a shared session asks for a job outside that
-    chat.
+    Only the operator's own jobs need approval, because they can use the operator's accounts long after the turn
+    that made them. They need it after a read, when one agent asks for a job that another runs, and when a shared
+    session asks for a job outside that chat.
     """
     if job.owner != OPERATOR or not editor.is_operator:
         return None

@@ -191,9 +191,7 @@ def _note_restored(kept: KeptVersion, before: Job | None, after: Job, author: Au
 
 
 def note_finished(job: Job) -> None:
-    """Delete the kept versions of a job that is deleting itself after a run, if they would have ended with that run
-    too.
-    """
+    """For a job that deletes itself after a run, delete the kept versions that would have ended with that run too."""
     same_run = ("owner", "delete_after", *PARTS["schedule"])
     for kept in current().filter(job_id=job.pk):
         if _values(as_job(kept), same_run) == _values(job, same_run):

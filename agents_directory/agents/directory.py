@@ -27,8 +27,7 @@ _SHORT_NAME = r"^(?=.{1,32}$)[A-Za-z0-9]{1,16}([ _-][A-Za-z0-9]{1,16}){0,2}(\.lo
 
 
 def visible_to(member: Membership, asking_from: Machine | None = None) -> QuerySet[Listing]:
-    """Return the listings that the member may see: those not limited to a project, and those of projects they can
-    see.
+    """Return the listings that the member may see: those open to all, and those of projects they can see.
 
     A machine (`asking_from`) also sees all of its own agents, and a person those of all their machines.
     """

@@ -20,9 +20,7 @@ class _AboutAChat(models.Model):
 
 
 class ChatLink(_AboutAChat):
-    """A link between a contact and a member: on this machine, what the contact writes counts as the member's
-    request.
-    """
+    """A contact's link to a member: on this machine, what the contact writes counts as the member's request."""
 
     id = id_field("b")
     membership = models.ForeignKey(Membership, models.PROTECT, related_name="chat_links")

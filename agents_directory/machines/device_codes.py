@@ -1,5 +1,4 @@
-"""The browser flow of `ravi login`: the machine gets a code, a person approves it, and the machine collects its
-tokens.
+"""The browser flow of `ravi login`: the machine gets a code, a person approves it, and the machine gets tokens.
 
 The device code is the secret with which the machine polls. The user code is the short one that the person sees.
 """

@@ -58,9 +58,7 @@ def find_by_key(operator: Membership, key_hash: str) -> Machine | None:
 
 
 def forget_key(machine: Machine) -> None:
-    """Give the machine a random key and delete its listings, so that another Machine can take its place on that
-    computer.
-    """
+    """Give the machine a random key and delete its listings, so that another Machine can replace it on its computer."""
     Machine.objects.filter(pk=machine.pk).update(key_hash=secret_hash(new_secret()))
     machine.listings.all().delete()
 

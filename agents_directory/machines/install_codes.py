@@ -38,9 +38,7 @@ def require_can_assign(admin: Membership, operator: Membership) -> None:
 
 
 def usable() -> QuerySet[InstallCode]:
-    """Return the codes that still work: not revoked, used up or expired, and made by someone who could still make
-    them.
-    """
+    """Return the codes that are not revoked, used up or expired, and whose maker could still make them."""
     return InstallCode.objects.filter(
         Q(made_by__role=Role.OWNER) | (Q(made_by__role=Role.ADMIN) & ~Q(operator__role=Role.OWNER)),
         made_by__ended_at=None,

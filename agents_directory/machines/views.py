@@ -1,5 +1,4 @@
-"""The pages about machines: approving `ravi login`, one's own logins, the Machines pages, and admins' enrollment
-settings.
+"""The pages about machines: approving `ravi login`, one's own logins, the list of machines, and enrollment.
 
 None of them shows a request's text, an unlisted agent or a cron job.
 """

@@ -33,9 +33,7 @@ def serialize(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:
 
 
 def read_source_of(request: dict[str, Any]) -> Source | None:
-    """Return the kind of read that showing this serialized request is, or None if the other machine wrote nothing
-    in it.
-    """
+    """Return the kind of text that the other machine wrote in this serialized request, or None if it wrote none."""
     if request["direction"] == "received":
         return Source.QUESTION
     return Source.ANSWER if request["reply"] or request["failureReason"] else None
