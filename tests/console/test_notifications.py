@@ -190,7 +190,7 @@ def test_subscriptions_are_checked_capped_and_ended(console, service, settings, 
     assert phone.subscribe(ben).status_code == 400
     settings.TEST_PUSH_ORIGINS = [service.url]
 
-    monkeypatch.setattr(devices, "MOST", 1)
+    monkeypatch.setattr(devices, "MOST_DEVICES", 1)
     assert [p.subscribe(ben).status_code for p in (phone, phone, Phone(service))] == [302, 302, 409]
     phone.subscribe(ada)
     assert Device.objects.get().membership == ada.membership
