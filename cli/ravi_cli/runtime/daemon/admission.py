@@ -1,4 +1,8 @@
-"""Whether someone may have a turn: the operator's rules, and what the Console says of their chat."""
+"""Decides who may start a turn from a chat, and what a stranger is told instead.
+
+Someone is let in if the operator allowed them or their chat is linked to a member, unless the operator
+blocked them.
+"""
 
 from urllib.parse import urlencode
 
@@ -18,24 +22,34 @@ _CANNOT_CHECK = "I can't check who you are right now. Please try again later."
 
 
 def linked_user(login: Login, contact_id: str) -> str:
-    """As the Console says now, so that unlinking, or removing a member, holds at once. Empty for nobody."""
+    """Ask the Console which user a contact's chat is linked to, and return the id, or "" for nobody.
+
+    It asks every time, so that unlinking a chat or removing a member takes effect at once. The answer is also
+    stored, for when the Console cannot be reached.
+    """
     link = login.call("GET", f"/api/cli/link?{urlencode({'contactId': contact_id})}", timeout=5)["binding"]
     contacts.note_link(login.key, contact_id, user_id := link["consoleUserId"] if link else "")
     return str(user_id)
 
 
 def is_let_in(login: Login, person: Contact) -> bool:
+    """Return whether this person may talk to the machine's agents. In `ravi chat`, anyone not blocked may."""
     if (verdict := contacts.verdict(person)) is False or person.channel == local.NAME:
         return verdict is not False
     try:
         return bool(linked_user(login, person.id) or verdict)
     except CliError as error:
-        # Their turn then has no token, or the Console decides for itself what it may do.
+        # While the Console is unreachable, the stored link counts. That is safe: the turn either gets no token,
+        # or the Console checks the link itself when it gives one.
         return bool(verdict or (error.retryable and contacts.linked_user(login.key, person.id)))
 
 
 def require_owner(login: Login, contact_id: str, user_id: str | None) -> None:
-    """Check a job's owner as its run begins. A member's job needs their link, even in `ravi chat`."""
+    """Raise PERMISSION_DENIED unless the contact who owns a job is still let in.
+
+    If the job is a member's (`user_id`), the chat must also still be linked to that member, even in `ravi
+    chat`.
+    """
     chat = chats.private_with(contact_id)
     let_in = chat and chat.contact and is_let_in(login, chat.contact)
     if not let_in or (user_id and linked_user(login, contact_id) != user_id):
@@ -43,10 +57,13 @@ def require_owner(login: Login, contact_id: str, user_id: str | None) -> None:
 
 
 def link_offer(login: Login, message: Incoming) -> str:
+    """Return the reply to a stranger's private message: a URL that links their chat, or why there is none."""
     email = "" if message.author.email.endswith(".invalid") else message.author.email
     if not (email or message.author.phone):
-        return _CANNOT_OFFER  # Nothing would stop a stranger from passing the link to a member.
-    known = turn_tokens.described(message.author, message.chat)
+        # The link would be tied to no address or number, so a stranger could trick any member into approving
+        # it.
+        return _CANNOT_OFFER
+    known = turn_tokens.describe_contact(message.author, message.chat)
     asked = {
         "contactId": known["id"],
         "platformIdentities": known["identities"],

@@ -1,4 +1,4 @@
-"""One real turn in a throwaway session, and what went wrong in it."""
+"""The trial turn that `ravi agents check` runs."""
 
 import os
 import time
@@ -14,6 +14,10 @@ from ravi_cli.runtime.sandbox import probe
 
 
 def check(login: Login, agent: Agent) -> Json:
+    """Run one real turn of an agent in a throwaway session, and return a report.
+
+    Raises CliError if the turn fails, the agent prints nothing, or the machine has no sandbox.
+    """
     request = Request(agent.id, f"check-{os.urandom(4).hex()}", "This is a check. Answer with the word OK.")
     started = time.monotonic()
     try:

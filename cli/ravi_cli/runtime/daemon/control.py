@@ -1,4 +1,9 @@
-"""How commands reach the daemon: lines of JSON, over a socket that only its user can open."""
+"""The commands' end of the daemon's control socket, which only the daemon's OS user can open.
+
+A command sends one line of JSON with an operation and its arguments. The daemon answers with any number of
+JSON strings, which are notes to show at once, and then one object, which is the reply. `control_server` is
+the other end.
+"""
 
 import json
 import socket
@@ -12,7 +17,10 @@ from ravi_cli.terminal.output import invocation, one_line, say
 
 
 def address_file() -> Path:
-    """A socket's path must be short, and the state folder's may not be. So this file says where it is."""
+    """Return the file that holds the control socket's path.
+
+    A socket's path must be short and the state folder's may be long, so the socket is in a temporary folder.
+    """
     return db.folder() / "daemon.address"
 
 
@@ -25,10 +33,11 @@ def log_file() -> Path:
 
 
 def _connect() -> socket.socket | None:
+    """Connect to the daemon's socket, or return None if no daemon of this OS user is listening."""
     connection = socket.socket(socket.AF_UNIX)
     with suppress(OSError):
         path = Path(address_file().read_text())
-        # After a crash the folder may be gone, and someone else could have made one of its name.
+        # Check the folder's owner: after a crash it may be gone, and another user could make one of that name.
         if path.parent.lstat().st_uid == address_file().stat().st_uid:
             connection.connect(str(path))
             return connection
@@ -37,20 +46,23 @@ def _connect() -> socket.socket | None:
 
 
 def ask(operation: str, *, patience: float = 0, **arguments: object) -> Json:
-    """`patience` is for a daemon that is still starting."""
+    """Have the daemon perform an operation, and return its reply or raise its error.
+
+    `patience` is how many seconds to wait for a daemon that is still starting.
+    """
     deadline = time.monotonic() + patience
     while not (connection := _connect()):
         if time.monotonic() >= deadline:
             raise CliError("DAEMON_NOT_RUNNING", "The daemon is not running.", "Run `ravi daemon start`.")
         time.sleep(0.02)
     reply: Json | None = None
-    told = False
+    showed_notes = False
     with connection, connection.makefile("rb") as replies, suppress(OSError, ValueError):
         connection.sendall(json.dumps({"operation": operation, "arguments": arguments}).encode() + b"\n")
         while isinstance(line := json.loads(replies.readline()), str):
             if not invocation.wants_json:
                 say(one_line(line))
-                told = True
+                showed_notes = True
         reply = line
     if reply is None:
         raise CliError(
@@ -58,13 +70,14 @@ def ask(operation: str, *, patience: float = 0, **arguments: object) -> Json:
         )
     if "failure" in reply:
         error = CliError(**reply["failure"])
-        if told:
+        if showed_notes:
             error.details.pop("notes", None)
         raise error
     return reply
 
 
 def status() -> Json | None:
+    """Return the daemon's status, or None if it is not running."""
     try:
         return ask("status")
     except CliError as error:

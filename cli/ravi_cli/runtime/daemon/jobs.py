@@ -1,4 +1,4 @@
-"""One run of a cron job or a heartbeat, as a turn of its owner's."""
+"""Runs cron jobs and heartbeats when the Console says that they are due, each as a turn of its owner's."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -11,17 +11,20 @@ from ravi_cli.runtime.daemon.prompt import HEARTBEAT_OK
 from ravi_cli.runtime.daemon.turn_request import OPERATOR, Request, Result, Submit
 from ravi_cli.runtime.machine import agents, chats, routes, sessions
 
+# As a job's chat, this means whichever chat last wrote in the job's session.
 _LAST_CHAT = "*"
 _SHELL_SECONDS = 600
 
 
 def _destination(login: Login, job: Json, agent_id: str) -> Chat | None:
+    """Return the chat that a job's answer goes to, or None. Raises NOT_FOUND if that chat is unknown here."""
     if not job["chat"]:
         return None
     if job["chat"] == _LAST_CHAT:
         session = sessions.find(login.key, agent_id, job["session"])
         chat = session.last_chat if session else None
-        if not chat and ":" not in job["session"]:  # One that the operator named, where nobody has written.
+        # A name without a colon is a session of the operator's, which need not have a chat.
+        if not chat and ":" not in job["session"]:
             return None
     else:
         chat = chats.at(job["chat"])
@@ -34,24 +37,26 @@ def _destination(login: Login, job: Json, agent_id: str) -> Chat | None:
     return chat
 
 
-def _text(job: Json, agent: agents.Agent) -> str:
+def _message(job: Json, agent: agents.Agent) -> str:
+    """Return the message for one run of a job. It is empty for a heartbeat whose HEARTBEAT.md is empty."""
     now = f"{datetime.now(ZoneInfo(job['timezone'])):%Y-%m-%d %H:%M} {job['timezone']}"
     if job["kind"] != "heartbeat":
         return f"[Cron: {job['name']} {now}]\n{job['text']}"
-    tasks = agent.read(agents.HEARTBEAT).strip()
+    checklist = agent.read(agents.HEARTBEAT).strip()
     return (
-        tasks
-        and f"[Heartbeat {now}]\nAct on this. If nobody needs to hear of it, answer {HEARTBEAT_OK}.\n\n{tasks}"
+        checklist
+        and f"[Heartbeat {now}]\nAct on this. If nobody needs to hear of it, answer {HEARTBEAT_OK}.\n\n{checklist}"
     )
 
 
 def _request(login: Login, job: Json) -> Request | None:
+    """Return the turn for one run of a job, or None if there is nothing to do."""
     agent, owner, is_shell = (
         agents.to_run(job["agentId"] or agents.SHELL.id),
         job["owner"],
         job["kind"] == "shell",
     )
-    if not (text := _text(job, agent)):
+    if not (text := _message(job, agent)):
         return None
     chat = _destination(login, job, agent.id)
     return Request(
@@ -62,7 +67,7 @@ def _request(login: Login, job: Json) -> Request | None:
         principal=owner,
         author=f"A routine of {owner}",
         chat=chat,
-        # Someone else's job that was aimed at a private chat is shown nothing that was said there.
+        # A job that posts to someone else's private chat must not see what was said there.
         shared=bool(chat and chat.contact and owner not in (OPERATOR, f"contact:{chat.contact.id}")),
         routine_id=job["jobId"],
         owner_user_id=job.get("ownerUserId"),
@@ -75,10 +80,16 @@ def _request(login: Login, job: Json) -> Request | None:
 
 
 class JobRunner:
+    """Handles the Console's work of the kind `cron`."""
+
     def __init__(self, sender: ChatSender, submit: Submit) -> None:
         self._sender, self._submit = sender, submit
 
     def run(self, login: Login, job: Json) -> Json:
+        """Run a job once, and return the outcome for the Console.
+
+        A run counts as failed if Gmail or Calendar was refused, even if the agent exited normally.
+        """
         try:
             if not (request := _request(login, job)):
                 return {"ok": True, "skipped": True}
@@ -90,19 +101,22 @@ class JobRunner:
             reasons = f"Gmail or Calendar was refused. {result.refusal} {outcome['error']}"
             outcome |= {"ok": False, "error": reasons.strip()}
         if not outcome["ok"] and result.began and job["errorSession"]:
-            self._report(login, job, f"The cron job “{job['name']}” failed. {outcome['error']}")
+            self._report_failure(login, job, f"The cron job “{job['name']}” failed. {outcome['error']}")
         return outcome
 
-    def _report(self, login: Login, job: Json, text: str) -> None:
-        """Without a turn, and without what the job printed."""
+    def _report_failure(self, login: Login, job: Json, text: str) -> None:
+        """Write a failure notice in the job's error session, and post it in that session's chat.
+
+        No turn runs for it, and it holds nothing that the job printed.
+        """
         if not agents.find(job["agentId"]):
             return
         session_id = sessions.enter(login.key, job["agentId"], job["errorSession"], None)
         chat = sessions.get(login.key, job["agentId"], job["errorSession"]).last_chat
         shared = bool(chat and routes.is_shared(job["agentId"], job["errorSession"], chat))
-        place = Request(
+        notice = Request(
             job["agentId"], job["errorSession"], text, principal=job["owner"], chat=chat, shared=shared
         )
-        sessions.note(session_id, place.circles(None)[0], "Ravi", text)
+        sessions.note(session_id, notice.circles(None)[0], "Ravi", text)
         if chat:
             self._sender.send(login, chat, text)

@@ -1,4 +1,4 @@
-"""The daemon as a process: one for a state folder, with a log, until a signal or `ravi daemon stop`."""
+"""Runs the daemon as a process: its lock, its log, its signals and its main loop."""
 
 import logging
 import signal
@@ -17,8 +17,8 @@ from ravi_cli.terminal.output import one_line, printable
 log = logging.getLogger(__name__)
 
 
-class _OneLine(logging.Formatter):
-    """Names and error output come from other people, and must not forge a line."""
+class _OneLineFormatter(logging.Formatter):
+    """Keeps each log record on one line, so that a name or error text from someone else cannot forge another."""
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         return printable(one_line(super().formatMessage(record)))
@@ -30,20 +30,21 @@ def _start_logging(*, to_stderr: bool) -> None:
         RotatingFileHandler(control.log_file(), maxBytes=5 << 20, backupCount=1, encoding="utf-8")
     )
     for handler in handlers:
-        handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+        handler.setFormatter(_OneLineFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=handlers)
     logging.getLogger("ravi_cli").setLevel(logging.INFO)
 
 
 def run(*, to_stderr: bool) -> None:
+    """Run the daemon until a signal or `ravi daemon stop`. Only one can run for a state folder."""
     private_files.make_folder(db.folder(), db.folder())
     try:
-        only_one = FileLock(control.lock_file(), mode=0o600).acquire(timeout=0.2)
+        lock = FileLock(control.lock_file(), mode=0o600).acquire(timeout=0.2)
     except Timeout:
         raise CliError(
             "DAEMON_RUNNING", "The daemon is running already.", "See `ravi daemon status`."
         ) from None
-    with only_one:
+    with lock:
         _start_logging(to_stderr=to_stderr)
         if problem := probe.problem():
             log.warning("Only your own turns will run. %s %s", problem.message, problem.hint)
@@ -55,7 +56,8 @@ def run(*, to_stderr: bool) -> None:
             try:
                 daemon.router.start()
                 log.info("The daemon is ready.")
-                # Without that file, as when the state folder is deleted, no command could stop it.
+                # Also stop if the address file is gone, as when the state folder is deleted: no command could
+                # reach this daemon any more.
                 while not daemon.stopping.wait(0.5) and control.address_file().exists():
                     daemon.login()
                     daemon.router.refresh()

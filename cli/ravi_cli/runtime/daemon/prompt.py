@@ -1,4 +1,7 @@
-"""What an agent reads on stdin. It explains the limits; the sandbox and the turn's token enforce them."""
+"""Builds the prompt that an agent reads on stdin.
+
+The prompt only explains the limits. The sandbox and the turn's token enforce them.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -29,7 +32,7 @@ whose account that is, so never try to choose or claim one. Every command takes 
 - Exit code 3 means refused or waiting. Tell the person what the error says to, and do not work around it.
 - When an action needs approval, say so and end your answer. You are woken when it is decided.
 - Links to approve, consent or reconnect are sent to the right person in private. Do not repeat them."""
-_PLACES = {
+_AUDIENCES = {
     "none": "Your answer goes to no chat.",
     "dm": "This is a private chat.",
     "group": "This is a group: everyone in it sees your answer.",
@@ -37,17 +40,19 @@ _PLACES = {
 
 
 def says_nothing(request: Request, answer: str) -> bool:
+    """Return whether the answer is the agent's signal that nothing should be posted."""
     return answer == SILENT or (
         request.speaker == "heartbeat" and answer.rstrip(".*`").endswith(HEARTBEAT_OK)
     )
 
 
 def _quoted(text: str) -> str:
-    """So that nobody's words can pass for another entry, or for a heading."""
+    """Put `> ` before each line, so that nobody's words can pass for another entry or for a heading."""
     return "\n".join(f"> {line}" for line in text.splitlines() or [""])
 
 
-def _earlier(entries: Sequence[Entry]) -> str:
+def _transcript(entries: Sequence[Entry]) -> str:
+    """Format as many of the newest transcript entries as fit, oldest first."""
     kept: list[str] = []
     room = _TRANSCRIPT_CHARACTERS
     for entry in reversed(entries):
@@ -60,7 +65,10 @@ def _earlier(entries: Sequence[Entry]) -> str:
 
 
 def _skills(skills: Mapping[str, Skill]) -> str:
-    """Whole while there is room, since not every agent can open a file."""
+    """Format the agent's skills: in full while there is room, and then by description only.
+
+    The full text is preferred because not every agent can open a file.
+    """
     parts, room = [], _SKILL_CHARACTERS
     for folder, skill in skills.items():
         text = (skill.folder / "SKILL.md").read_text(encoding="utf-8-sig").strip()
@@ -82,14 +90,18 @@ def build(
     earlier: Sequence[Entry],
     no_tools: str,
 ) -> str:
-    """`no_tools` is why the turn has no token, if it has none."""
+    """Return the whole prompt for a turn.
+
+    `earlier` is the transcript so far. `no_tools` says why the turn has no Gmail or Calendar, and is empty if
+    it has them.
+    """
     sections = {
         "You": f"You are the agent {agent.name or agent.id}. What you print is your answer. "
-        f"Print only {SILENT} to say nothing. {_PLACES[request.conversation]}",
+        f"Print only {SILENT} to say nothing. {_AUDIENCES[request.conversation]}",
         "Your instructions": instructions.strip(),
         "Your skills": _skills(skills),
         "Tools": f"You have no Gmail or Calendar in this turn. {no_tools}" if no_tools else _TOOLS,
-        "Earlier in this session": _earlier(earlier),
+        "Earlier in this session": _transcript(earlier),
         f"The message to answer, from {request.author}": request.text,
     }
     return "\n\n".join(f"# {heading}\n\n{text}" for heading, text in sections.items() if text) + "\n"

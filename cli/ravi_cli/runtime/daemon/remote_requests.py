@@ -1,4 +1,4 @@
-"""Other machines' requests: answering one, and telling a session what became of its own."""
+"""Answers the requests that other machines send to this machine's agents with `ravi agents ask`."""
 
 from ravi_cli.errors import Json
 from ravi_cli.runtime.channels.base import utf16_units
@@ -9,8 +9,8 @@ from ravi_cli.terminal import durations
 from ravi_cli.terminal.output import one_line
 
 LONGEST_REPLY = 16_000
-_SESSIONS = "library-request:"
-# The error itself may name this machine's files.
+_SESSION_PREFIX = "library-request:"
+# What the asker is told for each error code. The error's own message may name this machine's files.
 _REASONS = {
     "AGENT_NOT_FOUND": "The agent is no longer on that machine.",
     "TURN_STOPPED": "The machine's daemon was stopped before the agent had answered.",
@@ -18,8 +18,8 @@ _REASONS = {
 }
 
 
-def _within_limit(text: str) -> str:
-    """Counted as the upstream client counts."""
+def _truncate(text: str) -> str:
+    """Cut a reply to LONGEST_REPLY, counted in UTF-16 units as the upstream client counts."""
     if utf16_units(text) <= LONGEST_REPLY:
         return text
     return (
@@ -32,14 +32,18 @@ def _failed(reason: str) -> Json:
     return {"ok": False, "error": reason}
 
 
-def retire_leftovers() -> None:
-    """The sessions of requests that a daemon was answering when it was killed."""
-    for session in sessions.named_like(_SESSIONS):
+def erase_leftover_sessions() -> None:
+    """Erase the throwaway sessions of requests that an earlier daemon was answering when it was killed."""
+    for session in sessions.named_like(_SESSION_PREFIX):
         sessions.erase(session.id)
 
 
 def answer(submit: Submit, seconds: int, login: Login, asked: Json) -> Json:
-    """The operator's switch is read here, whatever the Console believes."""
+    """Run another machine's request as a turn with no tools, and return the outcome for the Console.
+
+    The turn gets a throwaway session. Whether the agent accepts requests is checked again here, because the
+    Console's copy of that setting may be out of date.
+    """
     if not (agent := agents.find(asked["to"]["agentId"])) or agent.id != asked["to"]["agentId"]:
         return _failed(_REASONS["AGENT_NOT_FOUND"])
     if not agent.accepts_requests:
@@ -48,7 +52,7 @@ def answer(submit: Submit, seconds: int, login: Login, asked: Json) -> Json:
     through = f"the agent {sender['agentId']}" if sender["agentId"] else "the terminal"
     request = Request(
         agent.id,
-        f"{_SESSIONS}{asked['id']}",
+        f"{_SESSION_PREFIX}{asked['id']}",
         asked["message"],
         speaker="other",
         principal=f"user:{sender['user']['id']}",
@@ -70,7 +74,7 @@ def answer(submit: Submit, seconds: int, login: Login, asked: Json) -> Json:
         }
         return _failed(reasons.get(result.error.code, "The agent failed. Its operator can see why."))
     return (
-        {"ok": True, "reply": _within_limit(result.answer)}
+        {"ok": True, "reply": _truncate(result.answer)}
         if result.answer
         else _failed("The agent gave no answer.")
     )

@@ -1,4 +1,7 @@
-"""Telling the Console of the listed agents. Nothing else about an agent leaves the machine."""
+"""Reports this machine's listed agents to the Console's directory.
+
+Only the fields in `current` are sent. An agent's command, instructions and paths never leave the machine.
+"""
 
 import logging
 import time
@@ -16,10 +19,11 @@ from ravi_cli.runtime.skills import assignments
 log = logging.getLogger(__name__)
 
 MOST_LISTED = 500
-_LOOK_EVERY, _RETRY_AFTER = 1, 10
+_CHECK_SECONDS, _RETRY_SECONDS = 1, 10
 
 
 def current(login: Login) -> list[Json]:
+    """Return the report as it would be sent now, with one entry for each listed agent."""
     listed = [agent for agent in agents.every() if agent.listed][:MOST_LISTED]
     saved = projects.saved_for(login) if listed else {}
     return [
@@ -37,11 +41,12 @@ def current(login: Login) -> list[Json]:
 
 
 def send(login: Login, report: list[Json]) -> Json:
-    """Also syncs the Library's skills, and returns their state."""
+    """Send a report, sync the Library skills that the Console answers with, and return their state."""
     login.report_deletions()
     unscoped = [entry for entry in report if not entry["project"]]
     if unscoped and len(visible := login.call("GET", PROJECTS_PATH)["projects"]) == 1:
-        # Saved, or a second project would open the agent to the whole organization.
+        # Save the only project as the default. Otherwise adding a second project would leave these agents with
+        # none, which opens them to the whole organization.
         projects.defaults(login).save(GLOBAL, visible[0], replace=False)
         report = current(login)
     return assignments.sync(
@@ -50,20 +55,20 @@ def send(login: Login, report: list[Json]) -> Json:
 
 
 def keep_reporting(login: Login, every: int) -> None:
-    """At the start, on each change, and at each interval."""
-    sent, due, complaint = None, 0.0, ""
+    """Send the report now, whenever it changes, and every `every` seconds, until the login ends."""
+    sent, due, last_error = None, 0.0, ""
     while not login.ended.is_set():
-        pause = _LOOK_EVERY
+        pause = _CHECK_SECONDS
         try:
             wanted = (current(login), {ref for agent in agents.every() for ref in agent.skills})
             if wanted != sent or time.monotonic() >= due:
                 for skill in send(login, wanted[0])["unavailable"]:
                     log.warning("The skill %s is unavailable. %s", skill["ref"], skill["reason"])
-                sent, due, complaint = wanted, time.monotonic() + every, ""
+                sent, due, last_error = wanted, time.monotonic() + every, ""
         except Exception as failure:
             error = as_cli_error(failure)
-            # The poll for work says when the Console is away, or the login is no good.
-            if error.message != complaint and not error.retryable and error.status not in (401, 403):
+            # An unreachable Console or a bad login is already logged by the poll for work.
+            if error.message != last_error and not error.retryable and error.status not in (401, 403):
                 log.warning("The agents could not be reported. %s", error.message)
-            pause, complaint = _RETRY_AFTER, error.message
+            pause, last_error = _RETRY_SECONDS, error.message
         login.ended.wait(pause)

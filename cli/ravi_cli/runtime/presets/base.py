@@ -1,4 +1,4 @@
-"""How to start one turn of an agent."""
+"""What presets share: `Launch`, and finding an executable, a credential and a model's address."""
 
 import os
 import shutil
@@ -10,16 +10,16 @@ from urllib.parse import urlsplit
 from ravi_cli import settings
 from ravi_cli.errors import CliError
 
-# How long a program waits for `ravi mcp`, whose calls can take 90 seconds.
+# How long an agent waits for a call to `ravi mcp`, which can take 90 seconds.
 TOOL_SECONDS = 120
-# Starts a command with a folder for this turn alone, so that no settings or history reach the next one.
+# Shell code that makes $scratch, a folder for this turn alone, so that no settings or history reach the next.
 # Its name is not fixed, because /tmp is shared where there is no sandbox.
 WITH_SCRATCH = """scratch=$(mktemp -d) || exit; trap 'rm -rf "$scratch"' EXIT"""
 
 
 @dataclass(frozen=True)
 class Launch:
-    """The fields are those of a sandbox's Program."""
+    """How to start an agent's program. Each field but `secrets` is the `Program` field of the same name."""
 
     command: str
     trusted_command: str | None = None
@@ -27,11 +27,12 @@ class Launch:
     files: Mapping[str, bytes] = field(default_factory=dict)
     paths: Sequence[Path] = ()
     hosts: Sequence[str] = ()
-    # Taken out of whatever the agent prints.
+    # Values that are masked in whatever the agent prints.
     secrets: Sequence[str] = ()
 
 
 def find_executable(name: str, *, package: str) -> str:
+    """Return the absolute path of `name` on the daemon's PATH, or raise an error that names its npm package."""
     found = shutil.which(name)
     if not found:
         raise CliError(
@@ -43,7 +44,7 @@ def find_executable(name: str, *, package: str) -> str:
 
 
 def credential(*variables: str, advice: str) -> tuple[str, str]:
-    """The first of `variables` that is set, and its value."""
+    """Return the name and value of the first of `variables` that is set, or raise an error with `advice`."""
     for variable in variables:
         if value := os.environ.get(variable, "").strip():
             return variable, value
@@ -55,7 +56,7 @@ def credential(*variables: str, advice: str) -> tuple[str, str]:
 
 
 def model_address(variable: str, *, default: str) -> tuple[str, str]:
-    """The model's base URL, and its host as a Program lists it."""
+    """Return the model's base URL, from `variable` or the default, and its `host:port` for the sandbox."""
     url = os.environ.get(variable, "").strip() or default
     try:
         parts = urlsplit(url)

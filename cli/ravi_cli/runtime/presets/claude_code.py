@@ -1,4 +1,4 @@
-"""One turn of Claude Code."""
+"""The command line and environment that run one turn of Claude Code."""
 
 import json
 import shlex
@@ -6,7 +6,7 @@ import shlex
 from ravi_cli.runtime.presets import base
 from ravi_cli.runtime.presets.base import TOOL_SECONDS, WITH_SCRATCH, Launch
 
-# A list of what is allowed, so that a later version's new tools stay off.
+# The allowed tools are named, so that tools which a later version adds stay off.
 _TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
 _MCP = {"mcpServers": {"ravi": {"command": "ravi", "args": ["mcp"]}}}
 _ENV = {
@@ -31,6 +31,7 @@ exit $status
 
 
 def launch(*, model: str, tools: bool, shell: bool) -> Launch:
+    """Return how to start Claude Code. `tools` gives it `ravi mcp`, and `shell` its own shell and file tools."""
     executable = base.find_executable("claude", package="@anthropic-ai/claude-code")
     variable, secret = base.credential(
         "ANTHROPIC_API_KEY",
@@ -49,8 +50,8 @@ def launch(*, model: str, tools: bool, shell: bool) -> Launch:
         f"--tools={_TOOLS if shell else ''}",
     ]
     if tools:
-        unasked = "--dangerously-skip-permissions" if shell else "--allowedTools=mcp__ravi"
-        words += [unasked, f"--mcp-config={json.dumps(_MCP)}"]
+        permissions = "--dangerously-skip-permissions" if shell else "--allowedTools=mcp__ravi"
+        words += [permissions, f"--mcp-config={json.dumps(_MCP)}"]
     if model:
         words.append(f"--model={model}")
     return Launch(

@@ -1,4 +1,4 @@
-"""One turn of Codex."""
+"""The command line, settings and model catalog that run one turn of Codex."""
 
 import json
 import os
@@ -64,14 +64,14 @@ default_tools_approval_mode = "approve"
 startup_timeout_sec = 30
 tool_timeout_sec = {TOOL_SECONDS}
 """
-_OFF = [
+_FEATURES_OFF = [
     "apps", "browser_use", "computer_use", "daemon_auto_start", "goals", "hooks", "image_generation",
     "memories", "plugins", "shell_snapshot", "skill_mcp_dependency_install", "tool_suggest",
     "unbounded_connection_retries",
 ]  # fmt: skip
-_OFF_WITHOUT_SHELL = ["shell_tool", "sleep_tool", "unified_exec", "view_image"]
+_SHELL_FEATURES = ["shell_tool", "sleep_tool", "unified_exec", "view_image"]
 # The experimental tools include a search that runs at the provider.
-_NEVER: Json = {"experimental_supported_tools": [], "multi_agent_version": None}
+_ALWAYS_OFF: Json = {"experimental_supported_tools": [], "multi_agent_version": None}
 _NO_TOOLS: Json = {
     "apply_patch_tool_type": None,
     "shell_type": "disabled",
@@ -81,6 +81,7 @@ _NO_TOOLS: Json = {
 
 
 def launch(*, model: str, tools: bool, shell: bool) -> Launch:
+    """Return how to start Codex. `tools` gives it `ravi mcp`, and `shell` its own shell and file tools."""
     executable = base.find_executable("codex", package="@openai/codex")
     _, secret = base.credential("CODEX_API_KEY", "OPENAI_API_KEY", advice="Get an OpenAI API key.")
     url, host = base.model_address("OPENAI_BASE_URL", default="https://api.openai.com/v1")
@@ -101,11 +102,18 @@ def launch(*, model: str, tools: bool, shell: bool) -> Launch:
 
 
 def _config(url: str, *, tools: bool, shell: bool) -> str:
-    features = "".join(f"{name} = false\n" for name in (_OFF if shell else _OFF + _OFF_WITHOUT_SHELL))
+    """Return the text of Codex's config.toml for one turn."""
+    features = "".join(
+        f"{name} = false\n" for name in (_FEATURES_OFF if shell else _FEATURES_OFF + _SHELL_FEATURES)
+    )
     return f"{_CONFIG.format(url=json.dumps(url))}\n[features]\n{features}{_MCP if tools else ''}"
 
 
 def _model_catalog(executable: str, *, tools: bool) -> bytes:
+    """Return Codex's catalog of models as JSON, with unwanted tools taken out.
+
+    The bundled catalog grants some tools whatever the settings say, so each turn gets this copy instead.
+    """
     try:
         return _read_catalog(executable, Path(executable).stat().st_ctime_ns, tools)
     except (OSError, subprocess.SubprocessError, ValueError, KeyError, TypeError) as error:
@@ -118,6 +126,7 @@ def _model_catalog(executable: str, *, tools: bool) -> bytes:
 
 @lru_cache(maxsize=2)
 def _read_catalog(executable: str, _installed_at: int, tools: bool) -> bytes:
+    """Ask Codex for its bundled catalog and edit it. `_installed_at` only renews the cache after an update."""
     with tempfile.TemporaryDirectory() as home:
         listed = subprocess.run(
             [executable, "debug", "models", "--bundled"],
@@ -128,5 +137,5 @@ def _read_catalog(executable: str, _installed_at: int, tools: bool) -> bytes:
             check=True,
             timeout=30,
         )
-    limits = _NEVER if tools else _NEVER | _NO_TOOLS
+    limits = _ALWAYS_OFF if tools else _ALWAYS_OFF | _NO_TOOLS
     return json.dumps({"models": [model | limits for model in json.loads(listed.stdout)["models"]]}).encode()

@@ -1,6 +1,7 @@
-"""What a program may ask of the Console: its API, as this turn and as nobody else.
+"""Filters a program's requests to the Console: only its API, and only with this turn's token.
 
-With another person's token, or a sign-in page, the Console would be a place to upload what the program has read.
+If a program could use an attacker's token, or sign in as someone, it could upload what it has read to that
+person's account at the Console.
 """
 
 import hmac
@@ -12,18 +13,21 @@ import h11
 from ravi_cli.runtime.sandbox import hosts, http_relay
 from ravi_cli.runtime.sandbox.program import ConsoleAccess
 
-_OPEN = re.compile(r"/(api|cli)/.+|/mcp/?")
-_CLOSED = re.compile(r"/api/cli/auth(/|$)|/cli/authorize", re.IGNORECASE)
-_TARGET = re.compile(r"/[\w.~%:@+,=/-]*(\?[^#]*)?", re.ASCII)
-# In a decoded path: whatever a server on the way might read as another path.
+_ALLOWED_PATHS = re.compile(r"/(api|cli)/.+|/mcp/?")
+_SIGN_IN_PATHS = re.compile(r"/api/cli/auth(/|$)|/cli/authorize", re.IGNORECASE)
+_PLAIN_TARGET = re.compile(r"/[\w.~%:@+,=/-]*(\?[^#]*)?", re.ASCII)
+# Parts of a decoded path that another server on the way might resolve to a different path.
 _AMBIGUOUS = re.compile(r"//|/\.\.?(/|$)|[\\%;?#\x00-\x1f\x7f]")
-_HEADERS = re.compile(
+# Every other header is dropped. That includes Cookie, which could carry someone's browser session.
+_ALLOWED_HEADERS = re.compile(
     rb"accept(-encoding|-language)?|authorization|content-(length|type)|transfer-encoding|user-agent"
     rb"|idempotency-key|if-(none-)?match|last-event-id|mcp-[a-z-]+|x-ravi-[a-z-]+"
 )
 
 
 class ConsoleGate:
+    """The Console's address and one turn's token, against which each request is checked."""
+
     def __init__(self, access: ConsoleAccess) -> None:
         parts = urlsplit(access.url)
         self.name, port = hosts.split(parts.netloc)
@@ -33,19 +37,23 @@ class ConsoleGate:
         self._authorization = f"Bearer {access.token}".encode()
 
     def admit(self, request: h11.Request, target: str) -> h11.Request:
-        """The request to send on. Raises Refused."""
+        """Check a program's request, and return the request to send to the Console in its place.
+
+        Raises Refused if the path is outside the API, is for signing in or is ambiguous, or if the request
+        carries any credential other than the turn's token.
+        """
         raw_path, _, query = target.partition("?")
         path = unquote(raw_path)
-        plain = _TARGET.fullmatch(target) and not _AMBIGUOUS.search(path)
-        if not plain or not _OPEN.fullmatch(path) or _CLOSED.match(path):
+        plain = _PLAIN_TARGET.fullmatch(target) and not _AMBIGUOUS.search(path)
+        if not plain or not _ALLOWED_PATHS.fullmatch(path) or _SIGN_IN_PATHS.match(path):
             raise http_relay.Refused(
                 403, "SANDBOX_REFUSED", "A turn may use only the Console's API, and may not sign in."
             )
         given = [value for name, value in request.headers if name == b"authorization"]
-        own = len(given) == 1 and hmac.compare_digest(given[0], self._authorization)
-        if not own or "access_token" in parse_qs(query):
+        is_own_token = len(given) == 1 and hmac.compare_digest(given[0], self._authorization)
+        if not is_own_token or "access_token" in parse_qs(query):
             message = "A turn reaches the Console only with `Authorization: Bearer $RAVI_TURN_TOKEN`."
             raise http_relay.Refused(403, "SANDBOX_REFUSED", message)
-        headers = [(name, value) for name, value in request.headers if _HEADERS.fullmatch(name)]
+        headers = [(name, value) for name, value in request.headers if _ALLOWED_HEADERS.fullmatch(name)]
         headers = [(b"host", self._host.encode()), *headers, (b"connection", b"close")]
         return h11.Request(method=request.method, target=self._prefix + target, headers=headers)

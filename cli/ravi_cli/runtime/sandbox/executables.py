@@ -1,4 +1,8 @@
-"""Finds a executable as the daemon would, and the parts of its installation that it cannot run without."""
+"""Finds the files that a command needs in order to start: its executables, and their installations.
+
+The sandbox shows little more than /usr. An agent installed with pip, npm or pyenv lives elsewhere, often in
+the operator's home, and only the parts that it needs should be shown.
+"""
 
 import os
 import re
@@ -12,7 +16,8 @@ from pathlib import Path
 
 from ravi_cli.runtime.sandbox.paths import follow
 
-# Never a whole prefix: a venv can be a project's own folder, and an interpreter's can be ~/.local.
+# Only these parts of an installation are shown, never its whole folder: a virtual environment can be a
+# project's own folder, and an interpreter's can be ~/.local.
 _VENV_PARTS = ("pyvenv.cfg", "bin", "lib", "lib64")
 _PYTHON_PARTS = ("lib", "lib64", "ssl")
 _PYENV_PARTS = ("bin", "libexec", "pyenv.d", "shims", "version", "versions")
@@ -20,10 +25,16 @@ _MAX_INTERPRETERS = 4
 _PACKAGE = Path(__file__).parents[2]
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SHELL_KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "exec", "command"}
+# Commands whose argument is another command.
 _WRAPPERS = {"env", "nice", "nohup", "time", "timeout"}
 
 
 def needed_by(command: str, avoid: Sequence[Path]) -> Iterator[Path]:
+    """Yield the paths that a shell command needs: its executables, and the files that it names.
+
+    A file counts only if it is named by its absolute path and is not the target of a redirection. Nothing in
+    the folders of `avoid` is yielded.
+    """
     expects_executable, previous = True, ""
     for word in _words(command):
         if word and not word.strip("();<>|&\n"):
@@ -39,13 +50,15 @@ def needed_by(command: str, avoid: Sequence[Path]) -> Iterator[Path]:
 
 
 def _words(command: str) -> Iterator[str]:
+    """Split a shell command into words and operators, stopping at a quote that is not closed."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    with suppress(ValueError):  # The shell has the last word on quoting.
+    with suppress(ValueError):  # The shell itself will report bad quoting.
         yield from lexer
 
 
 def _file_named(word: str, avoid: Sequence[Path]) -> Iterator[Path]:
+    """Yield the existing file that an argument names (`/path` or `--option=/path`), and its npm package."""
     path = Path(word.partition("=")[2] if word.startswith("--") else word)
     with suppress(OSError, ValueError):
         if path.is_absolute() and path.is_file() and not follow(path).enters(avoid):
@@ -54,7 +67,7 @@ def _file_named(word: str, avoid: Sequence[Path]) -> Iterator[Path]:
 
 
 def search_path() -> list[Path]:
-    """The daemon's PATH, with pyenv's slow shims replaced by the versions that they would pick."""
+    """Return the daemon's PATH, with pyenv's slow shims replaced by the versions that they would pick."""
     folders: list[Path] = []
     for folder in map(Path, os.get_exec_path()):
         if folder.is_absolute():
@@ -63,7 +76,12 @@ def search_path() -> list[Path]:
 
 
 def parts_of(name: str, avoid: Sequence[Path] = (), depth: int = 0) -> Iterator[Path]:
-    """A executable in a folder to avoid is not even read: a program may have written its first line."""
+    """Yield the executable called `name`, and the parts of its installation that it needs to run.
+
+    Those are its virtual environment, Python library or npm package, and the same for the interpreter on its
+    `#!` line. An executable in a folder of `avoid` is not even read: an earlier program may have written its
+    `#!` line to name a file that it wants to see.
+    """
     with suppress(OSError, ValueError):
         found = name if "/" in name else shutil.which(name, path=os.pathsep.join(map(str, search_path())))
         if not found or not (executable := Path(found)).is_absolute() or not executable.is_file():
@@ -72,8 +90,8 @@ def parts_of(name: str, avoid: Sequence[Path] = (), depth: int = 0) -> Iterator[
             return
         yield executable
         for step in (executable, *trail.links, trail.real):
-            yield from _venv(step)
-        yield from _python(trail.real)
+            yield from _venv_parts(step)
+        yield from _python_parts(trail.real)
         yield from _npm_package(trail.real)
         if _is_pyenv_shims(executable.parent):
             yield from (executable.parent.parent / part for part in _PYENV_PARTS)
@@ -83,6 +101,7 @@ def parts_of(name: str, avoid: Sequence[Path] = (), depth: int = 0) -> Iterator[
 
 
 def _npm_package(file: Path) -> Iterator[Path]:
+    """Yield the folder with the npm package that `file` belongs to and its dependencies, if it is in one."""
     if "node_modules" not in file.parts[:-1]:
         return
     end = file.parts.index("node_modules") + 1
@@ -91,7 +110,8 @@ def _npm_package(file: Path) -> Iterator[Path]:
     yield Path(*file.parts[:end])
 
 
-def _venv(executable: Path) -> Iterator[Path]:
+def _venv_parts(executable: Path) -> Iterator[Path]:
+    """Yield the parts of the virtual environment that `executable` is in, and its base Python."""
     prefix = executable.parent.parent
     if executable.parent.name != "bin" or not (prefix / "pyvenv.cfg").is_file():
         return
@@ -99,23 +119,25 @@ def _venv(executable: Path) -> Iterator[Path]:
     if home := re.search(r"^home *= *(/.*)", (prefix / "pyvenv.cfg").read_text(errors="replace"), re.M):
         base = Path(home[1].strip(), "python3")
         yield base
-        yield from _python(base)
+        yield from _python_parts(base)
 
 
-def _python(executable: Path) -> Iterator[Path]:
+def _python_parts(executable: Path) -> Iterator[Path]:
+    """Yield the library folders of `executable`, if it is a Python interpreter."""
     prefix = executable.parent.parent
     if executable.name.startswith(("python", "pypy")) and any(prefix.glob("lib*/py*/os.py")):
         yield from (prefix / part for part in _PYTHON_PARTS)
 
 
 def _interpreters(script: Path) -> list[str]:
+    """Return the executables that a script's `#!` line runs. A binary has none."""
     with script.open("rb") as file:
         start = os.fsdecode(file.read(1024))
     if not start.startswith("#!") or not (words := start[2:].partition("\n")[0].split()):
         return []
     if Path(words[0]).name == "env":
         return [words[0], *[word for word in words[1:] if word[0] != "-" and "=" not in word][:1]]
-    # What pip and uv write when the interpreter's path is long or has spaces.
+    # Pip and uv start a script through /bin/sh when the interpreter's path is long or has spaces.
     relaunch = re.search(r"""^'''exec' ["']?(/.+?)["']? "\$0\"""", start, re.M)
     return [words[0], relaunch[1]] if relaunch else words[:1]
 
@@ -125,6 +147,7 @@ def _is_pyenv_shims(folder: Path) -> bool:
 
 
 def _pyenv_versions(root: Path) -> list[Path]:
+    """Return the `bin` folders of the Python versions that pyenv has selected."""
     folders = []
     with suppress(OSError, ValueError):
         chosen = os.environ.get("PYENV_VERSION") or (root / "version").read_text()
@@ -136,19 +159,23 @@ def _pyenv_versions(root: Path) -> list[Path]:
 
 
 def ravi_script() -> bytes:
-    folders = [str(folder) for folder in (*_libraries(), _PACKAGE.parent)]
+    """Return the `ravi` command that programs get: a shell script that runs the daemon's own copy."""
+    folders = [str(folder) for folder in (*_site_packages(), _PACKAGE.parent)]
     code = (
         f"import sys; sys.path += {folders!r}; sys.argv[0] = 'ravi'; from ravi_cli.main import main; main()"
     )
-    # Isolated, or a `ravi_cli` folder among the program's files would be imported instead.
+    # Without -I, a `ravi_cli` folder among the program's files would be imported instead.
     return f'#!/bin/sh\nexec {shlex.join([sys.executable, "-I", "-c", code])} "$@"\n'.encode()
 
 
 @cache
 def ravi_parts() -> list[Path]:
-    """Only the package, not the folder that it is in: that can be a checkout, with a Console's secrets."""
-    return [*parts_of(sys.executable), *_libraries(), _PACKAGE]
+    """Return the paths that `ravi_script` needs: Python, its libraries and this package.
+
+    The folder around the package is left out, because it can be a checkout with a Console's secrets.
+    """
+    return [*parts_of(sys.executable), *_site_packages(), _PACKAGE]
 
 
-def _libraries() -> list[Path]:
+def _site_packages() -> list[Path]:
     return [path for path in map(Path, sys.path) if path.name in ("site-packages", "dist-packages")]

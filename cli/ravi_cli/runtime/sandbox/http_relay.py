@@ -1,4 +1,4 @@
-"""HTTP and raw bytes between two sockets, never more than a chunk in memory."""
+"""Passes HTTP messages and raw bytes between two sockets for the proxy, one chunk in memory at a time."""
 
 import json
 import socket
@@ -19,19 +19,22 @@ Headers = list[tuple[bytes, bytes]]
 
 
 class Refused(Exception):
+    """The proxy will not pass a request on. The program gets this status, code and message as its reply."""
+
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
         self.status, self.code, self.message = status, code, message
 
 
 class Peer:
-    """One request and its reply, on one connection."""
+    """The proxy's end of one HTTP connection, which carries one request and its reply."""
 
     def __init__(self, sock: socket.socket, role: type[h11.CLIENT] | type[h11.SERVER]) -> None:
         self.sock = sock
         self.http = h11.Connection(role, max_incomplete_event_size=MAX_HEAD_BYTES)
 
     def receive(self) -> object:
+        """Read from the socket until h11 has parsed its next event, and return that event."""
         while (event := self.http.next_event()) is h11.NEED_DATA:
             self.http.receive_data(self.sock.recv(_CHUNK // 4))
         return event
@@ -40,6 +43,7 @@ class Peer:
         self.sock.sendall(self.http.send(event) or b"")
 
     def reply(self) -> h11.Response:
+        """Read the status and headers of the server's final response, skipping any 1xx ones."""
         while isinstance(event := self.receive(), h11.InformationalResponse):
             pass
         if not isinstance(event, h11.Response):
@@ -47,14 +51,17 @@ class Peer:
         return event
 
     def accept_tunnel(self) -> bytes:
-        """Returns what the client has already sent into it."""
+        """Answer a CONNECT request with 200, and return the bytes that the client has already sent after it."""
         while isinstance(self.receive(), h11.Data):
             pass
         self.send(h11.Response(status_code=200, headers=[], reason="Connection established"))
         return self.http.trailing_data[0]
 
     def refuse(self, refusal: Refused) -> None:
-        """In the shape of the Console's errors, which `ravi` can show. Too late once a reply has begun."""
+        """Send an error reply in the Console's JSON format, which `ravi` can show.
+
+        Nothing is sent if another reply has already begun.
+        """
         body = json.dumps({"error": {"code": refusal.code, "message": refusal.message}}).encode() + b"\n"
         headers = [
             ("Content-Type", "application/json"),
@@ -68,7 +75,8 @@ class Peer:
                 )
             )
             self.send(h11.Data(body))
-            # Closing on a body that is still arriving would reset the connection before the reply is read.
+            # Read the rest of the request's body. Closing while it still arrives would reset the connection
+            # before the client has read the reply.
             self.sock.shutdown(socket.SHUT_WR)
             self.sock.settimeout(_LINGER_SECONDS)
             left = MAX_BODY_BYTES
@@ -77,12 +85,18 @@ class Peer:
 
 
 def passed_on(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
+    """Return the headers that a proxy may forward, leaving out those that are about one connection only."""
     return [
         (name, value) for name, value in headers if name not in _HOP_BY_HOP and not name.startswith(b"proxy-")
     ]
 
 
 def check_framing(request: h11.Request) -> None:
+    """Refuse a request that is too large, or that has both Content-Length and Transfer-Encoding.
+
+    Two servers can disagree about where such a request ends, which would let a second, unchecked request be
+    smuggled in its body.
+    """
     headers = dict(request.headers)
     if b"content-length" in headers and b"transfer-encoding" in headers:
         raise Refused(400, "PAYLOAD_INVALID", "A request may state its length in only one way.")
@@ -90,6 +104,10 @@ def check_framing(request: h11.Request) -> None:
 
 
 def forward(client: Peer, sock: socket.socket, request: h11.Request, *, cookies: bool) -> None:
+    """Send `request` and the client's body to the server on `sock`, and stream the reply back.
+
+    Without `cookies`, Set-Cookie headers are dropped from the reply.
+    """
     server = Peer(sock, h11.CLIENT)
     server.send(request)
     if client.http.they_are_waiting_for_100_continue:
@@ -114,21 +132,25 @@ def forward(client: Peer, sock: socket.socket, request: h11.Request, *, cookies:
 
 
 def splice(client: socket.socket, server: socket.socket) -> None:
+    """Copy bytes both ways between two sockets until both directions have ended."""
     client.settimeout(None)
     server.settimeout(None)
-    upward = threading.Thread(target=_pour, args=(client, server), name="sandbox-tunnel", daemon=True)
+    upward = threading.Thread(
+        target=_copy_until_closed, args=(client, server), name="sandbox-tunnel", daemon=True
+    )
     upward.start()
-    _pour(server, client)
+    _copy_until_closed(server, client)
     upward.join()
 
 
 def hang_up(sock: socket.socket) -> None:
-    """Unlike closing it, this wakes the threads that wait on it."""
+    """Shut a socket down. Unlike closing it, this wakes the threads that are blocked on it."""
     with suppress(OSError):
-        socket.socket.shutdown(sock, socket.SHUT_RDWR)  # SSLSocket's own would drop the encryption first.
+        # Not SSLSocket.shutdown, which would drop the encryption first.
+        socket.socket.shutdown(sock, socket.SHUT_RDWR)
 
 
-def _pour(source: socket.socket, sink: socket.socket) -> None:
+def _copy_until_closed(source: socket.socket, sink: socket.socket) -> None:
     try:
         while chunk := source.recv(_CHUNK):
             sink.sendall(chunk)

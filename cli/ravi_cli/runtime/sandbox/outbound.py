@@ -1,4 +1,4 @@
-"""The daemon's own connections on behalf of a program."""
+"""Opens the connections from the daemon's network to the servers that a program is allowed to reach."""
 
 import base64
 import socket
@@ -16,7 +16,7 @@ _CONNECT_SECONDS = 10
 
 
 def resolve(name: str, port: int) -> list[str]:
-    """Empty if the name is unknown."""
+    """Return the IP addresses of a host name, or an empty list if the name is unknown."""
     try:
         found = socket.getaddrinfo(name, port, type=socket.SOCK_STREAM)
     except OSError:
@@ -25,9 +25,13 @@ def resolve(name: str, port: int) -> list[str]:
 
 
 def connect(name: str, port: int, addresses: Sequence[str], *, for_tls: bool) -> socket.socket:
-    """To the addresses that were checked, not to the name, whose next answer could differ."""
-    if for_tls and (proxy := _own_proxy(name, port)):
-        return _through(proxy, hosts.join(name, port))
+    """Connect to the first of `addresses` that answers. TLS goes through the daemon's HTTPS_PROXY, if set.
+
+    The caller has checked these addresses. Connecting by name would look it up again, and DNS could then
+    answer with a private address.
+    """
+    if for_tls and (proxy := _daemons_proxy(name, port)):
+        return _connect_through(proxy, hosts.join(name, port))
     failure = OSError("its name is not known")
     for address in addresses:
         try:
@@ -42,17 +46,20 @@ def connect(name: str, port: int, addresses: Sequence[str], *, for_tls: bool) ->
 
 @cache
 def tls() -> ssl.SSLContext:
+    """Return the shared TLS settings for connections to the Console."""
     return ssl.create_default_context()
 
 
-def _own_proxy(name: str, port: int) -> SplitResult | None:
+def _daemons_proxy(name: str, port: int) -> SplitResult | None:
+    """Return the HTTPS proxy that the daemon's environment sets for this host, if any."""
     url = getproxies().get("https")
     if not url or hosts.is_loopback(name) or proxy_bypass(hosts.join(name, port)):
         return None
     return urlsplit(url if "://" in url else f"http://{url}")
 
 
-def _through(proxy: SplitResult, authority: str) -> socket.socket:
+def _connect_through(proxy: SplitResult, authority: str) -> socket.socket:
+    """Open a CONNECT tunnel to `authority` (host:port) through the daemon's own proxy."""
     if proxy.scheme != "http":
         raise OSError("the daemon's HTTPS_PROXY is not an http:// address")
     headers = [("Host", authority)]

@@ -1,4 +1,4 @@
-"""Whether this machine can make a sandbox, and if not, how to fix that."""
+"""Finds out whether this machine can make a sandbox and, if it cannot, how the operator can fix that."""
 
 import platform
 import shutil
@@ -20,21 +20,26 @@ _worked = threading.Event()
 
 @dataclass(frozen=True)
 class Problem:
+    """Why there is no sandbox, and what to do about it."""
+
     message: str
     hint: str
 
 
 def problem() -> Problem | None:
-    """Only success is remembered, so a fix takes effect without a restart."""
+    """Return why this machine cannot make a sandbox, or None if it can.
+
+    Only success is cached, so that a fix takes effect without restarting the daemon.
+    """
     if _worked.is_set():
         return None
-    found = _missing() or _trial()
+    found = _missing_requirement() or _try_sandbox()
     if not found:
         _worked.set()
     return found
 
 
-def _missing() -> Problem | None:
+def _missing_requirement() -> Problem | None:
     if sys.platform != "linux" or platform.machine() not in seccomp.MACHINES:
         return Problem(
             "The sandbox needs Linux on x86-64 or ARM64.",
@@ -48,32 +53,36 @@ def _missing() -> Problem | None:
     return None
 
 
-def _trial() -> Problem | None:
+def _try_sandbox() -> Problem | None:
+    """Run `true` in a real sandbox, and return the problem if that fails."""
     try:
         with tempfile.TemporaryDirectory() as folder:
             outcome = runner.run(Program("true", Path(folder), seconds=20))
     except NotStarted as error:
-        return _explained(error.reason)
+        return _diagnose(error.reason)
     except (CliError, OSError) as error:
-        return _unexplained(str(error))
-    return None if outcome.exit_code == 0 else _unexplained(outcome.stderr.strip() or "a trial job failed")
+        return _unknown_problem(str(error))
+    return (
+        None if outcome.exit_code == 0 else _unknown_problem(outcome.stderr.strip() or "a trial job failed")
+    )
 
 
-def _explained(said: str) -> Problem:
-    if "mount proc" in said:
+def _diagnose(error_text: str) -> Problem:
+    """Work out the likely cause and its fix from bubblewrap's error text and the kernel's settings."""
+    if "mount proc" in error_text:
         return Problem(
             "The sandbox cannot mount its own /proc, as happens in a container.",
             "Start the container with `--security-opt systempaths=unconfined` (Podman: `unmask=ALL`).",
         )
-    if "Unknown option" in said:
+    if "Unknown option" in error_text:
         return Problem("This bubblewrap is too old for the sandbox.", "Install version 0.5 or later.")
-    if "execvp" in said or "first_step" in said or "shared libraries" in said:
+    if "execvp" in error_text or "first_step" in error_text or "shared libraries" in error_text:
         return Problem(
-            f"The Python that runs ravi does not start in the sandbox: {said}",
+            f"The Python that runs ravi does not start in the sandbox: {error_text}",
             "Install ravi in a virtual environment outside its state folder and the Console's data folder.",
         )
-    if not any(sign in said for sign in ("namespace", "uid map", "ermission", "not permitted")):
-        return _unexplained(said)
+    if not any(sign in error_text for sign in ("namespace", "uid map", "ermission", "not permitted")):
+        return _unknown_problem(error_text)
     for name, value in (("kernel.unprivileged_userns_clone", 1), ("user.max_user_namespaces", 15000)):
         if _sysctl(name) == "0":
             return Problem(
@@ -86,15 +95,15 @@ def _explained(said: str) -> Problem:
             "Give /usr/bin/bwrap an AppArmor profile with the rule `userns,`. docs/daemon.md has one to copy.",
         )
     return Problem(
-        f"The sandbox is not allowed its namespaces: {said}",
+        f"The sandbox is not allowed its namespaces: {error_text}",
         "In a container, use `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`. "
         "In a systemd unit, remove RestrictNamespaces.",
     )
 
 
-def _unexplained(said: str) -> Problem:
+def _unknown_problem(error_text: str) -> Problem:
     hint = "See whether `bwrap --unshare-all --ro-bind / / --proc /proc true` works for this user."
-    return Problem(f"The sandbox does not start: {said}", hint)
+    return Problem(f"The sandbox does not start: {error_text}", hint)
 
 
 def _sysctl(name: str) -> str | None:

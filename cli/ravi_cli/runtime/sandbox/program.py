@@ -1,50 +1,61 @@
-"""What to run in the sandbox, and how it ended."""
+"""`Program`, which says what the sandbox is to run, and `Outcome`, which says how it ended."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# Where a program finds its `files` and `mounts`.
+# The environment variable that names the folder with a program's `files` and `mounts`.
 TURN_DIR = "RAVI_TURN_DIR"
 
 
 @dataclass(frozen=True)
 class ConsoleAccess:
+    """The Console's address, and the turn's token with which a program may call it."""
+
     url: str
     token: str
 
 
 @dataclass(frozen=True)
 class Program:
-    # For /bin/sh -c.
+    """A shell command to run, with everything that it may read and reach."""
+
+    # Run with /bin/sh -c.
     command: str
-    # Kept between runs. Its `home` and `work` are all that the program can write, apart from a private /tmp.
+    # A folder that is kept between runs. The program can write only to its `home` and `work`, and to a private
+    # /tmp.
     folder: Path
+    # The time limit.
     seconds: float
-    # A command whose program and named files are made readable, in place of `command`. Empty for none.
+    # The sandbox shows the executables and files that a command names, so only a command that the operator
+    # wrote may choose them. None trusts `command`; a string is read in its place; "" trusts nothing.
     trusted_command: str | None = None
     stdin: bytes = b""
     env: Mapping[str, str] = field(default_factory=dict)
-    # Read-only, by their names under $RAVI_TURN_DIR.
+    # Contents, and folders of the machine, that appear read-only under $RAVI_TURN_DIR by these names.
     files: Mapping[str, bytes] = field(default_factory=dict)
     mounts: Mapping[str, Path] = field(default_factory=dict)
-    # Read-only, where they are on the machine.
+    # Files and folders that appear read-only at the same path as on the machine.
     paths: Sequence[Path] = ()
-    # `name` (ports 80 and 443), `name:port` or `*.name`.
+    # The hosts that it may reach: `name` (ports 80 and 443), `name:port` or `*.name`.
     hosts: Sequence[str] = ()
     console: ConsoleAccess | None = None
-    # Bytes of stdout. A program that writes more is ended.
+    # A program that writes more bytes than this to stdout is ended.
     max_output: int = 256 * 1024
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a program ended, and what it printed."""
+
     # None when the program did not end by itself.
     exit_code: int | None
     stdout: str
-    # Its last few thousand characters.
+    # Only the last few thousand characters.
     stderr: str
     timed_out: bool = False
+    # The caller's `stop` event ended it.
     stopped: bool = False
+    # It was ended for printing more than `max_output`.
     cut: bool = False
     refused_hosts: Sequence[str] = ()

@@ -21,40 +21,50 @@ _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 
 
 def run(program: Program, stop: threading.Event | None = None) -> Outcome:
-    """Raises CliError if the program cannot be started. It never falls back to `run_bare`."""
+    """Run a program in the sandbox until it exits, reaches a limit, or `stop` is set.
+
+    Raises CliError if it cannot be started. This never falls back to `run_bare`.
+    """
     try:
         _prepare(program)
         visible, proxy = filesystem.Filesystem(program), Proxy(program.hosts, program.console)
         env = _environment(
             program, filesystem.HOME, filesystem.TURN, visible.search_path(), console_url=proxy.url
         )
-        # Node ignores the proxy variables unless told.
+        # Node ignores the proxy variables unless NODE_USE_ENV_PROXY is set.
         env |= dict.fromkeys(_PROXY_VARIABLES, proxy.url) | {"NODE_USE_ENV_PROXY": "1"}
         with closing(proxy), closing(Sandbox(visible, program.files, proxy.ports)) as sandbox:
             proxy.serve(sandbox.listeners())
             sandbox.begin(program.command, env)
             outcome = supervision.watch(sandbox.process, program, stop, sandbox.kill)
     except OSError as error:
-        raise _failed(error) from error
+        raise _could_not_run(error) from error
     return replace(outcome, refused_hosts=proxy.refused_hosts())
 
 
 def run_bare(program: Program, stop: threading.Event | None = None) -> Outcome:
-    """As `run`, but the program can read and reach all that the daemon can. Only for the operator's own turns."""
+    """Run a program as `run` does, but with no sandbox: it can read and reach all that the daemon can.
+
+    Use this only for the operator's own turns.
+    """
     try:
         _prepare(program)
-        # Named like a control folder, so that no sandboxed program can be shown it.
+        # The prefix makes `Hidden` refuse to show this folder to any sandboxed program.
         with tempfile.TemporaryDirectory(prefix=f"{CONTROL_PREFIX}turn-", ignore_cleanup_errors=True) as name:
-            env = _furnish(program, Path(name))
+            env = _imitate_sandbox(program, Path(name))
             with supervision.start(
                 ["/bin/sh", "-c", program.command], env=env, cwd=program.folder / "work"
             ) as process:
                 return supervision.watch(process, program, stop, lambda: _kill_group(process.pid))
     except OSError as error:
-        raise _failed(error) from error
+        raise _could_not_run(error) from error
 
 
 def _prepare(program: Program) -> None:
+    """Check the program's file names and environment, and make its `home` and `work` folders.
+
+    A file name must stay inside $RAVI_TURN_DIR, and must not clash with another.
+    """
     names = [PurePosixPath(name) for name in (*program.files, *program.mounts)]
     for name in names:
         clashes = names.count(name) > 1 or any(parent in names for parent in name.parents)
@@ -67,7 +77,8 @@ def _prepare(program: Program) -> None:
 
     program.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for folder in (program.folder / "home", program.folder / "work"):
-        with suppress(FileNotFoundError):  # An earlier program may have left a symlink in its place.
+        # An earlier program may have left a symlink here, which would give this one write access to its target.
+        with suppress(FileNotFoundError):
             if not stat.S_ISDIR(folder.lstat().st_mode):
                 folder.unlink()
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -77,6 +88,10 @@ def _prepare(program: Program) -> None:
 def _environment(
     program: Program, home: Path, turn: Path, path: Sequence[Path], *, console_url: str
 ) -> dict[str, str]:
+    """Build the program's environment from scratch, so that the daemon's secrets are not inherited.
+
+    The first folder of `path` holds `ravi`, and stays ahead of any PATH that the program brings.
+    """
     env = {"LANG": "C.UTF-8", **_inherited("TZ"), **program.env, "HOME": str(home), TURN_DIR: str(turn)}
     ravi_folder, *others = map(str, path)
     env["PATH"] = os.pathsep.join(filter(None, [ravi_folder, program.env.get("PATH"), *others]))
@@ -89,8 +104,11 @@ def _environment(
     return env
 
 
-def _furnish(program: Program, folder: Path) -> Mapping[str, str]:
-    """Puts in `folder` what the sandbox would have mounted, and returns the environment."""
+def _imitate_sandbox(program: Program, folder: Path) -> Mapping[str, str]:
+    """Write into `folder` the files that the sandbox would have mounted, and return the environment.
+
+    The program gets an empty state folder, so its `ravi` does not pick up the operator's login.
+    """
     turn, ravi = folder / "turn", folder / "bin" / "ravi"
     for place in (turn, ravi.parent, folder / "state", folder / "tmp"):
         place.mkdir()
@@ -117,9 +135,10 @@ def _inherited(*names: str) -> dict[str, str]:
 
 
 def _kill_group(leader: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):  # macOS says the second when only zombies are left.
+    # macOS raises PermissionError when only zombies are left in the group.
+    with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
 
 
-def _failed(error: OSError) -> CliError:
+def _could_not_run(error: OSError) -> CliError:
     return CliError("SANDBOX_UNAVAILABLE", f"The job could not be run: {error}.")

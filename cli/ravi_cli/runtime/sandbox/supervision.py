@@ -1,4 +1,4 @@
-"""Feeds a started program, collects what it writes, and ends it on time."""
+"""Watches a running program: feeds its stdin, collects its output, and ends it at its limits."""
 
 import os
 import selectors
@@ -13,7 +13,8 @@ from ravi_cli.runtime.sandbox.program import Outcome, Program
 
 STDERR_BYTES = 4000
 _CHUNK = 65536
-# An Event cannot be selected on. Only a stop waits this long: output and exit wake the loop at once.
+# How often the `stop` event is checked, since `select` cannot wait on one. Output and exit wake the loop at
+# once.
 _STOP_CHECK_SECONDS = 0.05
 _DRAIN_SECONDS = 1
 
@@ -21,6 +22,7 @@ _DRAIN_SECONDS = 1
 def start(
     arguments: Sequence[str], *, env: Mapping[str, str], cwd: Path, descriptors: Sequence[int] = ()
 ) -> subprocess.Popen[bytes]:
+    """Start a process in a process group of its own, with pipes for stdin, stdout and stderr."""
     pipe = subprocess.PIPE
     return subprocess.Popen(
         arguments,
@@ -37,7 +39,11 @@ def start(
 def watch(
     process: subprocess.Popen[bytes], program: Program, stop: threading.Event | None, kill: Callable[[], None]
 ) -> Outcome:
-    """`kill` ends the process and all that it started."""
+    """Wait until the process exits, runs out of time, prints too much or is stopped, and return the outcome.
+
+    `kill` must end the process and all that it started. It is called in every case, so that no background
+    child outlives the program.
+    """
     deadline = time.monotonic() + program.seconds
     timed_out = stopped = False
     with selectors.DefaultSelector() as selector:
@@ -47,10 +53,10 @@ def watch(
                 left = deadline - time.monotonic()
                 if (stopped := bool(stop and stop.is_set())) or (timed_out := left <= 0):
                     break
-                streams.move(min(left, _STOP_CHECK_SECONDS))
+                streams.pump(min(left, _STOP_CHECK_SECONDS))
         finally:
             kill()
-            streams.finish()
+            streams.drain()
     code = process.wait()
     return Outcome(
         exit_code=None if timed_out or stopped or streams.cut else (code if code >= 0 else 128 - code),
@@ -63,6 +69,11 @@ def watch(
 
 
 class _Streams:
+    """A process's three pipes and its exit, all served by one selector without blocking.
+
+    Each callback returns whether its descriptor should still be watched.
+    """
+
     def __init__(
         self, process: subprocess.Popen[bytes], program: Program, selector: selectors.BaseSelector
     ) -> None:
@@ -76,9 +87,10 @@ class _Streams:
         selector.register(process.stdout.fileno(), selectors.EVENT_READ, self._read_stdout)
         selector.register(process.stderr.fileno(), selectors.EVENT_READ, self._read_stderr)
 
-        # The end of stdout does not tell: a program can close it early, or leave it to a child.
+        # The end of stdout does not mean that the program has exited: it can close stdout early, or leave it to
+        # a child. So a thread waits for the exit, and signals it by closing this pipe.
         self._exit, exit_signal = os.pipe()
-        selector.register(self._exit, selectors.EVENT_READ, self._note_exit)
+        selector.register(self._exit, selectors.EVENT_READ, self._mark_exited)
 
         def wait() -> None:
             process.wait()
@@ -86,7 +98,8 @@ class _Streams:
 
         threading.Thread(target=wait, name="sandbox-wait", daemon=True).start()
 
-    def move(self, seconds: float) -> bool:
+    def pump(self, seconds: float) -> bool:
+        """Wait up to `seconds` for the pipes, serve those that are ready, and return whether any was."""
         ready = self._selector.select(seconds)
         for key, _ in ready:
             if not key.data(key.fd):
@@ -95,10 +108,10 @@ class _Streams:
                     self._stdin.close()
         return bool(ready)
 
-    def finish(self) -> None:
-        """Takes what is left in the pipes, without waiting for a process that left its group."""
+    def drain(self) -> None:
+        """Read what is left in the pipes, without waiting for a child that escaped the kill and holds them open."""
         deadline = time.monotonic() + _DRAIN_SECONDS
-        while self.move(0) and time.monotonic() < deadline:
+        while self.pump(0) and time.monotonic() < deadline:
             pass
         os.close(self._exit)
 
@@ -120,6 +133,6 @@ class _Streams:
         del self.stderr[:-STDERR_BYTES]
         return bool(chunk)
 
-    def _note_exit(self, descriptor: int) -> bool:
+    def _mark_exited(self, descriptor: int) -> bool:
         self.exited = True
         return False
