@@ -31,7 +31,7 @@ def _fetch_title(phone_id: str, secrets: dict[str, str]) -> str:
         try:
             return graph.title()
         except Failure as failure:
-            if failure.passing:
+            if failure.temporary:
                 raise CliError("SERVER_UNAVAILABLE", str(failure), "Try again in a moment.") from None
             hint = "Compare --phone-id and both secrets with your app's pages at developers.facebook.com."
             raise CliError("CHANNEL_REFUSED", str(failure), hint) from None

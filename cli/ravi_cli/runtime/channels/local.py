@@ -1,4 +1,4 @@
-"""The channel of `ravi chat`. What is sent to a chat waits in the machine's database until it is shown."""
+"""The channel of `ravi chat`. A message to one of its chats waits in the database until the command shows it."""
 
 import re
 
@@ -9,7 +9,8 @@ from ravi_cli.runtime.machine import db
 NAME = "local"
 
 
-def _id(name: str) -> str:
+def _id_from_name(name: str) -> str:
+    """Return the id for a person's or group's name: lower case, with hyphens for spaces."""
     found = "-".join(name.lower().split())
     if not (re.fullmatch(r"[^:*?\[\]]{1,40}", found) and found.isprintable()):
         raise usage_error(
@@ -19,16 +20,23 @@ def _id(name: str) -> str:
 
 
 def person(name: str, email: str = "") -> Contact:
+    """Return the contact for a name that was given to `ravi chat --as`."""
     if email and not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,55}", email.strip()):
         raise usage_error(f"{email!r} is not an email address.")
-    return Contact(f"{NAME}:{_id(name)}", NAME, _id(name), " ".join(name.split()), email.strip())
+    return Contact(
+        f"{NAME}:{_id_from_name(name)}", NAME, _id_from_name(name), " ".join(name.split()), email.strip()
+    )
 
 
 def chat_of(author: Contact, group: str | None) -> Chat:
-    return Chat(NAME, NAME, author.user_id, author) if group is None else Chat(NAME, NAME, _id(group))
+    """Return the chat of the named group, or the author's private chat if `group` is None."""
+    return (
+        Chat(NAME, NAME, author.user_id, author) if group is None else Chat(NAME, NAME, _id_from_name(group))
+    )
 
 
 def collect(chat: Chat) -> list[str]:
+    """Return the messages that are waiting for a chat, oldest first, and delete them."""
     with db.transaction():
         rows = db.run("SELECT text FROM local_messages WHERE address = ? ORDER BY id", chat.address)
         db.run("DELETE FROM local_messages WHERE address = ?", chat.address)
@@ -36,6 +44,8 @@ def collect(chat: Chat) -> list[str]:
 
 
 class Local:
+    """The `Channel` of `ravi chat`."""
+
     trouble: str | None = None
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""What an operator can set on an agent, and how each value is checked."""
+"""The fields that an operator can set on an agent, and how each value is checked."""
 
 import re
 import shlex
@@ -19,19 +19,24 @@ _WORD = re.compile(r"""(?:[^\s'"\\;|&<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""")
 
 
 def clean_command(text: str) -> str:
-    """A turn starts in a folder of its own, so a file named from here is stored by its full path."""
+    """Return a shell command with each existing file that it names written as an absolute path.
 
-    def in_full(found: re.Match[str]) -> str:
+    A turn starts in a folder of its own, where a relative path would not be found. The target of a `>` is
+    left as it is.
+    """
+
+    def with_absolute_path(found: re.Match[str]) -> str:
         word = "".join(shlex.split(found[0]))
         path = Path(word).expanduser() if word.startswith("~/") else Path(word)
         is_written = text[: found.start()].rstrip().endswith(">")
         is_file = re.search("[./]", word) and len(word) < 250 and path.is_file()
         return shlex.quote(str(path.absolute())) if is_file and not is_written else found[0]
 
-    return _WORD.sub(in_full, text).strip()
+    return _WORD.sub(with_absolute_path, text).strip()
 
 
-def _program(text: str) -> str:
+def _command(text: str) -> str:
+    """Check an agent's command for bad quoting, and return it with absolute paths."""
     try:
         shlex.split(text, comments=True)
     except ValueError as error:
@@ -39,7 +44,8 @@ def _program(text: str) -> str:
     return clean_command(text)
 
 
-def _variable(text: str) -> str:
+def _variable_name(text: str) -> str:
+    """Check the name of an environment variable to pass to turns. Those that the sandbox sets are refused."""
     if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", text):
         raise usage_error(
             "--env takes a variable's name, without its value.",
@@ -50,26 +56,32 @@ def _variable(text: str) -> str:
     return text
 
 
-def _each(clean: Callable[[str], object]) -> Callable[[str], list[str]]:
+def _list_of(clean: Callable[[str], object]) -> Callable[[str], list[str]]:
+    """Return a function that cleans each item of a comma-separated list, and drops repeats."""
     return lambda text: list(dict.fromkeys(str(clean(item)) for item in split_commas(text)))
 
 
+# For each field, the function that turns what was typed into the value to store, or raises a usage error.
 FIELDS: dict[str, Callable[[str], Any]] = {
     "name": lambda text: values.line(text, 120, "A name"),
     "description": lambda text: values.line(text, 300, "A description"),
-    "command": _program,
+    "command": _command,
     "preset": lambda text: values.one_of(text, presets.NAMES, "a preset"),
     "model": lambda text: values.line(text, 120, "A model"),
     "profile": lambda text: values.one_of(text, PROFILES, "a profile"),
     "dm-scope": preferences.dm_scope,
     "timeout": preferences.turn_timeout,
-    "hosts": _each(hosts.clean),
-    "paths": _each(lambda text: paths.check(Path(text).expanduser().absolute())),
-    "env": _each(_variable),
+    "hosts": _list_of(hosts.clean),
+    "paths": _list_of(lambda text: paths.check(Path(text).expanduser().absolute())),
+    "env": _list_of(_variable_name),
 }
 
 
 def with_values(agent: Agent, given: Mapping[str, str]) -> Agent:
+    """Return a copy of an agent with the typed values checked and set. Nothing is saved.
+
+    Setting a command clears the preset, and setting a preset clears the command.
+    """
     blank, changes = Agent(agent.id), {}
     for key, text in given.items():
         name = key.replace("-", "_")

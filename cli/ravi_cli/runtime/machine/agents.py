@@ -1,4 +1,4 @@
-"""The agents of this machine. Nothing here leaves it, unless the operator lists an agent."""
+"""The agents of this machine and their instruction files. The directory shows only those that are listed."""
 
 import json
 import re
@@ -18,24 +18,26 @@ LONGEST_INSTRUCTIONS = 256 * 1024
 
 @dataclass(frozen=True)
 class Agent:
+    """One agent's definition. It is stored as JSON, so the fields' names are a stored format."""
+
     id: str
     name: str = ""
     description: str = ""
-    # It has one of these two.
+    # An agent has either a command or a preset.
     command: str = ""
     preset: str = ""
     model: str = ""
     profile: str = "full-access"
-    # Empty for the machine's setting.
+    # When these two are empty, the machine's settings apply.
     dm_scope: str = ""
     timeout: str = ""
     hosts: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
-    # Names of the daemon's variables that its turns get.
+    # The names of the daemon's environment variables that are passed to its turns.
     env: list[str] = field(default_factory=list)
     listed: bool = False
     accepts_requests: bool = False
-    # The id of the project to whose members it is limited.
+    # If set, only members of the project with this id may send it requests.
     askers: str = ""
     # The Library's skills that it is granted, such as `org/tone`, and the definition that it was installed from.
     skills: list[str] = field(default_factory=list)
@@ -43,21 +45,25 @@ class Agent:
 
     @property
     def folder(self) -> Path:
+        """The folder with its instruction files."""
         return db.folder() / "agents" / self.id
 
     @property
     def seconds(self) -> int:
+        """The time limit of its turns."""
         return durations.parse(self.timeout or preferences.get("turnTimeout"), most=preferences.LONGEST_TURN)
 
     def read(self, name: str) -> str:
-        """One of its instruction files. Empty if there is none."""
+        """Return the text of one of its instruction files, or "" if there is no such file."""
         path = self.folder / name
         return read_instructions(path) if path.exists() else ""
 
     def write(self, name: str, text: str) -> None:
+        """Replace one of its instruction files."""
         private_files.write(db.folder(), self.folder / name, text)
 
     def as_json(self) -> Json:
+        """Return the agent as commands show it, with the machine's defaults filled in."""
         fields = asdict(self)
         fields["dmScope"] = fields.pop("dm_scope") or preferences.get("defaultDmScope")
         fields["acceptsRequests"] = fields.pop("accepts_requests")
@@ -66,11 +72,12 @@ class Agent:
         return {key: None if value == "" else value for key, value in fields.items()}
 
 
-# No id that an operator can give begins with this.
+# The stand-in agent of shell jobs that name none. No operator can give an agent an id that starts with @.
 SHELL = Agent("@shell", name="Shell jobs", command="false")
 
 
 def read_instructions(path: Path) -> str:
+    """Read an instruction file, or raise a usage error if it is unreadable, too long or not UTF-8."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(LONGEST_INSTRUCTIONS + 1)
@@ -84,6 +91,7 @@ def read_instructions(path: Path) -> str:
 
 
 def clean_id(text: str) -> str:
+    """Return a typed agent id in lower case, or raise a usage error if it is not a valid one."""
     if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,63}", agent_id := text.strip().lower()):
         raise usage_error(
             f"{text!r} cannot be an agent's id.",
@@ -93,6 +101,7 @@ def clean_id(text: str) -> str:
 
 
 def every() -> list[Agent]:
+    """Return the operator's agents in order of id, without the stand-in for shell jobs."""
     return [
         Agent(**json.loads(row["data"]))
         for row in db.run("SELECT data FROM agents WHERE id != ? ORDER BY id", SHELL.id)
@@ -119,7 +128,10 @@ def get(agent_id: str) -> Agent:
 
 
 def to_run(agent_id: str) -> Agent:
-    """Shell jobs that name no agent share one that has no hosts, paths or variables."""
+    """Return the agent for a turn, as `get` does, creating the stand-in for shell jobs on first use.
+
+    The stand-in has no hosts, paths or variables.
+    """
     if agent_id == SHELL.id:
         db.run("INSERT OR IGNORE INTO agents VALUES (?, ?)", SHELL.id, json.dumps(asdict(SHELL)))
     return get(agent_id)
@@ -135,6 +147,7 @@ def add(agent: Agent, instructions: str) -> None:
 
 
 def change(agent_id: str, changed: Callable[[Agent], Agent]) -> Agent:
+    """Replace an agent with what `changed` makes of it, in one transaction, and return the new one."""
     with db.transaction():
         agent = changed(get(agent_id))
         db.run("UPDATE agents SET data = ? WHERE id = ?", json.dumps(asdict(agent)), agent.id)
@@ -142,7 +155,7 @@ def change(agent_id: str, changed: Callable[[Agent], Agent]) -> Agent:
 
 
 def delete(agent: Agent) -> None:
-    """With its sessions, routes and instructions. Each login's Console is told when it is next used."""
+    """Delete an agent with its sessions, routes and instructions. `report_deletions` tells the Console later."""
     with db.transaction():
         sessions = db.run("SELECT id FROM sessions WHERE agent = ?", agent.id)
         db.run("DELETE FROM agents WHERE id = ?", agent.id)
@@ -154,10 +167,14 @@ def delete(agent: Agent) -> None:
 
 
 def report_deletions(login: str, call: Callable[[str, str], object]) -> None:
-    """Each login that this machine ever had may know the agent, so each is told once, when it is active."""
-    untold = (
+    """Tell the Console, through `call`, of each deleted agent that this login has not yet reported.
+
+    Otherwise a new agent with the same id would inherit the old one's mode, consents and shares. Any login
+    that this machine ever had may know the agent, so each reports it once, when it is next active.
+    """
+    unreported = (
         "SELECT id FROM deleted_agents WHERE id NOT IN (SELECT agent FROM told_of_deletion WHERE login = ?)"
     )
-    for row in db.run(untold, login):
+    for row in db.run(unreported, login):
         call("DELETE", f"/api/agents/{row['id']}")
         db.run("REPLACE INTO told_of_deletion VALUES (?, ?)", row["id"], login)

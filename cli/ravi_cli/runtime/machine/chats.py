@@ -1,4 +1,4 @@
-"""The chats that have written to this machine."""
+"""The chats that have written to this machine, and the ids of their messages, by which repeats are dropped."""
 
 import json
 import time
@@ -12,9 +12,10 @@ _KEEP_MESSAGE_IDS_SECONDS = 8 * 86_400
 
 
 def remember(message: Incoming) -> Incoming:
-    """Also its author's private chat, where what is for them alone goes.
+    """Store a message's chat and its author's private chat, which is where links for them alone are sent.
 
-    Returns the message with their last known number, so that hiding it gets nobody past a rule.
+    Returns the message, with the author's last known phone number added if it has none, so that hiding a
+    number does not get anyone past a block.
     """
     if not message.author.phone and (known := private_with(message.author.id)) and known.contact:
         author, chat = replace(message.author, phone=known.contact.phone), message.chat
@@ -40,22 +41,25 @@ def from_json(data: str | None) -> Chat | None:
 
 
 def at(address: str) -> Chat | None:
+    """Return the stored chat with this address, or None."""
     return from_json(db.value("SELECT data FROM chats WHERE address = ?", address))
 
 
 def private_with(contact_id: str) -> Chat | None:
+    """Return a contact's most recently used private chat, or None if they have never written."""
     return from_json(
         db.value("SELECT data FROM chats WHERE contact = ? ORDER BY at DESC LIMIT 1", contact_id)
     )
 
 
 def last_heard(address: str) -> float | None:
+    """Return when someone last wrote in this very chat, in seconds since the epoch, or None."""
     heard: float | None = db.value("SELECT heard_here_at FROM chats WHERE address = ?", address)
     return heard
 
 
 def note_invitation(address: str, every: float) -> bool:
-    """False if this chat was asked to write again within the last `every` seconds."""
+    """Record an invitation to write again, and return True, unless the chat had one in the last `every` seconds."""
     now = time.time()
     db.run("DELETE FROM invitations WHERE at <= ?", now - every)
     return bool(
@@ -64,7 +68,7 @@ def note_invitation(address: str, every: float) -> bool:
 
 
 def contacts() -> list[tuple[Contact, float]]:
-    """With when each last wrote, the latest first."""
+    """Return everyone who has written, each with the time of their last message, the latest first."""
     rows = db.run(
         "SELECT data, max(at) AS last FROM chats WHERE contact != '' GROUP BY contact ORDER BY last DESC"
     )
@@ -72,7 +76,7 @@ def contacts() -> list[tuple[Contact, float]]:
 
 
 def record_if_new(message: Incoming) -> bool:
-    """It then counts as unanswered until it is settled."""
+    """Record a message as received and unanswered, and return False if it had been received before."""
     now, chat = time.time(), message.chat
     db.run("DELETE FROM received WHERE at < ?", now - _KEEP_MESSAGE_IDS_SECONDS)
     insert = """INSERT INTO received SELECT name, ?, ?, ? FROM instances WHERE name = ?
@@ -81,6 +85,7 @@ def record_if_new(message: Incoming) -> bool:
 
 
 def mark_answered(message: Incoming) -> None:
+    """Record that a message needs no more answer, so that a restart does not apologize for it."""
     db.run(
         "UPDATE received SET unanswered = NULL WHERE instance = ? AND id = ?",
         message.chat.instance,
@@ -89,7 +94,7 @@ def mark_answered(message: Incoming) -> None:
 
 
 def take_unanswered() -> set[Chat]:
-    """Where a daemon that was killed still owed an answer."""
+    """Return the chats to which a killed daemon still owed an answer, and clear that record."""
     rows = db.run("SELECT unanswered FROM received WHERE unanswered IS NOT NULL")
     db.run("UPDATE received SET unanswered = NULL WHERE unanswered IS NOT NULL")
     return {Chat.of(json.loads(row["unanswered"])) for row in rows}

@@ -1,4 +1,4 @@
-"""One SQLite file, shared by the daemon and the commands. Only its owner can read it."""
+"""The machine's SQLite file, which the daemon and the commands share. Only its owner can read it."""
 
 import sqlite3
 import threading
@@ -12,8 +12,8 @@ from ravi_cli import private_files, settings
 from ravi_cli.caller import refuse_inside_a_turn
 from ravi_cli.errors import CliError
 
-# Each step takes the file from the version that is its index to the next.
-_STEPS = [
+# The migration at index N takes the file from version N to N + 1. To change the schema, append a new one.
+_MIGRATIONS = [
     """
     CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE agents (id TEXT PRIMARY KEY, data TEXT NOT NULL);
@@ -67,12 +67,14 @@ _lock = threading.RLock()
 
 
 def folder() -> Path:
+    """Return the folder with this machine's stored state. Raises inside a turn, which must not use it."""
     refuse_inside_a_turn()
     return settings.state_dir().absolute() / "machine"
 
 
 @cache
 def _connect(root: Path) -> sqlite3.Connection:
+    """Open the database in `root`, creating or migrating it if need be. All threads share the connection."""
     path = root / "state.sqlite3"
     with private_files.locked(root, "this machine's agents"):
         with private_files.explaining_failures(root):
@@ -82,14 +84,15 @@ def _connect(root: Path) -> sqlite3.Connection:
         for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
         [version] = connection.execute("PRAGMA user_version").fetchone()
-        if version > len(_STEPS):
+        if version > len(_MIGRATIONS):
             raise CliError("STATE_UNAVAILABLE", f"{path} was written by a newer ravi.", "Upgrade ravi.")
-        for number, step in enumerate(_STEPS[version:], version + 1):
-            connection.executescript(f"BEGIN; {step} PRAGMA user_version={number}; COMMIT;")
+        for number, migration in enumerate(_MIGRATIONS[version:], version + 1):
+            connection.executescript(f"BEGIN; {migration} PRAGMA user_version={number}; COMMIT;")
     return connection
 
 
 def run(sql: str, *values: Any) -> list[sqlite3.Row]:
+    """Execute one SQL statement, and return all of its rows."""
     with _lock:
         try:
             return _connect(folder()).execute(sql, values).fetchall()
@@ -99,22 +102,24 @@ def run(sql: str, *values: Any) -> list[sqlite3.Row]:
 
 
 def value(sql: str, *values: Any) -> Any:
-    """The first column of the first row, or None."""
+    """Execute one SQL statement, and return the first column of its first row, or None."""
     rows = run(sql, *values)
     return rows[0][0] if rows else None
 
 
 def marks(values: Sized) -> str:
+    """Return one `?` placeholder for each value, for use in `IN (…)`."""
     return ", ".join("?" * len(values))
 
 
 def erase_traces() -> None:
-    """Deleted rows are overwritten in the file, but stay in its write-ahead log until this."""
+    """Empty the write-ahead log, where deleted rows would otherwise stay readable."""
     run("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
 def transaction() -> Iterator[None]:
+    """Run the block's statements as one transaction, while other threads and writers wait."""
     with _lock:
         run("BEGIN IMMEDIATE")
         try:

@@ -1,4 +1,4 @@
-"""The folders that turns write in."""
+"""The folders that turns write in, one for each speaker in a session."""
 
 import hashlib
 import json
@@ -11,11 +11,15 @@ from ravi_cli.runtime.machine import db
 
 
 def of_session(session_id: int) -> Path:
+    """Return the folder that holds all of a session's files."""
     return db.folder() / "sessions" / str(session_id)
 
 
 def for_turn(session_id: int, circle: str, principal: str) -> Path:
-    """Each speaker has their own, so that a file left in a group's session never runs as someone else."""
+    """Make and return the folder for one speaker's turns in a session and circle.
+
+    Each speaker has their own, so that a script that one member of a group leaves never runs as another.
+    """
     folder = (
         of_session(session_id) / hashlib.sha256(json.dumps([circle, principal]).encode()).hexdigest()[:16]
     )
@@ -24,7 +28,7 @@ def for_turn(session_id: int, circle: str, principal: str) -> Path:
 
 
 def remove(folder: Path) -> None:
-    """Also what a turn made unreadable. It follows no link."""
+    """Delete a folder, including any part that a turn made unreadable. Symlinks in it are not followed."""
     pending = [folder]
     while pending:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""This machine's accounts at chat services. Their secrets stay in the daemon, and never enter a turn."""
+"""Instances: this machine's accounts at chat services. Their secrets stay in the daemon, and never enter a turn."""
 
 import json
 import re
@@ -11,14 +11,17 @@ from ravi_cli.runtime.machine import db
 
 @dataclass(frozen=True)
 class Instance:
+    """One account at a chat service, such as a Slack app or a WhatsApp number, under the operator's name for it."""
+
     name: str
     channel: str
-    # What may be shown. `account` is unique to the account at its service, and `title` is what people call it.
+    # Settings that are not secret. `account` identifies the account at its service, and `title` is for display.
     config: Json
     secrets: dict[str, str] = field(repr=False)
 
 
 def clean_name(text: str) -> str:
+    """Return a typed instance name in lower case, or raise a usage error if it is not a valid one."""
     if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,31}", name := text.strip().lower()) or name == local.NAME:
         raise usage_error(
             f"{text!r} cannot name an instance.", "Use up to 32 letters, digits, - and _, as in: work"
@@ -41,7 +44,10 @@ def get(name: str) -> Instance:
 
 
 def put(new: Instance) -> None:
-    """The same name and account again replaces its secrets."""
+    """Store an instance, or update the one with the same name and account.
+
+    Raises CONFLICT if the name or the account already belongs to a different instance.
+    """
     with db.transaction():
         for old in every():
             same_account = (old.channel, old.config["account"]) == (new.channel, new.config["account"])
@@ -59,7 +65,7 @@ def put(new: Instance) -> None:
 
 
 def remove(name: str) -> None:
-    """With its routes and what was known of its chats. Their sessions stay."""
+    """Delete an instance with its routes, chats and held messages. The chats' sessions are kept."""
     columns = {"routes": "pattern"} | dict.fromkeys(
         ("attachments", "chats", "held", "undelivered"), "address"
     )

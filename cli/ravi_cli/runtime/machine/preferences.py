@@ -1,4 +1,4 @@
-"""The machine's settings. Each is checked when it is set, and stored as text."""
+"""The machine's settings, which `ravi settings` changes. Each is checked when it is set, and stored as text."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,24 +9,29 @@ from ravi_cli.runtime.machine import db
 from ravi_cli.terminal import durations, values
 
 DM_SCOPES = ("main", "per-peer", "per-channel-peer", "per-account-channel-peer")
-LONGEST_TURN = 23 * 3600  # A turn's token, which outlasts it a little, lives a day at most.
+LONGEST_TURN = 23 * 3600  # A turn's token must outlast the turn a little, and lives a day at most.
 
 
 class Setting(NamedTuple):
+    """A setting's default, its line of help, and the function that checks and normalizes a typed value."""
+
     default: str
     about: str
     clean: Callable[[str], str]
 
 
 def dm_scope(text: str) -> str:
+    """Check a typed DM scope, which says which private chats share a session."""
     return values.one_of(text, DM_SCOPES, "a DM scope")
 
 
 def turn_timeout(text: str) -> str:
+    """Check a typed time limit for turns, and return it in its standard form."""
     return durations.in_words(durations.parse(text, most=LONGEST_TURN))
 
 
 def _zone(text: str) -> str:
+    """Return the exact name of a typed time zone."""
     from zoneinfo import available_timezones
 
     for name in available_timezones():
@@ -58,16 +63,19 @@ SETTINGS = {
 
 
 def named(key: str) -> str:
+    """Return the exact name of the setting that `key` means, or raise a usage error."""
     if key.strip().lower().startswith("connectors."):
         raise usage_error("An agent's mode is not a setting.", "Use `ravi connectors mode AGENT google`.")
     return values.one_of(key, SETTINGS, "a setting")
 
 
 def get(key: str) -> str:
+    """Return a setting's stored value, or its default."""
     return str(db.value("SELECT value FROM settings WHERE key = ?", key) or SETTINGS[key].default)
 
 
 def default_zone() -> str:
+    """Return the time zone for turns and new cron jobs: the setting, or else the machine's, or else UTC."""
     return get("defaultTimezone") or times.local_zone() or "UTC"
 
 

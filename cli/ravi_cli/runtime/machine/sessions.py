@@ -1,7 +1,8 @@
-"""Sessions and their transcripts. Each belongs to the login under which it began.
+"""Sessions and their transcripts. Each session belongs to the login under which it began.
 
-An entry is written for a circle: one person, or everyone in a shared session. A turn is shown its own circle's
-entries only, so sharing a session later reveals nothing that was said while it was private.
+Each entry of a transcript is written for a *circle*, its audience: one person, or everyone in a shared
+session. A turn is shown only its own circles' entries, so sharing a session later reveals nothing that was
+said while it was private.
 """
 
 import json
@@ -18,6 +19,8 @@ EVERYONE = "everyone"
 
 
 class Session(NamedTuple):
+    """One conversation of an agent. `last_chat` is where someone last wrote in it, and `at` is its last use."""
+
     id: int
     agent: str
     name: str
@@ -30,27 +33,32 @@ class Session(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """One message or answer in a transcript."""
+
     author: str
     text: str
     at: float
 
 
 def _where(condition: str, *values: object) -> list[Session]:
+    """Return the sessions that meet an SQL condition, the most recently used first."""
     rows = db.run(f"SELECT * FROM sessions WHERE {condition} ORDER BY at DESC", *values)
     return [Session(r["id"], r["agent"], r["name"], chats.from_json(r["last_chat"]), r["at"]) for r in rows]
 
 
 def every(login: str, agent_id: str | None = None) -> list[Session]:
+    """Return a login's sessions, or only one agent's, the most recently used first."""
     return _where("login = ? AND agent = coalesce(?, agent)", login, agent_id)
 
 
 def begun_on(machine_id: str) -> list[Session]:
-    """Those that have had a turn, under any login to the Console's record of this machine."""
+    """Return the sessions that have a transcript, under any login with this machine id."""
     has_entries = "EXISTS (SELECT 1 FROM entries WHERE session = sessions.id)"
     return _where(f"instr(login, ?) > 0 AND {has_entries}", f" {machine_id} ")
 
 
 def named_like(prefix: str) -> list[Session]:
+    """Return the sessions whose names start with `prefix`, under any login."""
     return _where("instr(name, ?) = 1", prefix)
 
 
@@ -66,12 +74,18 @@ def get(login: str, agent_id: str, name: str) -> Session:
 
 
 def find_or_new(login: str, agent_id: str, name: str) -> Session | None:
-    """None for a name that the operator may begin. One with a colon is a chat's, so it must be there already."""
+    """Return the named session, or None if the operator may start a new one by that name.
+
+    A name with a colon belongs to a chat, so this raises SESSION_NOT_FOUND if there is no such session.
+    """
     return (get if ":" in name else find)(login, agent_id, name)
 
 
 def enter(login: str, agent_id: str, name: str, chat: Chat | None) -> int:
-    """The session's id. `chat` is given when someone there is speaking."""
+    """Create the session or mark it as just used, and return its id.
+
+    Pass `chat` when a person there is speaking, to make it the session's last chat.
+    """
     return int(
         db.value(
             """INSERT INTO sessions (login, agent, name, last_chat, at) VALUES (?, ?, ?, ?, ?)
@@ -87,7 +101,7 @@ def enter(login: str, agent_id: str, name: str, chat: Chat | None) -> int:
 
 
 def note(session_id: int, circle: str, author: str, text: str) -> None:
-    """Nothing happens if the session was reset during the turn."""
+    """Add an entry to a session's transcript. Nothing happens if the session was reset during the turn."""
     db.run(
         "INSERT INTO entries (session, circle, author, text, at) SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?",
         circle,
@@ -99,6 +113,7 @@ def note(session_id: int, circle: str, author: str, text: str) -> None:
 
 
 def transcript(session_id: int, *, last: int, circles: Sequence[str] = ()) -> list[Entry]:
+    """Return a session's `last` entries, oldest first: those of `circles`, or all if none are given."""
     only = f"AND circle IN ({db.marks(circles)})" if circles else ""
     rows = db.run(
         f"SELECT author, text, at FROM entries WHERE session = ? {only} ORDER BY id DESC LIMIT ?",
@@ -110,13 +125,16 @@ def transcript(session_id: int, *, last: int, circles: Sequence[str] = ()) -> li
 
 
 def erase(session_id: int) -> None:
-    """The next session of this name gets a new id, by which the Console knows that it has read nothing."""
+    """Delete a session with its transcript and files.
+
+    The next session of this name gets a new id, which tells the Console that it has read nothing yet.
+    """
     db.run("DELETE FROM sessions WHERE id = ?", session_id)
     db.erase_traces()
     folders.remove(folders.of_session(session_id))
 
 
 def discard(login: str, agent_id: str, name: str) -> None:
-    """Erases a throwaway session, if its turn got as far as making it."""
+    """Erase a throwaway session, if its turn got as far as creating it."""
     if session := find(login, agent_id, name):
         erase(session.id)

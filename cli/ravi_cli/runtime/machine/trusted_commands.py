@@ -1,13 +1,15 @@
-"""The commands and env files of shell jobs, as the operator typed them at their terminal.
+"""The commands and env files of shell jobs, exactly as the operator typed them at this machine.
 
-Only these bring the files that they name into a sandbox. The Console keeps the job, and must not be able to make
-this machine hand over a file. Nor must an agent that rewrites the job.
+The sandbox shows a job the files that its command names, but only if the command matches this record. The
+Console stores the job, and an agent can edit it. Without the record, either could name any file and have this
+machine hand it over.
 """
 
 from ravi_cli.runtime.machine import db
 
 
 def note(job_id: str, *, command: str | None, env_file: str | None) -> None:
+    """Record what the operator typed for a job. None leaves that part as it was."""
     db.run(
         """INSERT INTO vouched VALUES (?1, ?2, ?3)
         ON CONFLICT (job) DO UPDATE SET command = coalesce(?2, command), env_file = coalesce(?3, env_file)""",
@@ -18,7 +20,7 @@ def note(job_id: str, *, command: str | None, env_file: str | None) -> None:
 
 
 def check(job_id: str, command: str, env_file: str) -> tuple[bool, bool]:
-    """Whether the command is as typed, and whether both are."""
+    """Return two flags: whether the job's command is as the operator typed it, and whether its env file is too."""
     rows = db.run("SELECT env_file FROM vouched WHERE job = ? AND command = ?", job_id, command)
     return bool(rows), bool(rows) and rows[0]["env_file"] == env_file
 

@@ -1,1 +1,5 @@
-"""The Library skills that this machine's agents load: which agent gets which, and the copies on disk."""
+"""The Library's skills that this machine's agents load.
+
+- `assignments`: which agent gets which skill, synced from the Console.
+- `cache`: the skills' files on disk.
+"""

@@ -1,4 +1,4 @@
-"""Which of the Library's skills each agent loads: those that are pinned to it, and those that it was granted."""
+"""Tracks which of the Library's skills each agent loads: those pinned to it, and those granted on this machine."""
 
 import json
 from collections.abc import Callable
@@ -13,11 +13,14 @@ from ravi_cli.runtime.machine import agents, db
 from ravi_cli.runtime.machine.agents import Agent
 from ravi_cli.runtime.skills import cache
 
+# After these errors a skill is dropped. After any other, its last good version stays in use.
 _GONE = {"NOT_FOUND", "ORG_ACCESS_DENIED"}
 
 
 @dataclass(frozen=True)
 class Skill:
+    """One version of a skill. Unless `external_allowed`, only the operator's own turns get it."""
+
     ref: str
     version: int
     content_hash: str
@@ -40,7 +43,7 @@ def _skill(item: Json) -> Skill:
 
 
 def state(login: Login) -> Json:
-    """As of the last sync. With no login, that of whoever was logged in last."""
+    """Return the pins and skills as of the last sync. With no login, return those of the last login that synced."""
     if login.key:
         stored = db.value("SELECT state FROM library WHERE login = ?", login.key)
     else:
@@ -57,7 +60,10 @@ def state(login: Login) -> Json:
 
 
 def _fetch(login: Login, ref: str, item: Json | None) -> Skill | None:
-    """None if it is archived. A pin comes with its item, and a grant is looked up."""
+    """Return a skill, downloading its files unless they are cached. Return None if it is archived.
+
+    `item` is the pinned version's description. A granted skill has none, and its latest version is looked up.
+    """
     if item and cache.has(item["contentHash"]):
         return _skill(item)
     found = login.call("GET", f"{API}/skills/{ref}" + (f"?version={item['version']:d}" if item else ""))
@@ -70,7 +76,11 @@ def _fetch(login: Login, ref: str, item: Json | None) -> Skill | None:
 
 
 def sync(login: Login, get_pins: Callable[[], Json]) -> Json:
-    """If the Console cannot be reached, this raises, and the last state stays."""
+    """Download the skills that are pinned or granted, store the new state, and return it.
+
+    `get_pins` asks the Console for the pins. If the Console cannot be reached, this raises and the last state
+    stays.
+    """
     with private_files.locked(cache.root(), "the Library's skills"):
         reply, before = get_pins(), state(login)["skills"]
         wanted: dict[str, Json | None] = {ref: None for agent in agents.every() for ref in agent.skills}
@@ -101,15 +111,16 @@ def sync(login: Login, get_pins: Callable[[], Json]) -> Json:
 
 
 def refresh(login: Login) -> Json:
+    """Sync the skills with the Console's current pins, without reporting the agents."""
     return sync(login, lambda: login.call("GET", f"{API}/pins"))
 
 
 def for_turn(login: Login, agent: Agent, *, operators_own: bool) -> dict[str, Skill]:
-    """By the name of its folder in the turn."""
+    """Return the skills that a turn gets, by the name of each one's folder under $RAVI_TURN_DIR."""
     known = state(login)
     refs = {*agent.skills, *(pin["ref"] for pin in known["pins"] if pin["agentId"] == agent.id)}
     skills = (Skill(**known["skills"][ref]) for ref in sorted(refs & known["skills"].keys()))
-    # A slug may have hyphens but no dots, so two refs never meet in one name.
+    # A slug has no dots, so two different refs never get the same folder name.
     return {
         f"skills/{skill.ref.replace('/', '.')}": skill
         for skill in skills

@@ -1,4 +1,7 @@
-"""Slack's Web API. Only a short code leaves here: the library's errors and logs can quote tokens and text."""
+"""Makes clients for Slack's Web API, and turns their errors into `Failure`.
+
+Only a short error code is kept, and the library's logging is off, because both can quote tokens and text.
+"""
 
 import logging
 import os
@@ -22,26 +25,35 @@ SILENT.disabled = True
 
 
 class Failure(Exception):
+    """A call to Slack failed.
+
+    `uncertain`: Slack may have acted anyway. `safe_to_repeat`: it surely did not, and may later. `temporary`:
+    either of these, so a call that changes nothing can be tried again.
+    """
+
     def __init__(self, code: str, retry_after: float = 0) -> None:
         super().__init__(code)
         self.code = code
         self.retry_after = retry_after
         self.uncertain = code in _UNCERTAIN
         self.safe_to_repeat = code in (UNREACHABLE, RATE_LIMITED)
-        self.passing = self.uncertain or self.safe_to_repeat
+        self.temporary = self.uncertain or self.safe_to_repeat
 
 
 def client(token: str, url: str | None = None, *, timeout: int = 15) -> WebClient:
+    """Return a Web API client that neither logs nor retries."""
     url = os.environ.get(URL_VARIABLE) or url or WebClient.BASE_URL
     # The library's own retry handler would post again after a lost reply.
     return WebClient(token, base_url=url, timeout=timeout, logger=SILENT, retry_handlers=[])
 
 
 def header(response: SlackResponse, name: str) -> str | None:
+    """Return the response header with this lower-case name, or None."""
     return next((str(value) for key, value in response.headers.items() if key.lower() == name), None)
 
 
-def _refusal(response: SlackResponse) -> Failure:
+def _failure_of(response: SlackResponse) -> Failure:
+    """Return the Failure for an error response. A server error or a malformed code counts as NO_REPLY."""
     code = str(response.data.get("error")) if isinstance(response.data, dict) else ""
     if response.status_code == 429 or code in (RATE_LIMITED, "rate_limited"):
         wait = header(response, "retry-after") or ""
@@ -51,11 +63,13 @@ def _refusal(response: SlackResponse) -> Failure:
 
 @contextmanager
 def calling() -> Iterator[None]:
+    """Turn any error of a Slack call inside the block into a Failure."""
     try:
         yield
     except SlackApiError as error:
-        raise _refusal(error.response) from None
-    except URLError:  # urllib wraps only what goes wrong before the whole request has left.
+        raise _failure_of(error.response) from None
+    # Urllib raises URLError only before the whole request has been sent, so Slack cannot have acted.
+    except URLError:
         raise Failure(UNREACHABLE) from None
     except (OSError, HTTPException, SlackClientError, ValueError, KeyError):
         raise Failure(NO_REPLY) from None

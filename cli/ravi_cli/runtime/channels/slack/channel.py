@@ -1,4 +1,4 @@
-"""One Slack app, as the daemon holds it."""
+"""The `Channel` for one Slack app, put together from its listener, receiver and poster."""
 
 import threading
 
@@ -15,6 +15,8 @@ LOOKUP_SECONDS = 2
 
 
 class Slack:
+    """One connected Slack app. It listens in a background thread until it is closed."""
+
     def __init__(self, instance: Instance, inbox: Inbox) -> None:
         token, url = instance.secrets["botToken"], instance.config.get("apiUrl")
         web = api.client(token, url)

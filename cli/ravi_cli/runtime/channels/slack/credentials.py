@@ -1,4 +1,4 @@
-"""Trying an app's two tokens, and saying what is wrong with them."""
+"""Checks a Slack app's bot token and app-level token, and explains what is wrong with them."""
 
 import os
 import re
@@ -17,12 +17,13 @@ _APP_HINT = "Under Basic Information, generate an app-level token (xapp-…) wit
 
 
 @contextmanager
-def _trying(token: str, hint: str) -> Iterator[None]:
+def _explaining_failures(token: str, hint: str) -> Iterator[None]:
+    """Turn a failed Slack call inside the block into a CliError that names which `token` was refused."""
     try:
         with api.calling():
             yield
     except api.Failure as failure:
-        if failure.passing:
+        if failure.temporary:
             problem = f"Slack is not answering ({failure.code})."
             raise CliError(
                 "SERVER_UNAVAILABLE", problem, "Try again.", retry_after=failure.retry_after
@@ -31,7 +32,8 @@ def _trying(token: str, hint: str) -> Iterator[None]:
 
 
 def check_bot(web: WebClient) -> SlackResponse:
-    with _trying("bot token", _BOT_HINT):
+    """Check that the client's token is a bot's and has the needed scopes, and return Slack's facts about it."""
+    with _explaining_failures("bot token", _BOT_HINT):
         bot = web.auth_test()
     if not bot.get("bot_id"):
         raise CliError("CREDENTIALS_INVALID", "The bot token is a person's, not a bot's.", _BOT_HINT)
@@ -47,12 +49,13 @@ def check_bot(web: WebClient) -> SlackResponse:
 
 
 def socket_url(web: WebClient, app_token: str) -> str:
-    with _trying("app-level token", _APP_HINT):
+    """Ask Slack for the address of a new Socket Mode connection."""
+    with _explaining_failures("app-level token", _APP_HINT):
         return str(web.apps_connections_open(app_token=app_token)["url"])
 
 
 def verify(secrets: dict[str, str]) -> Json:
-    """The instance's config."""
+    """Check both tokens with Slack, and return the config to store for the instance."""
     bot_token, app_token = secrets["botToken"], secrets["appToken"]
     if bot_token.startswith("xapp-") and app_token.startswith("xoxb-"):
         raise usage_error(
@@ -64,18 +67,19 @@ def verify(secrets: dict[str, str]) -> Json:
         raise usage_error("The app-level token does not start with xapp-.", _APP_HINT)
     web = api.client(bot_token)
     bot = check_bot(web)
-    with _trying("bot token", _BOT_HINT):
+    with _explaining_failures("bot token", _BOT_HINT):
         app_id = web.bots_info(bot=bot["bot_id"])["bot"]["app_id"]
     socket_url(web, app_token)
     if (named := re.match(r"xapp-\d+-(A[A-Z0-9]+)-", app_token)) and named[1] != app_id:
         raise CliError("CREDENTIALS_INVALID", "The two tokens are of different Slack apps.", _APP_HINT)
     return without_none(
-        # Not the workspace: Slack deals an app's events out among all of its sockets.
+        # The account is the app, not the workspace. Slack divides an app's events among all of its sockets, so
+        # two instances of one app would each miss some.
         account=app_id,
         title=f"@{bot['user']} in {bot['team']}",
         teamId=bot["team_id"],
         enterpriseId=bot.get("enterprise_id"),
         botUserId=bot["user_id"],
-        # Kept, so that a daemon without the variable takes these tokens nowhere else.
+        # Stored, so that a daemon started without the variable does not send these tokens to another server.
         apiUrl=os.environ.get(api.URL_VARIABLE) or None,
     )

@@ -1,4 +1,4 @@
-"""Which of Slack's events are someone speaking to the agent, and where."""
+"""Picks out the Slack events in which a person writes to the agent: direct messages and mentions."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,13 @@ from ravi_cli.runtime.channels.slack import markup
 
 CHANNEL = "slack"
 # A message with a file, and a reply that is also sent to its channel, are still a person's new message.
-_SPOKEN = (None, "file_share", "thread_broadcast")
+_NEW_MESSAGE_SUBTYPES = (None, "file_share", "thread_broadcast")
 
 
 @dataclass(frozen=True)
-class Said:
+class Message:
+    """A Slack message to the agent, before its author has been looked up."""
+
     user_id: str
     conversation: str
     timestamp: str
@@ -22,25 +24,30 @@ class Said:
 
     @property
     def id(self) -> str:
-        """Not the event's id: one message can be two events."""
+        """The id by which repeats are dropped. It is not the event's id, because one message can be two events."""
         return f"{self.conversation}:{self.timestamp}"
 
     def chat(self, instance: str, author: Contact) -> Chat:
+        """Return the chat to answer in. In a group, that is the message's thread, or a new one under it."""
         if self.private:
             return Chat(instance, CHANNEL, self.user_id, author, self.thread)
         return Chat(instance, CHANNEL, self.conversation, thread=self.thread or self.timestamp)
 
 
-def _is_for(payload: Json, config: Json) -> bool:
-    """The socket also carries the app's other workspaces, and whatever people let it see in their own name."""
+def _is_for_this_bot(payload: Json, config: Json) -> bool:
+    """Return whether an event was sent to this app's bot user in this workspace.
+
+    The socket also carries the app's other workspaces, and events that people let it see in their own name.
+    """
     if payload.get("api_app_id") != config["account"]:
         return False
-    if grants := payload.get("authorizations"):
-        return any(grant.get("user_id") == config["botUserId"] for grant in grants)
+    if authorizations := payload.get("authorizations"):
+        return any(each.get("user_id") == config["botUserId"] for each in authorizations)
     return bool(payload.get("team_id") == config["teamId"])
 
 
 def _text(event: Json, bot: str) -> str:
+    """Return a message's plain text, with a note for each attachment, which the agent cannot open."""
     lines = [markup.readable(event.get("text") or "", bot)]
     for file in event.get("files") or ():
         name = " ".join(str(file.get("name") or "unnamed").split())[:100]
@@ -50,22 +57,28 @@ def _text(event: Json, bot: str) -> str:
     return "\n".join(lines).strip() or "[You were mentioned, with no text.]"
 
 
-def said_in(payload: Json, config: Json) -> Said | None:
+def message_in(payload: Json, config: Json) -> Message | None:
+    """Return the message in an event's payload, or None if it is not a person's new message to the agent."""
     event, bot = payload.get("event") or {}, config["botUserId"]
     user, conversation, timestamp = (event.get(key) for key in ("user", "channel", "ts"))
     if not (isinstance(user, str) and isinstance(conversation, str) and isinstance(timestamp, str)):
         return None
-    if not _is_for(payload, config) or event.get("subtype") not in _SPOKEN or event.get("edited"):
+    if (
+        not _is_for_this_bot(payload, config)
+        or event.get("subtype") not in _NEW_MESSAGE_SUBTYPES
+        or event.get("edited")
+    ):
         return None
     if event.get("bot_id") or user in (bot, "USLACKBOT"):
         return None
     private = event.get("type") == "message" and event.get("channel_type") == "im"
     if event.get("type") == "app_mention":
-        # In a direct message it would come first under the same id, and make that message a group's.
+        # Ignore a mention in a direct message. It has the same id as the message's own event, and if it came
+        # first the message would be taken for a group's.
         addressed = not conversation.startswith("D")
     else:
         mentioned = markup.mention_of(bot).search(event.get("text") or "") is not None
         addressed = private or (event.get("type") == "message" and mentioned)
     if not addressed:
         return None
-    return Said(user, conversation, timestamp, event.get("thread_ts") or "", private, _text(event, bot))
+    return Message(user, conversation, timestamp, event.get("thread_ts") or "", private, _text(event, bot))

@@ -1,4 +1,4 @@
-"""What the Slack app must be allowed to do."""
+"""The Slack app's manifest, with the scopes and events that it needs."""
 
 from ravi_cli.errors import Json
 
@@ -7,6 +7,7 @@ GROUP_DM_SCOPE = "mpim:history"
 
 
 def app_manifest(name: str) -> Json:
+    """Return the manifest to paste into Slack to create an app called `name`."""
     return {
         "display_information": {"name": name, "description": "An agent of Ravi Console."},
         "features": {

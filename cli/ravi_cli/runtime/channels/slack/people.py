@@ -1,4 +1,4 @@
-"""Who a Slack user is."""
+"""Looks up Slack users, and turns them into contacts."""
 
 import threading
 import time
@@ -15,29 +15,36 @@ KEPT_PEOPLE = 2000
 
 
 def _contact(user_id: str, user: Json, config: Json) -> Contact | None:
+    """Return the contact for a Slack user record, or None for a bot or a closed account."""
     if user.get("is_bot") or user.get("deleted"):
         return None
     enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
-    ours = user.get("team_id") == config["teamId"] or (
+    in_our_workspace = user.get("team_id") == config["teamId"] or (
         enterprise and enterprise == config.get("enterpriseId")
     )
-    team = config["teamId"] if ours else user.get("team_id") or "unknown"
+    team = config["teamId"] if in_our_workspace else user.get("team_id") or "unknown"
     profile = user.get("profile") or {}
     name = profile.get("real_name") or profile.get("display_name") or user.get("name") or user_id
-    # With no email, any member could approve this person's link. Another workspace's word for an email is not
-    # taken either, so both get an address that no member can have.
-    email = (ours and profile.get("email")) or f"{user_id.lower()}@slack.invalid"
+    # A chat's link can be approved only by the member with its email, and with no email any member could. So
+    # someone with no email, or whose email only another workspace vouches for, gets an address that no member
+    # can have.
+    email = (in_our_workspace and profile.get("email")) or f"{user_id.lower()}@slack.invalid"
     return Contact(f"{CHANNEL}:{team}:{user_id}", CHANNEL, user_id, " ".join(name.split()), email)
 
 
 class People:
+    """Looks up users, and caches each for five minutes."""
+
     def __init__(self, web: WebClient, config: Json) -> None:
         self._web, self._config = web, config
         self._known: dict[str, tuple[float, Contact | None]] = {}
         self._lock = threading.Lock()
 
     def find(self, user_id: str) -> Contact | None:
-        """None for a bot or a closed account. Raises Failure rather than give a contact with parts missing."""
+        """Return a user's contact, or None for a bot or a closed account.
+
+        Raises Failure if Slack does not answer, rather than return a contact with parts missing.
+        """
         until, contact = self._known.get(user_id, (0, None))
         if time.monotonic() < until:
             return contact

@@ -1,4 +1,4 @@
-"""Posting an answer, at most once."""
+"""Posts answers to Slack, never twice."""
 
 import threading
 from weakref import WeakValueDictionary
@@ -14,6 +14,7 @@ LONGEST_PAUSE = 120
 
 
 def _reason(failure: api.Failure) -> str:
+    """Return the sentence that tells the operator why a post failed."""
     if failure.uncertain:
         return "Slack did not confirm the message. It may have arrived, so it was not posted again."
     if failure.code == api.UNREACHABLE:
@@ -24,15 +25,20 @@ def _reason(failure: api.Failure) -> str:
 
 
 class Poster:
+    """Posts messages, and keeps the parts of two answers in one thread from mixing."""
+
     def __init__(self, web: WebClient, closed: threading.Event) -> None:
         self._web, self._closed = web, closed
-        self._posting: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
+        self._chat_locks: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def send(self, to: str, thread: str, text: str) -> None:
-        """To a user's id, Slack posts in their chat with the app, which it opens if need be."""
+        """Post a message in as many parts as it needs, or raise NotDelivered.
+
+        `to` is a conversation's id or a user's. For a user, Slack opens their chat with the app if need be.
+        """
         with self._lock:
-            one_answer_at_a_time = self._posting.setdefault((to, thread), threading.Lock())
+            one_answer_at_a_time = self._chat_locks.setdefault((to, thread), threading.Lock())
         parts = markup.messages(text)
         with one_answer_at_a_time:
             for done, part in enumerate(parts):
@@ -43,6 +49,7 @@ class Poster:
                     raise NotDelivered(_reason(failure) + progress) from None
 
     def _post(self, to: str, thread: str, part: str) -> None:
+        """Post one part. It is retried only after a failure in which Slack surely did not post it."""
         for attempt in range(ATTEMPTS):
             try:
                 with api.calling():
@@ -58,6 +65,6 @@ class Poster:
                 return
             except api.Failure as failure:
                 pause = failure.retry_after or FIRST_PAUSE * 2**attempt
-                hopeless = not failure.safe_to_repeat or attempt == ATTEMPTS - 1 or pause > LONGEST_PAUSE
-                if hopeless or self._closed.wait(pause):
+                give_up = not failure.safe_to_repeat or attempt == ATTEMPTS - 1 or pause > LONGEST_PAUSE
+                if give_up or self._closed.wait(pause):
                     raise

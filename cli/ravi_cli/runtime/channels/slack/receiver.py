@@ -1,4 +1,4 @@
-"""From an envelope to the daemon's inbox: each conversation in order, and none waiting for another."""
+"""Passes the messages from Slack's socket to the daemon's inbox."""
 
 import logging
 import threading
@@ -10,7 +10,7 @@ from functools import partial
 from ravi_cli.errors import Json
 from ravi_cli.runtime.channels.base import Contact, Inbox, Incoming, NotDelivered
 from ravi_cli.runtime.channels.slack import api
-from ravi_cli.runtime.channels.slack.events import Said, said_in
+from ravi_cli.runtime.channels.slack.events import Message, message_in
 from ravi_cli.runtime.channels.slack.people import People
 from ravi_cli.runtime.channels.slack.poster import Poster
 from ravi_cli.runtime.machine.instances import Instance
@@ -27,6 +27,8 @@ UNIDENTIFIED = (
 
 
 class Receiver:
+    """Handles each conversation's messages in order, in a thread of its own, so that none waits for another."""
+
     def __init__(
         self, instance: Instance, inbox: Inbox, people: People, poster: Poster, closed: threading.Event
     ) -> None:
@@ -37,59 +39,69 @@ class Receiver:
         self.trouble: str | None = None
 
     def take(self, envelope: Json, acknowledge: Callable[[], None]) -> None:
-        said = None
+        """Queue the message in a Socket Mode envelope. An envelope with no message is acknowledged at once."""
+        message = None
         with suppress(AttributeError, KeyError, TypeError):  # Not shaped like a message.
             if envelope["type"] == "events_api":
-                said = said_in(envelope["payload"], self._instance.config)
-        if said is None:
+                message = message_in(envelope["payload"], self._instance.config)
+        if message is None:
             acknowledge()
             return
-        job = partial(
-            self._hand_over, said, acknowledge, last_chance=envelope.get("retry_attempt") == LAST_RETRY
+        hand_over = partial(
+            self._hand_over, message, acknowledge, last_chance=envelope.get("retry_attempt") == LAST_RETRY
         )
         with self._lock:
-            if said.conversation not in self._waiting:
+            if message.conversation not in self._waiting:
                 threading.Thread(
-                    target=self._work, args=[said.conversation], name="slack-chat", daemon=True
+                    target=self._drain, args=[message.conversation], name="slack-chat", daemon=True
                 ).start()
-            self._waiting.setdefault(said.conversation, deque()).append(job)
+            self._waiting.setdefault(message.conversation, deque()).append(hand_over)
 
-    def _work(self, conversation: str) -> None:
+    def _drain(self, conversation: str) -> None:
+        """Handle a conversation's waiting messages until none is left."""
         while True:
             with self._lock:
                 if self._closed.is_set() or not self._waiting[conversation]:
                     del self._waiting[conversation]
                     return
-                job = self._waiting[conversation].popleft()
+                hand_over = self._waiting[conversation].popleft()
             try:
-                job()
+                hand_over()
             except Exception as error:  # It stays unacknowledged, so Slack delivers it again.
                 log.warning("%s could not take a message (%s).", self._instance.name, type(error).__name__)
 
-    def _hand_over(self, said: Said, acknowledge: Callable[[], None], *, last_chance: bool) -> None:
+    def _hand_over(self, message: Message, acknowledge: Callable[[], None], *, last_chance: bool) -> None:
+        """Look up a message's author, give the message to the inbox, and then acknowledge it.
+
+        If the look-up fails, it is left unacknowledged so that Slack delivers it again. On Slack's last
+        attempt the author is told to send it again instead.
+        """
         try:
-            author = self._author(said.user_id)
+            author = self._author(message.user_id)
         except api.Failure as failure:
             self.trouble = f"Slack did not say who wrote the last message ({failure.code})."
             log.warning("%s: %s", self._instance.name, self.trouble)
             if last_chance:
                 acknowledge()
                 with suppress(NotDelivered):
-                    self._poster.send(said.user_id, "", UNIDENTIFIED)
+                    self._poster.send(message.user_id, "", UNIDENTIFIED)
             return
         self.trouble = None
         if self._closed.is_set():
             return
         if author:
-            self._inbox.receive(Incoming(said.chat(self._instance.name, author), author, said.text, said.id))
+            self._inbox.receive(
+                Incoming(message.chat(self._instance.name, author), author, message.text, message.id)
+            )
         acknowledge()
 
     def _author(self, user_id: str) -> Contact | None:
+        """Look up a user, retrying briefly after a temporary failure."""
         for pause in LOOKUP_PAUSES:
             try:
                 return self._people.find(user_id)
             except api.Failure as failure:
-                hopeless = not failure.passing or failure.retry_after > LONGEST_PAUSE
-                if hopeless or self._closed.wait(failure.retry_after or pause):
+                give_up = not failure.temporary or failure.retry_after > LONGEST_PAUSE
+                if give_up or self._closed.wait(failure.retry_after or pause):
                     raise
         return self._people.find(user_id)

@@ -1,4 +1,4 @@
-"""One WhatsApp number: keeps its webhook listening, and knows what is wrong with it."""
+"""The `Channel` for one WhatsApp number, put together from its webhook and its outbox."""
 
 import threading
 
@@ -14,7 +14,9 @@ _SLOWEST_RETRY = 60
 _CHECK_EVERY = 15 * 60
 
 
-class _Number:
+class _WhatsApp:
+    """One connected WhatsApp number."""
+
     def __init__(self, instance: Instance, inbox: Inbox) -> None:
         self.trouble: str | None = "Connecting."
         self._instance, self._inbox = instance, inbox
@@ -32,14 +34,16 @@ class _Number:
         threading.Thread(target=self._watch, name="whatsapp-watch", daemon=True).start()
 
     def _watch(self) -> None:
+        """Keep `trouble` current until the channel is closed, checking more often while something is wrong."""
         pause = FIRST_RETRY
         while not self._closing.is_set():
-            self.trouble = self._listen() or self._check()
+            self.trouble = self._start_webhook() or self._check_token()
             self._check_now.wait(pause if self.trouble else _CHECK_EVERY)
             self._check_now.clear()
             pause = min(pause * 2, _SLOWEST_RETRY) if self.trouble else FIRST_RETRY
 
-    def _listen(self) -> str | None:
+    def _start_webhook(self) -> str | None:
+        """Start the webhook's server unless it is running, and return what went wrong, if anything."""
         config = self._instance.config
         with self._webhook_lock:
             if self._webhook or self._closing.is_set():
@@ -49,20 +53,22 @@ class _Number:
                     config["port"],
                     verify_token=config["verifyToken"],
                     app_secret=self._instance.secrets["app_secret"],
-                    deliver=self._deliver,
+                    deliver=self._handle_webhook,
                 )
             except OSError as error:
                 return f"Cannot listen on port {config['port']}: {error.strerror}."
         return None
 
-    def _check(self) -> str | None:
+    def _check_token(self) -> str | None:
+        """Make a harmless call to Meta, and return what went wrong, if anything."""
         try:
             self._graph.title()
         except Failure as failure:
             return str(failure)
         return None
 
-    def _deliver(self, body: bytes) -> None:
+    def _handle_webhook(self, body: bytes) -> None:
+        """Pass a webhook's messages to the daemon, and its bounces to the outbox."""
         for event in events.read(body, instance=self._instance.name, phone_id=self._phone_id):
             if isinstance(event, Incoming):
                 self._inbox.receive(event)
@@ -73,7 +79,7 @@ class _Number:
         try:
             self._outbox.send(chat, text)
         except NotDelivered as reason:
-            if not isinstance(reason, WindowClosed):  # The token may have expired.
+            if not isinstance(reason, WindowClosed):  # The token may have expired, so check it now.
                 self._check_now.set()
             raise
 
@@ -88,4 +94,5 @@ class _Number:
 
 
 def connect(instance: Instance, inbox: Inbox) -> Channel:
-    return _Number(instance, inbox)
+    """Start the channel for one WhatsApp number. It starts listening in the background."""
+    return _WhatsApp(instance, inbox)

@@ -1,4 +1,7 @@
-"""Reading a webhook's payload. pywa's own parser reads only the first entry, change, message and contact."""
+"""Reads the messages and bounces in a webhook's payload.
+
+Pywa's own parser is not used, because it reads only the first entry, change, message and contact.
+"""
 
 import json
 import re
@@ -29,29 +32,33 @@ _UNREADABLE = {
 
 @dataclass(frozen=True)
 class Bounce:
-    """A post that WhatsApp accepted, and then could not deliver."""
+    """A message that WhatsApp accepted and then could not deliver. `tracker` says which answer it was part of."""
 
     tracker: str
     failure: Failure
 
 
 def private_chat(instance: str, user_id: str, name: str = "", phone: str = "") -> Chat:
+    """Return the private chat with a WhatsApp user, with their contact in it."""
     contact = Contact(f"{CHANNEL}:{user_id}", CHANNEL, user_id, name, phone=phone)
     return Chat(instance, CHANNEL, user_id, contact)
 
 
 def _at(data: Any, *path: str) -> Any:
+    """Return the value at a path of keys in nested JSON, or None if it is not there."""
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
     return data
 
 
 def _text(data: Any, *path: str) -> str:
+    """Return the string at a path of keys in nested JSON, or "" if there is none."""
     # JSON can hold half a surrogate pair, which nothing further on could store.
     return found.encode(errors="replace").decode() if isinstance(found := _at(data, *path), str) else ""
 
 
 def _objects(data: Any, key: str) -> list[Json]:
+    """Return the objects in the list at `key`, ignoring anything of another shape."""
     return (
         [item for item in found if isinstance(item, dict)]
         if isinstance(found := _at(data, key), list)
@@ -60,14 +67,18 @@ def _objects(data: Any, key: str) -> list[Json]:
 
 
 def _sender(message: Json, contacts: list[Json]) -> Json:
-    """Never by position: a batch has several people's messages."""
-    for ours, theirs in (("from_user_id", "user_id"), ("from", "wa_id")):
-        if named := _text(message, ours):
-            return next((contact for contact in contacts if contact.get(theirs) == named), {})
+    """Return the entry of `contacts` that wrote a message, or {}.
+
+    It is matched by id and never by position, because a batch can hold several people's messages.
+    """
+    for message_key, contact_key in (("from_user_id", "user_id"), ("from", "wa_id")):
+        if named := _text(message, message_key):
+            return next((contact for contact in contacts if contact.get(contact_key) == named), {})
     return contacts[0] if len(contacts) == 1 else {}
 
 
-def _words(message: Json) -> str:
+def _message_text(message: Json) -> str:
+    """Return a message's text. For media, that is its caption and a note that it cannot be opened."""
     kind = _text(message, "type")
     if kind in _UNREADABLE:
         note = f"[Sent {_UNREADABLE[kind]}, which cannot be opened here. Only text gets through.]"
@@ -77,8 +88,9 @@ def _words(message: Json) -> str:
 
 
 def _incoming(instance: str, message: Json, contacts: list[Json]) -> Incoming | None:
+    """Turn one of WhatsApp's messages into an `Incoming`, or return None if it is to be ignored."""
     # Groups are ignored, because nothing in a payload says who was mentioned.
-    if "group_id" in message or not _text(message, "id") or not (words := _words(message)).strip():
+    if "group_id" in message or not _text(message, "id") or not (text := _message_text(message)).strip():
         return None
     sender = _sender(message, contacts)
     number = _text(message, "from") or _text(sender, "wa_id")
@@ -90,10 +102,11 @@ def _incoming(instance: str, message: Json, contacts: list[Json]) -> Incoming | 
     name = " ".join("".join(c if c.isprintable() else " " for c in name).split())[:80]
     chat = private_chat(instance, user_id, name, f"+{number}" if _PHONE.fullmatch(number) else "")
     assert chat.contact
-    return Incoming(chat, chat.contact, words, _text(message, "id"))
+    return Incoming(chat, chat.contact, text, _text(message, "id"))
 
 
 def _bounce(status: Json, value: Json) -> Bounce:
+    """Turn a `failed` status into a Bounce, with the reason for its first error code."""
     errors = _objects(status, "errors") + _objects(value, "errors")
     code = next((error["code"] for error in errors if isinstance(error.get("code"), int)), None)
     failure = Failure("WhatsApp gave no reason.")
@@ -103,7 +116,10 @@ def _bounce(status: Json, value: Json) -> Bounce:
 
 
 def read(body: bytes, *, instance: str, phone_id: str) -> Iterator[Incoming | Bounce]:
-    """Skips what it does not understand, so that one odd event does not cost the rest of its batch."""
+    """Yield the messages and bounces for this phone number in a webhook's body.
+
+    Anything not understood is skipped, so that one odd event does not lose the rest of its batch.
+    """
     try:
         payload = json.loads(body)
     except (ValueError, RecursionError):

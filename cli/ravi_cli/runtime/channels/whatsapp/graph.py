@@ -1,4 +1,7 @@
-"""Calls to the Graph API. Only Meta's error codes leave this file, since its error texts can quote a request."""
+"""Calls Meta's Graph API, and turns its errors into `Failure`.
+
+Only Meta's error codes are kept, because its error texts can quote the request.
+"""
 
 import hmac
 import logging
@@ -37,44 +40,53 @@ _REASONS: dict[type[Exception] | tuple[type[Exception], ...], str] = {
 
 
 class Failure(Exception):
-    """`passing` means that nothing was done, and that the same call may work later."""
+    """A call to WhatsApp failed.
 
-    def __init__(self, reason: str, *, passing: bool = False, window_closed: bool = False) -> None:
+    `temporary`: nothing was done, and the same call may work later. `window_closed`: the person has not
+    written for 24 hours.
+    """
+
+    def __init__(self, reason: str, *, temporary: bool = False, window_closed: bool = False) -> None:
         super().__init__(reason)
-        self.passing = passing
+        self.temporary = temporary
         self.window_closed = window_closed
 
 
 def failure_of(error: errors.WhatsAppError) -> Failure:
-    passing = isinstance(error, _BUSY) or error.status_code == httpx.codes.TOO_MANY_REQUESTS
+    """Return the Failure for one of Meta's errors, with a reason in our own words."""
+    temporary = isinstance(error, _BUSY) or error.status_code == httpx.codes.TOO_MANY_REQUESTS
     known = next((reason for kind, reason in _REASONS.items() if isinstance(error, kind)), None)
     if "appsecret_proof" in str(error.message):
         known = "The app secret is not that of the access token's app"
     elif (error.code, error.subcode) == (100, 33):
         known = "The access token sees no phone number with that id"
-    elif not known and not passing and (error.status_code or 0) >= 500:
+    elif not known and not temporary and (error.status_code or 0) >= 500:
         known = "WhatsApp failed, and may or may not have acted"
-    reason = known or ("WhatsApp is busy" if passing else "WhatsApp refused")
+    reason = known or ("WhatsApp is busy" if temporary else "WhatsApp refused")
     closed = isinstance(error, errors.ReEngagementMessage)
-    return Failure(f"{reason} (error {error.code}).", passing=passing, window_closed=closed)
+    return Failure(f"{reason} (error {error.code}).", temporary=temporary, window_closed=closed)
 
 
 def _call(request: Callable[[], Json]) -> Json:
+    """Make one API call and return its reply. Any error becomes a Failure."""
     try:
         return dict(request())
     except errors.WhatsAppError as error:
         raise failure_of(error) from None
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError):
-        raise Failure("WhatsApp cannot be reached.", passing=True) from None
+        raise Failure("WhatsApp cannot be reached.", temporary=True) from None
     except Exception as error:  # pywa takes a reply's shape on trust, so a strange one can raise anything.
         reason = f"WhatsApp's reply was lost ({type(error).__name__}), so it may or may not have acted."
         raise Failure(reason) from None
 
 
 class Graph:
+    """The Graph API client for one phone number."""
+
     def __init__(self, phone_id: str, token: str, app_secret: str, url: str = "") -> None:
         url = (url or os.environ.get("RAVI_WHATSAPP_URL", "")).rstrip("/")
-        # Meta checks a proof that it is given, so a wrong app secret shows here rather than as lost webhooks.
+        # Send a proof of the app secret with each call. Meta checks it, so a wrong secret shows up as an error
+        # here, and not as webhooks that are silently refused.
         proof = hmac.new(app_secret.encode(), token.encode(), "sha256").hexdigest()
         self._session = httpx.Client(
             timeout=httpx.Timeout(30, connect=10), params={"appsecret_proof": proof}, trust_env=not url
@@ -85,6 +97,7 @@ class Graph:
             self._session.base_url = httpx.URL(url + self._session.base_url.path)
 
     def title(self) -> str:
+        """Fetch the account's name and phone number, as `Name (number)`."""
         fields = ("display_phone_number", "verified_name")
         found = _call(lambda: self._api.get_business_phone_number(self._phone_id, fields))
         if not (number := found.get("display_phone_number")):
@@ -92,15 +105,16 @@ class Graph:
         return f"{found.get('verified_name') or 'WhatsApp'} ({number})"
 
     def post_text(self, user_id: str, text: str, tracker: str) -> None:
-        """`tracker` comes back in the message's status webhooks."""
+        """Send one text message. `tracker` comes back in its status webhooks, to identify a bounce."""
         self._post(user_id, "text", {"body": text, "preview_url": False}, tracker)
 
     def post_template(self, user_id: str, template: str) -> None:
+        """Send an approved template, written as `name:language`. It is allowed outside the 24-hour window."""
         name, _, language = template.partition(":")
         self._post(user_id, "template", {"name": name, "language": {"code": language}}, None)
 
     def _post(self, user_id: str, kind: str, content: Json, tracker: str | None) -> None:
-        # Not `WhatsApp.send_message`, which takes an id of any form that it does not know for a group's.
+        # `WhatsApp.send_message` is not used, because it takes any id of an unfamiliar form for a group's.
         to, recipient = (user_id, None) if user_id.isdecimal() else (None, user_id)
         _call(
             lambda: self._api.send_message(

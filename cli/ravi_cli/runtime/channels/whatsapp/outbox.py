@@ -1,4 +1,8 @@
-"""Posting answers, and following them until WhatsApp can no longer bounce them."""
+"""Sends answers to WhatsApp, and handles those that bounce later.
+
+WhatsApp takes free text only within 24 hours of the person's last message. After that the daemon holds the
+answer, and the instance's template, if it has one, invites the person to write again.
+"""
 
 import logging
 import secrets
@@ -19,24 +23,29 @@ log = logging.getLogger(__name__)
 DAY = 24 * 60 * 60
 MAX_LENGTH = 4096
 PAUSES: tuple[float, ...] = (1, 2, 4, 8, 16, 32)
-_REMEMBERED = 1000
+_MAX_REMEMBERED = 1000
 _TRACKER_PREFIX = "ravi"
 
 
 @dataclass
 class _Answer:
+    """An answer that was sent, remembered in case it bounces."""
+
     chat: Chat
     text: str = field(repr=False)
     began: float = field(default_factory=time.time)
-    # Taken by whoever reports its failure, so that an answer of many parts is reported once.
+    # A flag, set by acquiring it. Whoever sets it reports the failure, so an answer in many parts is reported
+    # once.
     failed: threading.Lock = field(default_factory=threading.Lock)
 
 
-def _in_background(work: Callable[[], None]) -> None:
-    threading.Thread(target=work, name="whatsapp-outbox", daemon=True).start()
+def _in_background(function: Callable[[], None]) -> None:
+    threading.Thread(target=function, name="whatsapp-outbox", daemon=True).start()
 
 
 class Outbox:
+    """Sends one number's answers, and remembers the last thousand so that a bounce can be matched to its text."""
+
     def __init__(self, instance: Instance, graph: Graph, inbox: Inbox, closing: threading.Event) -> None:
         self._name, self._template = instance.name, instance.config.get("template")
         self._graph, self._inbox, self._closing = graph, inbox, closing
@@ -45,9 +54,10 @@ class Outbox:
         self._chat_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def send(self, chat: Chat, text: str) -> None:
+        """Send an answer to a private chat. Raises WindowClosed after 24 hours of silence, or NotDelivered."""
         if chat.contact is None:
             raise NotDelivered("WhatsApp groups are not supported.")
-        # With no record of the chat, WhatsApp is the judge.
+        # If there is no record of when they last wrote, try it and let WhatsApp decide.
         if (heard := self._inbox.last_heard(chat.id)) is not None and time.time() - heard >= DAY:
             self._invite(chat)
             raise WindowClosed("They have not written for 24 hours.")
@@ -57,7 +67,9 @@ class Outbox:
             self._post(_Answer(chat, text))
 
     def _post(self, answer: _Answer) -> None:
-        # Known before the post, unlike a message id: a bounce can overtake the post's own reply.
+        """Send an answer's parts in order, and stop at the first that fails or bounces."""
+        # Bounces are matched by our own tracker, because one can arrive before the reply that holds the
+        # message's id.
         tracker = f"{_TRACKER_PREFIX}:{secrets.token_hex(8)}:{answer.chat.id}"
         self._remember(tracker, answer)
         parts = list(split(answer.text.encode(errors="replace").decode(), MAX_LENGTH, utf16_units))
@@ -65,7 +77,7 @@ class Outbox:
             if answer.failed.locked():
                 return
             try:
-                self._patiently(partial(self._graph.post_text, answer.chat.id, part, tracker))
+                self._with_retries(partial(self._graph.post_text, answer.chat.id, part, tracker))
             except Failure as failure:
                 if not answer.failed.acquire(blocking=False):
                     return
@@ -76,34 +88,43 @@ class Outbox:
                 raise NotDelivered(f"{failure}{progress}") from None
 
     def _remember(self, tracker: str, answer: _Answer) -> _Answer:
+        """Store an answer under its tracker unless one is there already, and return the stored one."""
         with self._lock:
             answer = self._answers.setdefault(tracker, answer)
-            if len(self._answers) > _REMEMBERED:
+            if len(self._answers) > _MAX_REMEMBERED:
                 del self._answers[next(iter(self._answers))]
         return answer
 
-    def _patiently(self, post: Callable[[], None]) -> None:
+    def _with_retries(self, post: Callable[[], None]) -> None:
+        """Call `post`, and try again after each temporary failure until the pauses run out."""
         pauses = iter(PAUSES)
         while not self._closing.is_set():
             try:
                 return post()
             except Failure as failure:
-                if not failure.passing or (pause := next(pauses, None)) is None:
+                if not failure.temporary or (pause := next(pauses, None)) is None:
                     raise
             self._closing.wait(pause)
         raise Failure("The instance was stopped.")
 
     def _invite(self, chat: Chat) -> None:
-        """An attempt counts even if it fails, since Meta charges for templates and a lost reply may hide one."""
+        """Send the template that invites a person to write again, at most once a day.
+
+        A failed attempt counts too, because Meta charges for templates and one whose reply was lost may have
+        been sent.
+        """
         if not (self._template and self._inbox.note_invitation(chat, DAY)):
             return
         try:
-            self._patiently(partial(self._graph.post_template, chat.id, self._template))
+            self._with_retries(partial(self._graph.post_template, chat.id, self._template))
         except Failure as failure:
             log.warning("%s could not send its template. %s", self._name, failure)
 
     def bounced(self, bounce: Bounce) -> None:
-        """Never waits for WhatsApp, which is itself waiting for the webhook's reply."""
+        """Handle a bounce, once for each answer.
+
+        This never waits for a call to WhatsApp, which is itself waiting for the webhook's reply.
+        """
         prefix, _, rest = bounce.tracker.partition(":")
         if prefix != _TRACKER_PREFIX or not (chat_id := rest.partition(":")[2]):
             log.warning(
@@ -114,12 +135,13 @@ class Outbox:
         if not answer.failed.acquire(blocking=False):
             return
         try:
-            self._report(answer, bounce.failure)
+            self._report_bounce(answer, bounce.failure)
         except Exception:
             answer.failed.release()  # Meta will repeat the webhook.
             raise
 
-    def _report(self, answer: _Answer, failure: Failure) -> None:
+    def _report_bounce(self, answer: _Answer, failure: Failure) -> None:
+        """Tell the daemon that an answer bounced, or send it again if its 24-hour window has reopened."""
         if not answer.text:
             self._inbox.undelivered(answer.chat, "", NotDelivered(f"{failure} Its text is no longer known."))
         elif not failure.window_closed:

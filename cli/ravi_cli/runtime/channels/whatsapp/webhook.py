@@ -1,4 +1,8 @@
-"""The address that Meta posts to, on loopback. Through the operator's proxy, anyone can reach it."""
+"""The HTTP server that Meta posts WhatsApp's events to.
+
+It listens on loopback, but anyone can reach it through the operator's reverse proxy. So it checks each post's
+signature, and limits the size, duration and number of requests.
+"""
 
 import hmac
 import io
@@ -25,8 +29,11 @@ REQUEST_SECONDS = 10.0
 POLL_SECONDS = 0.2
 
 
-class _Hurried(io.RawIOBase):
-    """One deadline for the whole request. A timeout on each read would let a client drip bytes for ever."""
+class _DeadlineReader(io.RawIOBase):
+    """Reads a socket with one deadline for the whole request.
+
+    A timeout on each read would let a client hold the connection for ever by sending a byte at a time.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
@@ -48,14 +55,15 @@ class _Handler(BaseHTTPRequestHandler):
     def setup(self) -> None:
         super().setup()
         self.rfile.close()
-        self.rfile = io.BufferedReader(_Hurried(self.connection))
+        self.rfile = io.BufferedReader(_DeadlineReader(self.connection))
 
     def do_GET(self) -> None:
+        """Answer Meta's subscription check by echoing its challenge, if the verify token is right."""
         query = dict(parse_qsl(self.path.partition("?")[2]))
-        known = hmac.compare_digest(
+        token_matches = hmac.compare_digest(
             query.get("hub.verify_token", "").encode(), self.server.verify_token.encode()
         )
-        if known and query.get("hub.mode") == "subscribe":
+        if token_matches and query.get("hub.mode") == "subscribe":
             self._answer(HTTPStatus.OK, query.get("hub.challenge", ""))
         else:
             self._answer(HTTPStatus.FORBIDDEN)
@@ -79,11 +87,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A request line can hold the verify token."""
+        """Log nothing, because a request line can hold the verify token."""
 
 
 class Webhook(ThreadingTCPServer):
-    """Listens from the moment it is made, or raises OSError."""
+    """The server. It listens in the background as soon as it is made, or raises OSError."""
 
     allow_reuse_address = True
     daemon_threads = True
@@ -102,9 +110,11 @@ class Webhook(ThreadingTCPServer):
         ).start()
 
     def take(self, body: bytes, signature: str) -> HTTPStatus:
+        """Pass a post's body to `deliver` if Meta signed it, and return the status to answer with."""
         well_formed = re.fullmatch("sha256=[0-9a-f]{64}", signature)
         if not (well_formed and webhook_updates_validator(self._app_secret, body, signature)):
-            if time.monotonic() >= self._quiet_until:  # Or a stranger could fill the log.
+            # Log this only once in ten minutes, or a stranger could fill the log.
+            if time.monotonic() >= self._quiet_until:
                 self._quiet_until = time.monotonic() + 600
                 log.warning("Refused a WhatsApp webhook with a bad signature on port %d.", self._port)
             return HTTPStatus.FORBIDDEN
@@ -116,6 +126,7 @@ class Webhook(ThreadingTCPServer):
         return HTTPStatus.OK
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
+        """Accept a connection only if fewer than MAX_CLIENTS are open."""
         return self._slots.acquire(blocking=False)
 
     def process_request_thread(self, request: Any, client_address: Any) -> None:
@@ -125,6 +136,7 @@ class Webhook(ThreadingTCPServer):
             self._slots.release()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
+        """Log only the error's type, since its text could quote the request."""
         if not isinstance(error := sys.exception(), OSError):
             log.error("A request to the WhatsApp webhook failed (%s).", type(error).__name__)
 
