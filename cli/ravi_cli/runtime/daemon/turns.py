@@ -159,8 +159,7 @@ class Turn:
             no_tools=turn.trouble if tools else "You answer in text only.",
         )
         console = ConsoleAccess(self.login.url, turn.token) if tools and turn.token else None
-        # Only the operator's own turns get the default project, which another speaker may not be allowed to
-        # see.
+        # Only the operator's own turns get a project, because others may not be allowed to see it.
         project = turn.operators_own and projects.of_turn(
             agent, request.session, projects.saved_for(self.login)
         )

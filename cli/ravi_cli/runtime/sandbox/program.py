@@ -22,8 +22,7 @@ class Program:
 
     # Run with /bin/sh -c.
     command: str
-    # A folder that is kept between runs. The program can write only to its `home` and `work`, and to a private
-    # /tmp.
+    # Kept between runs. The program can write only to its `home` and `work` folders, and a private /tmp.
     folder: Path
     # The time limit.
     seconds: float

@@ -58,10 +58,10 @@ class _Connection(SocketModeClient):
             web_client=web,
             auto_reconnect_enabled=False,
             receive_buffer_size=65536,
-            on_error_listeners=[self._on_error],
+            on_error_listeners=[self._mark_broken],
         )
 
-    def _on_error(self, error: Exception) -> None:
+    def _mark_broken(self, error: Exception) -> None:
         self.end_reason = self.end_reason or "error"
 
     def open(self, url: str) -> None:
