@@ -17,9 +17,10 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from benchmarks.sign_in import Mail, load
-from connectors.mail.sign_in import codes, links, messages, signals, vocabulary
+from connectors.mail.sign_in import codes, links, signals, whole_mail
 from connectors.mail.sign_in.cues import Cues, meanings_of
 from connectors.mail.sign_in.masking import Passage, Plain
+from connectors.mail.sign_in.meanings import HARMLESS, MEANING_NAMES
 
 # The larger it is, the closer the weights stay to zero.
 _SHRINK = 2.0
@@ -97,10 +98,10 @@ def candidates_in(mail: Mail) -> Iterator[tuple[str, Example]]:
 
 def _bounds(signal: str) -> tuple[float | None, float | None]:
     """A word can only count in the direction of its meaning, which keeps the weights understandable."""
-    bits = [bit for bit, name in vocabulary.MEANING_NAMES.items() if name == signal.partition(":")[2]]
+    bits = [bit for bit, name in MEANING_NAMES.items() if name == signal.partition(":")[2]]
     if not bits:
         return _AT_LEAST.get(signal), None
-    return (None, 0) if bits[0] & vocabulary.HARMLESS else (_AT_LEAST.get(signal, 0), None)
+    return (None, 0) if bits[0] & HARMLESS else (_AT_LEAST.get(signal, 0), None)
 
 
 def fit(examples: list[Example]) -> dict[str, float]:
@@ -134,7 +135,7 @@ def main() -> None:
     tables = {name: fit([one for table, one in found if table == name]) for name in ("code", "link")}
     # Whether a mail is hidden depends on what those two tables find in it.
     _save(tables)
-    whole = [Example(messages.signals_of(mail.subject, mail.snippet), bool(mail.secret)) for mail in mails]
+    whole = [Example(whole_mail.signals_of(mail.subject, mail.snippet), bool(mail.secret)) for mail in mails]
     _save(tables | {"mail": fit([one for one in whole if one.signals])})
     print(f"Wrote {signals.WEIGHTS_FILE.name} from {len(mails)} mails.")
 

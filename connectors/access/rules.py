@@ -16,7 +16,7 @@ from connectors.execution.tasks import MailboxContext
 from connectors.google.gmail.search_plan import find_label
 from connectors.mail.recipient_rules import parse_recipient_rules
 from connectors.models import AgentRules, Connection, Limits, Rules
-from connectors.policy.labels import LabelRule, Labels, Sight, can_rule
+from connectors.policy.labels import LabelRule, Labels, LabelVisibility, can_rule
 from connectors.policy.permission import ALWAYS_ALLOW, BLOCKED, NEEDS_APPROVAL, SETTING_TITLES
 from connectors.policy.recipients import not_covered
 from connectors.tools.families import SAME_AS_FAMILY
@@ -179,7 +179,7 @@ def restrict(
     if only or block:
         gates.admit(layers, LIST_LABELS, skip=Gate.TOOL_SETTINGS)
         labels = tasks.run(tasks.all_labels, MailboxContext.under(layers))
-    callers = Sight([layer.label_rule for layer in layers.rules if layer.labels], labels)
+    callers = LabelVisibility([layer.label_rule for layer in layers.rules if layer.labels], labels)
     allowed = {name: _rule_label(name, callers.visible_labels()) for name in only}
     unseen = [name for name in (*only, *block) if not _rule_label(name, callers.visible_labels())]
     # The operator may block a label that is out of sight. An agent could use that to see which mail has it.
@@ -189,7 +189,7 @@ def restrict(
 
     def edit(layer: Rules) -> None:
         rule = layer.label_rule
-        readable = Sight([rule], labels).visible_labels()
+        readable = LabelVisibility([rule], labels).visible_labels()
         outside = [name for name, label_id in allowed.items() if label_id not in readable]
         outside += not_covered(entries, layer.recipients, connection.recipients)
         if outside:

@@ -19,10 +19,9 @@ from connectors.access.layers import Layers
 from connectors.execution import ledger
 from connectors.execution.ledger import State
 from connectors.google.calendar import VisibleCalendar
-from connectors.google.gmail import sign_in_preview
 from connectors.google.gmail.label_filter import LabelFilter
+from connectors.google.gmail.mailbox import VisibleMailbox, sign_in_examples
 from connectors.google.gmail.store import GmailStore
-from connectors.google.gmail.visible import VisibleMailbox
 from connectors.google.gmail.writer import GmailWriter
 from connectors.google.session import Resource, Session, WriteUnconfirmed
 from connectors.models import AgentRules, Connection, Rules, Write
@@ -151,7 +150,7 @@ def read(context: MailboxContext, tool_id: str, parameters: Any) -> dict[str, An
 @_mailbox_task
 def all_labels(context: MailboxContext) -> dict[str, str]:
     """Every label's name by its id, hidden ones too. This is for setting rules, and never goes to an agent."""
-    return dict(context.label_filter(GmailStore(context.session())).sight.labels)
+    return dict(context.label_filter(GmailStore(context.session())).visibility.labels)
 
 
 @_mailbox_task
@@ -163,7 +162,7 @@ def message_rows(context: MailboxContext, ids: list[str]) -> list[Resource]:
 @_mailbox_task
 def recent_sign_in_mail(context: MailboxContext) -> list[Resource]:
     """Examples of the mail that is withheld as sign-in mail, for a page that its holder reads."""
-    return sign_in_preview.recent(context.mailbox(context.session()))
+    return sign_in_examples(context.mailbox(context.session()))
 
 
 # Writing

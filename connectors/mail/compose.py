@@ -10,7 +10,7 @@ import secrets
 from dataclasses import dataclass
 from email.utils import formatdate
 
-from connectors.mail.address_syntax import Address, check_name, quote_name
+from connectors.mail.addresses import Address, check_name, quote_name
 from connectors.mail.limits import (
     MAX_BODY_CHARS,
     MAX_MESSAGE_ID_CHARS,

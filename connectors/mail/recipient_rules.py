@@ -7,7 +7,7 @@ from functools import cache
 
 from turbohtml.clean import LinkDetector
 
-from connectors.mail.address_syntax import Token, ascii_domain, ascii_email, check_list_size, tokenize
+from connectors.mail.addresses import Token, ascii_domain, ascii_email, check_list_size, tokenize
 from connectors.mail.limits import MAX_RULES
 from connectors.mail.text import quoted
 

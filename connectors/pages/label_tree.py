@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from connectors.policy.labels import PLACES, LabelRule, Labels, Sight, can_rule
+from connectors.policy.labels import PLACES, LabelRule, Labels, LabelVisibility, can_rule
 from ravi_console.core.pages import posted_choice
 from ravi_console.core.settings_forms import Values, in_words
 
@@ -88,8 +88,8 @@ def rows(rule: LabelRule, labels: Labels, *, above: LabelRule) -> list[Row]:
     `above` is the connection's rule when `rule` is an agent's. Saving makes a rule forget where labels used to be,
     so each row has a note if that would change what can be read.
     """
-    now, outer = Sight([rule], labels), Sight([above], labels).visible_labels()
-    afresh = Sight([LabelRule(rule.allowed, rule.blocked)], labels)
+    now, outer = LabelVisibility([rule], labels), LabelVisibility([above], labels).visible_labels()
+    afresh = LabelVisibility([LabelRule(rule.allowed, rule.blocked)], labels)
     readable, readable_afresh, names = now.visible_labels(), afresh.visible_labels(), set(labels.values())
 
     def row(label_id: str) -> Row:

@@ -110,7 +110,7 @@ def conversation_blockers(rules: Iterable[LabelRule]) -> frozenset[str]:
     return frozenset(i for rule in rules for i in rule.seen_blocked if not is_system(i))
 
 
-class Sight:
+class LabelVisibility:
     """What one or more rules, all at once, let an agent see of a mailbox that has these labels."""
 
     def __init__(self, rules: Iterable[LabelRule], labels: Labels) -> None:

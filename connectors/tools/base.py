@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from connectors import dates
-from connectors.google.gmail.visible import VisibleMailbox
+from connectors.google.gmail.mailbox import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.mail.addresses import Address
 from connectors.tools.families import Family

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from connectors import dates
 from connectors.google import calendar, scopes
-from connectors.google.gmail.visible import VisibleMailbox
+from connectors.google.gmail.mailbox import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.permission import ALWAYS_ALLOW
 from connectors.tools import cursors, families

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from connectors import dates
 from connectors.google import scopes
 from connectors.google.gmail import paging, query, search_plan
-from connectors.google.gmail.visible import VisibleMailbox
+from connectors.google.gmail.mailbox import VisibleMailbox
 from connectors.google.session import Resource
 from connectors.policy.labels import is_system
 from connectors.policy.secrets import WITHHELD

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from connectors.google.gmail import memory, store
+from connectors.google.gmail import store
 from demo.google import Fault
 from tests.clock import later
 from tests.people import ALWAYS
@@ -175,7 +175,7 @@ def test_whatever_happens_in_gmail_an_agent_sees_the_conversations_without_the_l
         lambda: mailbox.relabel(some_message(), remove=["HR", "HR/Pay"]),
         lambda: len(mailbox.messages) > 1 and mailbox.delete_message(some_message()),
         mailbox.expire_history,
-        memory.forget_all,  # As a restart does.
+        store._cache.clear,  # As a restart does.
     ]
     for _ in range(25):
         for change in rng.choices(changes, [5, 8, 2, 6, 2, 0.5, 0.5], k=4):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from connectors import dates
 from connectors.google.gmail import query
-from connectors.policy.labels import LabelRule, Sight
+from connectors.policy.labels import LabelRule, LabelVisibility
 from connectors.policy.permission import Facts, Level, decide
 
 SETTING = st.sampled_from(["always_allow", "needs_approval", "blocked"])
@@ -54,7 +54,7 @@ SOME = st.frozensets(st.sampled_from(IDS), max_size=2)
 @given(LABELS, LABELS, st.none() | SOME, SOME, SOME)
 def test_no_renaming_shows_a_mail_that_was_hidden(before, after, allowed, blocked, mail):
     rule = LabelRule.from_json(LabelRule(allowed, blocked).learn(before).to_json())
-    assert Sight([rule], after).shows_mail(mail) <= Sight([rule], before).shows_mail(mail)
+    assert LabelVisibility([rule], after).shows_mail(mail) <= LabelVisibility([rule], before).shows_mail(mail)
 
 
 PIECES = [

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connectors.mail import limits
-from connectors.mail.reading import (
+from connectors.mail.incoming import (
     Attachment,
     headers_of,
     read_body,

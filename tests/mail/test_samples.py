@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from connectors.mail.addresses import header_addresses
-from connectors.mail.reading import headers_of, read_body, reply_targets
+from connectors.mail.incoming import headers_of, read_body, reply_targets
 from demo.google import PracticeGoogle
 
 SAMPLES = Path(__file__).parent / "samples"

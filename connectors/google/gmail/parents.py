@@ -6,7 +6,7 @@ from connectors.errors import ReplyRefused
 from connectors.google.gmail.messages import Mask, row
 from connectors.google.session import Resource
 from connectors.mail.addresses import header_addresses
-from connectors.mail.reading import headers_of, reply_references, reply_targets
+from connectors.mail.incoming import headers_of, reply_references, reply_targets
 from ravi_console.core.errors import PayloadInvalid
 
 HEADERS = ("From", "Reply-To", "Subject", "Message-ID", "References", "In-Reply-To")

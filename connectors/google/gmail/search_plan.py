@@ -10,7 +10,7 @@ from connectors import dates
 from connectors.errors import MailNotFound
 from connectors.google.gmail import query
 from connectors.google.gmail.query import NOTHING, Query, Term, all_of, any_of, negate
-from connectors.policy.labels import MARKS, PLACES, Labels, Sight, is_system
+from connectors.policy.labels import MARKS, PLACES, Labels, LabelVisibility, is_system
 
 _SYSTEM_TERMS = {
     "INBOX": Term("in", "inbox"),
@@ -120,44 +120,50 @@ def _terms(label_ids: Iterable[str], labels: Labels) -> list[Query]:
     return [_SYSTEM_TERMS.get(i) or Term("label", labels[i], quoted=True) for i in sorted(label_ids)]
 
 
-def _without_hidden_labels(typed: Query, sight: Sight) -> Query:
+def _without_hidden_labels(typed: Query, visibility: LabelVisibility) -> Query:
     """A hidden label matches what a missing one does: nothing, even on mail that is visible."""
-    visible = _by_search_name(sight.visible_labels())
+    visible = _by_search_name(visibility.visible_labels())
 
     def change(term: Term) -> Query:
         word = term.text.lower()
         if term.operator == "has" and word in {"userlabels", "nouserlabels"}:
-            labelled = any_of(_terms((i for i in sight.visible_labels() if not is_system(i)), sight.labels))
+            labelled = any_of(
+                _terms((i for i in visibility.visible_labels() if not is_system(i)), visibility.labels)
+            )
             return labelled if word == "userlabels" else negate(labelled)
         if term.operator not in _LABEL_OPERATORS or word in _SYSTEM_NAMES:
             return term
         if word in _STATES and term.operator in {"in", "is"}:
             return term
-        return any_of(_terms(visible.get(_search_name(term.text), []), sight.labels))
+        return any_of(_terms(visible.get(_search_name(term.text), []), visibility.labels))
 
     return query.rewrite(typed, change)
 
 
-def plan(typed: Query, label_filter: Sequence[str], sight: Sight, *, console_address: str) -> Plan:
-    label_ids = {find_label(text, sight.visible_labels()) for text in label_filter}
+def plan(
+    typed: Query, label_filter: Sequence[str], visibility: LabelVisibility, *, console_address: str
+) -> Plan:
+    label_ids = {find_label(text, visibility.visible_labels()) for text in label_filter}
     include_bins = bool(label_ids & _BINS) or any(
         term.operator in _LABEL_OPERATORS and term.text.lower() in {"spam", "trash", "anywhere"}
         for term in query.wanted_terms(typed)
     )
     # Naming spam or trash in a search brings them in, so a limit names them only when they are in.
     left_out = set() if include_bins else _BINS
-    clauses = [_without_hidden_labels(typed, sight) if sight.rules else typed]
-    for allowed in sight.required:
+    clauses = [_without_hidden_labels(typed, visibility) if visibility.rules else typed]
+    for allowed in visibility.required:
         choices = allowed - left_out
         if len(choices) == 1:
             label_ids |= choices
         elif choices.isdisjoint(label_ids):
-            clauses.append(any_of(_terms(choices, sight.labels)))
-    if sight.blocked:
+            clauses.append(any_of(_terms(choices, visibility.labels)))
+    if visibility.blocked:
         # Excluding a label that shares its search name with a visible one would lose visible mail.
-        shared = {_search_name(name) for i, name in sight.labels.items() if i not in sight.blocked}
-        blocked = (i for i in sight.blocked - left_out if _search_name(sight.labels[i]) not in shared)
-        clauses += map(negate, _terms(blocked, sight.labels))
+        shared = {_search_name(name) for i, name in visibility.labels.items() if i not in visibility.blocked}
+        blocked = (
+            i for i in visibility.blocked - left_out if _search_name(visibility.labels[i]) not in shared
+        )
+        clauses += map(negate, _terms(blocked, visibility.labels))
     whole = all_of([*clauses, negate(Term("is", "chat")), negate(Term("from", console_address))])
-    impossible = whole == NOTHING or not sight.blocked.isdisjoint(label_ids)
+    impossible = whole == NOTHING or not visibility.blocked.isdisjoint(label_ids)
     return Plan(None if impossible else query.render(whole), tuple(sorted(label_ids)), include_bins)

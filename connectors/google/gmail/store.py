@@ -1,13 +1,16 @@
 """Reads a Gmail mailbox in as few round trips as possible. It hides nothing: see `VisibleMailbox` for that."""
 
+import threading
 import time
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Sequence, Sized
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
+from cachetools import TTLCache
 from googleapiclient.http import MAX_URI_LENGTH, HttpRequest
 
 from connectors.errors import GoogleUnavailable, MailNotFound
-from connectors.google.gmail import memory
 from connectors.google.gmail.search_plan import Plan
 from connectors.google.gmail.thread_index import ThreadIndex
 from connectors.google.services import api
@@ -20,6 +23,25 @@ MAX_PAGE = 500
 _LIST_FIELDS = "messages(id,threadId),nextPageToken"
 # How long one call may spend on listing large labels. Later calls go on where it stopped.
 _INDEXING_SECONDS = 2
+_MAX_SIGN_IN_IDS = 5000  # For each mailbox.
+
+# What this process remembers about mailboxes between calls, to save round trips: ids and label names, never mail.
+# Anything may be forgotten at any time, and is then fetched again. Threads share the values, so a value is
+# replaced and never changed in place. Its size is the number of ids in it, and 500,000 take about 50 MB.
+_cache: TTLCache[Hashable, Sized] = TTLCache(500_000, 7 * 24 * 3600, getsizeof=lambda value: len(value) + 10)
+_cache_lock = threading.Lock()
+
+
+def _recall(key: Hashable) -> Any:
+    """Return the value last remembered under this key, or None."""
+    with _cache_lock:
+        return _cache.get(key)
+
+
+def _remember(key: Hashable, value: Sized) -> None:
+    # cachetools raises ValueError for a value that is larger than the whole cache.
+    with _cache_lock, suppress(ValueError):
+        _cache[key] = value
 
 
 def message_request(message_id: str, headers: Sequence[str] | None) -> HttpRequest:
@@ -77,7 +99,7 @@ class GmailStore:
         if "labels" in found:
             named = {label["id"]: label["name"] for label in _present(found["labels"]).get("labels", [])}
             self._labels = {i: i for i in PLACES} | named
-            memory.remember(("labels", self.connection_id), self._labels)
+            _remember(("labels", self.connection_id), self._labels)
         if "changes" in found:
             self._keep(self._caught_up(earlier, found["changes"], label_ids))
         return answers[: len(requests)]
@@ -131,6 +153,14 @@ class GmailStore:
         """Make one round trip that fetches nothing of use."""
         self._read([self._changes_request(None)])
 
+    def known_sign_in_ids(self) -> Collection[str]:
+        """Return the ids of messages that earlier calls found to be sign-in mail, so that a search can skip them."""
+        return _recall(("sign-in mail", self.connection_id)) or ()
+
+    def remember_sign_in_ids(self, ids: Iterable[str]) -> None:
+        known = list(dict.fromkeys((*self.known_sign_in_ids(), *ids)))
+        _remember(("sign-in mail", self.connection_id), dict.fromkeys(known[-_MAX_SIGN_IN_IDS:]))
+
     # Labels
 
     def labels(self) -> Labels:
@@ -143,7 +173,7 @@ class GmailStore:
 
     def last_seen_labels(self) -> Labels:
         """The labels as some earlier call saw them, if this process remembers. They may be out of date."""
-        return self._labels or memory.recall(("labels", self.connection_id)) or self.labels()
+        return self._labels or _recall(("labels", self.connection_id)) or self.labels()
 
     # Labelled conversations
 
@@ -208,11 +238,11 @@ class GmailStore:
         return ThreadIndex.starting_at(present["historyId"], label_ids)
 
     def _remembered_index(self, label_ids: frozenset[str]) -> ThreadIndex | None:
-        index: ThreadIndex | None = memory.recall(("threads", self.connection_id, label_ids))
+        index: ThreadIndex | None = _recall(("threads", self.connection_id, label_ids))
         return None if index is None or index.is_expired else index
 
     def _keep(self, index: ThreadIndex) -> ThreadIndex:
         # Calls may overwrite each other here. Each index is right for its own history id, so any one will do.
         self._index = index
-        memory.remember(("threads", self.connection_id, index.label_ids), index)
+        _remember(("threads", self.connection_id, index.label_ids), index)
         return index

@@ -9,7 +9,7 @@ from connectors.google.gmail.store import message_request
 from connectors.google.services import api
 from connectors.google.session import Resource, Session
 from connectors.mail.compose import MARKER_HEADER
-from connectors.mail.reading import headers_of
+from connectors.mail.incoming import headers_of
 
 # Our clock and Google's differ, and a request can take a while.
 _BEFORE, _AFTER = timedelta(minutes=2), timedelta(minutes=10)

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from connectors.mail.html import css_boxes
-from connectors.mail.html.css_boxes import Style
-from connectors.mail.html.css_cascade import FONT_SIZES, cascade, is_image
-from connectors.mail.html.css_syntax import Declaration
+from connectors.mail.html import boxes
+from connectors.mail.html.boxes import Style
+from connectors.mail.html.css_rules import FONT_SIZES, Declaration, cascade, is_image
 from connectors.mail.html.css_values import Colour, blend, colour, distance, length, terms
 
 _BLACK: Colour = (0, 0, 0, 1)
@@ -81,9 +80,9 @@ def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) ->
     """None if nothing inside the element can show, whatever its children say."""
     style, variables = cascade(declarations, dict(parent.variables))
     font_px = _font_px(style.get("font-size", ""), parent.font_px, parent.root_px)
-    opacity = parent.opacity * css_boxes.opacity_of(style, font_px)
-    scale = parent.scale * css_boxes.scale_of(style)
-    if opacity < _MIN_OPACITY or scale < 0.02 or css_boxes.box_is_hidden(style, font_px):
+    opacity = parent.opacity * boxes.opacity_of(style, font_px)
+    scale = parent.scale * boxes.scale_of(style)
+    if opacity < _MIN_OPACITY or scale < 0.02 or boxes.box_is_hidden(style, font_px):
         return None
     ink = _BLACK if style.get("color") == "initial" else colour(style.get("color", "")) or parent.colour
     background = _background(style, ink, parent.background)
@@ -92,7 +91,7 @@ def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) ->
         return None
     indent = length(style.get("text-indent", ""), font_px, 500)
     spacing = length(style.get("letter-spacing", "").replace("normal", "0"), font_px)
-    clipped = css_boxes.cuts_overflow(style)
+    clipped = boxes.cuts_overflow(style)
     white_space = style.get("white-space", "inherit")
     state = Inherited(
         font_px=font_px,
@@ -105,7 +104,7 @@ def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) ->
         visible=_VISIBILITY.get(style.get("visibility", ""), parent.visible),
         indented_away=parent.indented_away
         if indent is None or (tag in ("span", "a", "b", "i", "font") and parent.indented_away)
-        else css_boxes.off_screen(indent) or (clipped and indent >= 500),
+        else boxes.off_screen(indent) or (clipped and indent >= 500),
         overlapping=parent.overlapping if spacing is None else spacing < -0.4 * font_px,
         flattened=_flattened(style.get("line-height", ""), font_px, clipped, parent.flattened),
         painted_text=parent.painted_text

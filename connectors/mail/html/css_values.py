@@ -7,7 +7,9 @@ import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeVar
 
+T = TypeVar("T")
 Colour = tuple[float, float, float, float]  # Red, green and blue to 255, and alpha to 1.
 
 SCREEN_PX = 1100.0
@@ -30,6 +32,13 @@ _MAX_VALUE_CHARS = 400
 def terms(value: str) -> list[str]:
     """The parts of a value, with each function whole."""
     return _TERM.findall(value[:4000])
+
+
+def four_sides(values: list[T]) -> tuple[T, T, T, T]:
+    """Top, right, bottom and left, from a shorthand of one to four values."""
+    top = values[0]
+    right = values[1] if len(values) > 1 else top
+    return top, right, values[2] if len(values) > 2 else top, values[3] if len(values) > 3 else right
 
 
 def length(value: str, em: float = 16, whole: float = SCREEN_PX) -> float | None:

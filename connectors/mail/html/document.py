@@ -9,8 +9,7 @@ from turbohtml import Document, Element, IncrementalParser
 from turbohtml.convert import css_specificity
 
 from connectors.mail import limits
-from connectors.mail.html.css_cascade import relevant
-from connectors.mail.html.css_syntax import Applies, Rule, media_applies, parse_sheet, split_list
+from connectors.mail.html.css_rules import Applies, Rule, media_applies, parse_sheet, relevant, split_list
 
 _CHUNK_CHARS = 8_192
 _DOCTYPE = re.compile(r"\s{0,200}<!doctype[^>]{0,200}>", re.IGNORECASE)

@@ -9,8 +9,7 @@ from turbohtml import Element, Node, Text
 
 from connectors.mail import limits
 from connectors.mail.html.appearance import PRESENTATION_ATTRIBUTES, Inherited, Look, look_of, presentation
-from connectors.mail.html.css_cascade import relevant
-from connectors.mail.html.css_syntax import Applies, Declaration, Rule, parse_declarations
+from connectors.mail.html.css_rules import Applies, Declaration, Rule, parse_declarations, relevant
 from connectors.mail.html.document import Budget, TooComplex, match_rules, parse_html
 
 BLOCKS = frozenset(

@@ -5,7 +5,7 @@ each with signals, which `signals` weighs. `masking` replaces the secrets, and `
 """
 
 from connectors.mail.sign_in.masking import Kind, Secret, find, mask
-from connectors.mail.sign_in.messages import is_sign_in_mail
-from connectors.mail.sign_in.terms import looks_like_secret
+from connectors.mail.sign_in.search_terms import looks_like_secret
+from connectors.mail.sign_in.whole_mail import is_sign_in_mail
 
 __all__ = ["Kind", "Secret", "find", "is_sign_in_mail", "looks_like_secret", "mask"]

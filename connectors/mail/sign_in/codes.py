@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from connectors.mail.sign_in import signals
 from connectors.mail.sign_in.cues import Cues, Span, fold
-from connectors.mail.sign_in.terms import is_word
-from connectors.mail.sign_in.vocabulary import (
+from connectors.mail.sign_in.meanings import (
     CODE,
     LABELS,
-    NOT_VALUES,
     OTHER_PURPOSE,
     OTHER_TOPICS,
     PASSWORD,
     SECRET,
     TRIGGERS,
 )
+from connectors.mail.sign_in.search_terms import is_word
+from connectors.mail.sign_in.vocabulary import NOT_VALUES
 
 _OPENING_CHARS = 1500
 _NOT_VALUES = frozenset(fold(NOT_VALUES).split())

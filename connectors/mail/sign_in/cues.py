@@ -10,13 +10,27 @@ from itertools import pairwise
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
 
 from connectors.mail.sign_in import vocabulary
+from connectors.mail.sign_in.meanings import (
+    ACCOUNT,
+    ACTION,
+    CODE,
+    CONFIRM,
+    KEEP_PRIVATE,
+    NEVER_ASKED,
+    OTHER_LABEL,
+    OTHER_PURPOSE,
+    OTHER_USE,
+    PASSWORD,
+    RENEW,
+    SIGN_IN,
+)
 
 Span = tuple[int, int]
 Cue = tuple[int, int, int]  # Its start, its end and its meanings.
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_ACTIONS = ((vocabulary.CONFIRM, vocabulary.ACCOUNT), (vocabulary.RENEW, vocabulary.PASSWORD))
-_NOT_PART_OF_ACTION = vocabulary.CODE | vocabulary.SIGN_IN
+_ACTIONS = ((CONFIRM, ACCOUNT), (RENEW, PASSWORD))
+_NOT_PART_OF_ACTION = CODE | SIGN_IN
 _SAME_CLAUSE = re.compile(r"[^.,;:!?\n|<>()\0。、，：！？]{0,22}")
 _REST_OF_WARNING = re.compile(r"[^.!。！\n:：0-9]{1,100}+(?![:：0-9])")
 _ASCII = bytes(range(128))
@@ -88,7 +102,7 @@ class Phrases:
         for listed, listing in listings.items():
             for phrase in _phrases(listing):
                 meaning = listed
-                if inner and listed & vocabulary.OTHER_LABEL:
+                if inner and listed & OTHER_LABEL:
                     meaning |= inner.meanings(phrase) & inherited
                 if _EAST_ASIAN.search(phrase):
                     for form in (phrase, phrase.translate(_TO_TRADITIONAL)):
@@ -131,7 +145,7 @@ def find_cues(text: str) -> list[Cue]:
     """The text's cues, in order. "Confirm" beside "account", or "forgot" beside "password", is an action too."""
     cues = _text_phrases().find(text)
     meanings = meanings_of(cues)
-    if meanings & vocabulary.NEVER_ASKED:
+    if meanings & NEVER_ASKED:
         cues = _without_footer_warnings(text, cues)
     for verb, thing in _ACTIONS:
         if not (meanings & verb and meanings & thing):
@@ -143,7 +157,7 @@ def find_cues(text: str) -> list[Cue]:
             first, second = cues[left], cues[right]
             is_pair = (first[2] & verb and second[2] & thing) or (first[2] & thing and second[2] & verb)
             if is_pair and _SAME_CLAUSE.fullmatch(text, first[1], max(first[1], second[0])):
-                cues[right] = (second[0], second[1], second[2] | vocabulary.ACTION)
+                cues[right] = (second[0], second[1], second[2] | ACTION)
     return cues
 
 
@@ -151,9 +165,9 @@ def _without_footer_warnings(text: str, cues: list[Cue]) -> list[Cue]:
     """Leave out the cues in the rest of a sentence such as "We never ask for your password"."""
     kept, warning_end = [], 0
     for cue in cues:
-        if cue[2] & vocabulary.NEVER_ASKED and (rest := _REST_OF_WARNING.match(text, cue[1])):
+        if cue[2] & NEVER_ASKED and (rest := _REST_OF_WARNING.match(text, cue[1])):
             warning_end = rest.end()
-        if cue[0] >= warning_end or cue[2] & vocabulary.KEEP_PRIVATE:
+        if cue[0] >= warning_end or cue[2] & KEEP_PRIVATE:
             kept.append(cue)
     return kept
 
@@ -161,7 +175,7 @@ def _without_footer_warnings(text: str, cues: list[Cue]) -> list[Cue]:
 @cache
 def _text_phrases() -> Phrases:
     """Built on first use, so that commands which read no mail start no slower."""
-    return Phrases(vocabulary.PHRASES, inherited=vocabulary.OTHER_USE | vocabulary.OTHER_PURPOSE)
+    return Phrases(vocabulary.PHRASES, inherited=OTHER_USE | OTHER_PURPOSE)
 
 
 class Cues:

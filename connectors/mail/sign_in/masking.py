@@ -8,9 +8,8 @@ from typing import NamedTuple, Self
 from connectors.mail.sign_in.codes import find_codes
 from connectors.mail.sign_in.console_links import find_console_links
 from connectors.mail.sign_in.cues import Cue, Cues, Span, beyond_ascii, find_cues, meanings_of
-from connectors.mail.sign_in.links import find_sign_in_links
-from connectors.mail.sign_in.urls import find_urls
-from connectors.mail.sign_in.vocabulary import TRIGGERS
+from connectors.mail.sign_in.links import find_sign_in_links, find_urls
+from connectors.mail.sign_in.meanings import TRIGGERS
 
 
 class Kind(Enum):

@@ -10,14 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from connectors.mail.sign_in.cues import Cues, Span
-from connectors.mail.sign_in.vocabulary import (
-    ACTION,
-    HARMLESS,
-    MEANING_NAMES,
-    OTHER_TOPICS,
-    SECRET,
-    TO_SIGN_IN,
-)
+from connectors.mail.sign_in.meanings import ACTION, HARMLESS, MEANING_NAMES, OTHER_TOPICS, SECRET, TO_SIGN_IN
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # How far from a candidate a cue still counts.

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeVar
 
-from connectors.mail.html.css_values import degrees, fraction, length, terms
+from connectors.mail.html.css_values import degrees, four_sides, fraction, length, terms
 
 Style = Mapping[str, str]
-T = TypeVar("T")
 
 _SLIVER_PX = 3
 _BEFORE_SCREEN_PX = -500
@@ -118,13 +116,6 @@ def _clipped(style: Style, em: float) -> bool:
         if name == "polygon" and len(sizes) > 1:
             return any(max(axis) - min(axis) <= _SLIVER_PX for axis in (sizes[::2], sizes[1::2]))
     return False
-
-
-def four_sides(values: list[T]) -> tuple[T, T, T, T]:
-    """Top, right, bottom and left, from a shorthand of one to four values."""
-    top = values[0]
-    right = values[1] if len(values) > 1 else top
-    return top, right, values[2] if len(values) > 2 else top, values[3] if len(values) > 3 else right
 
 
 def _functions(value: str) -> list[tuple[str, list[str]]]:

@@ -4,24 +4,30 @@ Every method fetches from the store, drops hidden mail in `_visible`, and masks 
 A hidden message, conversation or label answers exactly as a missing one does.
 """
 
+import re
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 from functools import partial
+
+from django.conf import settings
 
 from connectors.errors import GoogleRejectedInput, MailNotFound
 from connectors.google.calendar import VisibleCalendar
-from connectors.google.gmail import memory, messages, own_mail, paging, parents, search_plan
+from connectors.google.gmail import messages, paging, parents, query, search_plan
 from connectors.google.gmail.label_filter import LabelFilter
 from connectors.google.gmail.query import Query, Term, all_of
 from connectors.google.gmail.search_plan import Plan
 from connectors.google.gmail.store import GmailStore
 from connectors.google.gmail.writer import GmailWriter
 from connectors.google.session import Resource
-from connectors.mail.reading import headers_of, snippet_of
-from connectors.policy.labels import Labels, Sight
+from connectors.mail.addresses import parse_address
+from connectors.mail.incoming import headers_of, snippet_of
+from connectors.policy.labels import Labels, LabelVisibility
 from connectors.policy.secrets import SecretFilter
 
-# How many ids of sign-in mail are remembered for each mailbox, so that searches need not fetch it again.
-_REMEMBERED_SIGN_IN_IDS = 5000
+_EXAMPLE_ROWS = 25
+# In a busy mailbox the newest mail may have no sign-in mail in it, so mail with such a subject is searched too.
+_LIKELY_SIGN_IN = query.rewrite(search_plan.PASSWORD_WORDS, lambda term: replace(term, operator="subject"))
 
 
 class _LabelsChanged(Exception):
@@ -39,7 +45,6 @@ class VisibleMailbox:
     ) -> None:
         self._store, self._labels, self._secrets = store, labels, secrets
         self.connection_id, self.calendar, self.writer = store.connection_id, calendar, writer
-        self._sign_in_key = ("sign-in mail", self.connection_id)
 
     @property
     def withholds_sign_in_mail(self) -> bool:
@@ -53,11 +58,10 @@ class VisibleMailbox:
             headers = headers_of(message)
             if self._secrets.hides(headers.get("subject", ""), snippet_of(message)):
                 sign_in_ids.append(message["id"])
-            elif not own_mail.is_from_console(headers.get("from", "")):
+            elif not _is_from_console(headers.get("from", "")):
                 shown.append(message)
         if sign_in_ids:
-            known = dict.fromkeys((*(memory.recall(self._sign_in_key) or ()), *sign_in_ids))
-            memory.remember(self._sign_in_key, dict.fromkeys(list(known)[-_REMEMBERED_SIGN_IN_IDS:]))
+            self._store.remember_sign_in_ids(sign_in_ids)
         return shown
 
     def _fetch(
@@ -75,7 +79,7 @@ class VisibleMailbox:
     # Reading
 
     def labels(self) -> Labels:
-        return self._labels.sight.visible_labels()
+        return self._labels.visibility.visible_labels()
 
     def rows(self, ids: Sequence[str]) -> list[Resource]:
         """A search row for each of these messages that exists."""
@@ -133,20 +137,20 @@ class VisibleMailbox:
         self, typed: Query, label_filter: Sequence[str], *, start: paging.Position, size: int
     ) -> tuple[list[Resource], paging.Position | None]:
         """One page of rows. `label_filter` has the names or ids of labels that each message must have."""
-        plan_for = partial(search_plan.plan, typed, label_filter, console_address=own_mail.console_address())
+        plan_for = partial(search_plan.plan, typed, label_filter, console_address=_console_address())
         page_for = partial(self._page, terms=search_plan.text_terms(typed), start=start, size=size)
         if not self._labels.has_rules and all(map(search_plan.system_label, label_filter)):
-            return page_for(plan_for(Sight([], {})))
+            return page_for(plan_for(LabelVisibility([], {})))
         # Planning with the labels as last seen saves a round trip. The present ones come with the first list.
-        last_seen = self._labels.last_seen_sight()
+        last_seen = self._labels.last_seen_visibility()
         try:
             plan = plan_for(last_seen)
-            return page_for(plan, is_current=lambda: plan == plan_for(self._labels.sight))
+            return page_for(plan, is_current=lambda: plan == plan_for(self._labels.visibility))
         except (_LabelsChanged, MailNotFound, GoogleRejectedInput):
             # A label may have been made, renamed or deleted since.
-            if last_seen.labels == self._labels.sight.labels:
+            if last_seen.labels == self._labels.visibility.labels:
                 raise
-        return page_for(plan_for(self._labels.sight))
+        return page_for(plan_for(self._labels.visibility))
 
     def _page(
         self,
@@ -157,7 +161,7 @@ class VisibleMailbox:
         start: paging.Position,
         size: int,
     ) -> tuple[list[Resource], paging.Position | None]:
-        sign_in_ids = (self.withholds_sign_in_mail and memory.recall(self._sign_in_key)) or ()
+        sign_in_ids = self._store.known_sign_in_ids() if self.withholds_sign_in_mail else ()
         checks_all = self._secrets.checks_every_match(terms)
         # The matches whose bodies must be checked for a secret that the search could confirm.
         to_check: set[str] = set()
@@ -217,3 +221,31 @@ class VisibleMailbox:
             return False
         shown, not_shown = messages.searched_texts(self._store, message)
         return self._secrets.would_confirm(not_in_row, shown=shown, not_shown=not_shown)
+
+
+def _console_address() -> str:
+    sender: str = settings.DEFAULT_FROM_EMAIL
+    return parse_address(sender).key if "<" in sender else sender.lower()
+
+
+def _is_from_console(from_header: str) -> bool:
+    return _console_address() in re.split(r'[\s<>",;()]+', from_header.lower())
+
+
+def sign_in_examples(mailbox: VisibleMailbox) -> list[Resource]:
+    """Rows with their secrets masked, newest first. `mailbox` must be one that allows sign-in mail."""
+    withholding = SecretFilter(allowed=False)
+    found = {}
+    for wanted in (query.EVERYTHING, _LIKELY_SIGN_IN):
+        for row in mailbox.search(wanted, (), start=paging.Position(), size=_EXAMPLE_ROWS)[0]:
+            subject, snippet = row["subject"], row["snippet"]
+            masked = withholding.mask(subject, snippet), withholding.mask(snippet, subject)
+            hidden = withholding.hides(subject, snippet)
+            if hidden or masked != (subject, snippet):
+                found[row["id"]] = {
+                    "from": row["from"],
+                    "subject": masked[0],
+                    "date": row["date"],
+                    "hidden": hidden,
+                }
+    return sorted(found.values(), key=lambda row: row["date"], reverse=True)

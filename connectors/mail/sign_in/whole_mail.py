@@ -5,7 +5,7 @@ import re
 from connectors.mail.sign_in import signals
 from connectors.mail.sign_in.cues import meanings_of
 from connectors.mail.sign_in.masking import Kind, Passage, find
-from connectors.mail.sign_in.vocabulary import (
+from connectors.mail.sign_in.meanings import (
     ACCOUNT,
     ACTION,
     CODE,
