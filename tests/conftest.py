@@ -9,6 +9,7 @@ import threading
 
 import pytest
 import uvicorn
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
 from django.db.models.signals import post_migrate
 from hypothesis import settings as hypothesis_settings
@@ -19,9 +20,10 @@ from ravi_console.core import wakeups
 from tests.people import Console
 from tests.ways_in import WAYS_IN
 
-# pytest would turn it on, and the practice Google would then log every search.
+# pytest would turn uvicorn's access log on, and the practice Google would then log every search.
 logging.getLogger("uvicorn.access").disabled = True
-# The Console does not use Django's permissions, and making them again after each test takes a fifth of its time.
+# Django would create its permissions and content types again after each test, which is slow. The Console uses neither.
+post_migrate.disconnect(create_contenttypes)
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
