@@ -3,8 +3,8 @@
 from typing import Self
 
 from approvals.models import Approval
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import ConsoleError
+from ravi_console.core.text import iso
 
 
 class ApprovalRequired(ConsoleError):

@@ -12,7 +12,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from ravi_console import environment as env
-from ravi_console.core import key_files, logs
+from ravi_console.core import logs, private_files
 
 django_stubs_ext.monkeypatch()
 
@@ -93,11 +93,9 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 
-MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+# API requests skip these.
+BROWSER_MIDDLEWARE = [
     "ravi_console.core.pages.PageMiddleware",
-    "ravi_console.core.api.ApiMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -110,6 +108,14 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "organizations.sign_in.middleware.SecondFactorMiddleware",
     "ravi_console.passkey_routes.PasskeyMiddleware",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "ravi_console.core.pages.ResponseMiddleware",
+    # Middleware that every request needs goes above this line.
+    "ravi_console.core.api.ApiMiddleware",
+    *BROWSER_MIDDLEWARE,
 ]
 
 
@@ -144,17 +150,17 @@ def _sqlite(folder: Path | None) -> dict[str, Any]:
 
 DATABASES = {"default": _postgresql(_database_url) if _database_url else _sqlite(DATA_DIR)}
 if DATA_DIR:
-    SECRET_KEY = SECRET_KEY or key_files.stored(key_files.SECRET, DATA_DIR, DATABASES["default"])
+    SECRET_KEY = SECRET_KEY or private_files.stored_key(
+        private_files.SECRET_KEY, DATA_DIR, DATABASES["default"]
+    )
     if not TOKEN_KEY:
-        key_files.stored(key_files.TOKEN, DATA_DIR, DATABASES["default"])
+        private_files.stored_key(private_files.TOKEN_KEY, DATA_DIR, DATABASES["default"])
 _in_process = {
     "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
     "OPTIONS": {"MAX_ENTRIES": 100_000},
 }
 CACHES = {
-    "default": {"BACKEND": "ravi_console.core.redis_cache.Cache", "KEY_PREFIX": "ravi"}
-    if FLEET
-    else _in_process
+    "default": {"BACKEND": "ravi_console.core.fleet.Cache", "KEY_PREFIX": "ravi"} if FLEET else _in_process
 }
 
 TEMPLATES = [

@@ -25,7 +25,7 @@ from crons import runs, versions
 from library import pins  # noqa: F401
 from organizations import invitations
 from ravi_console import former_members, retention
-from ravi_console.core import memory
+from ravi_console.core import threads
 from ravi_console.core.tasks import task
 
 log = structlog.get_logger()
@@ -60,7 +60,7 @@ GROUPS = {
     "overdue work": Group(10, [queue.end_overdue, health.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
     # Of whichever process runs it. A fleet's workers take turns.
-    "memory": Group(10, [memory.give_back]),
+    "memory": Group(10, [threads.release_freed_memory]),
     "retention": Group(60, [retention.erase_old, retention.erase_ended_browser_sessions]),
     "expiry": Group(
         60,

@@ -13,8 +13,8 @@ from agents_directory.agents.models import Listing
 from agents_directory.machines.models import Machine
 from organizations import projects
 from organizations.models import Membership, Project
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import NotFound
+from ravi_console.core.text import iso
 
 _COLUMNS = (
     *("agent_id", "local_id", "name", "description", "provider", "model", "accepts_requests"),

@@ -12,9 +12,8 @@ from agents_directory.chats.contacts import Contact, Identities
 from agents_directory.chats.models import ChatLink, LinkRequest
 from agents_directory.turns.api import MachineEndpoint
 from ravi_console.core.api import Schema, json_body, parse, replies
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import ConsoleError, NotFound
-from ravi_console.core.text import Label
+from ravi_console.core.text import Label, iso
 
 
 class ContactRequired(ConsoleError):

@@ -20,9 +20,8 @@ from agents_directory.machines.models import InstallCode, Login, Machine
 from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.api import Schema
-from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest, new_secret, secret_hash
-from ravi_console.core.text import Label
+from ravi_console.core.text import Label, iso
 
 ACCESS_LIFETIME = timedelta(minutes=15)
 REFRESH_LIFETIME = timedelta(days=30)

@@ -5,7 +5,7 @@ from typing import Any
 from agents_directory.agents import directory
 from agents_directory.requests.models import AgentRequest
 from agents_directory.turns.kinds import Source
-from ravi_console.core.clock import iso
+from ravi_console.core.text import iso
 
 
 def serialize(request: AgentRequest, to_machine_id: str) -> dict[str, Any]:

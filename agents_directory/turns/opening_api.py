@@ -11,8 +11,8 @@ from agents_directory.turns import notices, sessions, tokens
 from agents_directory.turns.api import MachineEndpoint
 from agents_directory.turns.models import OpenTurn
 from ravi_console.core.api import Schema, json_body, parse, replies
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import NotFound
+from ravi_console.core.text import iso
 
 
 class Opened(Schema):

@@ -15,10 +15,10 @@ from connectors.access.errors import AskerHasNoConnection, ConsentRequired, NotA
 from connectors.models import LIVE, Connection, Consent, ConsentRequest, named
 from organizations import audit
 from organizations.models import Event, Membership, User
-from ravi_console.core.clock import iso
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, NotFound
 from ravi_console.core.pages import absolute
+from ravi_console.core.text import iso
 
 LIFETIME = timedelta(hours=24)
 

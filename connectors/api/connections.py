@@ -20,10 +20,9 @@ from connectors.models import AccessMode, Connection, ConnectRequest, Status, na
 from connectors.tools.registry import TOOLS
 from organizations.models import Membership
 from ravi_console.core.api import Schema, json_body, parse, replies
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import NotFound
 from ravi_console.core.pages import absolute
-from ravi_console.core.text import Label
+from ravi_console.core.text import Label, iso
 
 
 class Start(Schema):

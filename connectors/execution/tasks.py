@@ -73,6 +73,8 @@ class MailboxContext(BaseModel):
     # Google's id for the account. Connections to one account share its quota and its threads.
     account_id: str
     email: str
+    # When its holder last connected or reconnected it, in seconds since the epoch.
+    connected_at: float
     deadline: float
     label_rules: list[StoredLabelRule]
     allows_sign_in_mail: bool
@@ -84,6 +86,9 @@ class MailboxContext(BaseModel):
             connection_id=connection.pk,
             account_id=connection.account_id,
             email=connection.email,
+            connected_at=max(
+                connection.created_at, connection.last_reauth_at or connection.created_at
+            ).timestamp(),
             deadline=time.time() + CALL_SECONDS,
             label_rules=[StoredLabelRule.of(layer) for layer in rules if layer.labels],
             allows_sign_in_mail=allows_sign_in_mail,
@@ -102,7 +107,7 @@ class MailboxContext(BaseModel):
         return cls.of(connection, allows_sign_in_mail=True)
 
     def session(self) -> Session:
-        return Session(self.connection_id, self.account_id, self.deadline)
+        return Session(self.connection_id, self.account_id, self.deadline, self.connected_at)
 
     def label_filter(self, store: GmailStore) -> LabelFilter:
         def save(updated: Sequence[LabelRule]) -> None:

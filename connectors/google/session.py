@@ -41,17 +41,19 @@ def _execute(request: HttpRequest, http: Http) -> Any:
 
 
 class Session:
-    def __init__(self, connection_id: str, account_id: str, deadline: float) -> None:
+    def __init__(self, connection_id: str, account_id: str, deadline: float, connected_at: float) -> None:
         self.connection_id, self.account_id, self.deadline = connection_id, account_id, deadline
-        self.refreshed = False
+        self._connected_at, self.refreshed = connected_at, False
         self._wait_until = min(time.time() + _PATIENCE, deadline - 2)
         self._token = ""
 
     def _http(self, *, seconds: float, rejected: bool = False) -> Http:
         if rejected or not self._token:
-            self._token, renewed = tokens.access_token(
+            token, renewed = tokens.usable_token(
                 self.connection_id, deadline=self.deadline, rejected=self._token
             )
+            tokens.remember(self.connection_id, self._connected_at, token)
+            self._token = token.value
             self.refreshed |= renewed
         if (left := self.deadline - time.time()) <= 0:
             raise GoogleUnavailable
@@ -70,6 +72,7 @@ class Session:
         self, requests: Sequence[HttpRequest], allowance: Allowance, *, rejected: bool
     ) -> list[Any]:
         allowance.take(requests, wait_until=self._wait_until)
+        self._token = self._token or tokens.remembered(self.connection_id, self._connected_at)
         large = len(requests) >= _LARGE_BATCH
         with allowance.only_batch(wait_until=self._wait_until) if large else nullcontext():
             http = self._http(seconds=_READ_SECONDS, rejected=rejected)
@@ -126,6 +129,8 @@ class Session:
         """
         allowance = Allowance.for_request(self.account_id, request, writing=True)
         allowance.take([request], wait_until=self._wait_until)
+        # A write always reads the stored token, so that it stops if the account was disconnected meanwhile.
+        self._token = ""
         http = self._http(seconds=float("inf"))
         claim()
         answer = self._write_once(request, http)

@@ -1,7 +1,7 @@
 """Google's tokens at rest. Only tasks call this module."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -20,6 +20,16 @@ from ravi_console.core.errors import ServerUnavailable
 
 _EARLY_SECONDS = 60
 _LEASE = timedelta(seconds=oauth.SECONDS + 2)
+_REMEMBER_SECONDS, _MOST_REMEMBERED = 10, 1000
+
+
+@dataclass(frozen=True)
+class AccessToken:
+    value: str = field(repr=False)
+    expires_at: float
+
+
+_remembered: dict[tuple[str, float], AccessToken] = {}
 
 
 def _columns(connection_id: str, grant: Grant) -> dict[str, object]:
@@ -52,7 +62,7 @@ def reauth_required(connection_id: str) -> ReauthRequired:
 
 
 @transaction.atomic
-def _bury(connection_id: str, version: str) -> None:
+def _mark_expired(connection_id: str, version: str) -> None:
     if not Credential.objects.filter(pk=connection_id, version=version).delete()[0]:
         return
     rows = Connection.objects.filter(pk=connection_id)
@@ -67,7 +77,7 @@ def _bury(connection_id: str, version: str) -> None:
         )
 
 
-def _refresh(connection_id: str, grant: Grant, version: str) -> str | None:
+def _refresh(connection_id: str, grant: Grant, version: str) -> AccessToken | None:
     """None if another caller holds the lease, or the grant has changed since it was read."""
     now = timezone.now()
     unchanged = Credential.objects.filter(pk=connection_id, version=version)
@@ -80,7 +90,7 @@ def _refresh(connection_id: str, grant: Grant, version: str) -> str | None:
         unchanged.update(refreshing_until=None)
         raise reauth_required(connection_id) from None
     except oauth.GrantDead:
-        _bury(connection_id, version)
+        _mark_expired(connection_id, version)
         return None
     except BaseException:
         unchanged.update(refreshing_until=None)
@@ -88,23 +98,43 @@ def _refresh(connection_id: str, grant: Grant, version: str) -> str | None:
     # A refresh reply normally has no refresh token.
     fresh = replace(fresh, refresh_token=fresh.refresh_token or grant.refresh_token)
     unchanged.update(**_columns(connection_id, fresh))
-    return fresh.access_token
+    return AccessToken(fresh.access_token, fresh.expires_at)
 
 
-def access_token(connection_id: str, *, deadline: float, rejected: str = "") -> tuple[str, bool]:
-    """A usable token, and whether this call renewed it. `rejected` is one that just got a 401."""
+def usable_token(connection_id: str, *, deadline: float, rejected: str = "") -> tuple[AccessToken, bool]:
+    """Return the stored access token, refreshed first if necessary, and whether this call refreshed it.
+
+    `rejected` is a token that Google has just answered with a 401, and so must not be returned again.
+    """
     while stored := load(connection_id):
         grant, version = stored
-        if grant.access_token != rejected and grant.expires_at > time.time() + (
-            0 if rejected else _EARLY_SECONDS
-        ):
-            return grant.access_token, False
+        needed_until = time.time() + (0 if rejected else _EARLY_SECONDS)
+        if grant.access_token != rejected and grant.expires_at > needed_until:
+            return AccessToken(grant.access_token, grant.expires_at), False
         if token := _refresh(connection_id, grant, version):
             return token, True
         if time.time() > deadline:
             raise GoogleUnavailable
-        # Someone else is refreshing: take the next token that appears.
+        # Another caller is refreshing it: take the next token that appears.
         rejected = grant.access_token
         db.release()
         time.sleep(0.02)
     raise reauth_required(connection_id)
+
+
+def remember(connection_id: str, connected_at: float, token: AccessToken) -> None:
+    """Keep an access token in this process for a few seconds, which saves each read in that time a query."""
+    if len(_remembered) >= _MOST_REMEMBERED:
+        _remembered.clear()
+    until = min(time.time() + _REMEMBER_SECONDS, token.expires_at - _EARLY_SECONDS)
+    _remembered[connection_id, connected_at] = replace(token, expires_at=until)
+
+
+def remembered(connection_id: str, connected_at: float) -> str:
+    """Return the access token that this process used for the connection a moment ago, or "".
+
+    This allows nothing by itself: the gates read the connection's status on every call. Reconnecting changes
+    `connected_at`, so a token from an earlier consent is never used after it.
+    """
+    token = _remembered.get((connection_id, connected_at))
+    return token.value if token and token.expires_at > time.time() else ""

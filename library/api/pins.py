@@ -16,9 +16,9 @@ from library.api.schemas import ByAgent
 from library.models import Pin
 from organizations.models import Membership
 from ravi_console.core.api import Schema, json_body, parse, replies
-from ravi_console.core.clock import iso
 from ravi_console.core.crypto import digest
 from ravi_console.core.errors import AccessDenied, NotFound
+from ravi_console.core.text import iso
 
 
 class AgentCannotPin(AccessDenied):

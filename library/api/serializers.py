@@ -6,7 +6,7 @@ from library import access, comments, kinds, packages
 from library.models import ORG, Comment, Item, Proposal, Version
 from library.packages import Files
 from organizations.models import Membership, Project
-from ravi_console.core.clock import iso
+from ravi_console.core.text import iso
 
 Json = dict[str, Any]
 

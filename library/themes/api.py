@@ -15,9 +15,8 @@ from library.models import ORG, ActiveTheme
 from library.packages import Package
 from library.themes import active, check, defaults
 from ravi_console.core.api import Schema, json_body, parse, replies
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import AccessDenied, PayloadInvalid
-from ravi_console.core.text import label
+from ravi_console.core.text import iso, label
 
 
 class AgentCannotSetTheme(AccessDenied):

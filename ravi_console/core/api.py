@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 import pydantic_core
 import structlog
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.core.exceptions import ImproperlyConfigured, RequestDataTooBig, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
+from django.utils.module_loading import import_string
 from kombu.exceptions import OperationalError as BrokerError
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
@@ -32,6 +33,8 @@ from ravi_console.core.errors import (
 )
 
 log = structlog.get_logger()
+
+_HOOKS = ("process_view", "process_exception", "process_template_response")
 
 
 class Schema(BaseModel):
@@ -144,10 +147,23 @@ def is_api(request: HttpRequest) -> bool:
 
 
 class ApiMiddleware:
-    """Runs API views at once. The middleware after this one is for browsers: sessions, CSRF, sign-in."""
+    """Runs an API view directly, so that a call does not pay for sessions, CSRF and sign-in, which it never uses.
+
+    That skips all later middleware, and every middleware's `process_*` hooks. So the server refuses to start
+    unless all that would be skipped is listed in the setting `BROWSER_MIDDLEWARE`.
+    """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
+        position = settings.MIDDLEWARE.index(f"{__name__}.{ApiMiddleware.__name__}")
+        earlier, later = settings.MIDDLEWARE[:position], settings.MIDDLEWARE[position + 1 :]
+        with_hooks = [path for path in earlier if any(hasattr(import_string(path), hook) for hook in _HOOKS)]
+        for path in (*with_hooks, *later):
+            if path not in settings.BROWSER_MIDDLEWARE:
+                raise ImproperlyConfigured(
+                    f"API requests would skip {path}. If it is for pages only, list it in BROWSER_MIDDLEWARE. "
+                    "Otherwise put it before ApiMiddleware, and do its work in __call__, not in a process_* hook."
+                )
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not is_api(request):

@@ -30,23 +30,6 @@ def one_at_a_time(name: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def without_waiting_for_disk() -> Iterator[None]:
-    """What SQLite commits here outlives a crash at once, and a power cut from the next ordinary commit on.
-
-    PostgreSQL always waits: it can lose power alone, and leave callers relying on a row that it has lost.
-    """
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA synchronous=NORMAL")
-        try:
-            yield
-        finally:
-            cursor.execute("PRAGMA synchronous=FULL")
-
-
 def release() -> None:
     """Before a wait: give a pooled connection back. The next query takes another."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:

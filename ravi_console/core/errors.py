@@ -27,7 +27,12 @@ class ConsoleError(Exception):
     _declared: ClassVar[dict[str, type["ConsoleError"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        ConsoleError._declared[cls.__name__] = cls
+        ConsoleError._declared[cls._qualified_name()] = cls
+
+    @classmethod
+    def _qualified_name(cls) -> str:
+        """Return the class's name with its module, because two modules may each have an error of one name."""
+        return f"{cls.__module__}.{cls.__qualname__}"
 
     def __init__(self, message: str = "", /, **details: Any) -> None:
         self.message = message or self.message
@@ -66,7 +71,7 @@ class ConsoleError(Exception):
 
     def pack(self) -> dict[str, Any]:
         """As JSON, to cross from a worker to the web process."""
-        return {"type": type(self).__name__, "message": self.message, "details": self.details}
+        return {"type": self._qualified_name(), "message": self.message, "details": self.details}
 
     @staticmethod
     def unpack(packed: dict[str, Any]) -> "ConsoleError":

@@ -11,6 +11,8 @@ from functools import cache
 from typing import Any
 
 from django.conf import settings
+from django.core.cache.backends.redis import RedisCache, RedisCacheClient
+from django.utils.functional import cached_property
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -67,3 +69,25 @@ def heartbeat(role: str, **facts: Any) -> Iterator[None]:
         stop.set()
         with suppress(RedisError):
             redis().delete(key)
+
+
+class _Json:
+    """Not pickle: writing to Redis must not be a way to run code here."""
+
+    dumps, loads = staticmethod(json.dumps), staticmethod(json.loads)
+
+
+class _Client(RedisCacheClient):
+    def get_client(self, key: Any = None, *, write: bool = False) -> Any:
+        return redis()
+
+
+class Cache(RedisCache):
+    @cached_property
+    def _cache(self) -> _Client:
+        return _Client([], serializer=_Json)  # type: ignore[arg-type]
+
+    def count(self, key: str, amount: int, lifetime: int) -> int:
+        """In one round trip, and with no moment at which the counter has no expiry."""
+        name = self.make_key(key)
+        return int(redis().pipeline().incrby(name, amount).expire(name, lifetime).execute()[0])

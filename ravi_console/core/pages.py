@@ -29,7 +29,9 @@ def absolute(path: str) -> str:
     return f"{settings.CONSOLE_URL}{path}"
 
 
-class PageMiddleware:
+class ResponseMiddleware:
+    """For pages and the API alike: forbids caching by default, and leaves the route for the request log."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
@@ -37,6 +39,17 @@ class PageMiddleware:
         response = self.get_response(request)
         request.META[ROUTE] = request.resolver_match.route if request.resolver_match else ""
         response.setdefault("Cache-Control", "no-store")
+        return response
+
+
+class PageMiddleware:
+    """Shows a ConsoleError as a page, refuses NUL characters, and reloads a polling page after sign-out."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self.get_response(request)
         if "HTTP_HX_REQUEST" in request.META and response.get("Location", "").startswith(
             resolve_url(settings.LOGIN_URL)
         ):

@@ -10,8 +10,8 @@ from typing import Any
 from django.core.cache import cache
 from django.utils import timezone
 
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import RateLimited
+from ravi_console.core.text import iso
 
 
 def rate_limited(message: str, seconds: float) -> RateLimited:

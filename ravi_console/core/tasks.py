@@ -5,9 +5,11 @@ gone from there once it has been collected.
 """
 
 import secrets
+import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 import structlog
@@ -21,7 +23,7 @@ from ravi_console.core import db, fleet, metrics
 from ravi_console.core.api import as_console_error
 from ravi_console.core.crypto import BrokenSeal, sealer
 from ravi_console.core.errors import ConsoleError, ServerUnavailable
-from ravi_console.core.fair_share import FairShare
+from ravi_console.core.rates import rate_limited
 
 log = structlog.get_logger()
 
@@ -30,6 +32,34 @@ CALLS, SWEEPS = "ravi.calls", "ravi.sweeps"
 START_SECONDS, REPLY_SECONDS = 3, 27
 _TRACE_SECONDS = 60
 _WITHDRAWN = b"withdrawn"
+
+
+class FairShare:
+    """Nobody may hold more of a process's threads than are still free.
+
+    So one slow mailbox takes at most half, the next a quarter, and some are always left for the rest.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._held, self._busy = threading.Lock(), Counter[str](), 0
+
+    @contextmanager
+    def thread(self, owner: str, *, of: int) -> Iterator[None]:
+        with self._lock:
+            if self._held[owner] >= max(of - self._busy, 1):
+                raise rate_limited("This account has too many calls waiting for Google.", 2)
+            self._held[owner] += 1
+            self._busy += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._busy -= 1
+                self._held[owner] -= 1
+                if not self._held[owner]:
+                    del self._held[owner]
+
+
 _shares = FairShare()
 
 
@@ -67,19 +97,19 @@ class Answering(Task):  # type: ignore[type-arg]
         return None
 
     def _answer(self, caller: dict[str, Any], arguments: dict[str, Any]) -> None:
-        started, key = time.perf_counter(), f"ravi:reply:{caller['id']}"
+        started, key, outcome = time.perf_counter(), f"ravi:reply:{caller['id']}", "ok"
         try:
             with _shares.thread(caller["share"] or caller["id"], of=settings.WORKER_THREADS):
                 reply = {"result": self.run(**arguments)}
         except Exception as error:
-            reply = {"error": as_console_error(error).pack()}
+            told = as_console_error(error)
+            reply, outcome = {"error": told.pack()}, type(told).__name__
         try:
             fleet.redis().pipeline().rpush(key, sealer().seal(reply, place=key)).expire(
                 key, START_SECONDS * 3
             ).execute()
         finally:
             close_old_connections()
-            outcome = reply["error"]["type"] if "error" in reply else "ok"
             log.info(
                 "task", task=self.name, outcome=outcome, ms=round((time.perf_counter() - started) * 1000, 1)
             )

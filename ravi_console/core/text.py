@@ -1,4 +1,5 @@
-from typing import Annotated
+from datetime import UTC, datetime
+from typing import Annotated, overload
 
 from pydantic import AfterValidator
 
@@ -9,3 +10,12 @@ def label(text: str, limit: int = 120) -> str:
 
 
 Label = Annotated[str, AfterValidator(lambda text: label(text))]
+
+
+@overload
+def iso(moment: datetime) -> str: ...
+@overload
+def iso(moment: datetime | None) -> str | None: ...
+def iso(moment: datetime | None) -> str | None:
+    """How the API writes a time."""
+    return f"{moment.astimezone(UTC).isoformat()[:19]}Z" if moment else None

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import ctypes
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -46,3 +47,11 @@ def side_by_side(work: Callable[[T], R], items: Collection[T]) -> list[R]:
     db.release()
     with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
         return list(threads.map(tidily, items))
+
+
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+
+
+def release_freed_memory() -> None:
+    if _malloc_trim:
+        _malloc_trim(0)

@@ -12,8 +12,8 @@ from connectors.google.gmail.store import GmailStore
 from connectors.google.session import Resource
 from connectors.mail.incoming import Body, every_text, headers_of, read_body, snippet_of
 from connectors.policy.secrets import OPENING_CHARS, Text
-from ravi_console.core.clock import iso
 from ravi_console.core.errors import ConsoleError
+from ravi_console.core.text import iso
 
 log = structlog.get_logger()
 

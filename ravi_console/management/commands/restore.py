@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 from redis import RedisError
 
-from ravi_console.core.clock import iso
+from ravi_console.core.text import iso
 from ravi_console.management import startup
 from ravi_console.management.base import ConsoleCommand
 from ravi_console.operations import archive
