@@ -58,8 +58,11 @@ class ConnectionManager(models.Manager["Connection"]):
 
         A disconnected one is included while it `keeps_place`.
         """
-        rows = member.connections.filter(is_shared=False)
-        ranked = (one for one in rows if one.status in LIVE or one.keeps_place)
+        # Every tool call comes here, and a few rows are filtered faster in Python than by building more SQL.
+        rows = self.filter(membership_id=member.pk)
+        ranked = [one for one in rows if not one.is_shared and (one.status in LIVE or one.keeps_place)]
+        for one in ranked:
+            one.membership = member
         return sorted(ranked, key=lambda one: (one.is_default, one.created_at), reverse=True)
 
     def live(self, member: Membership) -> list["Connection"]:

@@ -6,11 +6,12 @@ from agents_directory.chats.models import ChatLink
 from agents_directory.machines.models import Machine
 from organizations import audit
 from organizations.models import Event, Membership, User
+from ravi_console.core.db import get_or_none
 
 
 def _link(machine: Machine, contact_id: str) -> ChatLink | None:
-    links = ChatLink.objects.filter(machine=machine, contact_id=contact_id)
-    return links.select_related("membership__user").first()
+    links = ChatLink.objects.select_related("membership__user")
+    return get_or_none(links, machine_id=machine.pk, contact_id=contact_id)
 
 
 def member_behind(machine: Machine, contact_id: str) -> Membership | None:

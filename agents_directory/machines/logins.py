@@ -21,6 +21,7 @@ from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core.api import Schema
 from ravi_console.core.crypto import digest, new_secret, secret_hash
+from ravi_console.core.db import get_or_none
 from ravi_console.core.text import Label, iso
 
 ACCESS_LIFETIME = timedelta(minutes=15)
@@ -29,6 +30,14 @@ REFRESH_LIFETIME = timedelta(days=30)
 REUSE_GRACE = timedelta(seconds=60)
 SCOPES = ["console.projects.read", "console.projects.link"]
 ACCESS_PREFIX, REFRESH_PREFIX = "ravi_at_", "ravi_rt_"
+# Every API request makes this query, and each column costs time, so it leaves out those that few requests read.
+# The organization's limits come with it, which saves a tool call a query.
+_FOR_REQUESTS = Login.objects.select_related("machine__membership__organization__limits").only(
+    *("access_expires_at", "refresh_expires_at", "confirmed_at"),
+    *(f"machine__{name}" for name in ("name", "state", "assigned_by", "last_seen_at", "online_until")),
+    *(f"machine__membership__{name}" for name in ("user", "role", "ended_at", "paused")),
+    *(f"machine__membership__organization__{name}" for name in ("slug", "name", "limits")),
+)
 
 
 class MachineDetails(Schema):
@@ -129,7 +138,7 @@ def let_in(machine: Machine) -> None:
 
 def authenticate(access_token: str) -> Login:
     hashed, now = secret_hash(access_token), timezone.now()
-    if not (login := _logins().filter(access_hash=hashed).first()):
+    if not (login := get_or_none(_FOR_REQUESTS, access_hash=hashed)):
         replaced = Login.objects.filter(previous_access_hash=hashed).exists()
         raise AuthExpired if replaced else AuthRequired
     let_in(login.machine)

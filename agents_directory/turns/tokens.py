@@ -21,6 +21,7 @@ from agents_directory.work.models import Work
 from ravi_console.core import wakeups
 from ravi_console.core.api import Schema
 from ravi_console.core.crypto import new_secret, secret_hash
+from ravi_console.core.db import get_or_none
 from ravi_console.core.text import Label
 
 PREFIX = "ravi_tt_"
@@ -183,8 +184,8 @@ def close_turn(login: Login, turn_id: str) -> str:
 
 
 def turn_of(token: str) -> Turn:
-    turns = OpenTurn.objects.select_related("login__machine__membership", "agent")
-    opened = turns.filter(token_hash=secret_hash(token)).first()
+    turns = OpenTurn.objects.select_related("login__machine__membership__organization__limits", "agent")
+    opened = get_or_none(turns, token_hash=secret_hash(token))
     if not opened or opened.expires_at <= timezone.now() or opened.login.machine.membership.ended_at:
         raise TurnEnded
     return _turn(opened)

@@ -10,12 +10,11 @@ from enum import Flag, auto
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from agents_directory.turns.kinds import Audience
 from agents_directory.turns.turn import Turn
 from connectors import errors
 from connectors.access import consents, modes
 from connectors.access.errors import NotYourAccount, OwnersSessionShared, SessionShared
-from connectors.access.layers import Layers, has_google_permission, limits_of
+from connectors.access.layers import Layers, has_google_permission, limits_of, loaded_limits
 from connectors.accounts import defaults, sharing
 from connectors.google.tokens import reauth_required
 from connectors.models import (
@@ -54,15 +53,16 @@ class AccountRequest:
     def whose(self) -> Account:
         """Whose account this request uses: the operator's, the asker's or a shared one. Raises if none."""
         turn = self.turn
+        facts = turn.speaker, turn.audience, turn.session_shared
+        by_mode = {
+            mode: whose_account(Situation(*facts, mode, self.shared, bool(self.connection))) for mode in Mode
+        }
         if self.stated_mode and not turn.opened:
             mode = self.stated_mode
         else:
-            # The mode makes no difference to an answer that goes to no chat, which saves that call a query.
-            mode = Mode.OWNER if turn.audience == Audience.NO_CHAT else modes.mode_of(turn.agent)
-        situation = Situation(
-            turn.speaker, turn.audience, turn.session_shared, mode, self.shared, bool(self.connection)
-        )
-        return _unless_refused(whose_account(situation))
+            # The mode makes no difference to most of an operator's own calls, which saves them a query.
+            mode = modes.mode_of(turn.agent) if len(set(by_mode.values())) > 1 else Mode.OWNER
+        return _unless_refused(by_mode[mode])
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def admit(request: AccountRequest | Layers, *tools: Tool, skip: Gate = Gate.NONE
         access = Access(request)
         _require_google_on(request.limits, skip)
     else:
-        whose, limits = request.whose, limits_of(request.turn.membership)
+        whose, limits = request.whose, loaded_limits(request.turn.membership)
         _require_google_on(limits, skip)
         access = _choose_connection(request, whose, limits)
     layers, connection = access.layers, access.layers.connection
@@ -205,9 +205,8 @@ def _usable_by(turn: Turn, connections: list[Connection], limits: Limits) -> dic
     """
     rules: dict[str, AgentRules] = {}
     if turn.agent:
-        owner = {"agent": turn.agent.pk} if turn.machine else {"grants": turn.grant_id}
-        rows = AgentRules.objects.filter(**owner, connection__in=[one.pk for one in connections])
-        rules = {row.connection_id: row for row in rows}
+        owner = {"agent_id": turn.agent.pk} if turn.machine else {"grants": turn.grant_id}
+        rules = {row.connection_id: row for row in AgentRules.objects.filter(**owner)}
     if turn.grant_id and not rules and not Grant.objects.filter(pk=turn.grant_id).exists():
         raise errors.ConnectionUnavailable
     return {

@@ -19,6 +19,11 @@ def limits_of(member: Membership) -> Limits:
         return Limits(organization_id=member.organization_id)
 
 
+def loaded_limits(member: Membership) -> Limits:
+    """Like `limits_of`, but with no query if the limits came with the membership, as they do with a credential."""
+    return getattr(member.organization, "limits", None) or Limits(organization_id=member.organization_id)
+
+
 def tool_settings(layer: Rules) -> ToolSettings:
     """A connection's or an agent's tool settings, with the defaults that fit it."""
     if isinstance(layer, Connection):

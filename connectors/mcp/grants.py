@@ -16,7 +16,7 @@ from agents_directory.machines.errors import AuthRequired
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
-from connectors.access.layers import limits_of
+from connectors.access.layers import loaded_limits
 from connectors.execution.actions import LAST_USED_PRECISION
 from connectors.mcp import addresses
 from connectors.mcp.assistants import Assistant, Choice, tool_limits_in_words
@@ -25,7 +25,7 @@ from organizations import audit
 from organizations.models import Event, Membership, User
 from ravi_console.core import rates
 from ravi_console.core.crypto import secret_hash
-from ravi_console.core.db import one_at_a_time
+from ravi_console.core.db import get_or_none, one_at_a_time
 from ravi_console.core.errors import AccessDenied
 
 # Hosts run several sessions on one stored refresh token, so a token works for this long after its first use.
@@ -36,7 +36,7 @@ _UNUSED_CLIENT_KEPT = timedelta(days=7)
 
 
 def require_allowed_host(member: Membership, host: str) -> None:
-    allowed = limits_of(member).redirect_hosts
+    allowed = loaded_limits(member).redirect_hosts
     if allowed is not None and host not in allowed:
         raise AccessDenied(
             f"This organization does not allow assistants that return to {host}. An admin can add it under Limits."
@@ -117,14 +117,11 @@ def end_all(user: User, *, reason: str) -> None:
 
 def holding(token: str, kind: str) -> Grant | None:
     """The live grant that an OAuth token belongs to."""
-    found = Token.objects.filter(type=kind, hash=secret_hash(token)).select_related("user").first()
+    found = get_or_none(Token.objects.select_related("user"), type=kind, hash=secret_hash(token))
     if not found or not found.is_valid() or not set(found.get_resources()) & set(addresses.resources()):
         return None
-    grant = (
-        Grant.objects.filter(oauth_grant_id=found.get_grant_id() or "")
-        .select_related("agent__membership")
-        .first()
-    )
+    grants = Grant.objects.select_related("agent__membership__organization__limits")
+    grant = get_or_none(grants, oauth_grant_id=found.get_grant_id() or "")
     return grant if grant and grant.expires_at and not grant.agent.membership.ended_at else None
 
 

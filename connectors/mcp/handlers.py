@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
+from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -126,6 +127,8 @@ class Handlers:
         until = loop.time() + wait.seconds
         while loop.time() < until and await self._run(executor.is_undecided, turn, wait.approval_id):
             await asyncio.sleep(_POLL_SECONDS)
+        # The organization's limits and the pause flag came with the credential, and may have changed since.
+        await self._run(partial(turn.membership.refresh_from_db, fields=["organization", "paused"]))
 
     async def _elicit(self, context: Context, error: ApprovalRequired) -> InputRequiredResult | None:
         approval_id = error.details["approvalId"]

@@ -3,14 +3,22 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from django.db import connection, models, transaction
 
 from ravi_console.core.crypto import RandomId
 
+M = TypeVar("M", bound=models.Model)
+
 
 def id_field(prefix: str) -> "models.CharField[str, str]":
     return models.CharField(primary_key=True, max_length=32, default=RandomId(prefix), editable=False)
+
+
+def get_or_none(rows: "models.QuerySet[M]", **unique: object) -> M | None:
+    """Return the row with these unique values, or None. It is cheaper than `first()`, which adds an ORDER BY."""
+    return next(iter(rows.filter(**unique)), None)
 
 
 def hold(name: str) -> None:

@@ -1,0 +1,103 @@
+"""A read makes few queries, and nothing that saves one delays a change of permission."""
+
+import re
+import threading
+
+import pytest
+from django.db.backends.utils import CursorWrapper
+
+from tests.assistants import Assistant
+from tests.clock import later
+from tests.people import ALWAYS
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """Every SQL statement of every thread from now on, as its verb and the model of its first table."""
+    seen, execute = [], CursorWrapper.execute
+
+    def noting(cursor, sql, params=None):
+        if found := re.match(r'(SELECT|INSERT|UPDATE|DELETE).*?"\w+_(\w+)"', sql):
+            seen.append(" ".join(found.groups()))
+        return execute(cursor, sql, params)
+
+    monkeypatch.setattr(CursorWrapper, "execute", noting)
+    return seen
+
+
+@pytest.fixture
+def message(mia):
+    return mia.mailbox.add_message(sender="ana@x.example")
+
+
+WRITTEN = ["INSERT readmark", "INSERT readtrace", "INSERT auditevent"]
+
+
+@pytest.mark.parametrize("via", ["rest", "upstream"])
+def test_a_read_makes_seven_queries(mia, message, statements, via):
+    agent = mia.agent(via=via)
+    assert agent.read(message).ok
+    statements.clear()
+    assert agent.read(message).ok
+    assert statements == ["SELECT login", "SELECT agent", "SELECT connection", "SELECT agentrules", *WRITTEN]
+
+
+def test_so_does_a_read_with_an_mcp_grant(mia, message, statements):
+    assistant = Assistant.unrestricted(mia)
+    assert assistant.read(message).ok
+    statements.clear()
+    assert assistant.read(message).ok
+    assert statements == ["SELECT token", "SELECT grant", "SELECT connection", "SELECT agentrules", *WRITTEN]
+
+
+def test_the_stored_token_is_read_again_for_a_write_after_a_reconnect_and_after_ten_seconds(
+    mia, message, statements
+):
+    agent = mia.agent()
+
+    def reads_the_token(call):
+        statements.clear()
+        assert call().ok
+        return "SELECT credential" in statements
+
+    def read():
+        return agent.read(message)
+
+    mia.set_tools(ALWAYS)
+    assert read().ok and not reads_the_token(read)
+    assert reads_the_token(mia.agent().send)
+    mia.connect(reconnect=mia.connection_id)
+    assert reads_the_token(read) and not reads_the_token(read)
+    with later(seconds=11):
+        assert reads_the_token(read)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda mia: mia.browser.submit("/pause"),
+        lambda mia: mia.set_limits(google=False),
+        lambda mia: mia.set_tools({"gmail.message.read": "blocked"}),
+        lambda mia: mia.browser.submit(f"/connectors/{mia.connection_id}/disconnect"),
+    ],
+    ids=["pause", "limits", "tool setting", "disconnect"],
+)
+def test_a_change_stops_the_very_next_read(mia, agent, message, change):
+    assert agent.read(message).ok
+    change(mia)
+    assert not agent.read(message).ok
+
+
+def test_limits_that_change_while_an_mcp_client_waits_for_approval_hold(mia):
+    assistant = Assistant.unrestricted(mia)
+    asked = assistant.send()
+
+    def forbid_and_approve():
+        mia.set_limits(writing=False)
+        mia.approve(asked)
+
+    meanwhile = threading.Timer(0.3, forbid_and_approve)
+    meanwhile.start()
+    answer = assistant.wait(asked, seconds=30)
+    meanwhile.join()
+    assert answer.code == "CONNECTOR_TOOL_BLOCKED" and not mia.mailbox.sent
