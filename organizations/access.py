@@ -1,4 +1,4 @@
-"""Gates for pages: who is signed in, and in which organization they are working."""
+"""Access checks for pages: who is signed in, which memberships they have, and which one is current."""
 
 from typing import Any, cast
 
@@ -14,16 +14,17 @@ SESSION_KEY = "membership"
 
 
 def signed_in_user(request: HttpRequest) -> User:
-    # LoginRequiredMiddleware has turned everyone else away.
+    # LoginRequiredMiddleware has already redirected anonymous users.
     return cast(User, request.user)
 
 
 def held_by(request: HttpRequest, field: str = "membership") -> Q:
-    """Filter for rows that belong to one of the signed-in person's live memberships."""
+    """Return a filter for rows whose `field` is one of the signed-in user's live memberships."""
     return Q(**{f"{field}__user": request.user.pk, f"{field}__ended_at": None})
 
 
 def memberships(request: HttpRequest) -> list[Membership]:
+    """Return the signed-in user's live memberships, oldest first. They are read once for each request."""
     if "_memberships" not in vars(request):
         rows = Membership.objects.filter(user_id=str(request.user.pk), ended_at=None)
         vars(request)["_memberships"] = list(
@@ -33,6 +34,7 @@ def memberships(request: HttpRequest) -> list[Membership]:
 
 
 def membership_in(request: HttpRequest, organization_id: str) -> Membership:
+    """Return the signed-in user's membership in this organization, or raise `AccessDenied`."""
     for membership in memberships(request):
         if membership.organization_id == organization_id:
             return membership
@@ -40,6 +42,7 @@ def membership_in(request: HttpRequest, organization_id: str) -> Membership:
 
 
 def work_in(request: HttpRequest, membership: Membership) -> None:
+    """Make this membership's organization the current one for the browser session."""
     if request.session.get(SESSION_KEY) != membership.pk:
         request.session[SESSION_KEY] = membership.pk
 
@@ -50,13 +53,17 @@ def _current(request: HttpRequest) -> Membership | None:
 
 
 def current_membership(request: HttpRequest) -> Membership:
+    """Return the membership that the browser session has chosen, or else the user's oldest one."""
     if membership := _current(request):
         return membership
     raise AccessDenied("You are not a member of any organization. Ask an admin to add you.")
 
 
 def posted_membership(request: HttpRequest) -> Membership:
-    """A form names its organization, because another tab may have switched since it was shown."""
+    """Return the membership in the organization that the posted form names, or else the current one.
+
+    Forms name their organization because another tab may have switched it since the form was shown.
+    """
     named = request.POST.get("organization")
     return membership_in(request, named) if named else current_membership(request)
 
@@ -68,11 +75,12 @@ def require_admin(membership: Membership) -> Membership:
 
 
 def google_client_manager(request: HttpRequest) -> Membership | None:
-    """The signed-in person's membership that lets them set the Google client, whichever one they work in."""
+    """Return the user's membership that may set the Google client, if any. It need not be the current one."""
     return next((m for m in memberships(request) if m.can_set_google_client), None)
 
 
 def page_context(request: HttpRequest) -> dict[str, Any]:
+    """Give every template the Console's URL and the user's memberships. This is a context processor."""
     context: dict[str, Any] = {
         "console_url": settings.CONSOLE_URL,
         "practice_mailbox_url": settings.PRACTICE_MAILBOX_URL,
@@ -85,7 +93,10 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
 
 
 def held_in(request: HttpRequest, organization_id: str) -> Membership:
-    """For something of an organization's: to outsiders it is not there."""
+    """Return the signed-in user's membership in this organization, or raise `NotFound`.
+
+    Use it for a row that the organization owns, so that an outsider cannot tell whether the row exists.
+    """
     try:
         return membership_in(request, organization_id)
     except AccessDenied:

@@ -71,7 +71,7 @@ class ProjectsView(ApprovableEndpoint):
     def post(self, request: Request) -> Response:
         body, turn = parse(NewProject, json_body(request)), self.turn
         member = attribution.credited_member(turn)
-        with projects.adding(
+        with projects.creating(
             member,
             slug=body.slug,
             name=body.name or "",

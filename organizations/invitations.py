@@ -1,4 +1,8 @@
-"""Invitations. Holding a link is what admits someone; an address alone admits nobody."""
+"""Invitations: making, emailing, withdrawing and accepting them.
+
+It is the link that admits someone; knowing the invited address admits nobody. Each invitation has two links:
+one that admins can copy, and one that is only emailed and so proves the address.
+"""
 
 import hmac
 from collections.abc import Collection, Sequence
@@ -36,6 +40,7 @@ class DeadInvitation(NotFound):
 
 
 def live() -> QuerySet[Invitation]:
+    """Return the invitations that have not expired."""
     return Invitation.objects.filter(expires_at__gt=timezone.now())
 
 
@@ -43,19 +48,24 @@ def link(invitation: Invitation, secret: str) -> str:
     return absolute(reverse("invitation", args=[f"{invitation.pk}-{secret}"]))
 
 
-def _copy_secret(invitation: Invitation) -> str:
+def _copyable_secret(invitation: Invitation) -> str:
+    """Return the secret in the link that admins can copy. It is derived from the salt, and is not stored."""
     return digest("invitation", invitation.salt)[:40]
 
 
 def links_to_copy(admin: Membership, invitations: Sequence[Invitation]) -> list[tuple[Invitation, str]]:
+    """Return each invitation with its copyable link, and record that this admin has seen those links."""
     admin.invitations_seen.add(*invitations)
-    return [(invitation, link(invitation, _copy_secret(invitation))) for invitation in invitations]
+    return [(invitation, link(invitation, _copyable_secret(invitation))) for invitation in invitations]
 
 
 def invite(admin: Membership, addresses: Sequence[str], role: str) -> list[Invitation]:
-    """Members are passed over. Inviting someone again replaces their invitation."""
+    """Invite these addresses and return the new invitations.
+
+    Current members are skipped. Inviting someone again replaces their earlier invitation.
+    """
     organization = admin.organization
-    # Each one can be an email in the Console's name to anyone at all.
+    # Rate-limited, because each invitation can be an email in the Console's name to any address.
     rates.limit(f"invite:{admin.pk}", 20, what="batches of invitations")
     today = f"invited:{organization.pk}:{timezone.now():%Y-%m-%d}"
     if rates.count(today, len(addresses), lifetime=86400) > PER_DAY:
@@ -87,11 +97,15 @@ def withdraw(admin: Membership, *withdrawn: Invitation, reason: str = "") -> Non
     Invitation.objects.filter(pk__in=[each.pk for each in withdrawn]).delete()
 
 
-def outrank(member: Membership, *, still_grantable: Collection[str]) -> None:
-    """Someone demoted or removed must not get back in through an invitation to another address of their own."""
+def revoke_ungrantable(member: Membership, *, still_grantable: Collection[str]) -> None:
+    """Revoke a demoted or removed member's hold on invitations to roles that they can no longer grant.
+
+    Otherwise they could get back in through an invitation to another address of their own. The invitations
+    that they sent are withdrawn.
+    """
     sent = Invitation.objects.filter(invited_by=member).exclude(role__in=still_grantable)
     withdraw(member, *sent, reason="Its sender can no longer invite to that role")
-    # Nor through anyone else's link that they copied before.
+    # Other people's invitations whose links they have seen get a new copyable link.
     copied = list(member.invitations_seen.exclude(role__in=still_grantable))
     for invitation in copied:
         invitation.salt = new_secret()
@@ -100,7 +114,10 @@ def outrank(member: Membership, *, still_grantable: Collection[str]) -> None:
 
 
 def open_link(token: str) -> tuple[Invitation, bool]:
-    """The invitation, and whether this is the link that was emailed."""
+    """Return the invitation that a link's token names, and whether this is its emailed link.
+
+    Raise `DeadInvitation` if the token is wrong or the invitation has ended.
+    """
     invitation_id, _, secret = token.partition("-")
     if (
         invitation := live()
@@ -109,17 +126,18 @@ def open_link(token: str) -> tuple[Invitation, bool]:
         .first()
     ):
         emailed = hmac.compare_digest(secret_hash(secret), invitation.emailed_hash)
-        if emailed or hmac.compare_digest(secret, _copy_secret(invitation)):
+        if emailed or hmac.compare_digest(secret, _copyable_secret(invitation)):
             return invitation, emailed
     raise DeadInvitation
 
 
-def carry(request: HttpRequest, token: str) -> None:
-    """Remember the link while its holder signs in elsewhere."""
+def remember(request: HttpRequest, token: str) -> None:
+    """Keep an invitation's token in the browser session while its holder signs in through a provider."""
     request.session[_SESSION_KEY] = token
 
 
-def carried(request: HttpRequest) -> Invitation | None:
+def remembered(request: HttpRequest) -> Invitation | None:
+    """Return the invitation that `remember` kept, if it is still live."""
     try:
         return open_link(request.session.get(_SESSION_KEY, ""))[0]
     except DeadInvitation:
@@ -127,7 +145,7 @@ def carried(request: HttpRequest) -> Invitation | None:
 
 
 def accept(token: str, user: User | None, *, name: str = "", password: str = "") -> Membership:
-    """As the signed-in `user`, or else as a new account."""
+    """Accept an invitation as the signed-in `user`, or with None as a new account, and return the membership."""
     with one_at_a_time("members"):
         invitation, emailed = open_link(token)
         if not user:
@@ -143,6 +161,7 @@ def accept(token: str, user: User | None, *, name: str = "", password: str = "")
 
 
 def forget_expired() -> None:
+    """Delete the invitations that expired more than 30 days ago."""
     Invitation.objects.filter(expires_at__lt=timezone.now() - timedelta(days=30)).delete()
 
 
@@ -157,12 +176,16 @@ def _message(invitation: Invitation, secret: str) -> EmailMessage:
 
 
 def send_waiting_mail() -> None:
+    """Email up to 100 invitations that are waiting.
+
+    A sweep calls this, so a slow mail server holds up no page.
+    """
     waiting = live().filter(mail=Invitation.Mail.WAITING).select_related("organization", "invited_by__user")
     server = get_connection()
     try:
         for invitation in waiting[:100]:
             secret, row = new_secret(), Invitation.objects.filter(pk=invitation.pk)
-            # Failed until it has gone, so that a crash shows on the page and no mail goes twice.
+            # Mark it failed before sending, so that a crash shows on the page and no mail goes twice.
             if not row.filter(mail=Invitation.Mail.WAITING).update(
                 mail=Invitation.Mail.FAILED, emailed_hash=secret_hash(secret)
             ):

@@ -1,4 +1,4 @@
-"""Joining without an invitation, by a domain that a sign-in provider vouches for."""
+"""Join rules, which admit people without an invitation when a sign-in provider verifies their email domain."""
 
 from django.db import transaction
 from django.db.models import Q
@@ -11,6 +11,7 @@ from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import AccessDenied, PayloadInvalid
 from ravi_console.core.public_domains import is_public_domain
 
+# The roles that a join rule may give.
 ROLES = (Role.DEVELOPER, Role.VIEWER, Role.BILLING)
 
 
@@ -19,7 +20,12 @@ def domain_of(email: str) -> str:
 
 
 def domain_rules_for(provider_id: str, email: str) -> list[JoinRule]:
-    """An invitation decides the role. Whoever left or was removed needs one, under any account."""
+    """Return the join rules that admit this address through this provider.
+
+    An organization is left out if it has invited the address, because the invitation decides the role. It is
+    also left out if the person is or was a member, under any account: whoever left or was removed needs an
+    invitation.
+    """
     known = Membership.objects.filter(Q(user__email=email) | Q(user__vouched_addresses__email=email))
     return list(
         JoinRule.objects.filter(provider=provider_id, domain=domain_of(email))
@@ -30,7 +36,9 @@ def domain_rules_for(provider_id: str, email: str) -> list[JoinRule]:
 
 
 def join_by_domain(user: User, provider_id: str, email: str) -> None:
-    """`email` is one that the provider has verified."""
+    """Add the user to each organization whose join rule admits `email`, which the provider must have
+    verified.
+    """
     with one_at_a_time("members"):
         user.vouched_addresses.get_or_create(email=email)
         for rule in domain_rules_for(provider_id, email):
@@ -38,7 +46,10 @@ def join_by_domain(user: User, provider_id: str, email: str) -> None:
 
 
 def require_own_domain(admin: Membership) -> str:
-    """An admin can open only the domain of their own verified address, or they could collect strangers."""
+    """Return the domain that this admin may open with a join rule, or raise the reason why there is none.
+
+    Only the domain of their own verified address qualifies, or an admin could collect strangers as members.
+    """
     domain = domain_of(require_admin(admin).user.email)
     if not members.has_verified_address(admin.user):
         raise AccessDenied("Your own address is not verified, so you cannot open its domain.")
@@ -49,6 +60,7 @@ def require_own_domain(admin: Membership) -> str:
 
 @transaction.atomic
 def open_domain(admin: Membership, *, provider_id: str, role: str) -> None:
+    """Create or change the join rule for the admin's own domain and this provider."""
     domain = require_own_domain(admin)
     JoinRule.objects.update_or_create(
         organization=admin.organization, domain=domain, provider=provider_id, defaults={"role": role}
@@ -63,6 +75,7 @@ def open_domain(admin: Membership, *, provider_id: str, role: str) -> None:
 
 @transaction.atomic
 def close_domain(admin: Membership, rule_id: str) -> None:
+    """Delete one of the organization's join rules."""
     for rule in require_admin(admin).organization.join_rules.filter(pk=rule_id):
         audit.record(
             Event.JOIN_RULE_CHANGED,

@@ -1,4 +1,4 @@
-"""Adding people to organizations."""
+"""Creates users, adds them to organizations, and records changes to how they sign in."""
 
 from allauth.account.models import EmailAddress
 from django.contrib.auth.password_validation import validate_password
@@ -14,6 +14,7 @@ from ravi_console.core.text import label
 
 
 def clean_email(text: str) -> str:
+    """Return the address trimmed and in lower case, or raise `PayloadInvalid`."""
     email = text.strip().lower()
     try:
         validate_email(email)
@@ -25,7 +26,7 @@ def clean_email(text: str) -> str:
 
 
 def set_password(user: User, password: str) -> None:
-    """Checked, and not yet saved."""
+    """Validate the password and set it on the user, without saving."""
     try:
         validate_password(password, user)
     except ValidationError as error:
@@ -46,7 +47,10 @@ def has_verified_address(user: User) -> bool:
 
 
 def admit(user: User, organization: Organization, role: str, *, actor: str) -> Membership:
-    """Call it inside `one_at_a_time("members")`."""
+    """Make the user a member, and delete any invitation to them.
+
+    Call it inside `one_at_a_time("members")`.
+    """
     membership, created = Membership.objects.get_or_create(
         user=user, organization=organization, ended_at=None, defaults={"role": role}
     )
@@ -67,7 +71,10 @@ def add_member(
     name: str = "",
     organization_name: str = "",
 ) -> Membership:
-    """Creates the person and the organization if they are new. Someone known keeps their password."""
+    """Add a person to the organization `slug`, creating either if it is new.
+
+    An existing user keeps their password.
+    """
     email, slug = clean_email(email), clean_slug(slug)
     with one_at_a_time("members"):
         user = User.objects.filter(email=email).first()
@@ -87,5 +94,6 @@ def add_member(
 
 
 def record_sign_in_change(user: User, what: str, *, actor: str = "") -> None:
+    """Record a change to how the user signs in, in the audit log of each of their organizations."""
     for membership in user.memberships.filter(ended_at=None):
         audit.record(Event.SIGN_IN_CHANGED, membership, actor=actor, subject=user.email, reason=what)

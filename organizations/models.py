@@ -1,3 +1,5 @@
+"""Users, organizations, memberships, invitations, projects and the audit log."""
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
@@ -24,7 +26,7 @@ class Organization(models.Model):
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=120)
     require_second_factor = models.BooleanField(default=False)
-    # For approving, and for widening access.
+    # Members must use a passkey to approve, and to widen access.
     require_passkey = models.BooleanField(default=False)
     # How long the audit log, and so each member's activity, is kept. Null is for ever.
     retention_days = models.PositiveSmallIntegerField(null=True)
@@ -43,7 +45,10 @@ class Role(models.TextChoices):
 
 
 class Membership(models.Model):
-    """Logins, connections and approvals all hang on this row, and stop working when it ends."""
+    """A user's place in an organization.
+
+    Logins, connections and approvals refer to it, and stop working when it ends.
+    """
 
     id = id_field("m")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
@@ -51,9 +56,9 @@ class Membership(models.Model):
     role = models.CharField(max_length=16, choices=Role)
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
-    # From its end until a sweep has erased what hung on it.
+    # True from when the membership ends until a sweep has erased what depended on it.
     needs_clearing = models.BooleanField(default=False)
-    # They have stopped all use of their own accounts.
+    # The member has paused all use of their own connections.
     paused = models.BooleanField(default=False)
     # A machine of theirs was removed, so their new ones wait for an admin.
     machines_held = models.BooleanField(default=False)
@@ -74,12 +79,18 @@ class Membership(models.Model):
 
     @property
     def can_set_google_client(self) -> bool:
-        """One client serves every organization, so owning any other organization is not enough."""
+        """Return whether this member may set the install's Google client.
+
+        One client serves every organization, so only owners of the organization that runs the Console may.
+        """
         return self.role == Role.OWNER and self.organization.runs_console
 
 
 class Invitation(models.Model):
-    """It has two links. Admins can copy one; only the other, which was emailed, proves the address."""
+    """An invitation to join.
+
+    Admins can copy one of its two links; only the other, emailed one proves the address.
+    """
 
     class Mail(models.TextChoices):
         NONE = "", "Not emailed"
@@ -92,7 +103,7 @@ class Invitation(models.Model):
     email = models.EmailField()
     role = models.CharField(max_length=16, choices=Role)
     invited_by = models.ForeignKey(Membership, models.PROTECT, related_name="+")
-    # With our key, this gives the link to copy. It changes when someone who saw that link stops being an admin.
+    # The copyable link is derived from this and the secret key. It changes when an admin who saw it is demoted.
     salt = models.CharField(max_length=64)
     seen_by = models.ManyToManyField(Membership, related_name="invitations_seen")
     emailed_hash = models.CharField(max_length=64, blank=True)
@@ -104,7 +115,7 @@ class Invitation(models.Model):
 
 
 class JoinRule(models.Model):
-    """Whoever this sign-in provider says has a verified address at this domain may join."""
+    """Lets anyone join whose address at this domain has been verified by this sign-in provider."""
 
     id = id_field("jr")
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="join_rules")
@@ -119,7 +130,10 @@ class JoinRule(models.Model):
 
 
 class VouchedAddress(models.Model):
-    """An address that a sign-in provider has verified for this person. It outlives the identity."""
+    """An address that a sign-in provider has verified for this user.
+
+    It is kept after the identity is removed, so that a former member cannot rejoin under a new account.
+    """
 
     user = models.ForeignKey(User, models.CASCADE, related_name="vouched_addresses", db_index=False)
     email = models.EmailField(db_index=True)
@@ -157,7 +171,7 @@ class ProjectMember(models.Model):
 
 
 class SetupLink(models.Model):
-    """Creates the first owner, once."""
+    """The one-time link that creates the install's first owner."""
 
     token_hash = models.CharField(max_length=64, primary_key=True)
     expires_at = models.DateTimeField()
@@ -217,7 +231,10 @@ class Event(models.TextChoices):
 
 
 class AuditEvent(models.Model):
-    """Admins read these rows, so they never hold mail, subjects, recipients, searches or label names."""
+    """One entry of the audit log.
+
+    Admins read these rows, so they never hold mail, subjects, recipients, searches or label names.
+    """
 
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="+", db_index=False)
     member = models.ForeignKey(Membership, models.PROTECT, related_name="+", db_index=False)
@@ -232,7 +249,7 @@ class AuditEvent(models.Model):
     reason = models.CharField(max_length=400, blank=True)
 
     class Meta:
-        # Every tool call writes to both. logs/reading.py serves each filter from these two.
+        # Every tool call writes to both. logs/queries.py serves each filter from these two.
         indexes = [
             models.Index(fields=["organization", "event", "at", "id"], name="audit_by_organization"),
             models.Index(fields=["member", "event", "at", "id"], name="audit_by_member"),

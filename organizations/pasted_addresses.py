@@ -1,4 +1,4 @@
-"""Addresses as they are pasted from a mail program, a spreadsheet or a chat."""
+"""Finds the email addresses in text that was pasted from a mail program, a spreadsheet or a chat."""
 
 import re
 
@@ -12,7 +12,10 @@ _QUOTED_NAME = re.compile(r'"[^"\n]*"\s*(?=<)')
 
 
 def parse(text: str) -> tuple[list[str], list[str]]:
-    """The addresses, and the lines that had none. Names are passed over; a broken address is an error."""
+    """Return the addresses in the text, and the lines that held none.
+
+    Names are skipped; a malformed address is an error.
+    """
     if len(text) > MAX_CHARS:
         raise PayloadInvalid(f"Paste at most {MAX_CHARS:,} characters at a time.")
     addresses: dict[str, None] = {}

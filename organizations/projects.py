@@ -1,4 +1,7 @@
-"""Projects. Owners and admins see and manage all of them; anyone else, those that they are in."""
+"""Creates, changes and deletes projects.
+
+Owners and admins see and manage them all; others see those they are in.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -36,6 +39,7 @@ def require_manager(member: Membership, project: Project) -> None:
 
 
 def _text(value: str, limit: int, what: str) -> str:
+    """Return the value as one clean line, or raise `PayloadInvalid` if it is too long."""
     if len(value.strip()) > limit:
         raise PayloadInvalid(f"A project's {what} has at most {limit} characters.")
     return label(value, limit)
@@ -47,7 +51,7 @@ def _set_text(project: Project, name: str, description: str) -> None:
 
 
 @contextmanager
-def adding(
+def creating(
     member: Membership,
     *,
     slug: str,
@@ -55,7 +59,7 @@ def adding(
     description: str,
     visibility: str = Project.Visibility.PRIVATE,
 ) -> Iterator[Project]:
-    """A project that may be created, unsaved. Its slug stays free for `save_new` during the block."""
+    """Yield a validated, unsaved project. A lock keeps its slug free until the block ends, for `save_new`."""
     if not can_create(member):
         raise AccessDenied("Only owners, admins and developers can create a project.")
     if (slug := clean_slug(slug)) == RESERVED_SLUG:
@@ -69,19 +73,20 @@ def adding(
 
 
 def save_new(member: Membership, project: Project, *, actor: str = "") -> None:
+    """Save a project from `creating`, with `member` as its admin."""
     project.save(force_insert=True)
     ProjectMember.objects.create(project=project, membership=member, is_admin=True)
     audit.record(Event.PROJECT_CREATED, member, actor=actor, subject=project.slug, target_id=project.pk)
 
 
 def create(member: Membership, *, slug: str, name: str, description: str) -> Project:
-    with adding(member, slug=slug, name=name, description=description) as project:
+    with creating(member, slug=slug, name=name, description=description) as project:
         save_new(member, project)
     return project
 
 
 @transaction.atomic
-def describe(member: Membership, project: Project, *, name: str, description: str) -> None:
+def update_details(member: Membership, project: Project, *, name: str, description: str) -> None:
     require_manager(member, project)
     _set_text(project, name, description)
     project.save(update_fields=["name", "description"])
@@ -96,7 +101,7 @@ def describe(member: Membership, project: Project, *, name: str, description: st
 
 @transaction.atomic
 def set_members(member: Membership, project: Project, people: Iterable[Membership], role: str) -> None:
-    """`role` is admin, member or none."""
+    """Give these people a role in the project: "admin", "member", or "none" to take them out."""
     require_manager(member, project)
     for person in people:
         if role == "none":

@@ -1,4 +1,4 @@
-"""Changing roles, and ending memberships. An organization always keeps an owner."""
+"""Changes members' roles and ends memberships. An organization always keeps at least one owner."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,9 @@ from ravi_console.core.errors import AccessDenied, Conflict
 
 
 def grantable_by(actor: Membership) -> list[Role]:
-    """Also the roles of those whom the actor may change or remove."""
+    """Return the roles that the actor may grant, which are also the roles of those whom they may change or
+    remove.
+    """
     return [role for role in Role if actor.is_admin and (role != Role.OWNER or actor.role == Role.OWNER)]
 
 
@@ -23,8 +25,11 @@ def require_can_grant(actor: Membership, role: str) -> None:
 
 
 @contextmanager
-def as_they_are_now(*memberships: Membership) -> Iterator[None]:
-    """Two owners demoting each other at once must not both succeed."""
+def locked_and_refreshed(*memberships: Membership) -> Iterator[None]:
+    """Take the members lock, and read these memberships again. Raise `Conflict` if one has ended.
+
+    This is why two owners who demote each other at the same moment cannot both succeed.
+    """
     with one_at_a_time("members"):
         for membership in memberships:
             membership.refresh_from_db(fields=["role", "ended_at"])
@@ -33,7 +38,8 @@ def as_they_are_now(*memberships: Membership) -> Iterator[None]:
         yield
 
 
-def _keep_an_owner(leaving: Membership) -> None:
+def _require_another_owner(leaving: Membership) -> None:
+    """Raise `Conflict` if this member is the organization's only owner."""
     owners = Membership.objects.filter(organization=leaving.organization_id, role=Role.OWNER, ended_at=None)
     if leaving.role == Role.OWNER and not owners.exclude(pk=leaving.pk).exists():
         raise Conflict(
@@ -44,22 +50,23 @@ def _keep_an_owner(leaving: Membership) -> None:
 def _set_role(actor: Membership, target: Membership, role: str) -> None:
     if role == target.role:
         return
-    _keep_an_owner(target)
+    _require_another_owner(target)
     reason, target.role = f"From {target.role} to {role}", role
     target.save(update_fields=["role"])
-    invitations.outrank(target, still_grantable=grantable_by(target))
+    invitations.revoke_ungrantable(target, still_grantable=grantable_by(target))
     audit.record(Event.ROLE_CHANGED, target, actor=actor.user.email, subject=target.user.email, reason=reason)
 
 
 def change_role(actor: Membership, target: Membership, role: str) -> None:
-    with as_they_are_now(actor, target):
+    with locked_and_refreshed(actor, target):
         require_can_grant(actor, target.role)
         require_can_grant(actor, role)
         _set_role(actor, target, role)
 
 
 def hand_over(owner: Membership, heir: Membership) -> None:
-    with as_they_are_now(owner, heir):
+    """Make `heir` an owner, and `owner` an admin."""
+    with locked_and_refreshed(owner, heir):
         require_can_grant(owner, Role.OWNER)
         if owner == heir:
             raise Conflict("You are an owner already.")
@@ -68,15 +75,18 @@ def hand_over(owner: Membership, heir: Membership) -> None:
 
 
 def remove(actor: Membership, target: Membership) -> None:
-    """Every gate checks this row, so all their access ends now. A sweep then erases what hung on it."""
-    with as_they_are_now(actor, target):
+    """End the target's membership. A member may remove themselves.
+
+    Every access check reads this row, so their access ends at once. A sweep later erases what depended on it.
+    """
+    with locked_and_refreshed(actor, target):
         if actor != target:
             require_can_grant(actor, target.role)
-        _keep_an_owner(target)
+        _require_another_owner(target)
         target.ended_at, target.needs_clearing = timezone.now(), True
         target.save(update_fields=["ended_at", "needs_clearing"])
         target.project_roles.all().delete()
-        invitations.outrank(target, still_grantable=[])
+        invitations.revoke_ungrantable(target, still_grantable=[])
         how = "Left" if actor == target else f"Was {target.role}"
         audit.record(
             Event.MEMBER_REMOVED, target, actor=actor.user.email, subject=target.user.email, reason=how

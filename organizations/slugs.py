@@ -1,4 +1,4 @@
-"""The short names of organizations, projects and Library items."""
+"""Slugs: the short names of organizations, projects and Library items."""
 
 import re
 
@@ -10,6 +10,7 @@ SLUG = "[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?"
 
 
 def clean_slug(text: str) -> str:
+    """Return the slug trimmed and in lower case, or raise `PayloadInvalid`."""
     slug = text.strip().lower()
     if not re.fullmatch(SLUG, slug):
         raise PayloadInvalid(
@@ -19,5 +20,5 @@ def clean_slug(text: str) -> str:
 
 
 def slug_from(name: str) -> str:
-    """Empty if the name has no Latin letter or digit."""
+    """Suggest a slug for a name. It is empty if the name has no Latin letter or digit."""
     return slugify(name.replace("_", " "))[:64].strip("-")

@@ -1,3 +1,5 @@
+"""The routes for sign-in, members, invitations, projects and the audit log."""
+
 from django.urls import include, path
 
 from organizations import api
@@ -12,13 +14,13 @@ urlpatterns = [
     path("members/invite", invitations.invite, name="invite"),
     path("members/invitations", invitations.links, name="invitation_links"),
     path("members/invitations/<id:invitation_id>/withdraw", invitations.withdraw, name="withdraw_invitation"),
-    path("members/<id:membership_id>", members.one, name="member"),
+    path("members/<id:membership_id>", members.detail, name="member"),
     path("members/<id:membership_id>/remove", members.remove, name="remove_member"),
     path("organization", organization.page, name="organization"),
     path("organization/domains", organization.domains, name="join_rules"),
     path("organization/leave", organization.leave, name="leave_organization"),
     path("projects", projects.overview, name="projects"),
-    path("projects/<id:project_id>", projects.one, name="project"),
+    path("projects/<id:project_id>", projects.detail, name="project"),
     path("projects/<id:project_id>/members", projects.set_member, name="project_members"),
     path("projects/<id:project_id>/delete", projects.delete, name="delete_project"),
     path("organizations/switch", organization.switch, name="switch_organization"),

@@ -1,4 +1,8 @@
-"""Which forms need a passkey where an organization requires one. Every route that takes a form is here."""
+"""Which forms need a passkey when an organization requires one, and the middleware that enforces it.
+
+Every route that takes a form is listed in `ASKS` or in `NEVER_ASKS`, and a test fails for one that is in
+neither. Until a new route is listed, it asks.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,101 +17,110 @@ from organizations.sign_in import passkeys
 from organizations.sign_in.pages import passkey_check
 from ravi_console.core.settings_forms import was_left_alone
 
-Test = Callable[[HttpRequest], bool]
+Condition = Callable[[HttpRequest], bool]
 
 
 @dataclass(frozen=True)
-class Asks:
-    to: str  # Ends "Use your passkey to".
-    when: Test = lambda request: True
-    # Before the page is shown: its form holds a secret or a file, or needs a recent sign-in anyway.
-    ahead: bool = False
-    # It ends in a redirect to someone else's site, which browsers hold to the asking page's form-action.
-    leaves: bool = False
+class Rule:
+    """When and how one route asks for a passkey."""
+
+    # Completes the sentence "Use your passkey to …".
+    purpose: str
+    # Whether this particular request needs the passkey.
+    when: Condition = lambda request: True
+    # Ask on GET too, before the form is filled in. This is for a form that the passkey page cannot carry along,
+    # as it holds a secret or a file, and for one that needs a recent sign-in anyway.
+    before_showing: bool = False
+    # The view redirects to another site, which the passkey page's CSP `form-action` would otherwise block.
+    redirects_off_site: bool = False
 
 
-def _unless(field: str, *harmless: str) -> Test:
+def _unless(field: str, *harmless: str) -> Condition:
+    """Return a condition that holds unless the posted `field` has one of the `harmless` values."""
     return lambda request: request.POST.get(field) not in harmless
 
 
 def _has_passkey(request: HttpRequest) -> bool:
-    return bool(passkeys.of(signed_in_user(request)).exists())
+    return bool(passkeys.for_user(signed_in_user(request)).exists())
 
 
-def _may_be_meant(request: HttpRequest) -> list[Organization]:
+def _target_organizations(request: HttpRequest) -> list[Organization]:
+    """Return the organization that the form names, or all of the user's if it names none."""
     named = request.POST.get("organization")
     return [m.organization for m in memberships(request) if not named or m.organization_id == named]
 
 
 def _drops_a_requirement(request: HttpRequest) -> bool:
+    """Return whether the settings form turns off "Require a passkey" or "Require a second factor"."""
     return any(
         getattr(organization, switch)
         and switch not in request.POST
         and not was_left_alone(request, switch, False)
-        for organization in _may_be_meant(request)
+        for organization in _target_organizations(request)
         for switch in ("require_passkey", "require_second_factor")
     )
 
 
-def _is_no_demotion(request: HttpRequest) -> bool:
+def _may_raise_role(request: HttpRequest) -> bool:
+    """Return whether the member form could give someone more power. Keeping or lowering a role does not."""
     if "hand_over" in request.POST or not request.resolver_match:
         return True
     target = Membership.objects.filter(
-        pk=request.resolver_match.kwargs["membership_id"], organization__in=_may_be_meant(request)
+        pk=request.resolver_match.kwargs["membership_id"], organization__in=_target_organizations(request)
     ).first()
     highest_first = Role.values
     return not target or request.POST.get("role") not in highest_first[highest_first.index(target.role) :]
 
 
 _NOT_DENYING = _unless("decision", "deny")
-_UNCLASSED = Asks("continue")
+_DEFAULT_RULE = Rule("continue")
 
-# By URL name, or by the view's dotted path where a route has no name.
+# The routes that ask, keyed by URL name, or by the view's dotted path where a route has no name.
 ASKS = {
-    "approval": Asks("approve", _NOT_DENYING),
-    "approve_together": Asks("approve", _NOT_DENYING),
-    "authorize_machine": Asks("sign a machine in", _NOT_DENYING),
-    "oauth_authorization": Asks("allow an assistant", _unless("action", "deny"), leaves=True),
-    "consent": Asks("allow an agent", _NOT_DENYING),
-    "link_chat": Asks("link a chat", _NOT_DENYING),
-    "connect": Asks("connect an account"),
-    "connect_link": Asks("connect an account"),
-    "connection": Asks("save tool settings"),
-    "labels": Asks("change label rules"),
-    "recipients": Asks("save recipient rules"),
-    "sign_in_mail": Asks("let agents read sign-in mail", _unless("sign_in_mail", "withhold")),
-    "limits": Asks("save limits"),
-    "shared_accounts": Asks("connect a shared account"),
-    "change_sharing": Asks("change a shared account", _unless("action", "pause", "unshare")),
-    "resume_accounts": Asks("resume your accounts"),
-    "resume_organization": Asks("resume the organization's accounts"),
-    "cron_job": Asks("let a job run", _unless("action", "pause")),
-    "cron_kept_version": Asks("put a job back", _unless("action", "dismiss")),
-    "invite": Asks("invite people"),
-    "invitation_links": Asks("see invitation links"),
-    "member": Asks("change a role", _is_no_demotion),
-    "project_members": Asks("change a project's members", _unless("role", "none")),
-    "join_rules": Asks("let a domain join", lambda request: "close" not in request.POST),
-    "organization": Asks("turn a requirement off", _drops_a_requirement),
-    # Only a shorter period has to be confirmed.
-    "audit_retention": Asks("erase older entries", lambda request: "confirmed" in request.POST),
-    "machine_joining": Asks("make an install code"),
-    "machine_approval": Asks("let machines join without approval", _unless("approval", "on")),
-    "approve_machine": Asks("approve a machine"),
-    "lift_machine_hold": Asks("lift a hold"),
-    "hand_over_machine": Asks("hand a machine over"),
-    "library_item": Asks("publish", _unless("action", "archive")),
-    "library.pages.review.proposal_page": Asks(
+    "approval": Rule("approve", _NOT_DENYING),
+    "approve_together": Rule("approve", _NOT_DENYING),
+    "authorize_machine": Rule("sign a machine in", _NOT_DENYING),
+    "oauth_authorization": Rule("allow an assistant", _unless("action", "deny"), redirects_off_site=True),
+    "consent": Rule("allow an agent", _NOT_DENYING),
+    "link_chat": Rule("link a chat", _NOT_DENYING),
+    "connect": Rule("connect an account"),
+    "connect_link": Rule("connect an account"),
+    "connection": Rule("save tool settings"),
+    "labels": Rule("change label rules"),
+    "recipients": Rule("save recipient rules"),
+    "sign_in_mail": Rule("let agents read sign-in mail", _unless("sign_in_mail", "withhold")),
+    "limits": Rule("save limits"),
+    "shared_accounts": Rule("connect a shared account"),
+    "change_sharing": Rule("change a shared account", _unless("action", "pause", "unshare")),
+    "resume_accounts": Rule("resume your accounts"),
+    "resume_organization": Rule("resume the organization's accounts"),
+    "cron_job": Rule("let a job run", _unless("action", "pause")),
+    "cron_kept_version": Rule("put a job back", _unless("action", "dismiss")),
+    "invite": Rule("invite people"),
+    "invitation_links": Rule("see invitation links"),
+    "member": Rule("change a role", _may_raise_role),
+    "project_members": Rule("change a project's members", _unless("role", "none")),
+    "join_rules": Rule("let a domain join", lambda request: "close" not in request.POST),
+    "organization": Rule("turn a requirement off", _drops_a_requirement),
+    # `confirmed` is posted only when the period gets shorter.
+    "audit_retention": Rule("erase older entries", lambda request: "confirmed" in request.POST),
+    "machine_joining": Rule("make an install code"),
+    "machine_approval": Rule("let machines join without approval", _unless("approval", "on")),
+    "approve_machine": Rule("approve a machine"),
+    "lift_machine_hold": Rule("lift a hold"),
+    "hand_over_machine": Rule("hand a machine over"),
+    "library_item": Rule("publish", _unless("action", "archive")),
+    "library.pages.review.proposal_page": Rule(
         "publish", _unless("action", "comment", "resolve", "reopen", "submit", "withdraw", "reject")
     ),
-    "setup_google": Asks("set up Google", ahead=True),
-    # Or whoever has the password could bring a passkey of their own.
-    "mfa_add_webauthn": Asks("add another", _has_passkey, ahead=True),
-    "remove_second_factor": Asks("remove a second factor", _has_passkey, ahead=True),
+    "setup_google": Rule("set up Google", before_showing=True),
+    # Without these two, whoever has the password could swap in a passkey of their own.
+    "mfa_add_webauthn": Rule("add another", _has_passkey, before_showing=True),
+    "remove_second_factor": Rule("remove a second factor", _has_passkey, before_showing=True),
 }
 
 NEVER_ASKS = {
-    # They narrow.
+    # These only take access away.
     "pause_accounts",
     "pause_organization",
     "disconnect",
@@ -125,7 +138,7 @@ NEVER_ASKS = {
     "cancel_request",
     "delete_project",
     "leave_organization",
-    # They give nobody more than they had.
+    # These give nobody more access than they had.
     "activity_export",
     "audit_export",
     "add_device",
@@ -135,7 +148,7 @@ NEVER_ASKS = {
     "projects",
     "project",
     "switch_organization",
-    # They lead to a signed-in browser at most, which is not enough.
+    # These give a signed-in browser at most, which without the passkey can neither approve nor widen access.
     "account_login",
     "account_logout",
     "account_change_password",
@@ -159,6 +172,8 @@ NEVER_ASKS = {
 
 
 class PasskeyMiddleware:
+    """Answers with the passkey page in place of a view whose rule asks for one, until the user proves it."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
@@ -166,16 +181,18 @@ class PasskeyMiddleware:
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponseBase | None:
-        # What takes no CSRF token takes no browser session either.
+        # A view that is exempt from CSRF does not use the browser session, so it needs no passkey.
         if getattr(view, "csrf_exempt", False) or not (route := request.resolver_match):
             return None
-        rule = ASKS.get(route.view_name, _UNCLASSED)
-        if route.view_name in NEVER_ASKS or (request.method in {"GET", "HEAD"} and not rule.ahead):
+        rule = ASKS.get(route.view_name, _DEFAULT_RULE)
+        if route.view_name in NEVER_ASKS or (request.method in {"GET", "HEAD"} and not rule.before_showing):
             return None
-        member = passkeys.required_by(request) if request.user.is_authenticated else None
+        member = passkeys.required_for(request) if request.user.is_authenticated else None
         if not member or not rule.when(request):
             return None
-        page = passkey_check.ask(request, member.organization, to=rule.to, ahead=rule.ahead)
-        if page and rule.leaves:
+        page = passkey_check.challenge(
+            request, member.organization, purpose=rule.purpose, before_showing=rule.before_showing
+        )
+        if page and rule.redirects_off_site:
             return csp_replace({"form-action": None})(lambda _: page)(request)
         return page

@@ -210,7 +210,7 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "organizations.sign_in.password_resets.Keys"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "organizations.sign_in.password_resets.TokenGenerator"
 # A whole office shares one address, so the tight limits are those per account ("key").
 ACCOUNT_RATE_LIMITS = {
     "login": "300/m/ip",

@@ -48,7 +48,7 @@ def _invitation(acme: Organization) -> dict[str, str]:
 
 def _reset_key(acme: Organization) -> dict[str, str]:
     user = acme.mia.membership.user
-    return {"token": f"{user.pk}-{password_resets.Keys().make_token(user)}"}
+    return {"token": f"{user.pk}-{password_resets.TokenGenerator().make_token(user)}"}
 
 
 def _address_key(acme: Organization) -> dict[str, str]:

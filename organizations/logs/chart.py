@@ -1,4 +1,4 @@
-"""Uses of a member's accounts by day, laid out for an SVG that is 100 units high."""
+"""The Activity page's chart: uses of a member's accounts by day, laid out for an SVG that is 100 units high."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -21,6 +21,8 @@ _THINNEST = 2
 
 
 class Count(NamedTuple):
+    """A number of uses. `capped` means that counting stopped there, and is shown as a plus sign."""
+
     number: int
     capped: bool
 
@@ -57,6 +59,7 @@ def _sum(counts: list[Count]) -> Count:
 
 
 def _bars(counts: dict[str, Count], peak: int) -> list[Bar]:
+    """Stack one day's counts from the bottom up, scaled to the busiest day's total, `peak`."""
     bars, top = [], 100.0
     for series, count in counts.items():
         if count.number:
@@ -67,7 +70,9 @@ def _bars(counts: dict[str, Count], peak: int) -> list[Bar]:
 
 
 def of(selection: queries.Selection, events: list[str], last: date) -> Chart | None:
-    """The days up to `last`, as far as the selection reaches. None when they hold no use."""
+    """Return the chart of the 14 days up to `last`, within the selection, or None if nothing was used in
+    them.
+    """
     days = [last - timedelta(back) for back in reversed(range(DAYS))]
     cells = [
         (day, event)
@@ -77,12 +82,12 @@ def of(selection: queries.Selection, events: list[str], last: date) -> Chart | N
     ]
     if not cells:
         return None
-    stretches = [
+    ranges = [
         (replace(selection, start=queries.midnight(day), end=queries.midnight(day + timedelta(1))), event)
         for day, event in cells
     ]
     table = {day: dict.fromkeys(_LABELS, Count(0, False)) for day in days}
-    for (day, event), number in zip(cells, queries.counts(stretches, MOST + 1), strict=True):
+    for (day, event), number in zip(cells, queries.counts(ranges, MOST + 1), strict=True):
         series = _SERIES[event]
         table[day][series] = _sum([table[day][series], Count(min(number, MOST), number > MOST)])
     totals = {day: _sum(list(row.values())) for day, row in table.items()}

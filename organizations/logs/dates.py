@@ -1,4 +1,4 @@
-"""Dates as people type them. Days are UTC's, as everywhere in the log."""
+"""Parses the dates that people type into the log's filters. Days are in UTC, as everywhere in the log."""
 
 import calendar
 import re
@@ -16,7 +16,8 @@ class UnclearDate(ValueError):
     pass
 
 
-def _readings(words: str, formats: tuple[str, ...]) -> list[date]:
+def _possible_dates(words: str, formats: tuple[str, ...]) -> list[date]:
+    """Return each different date that the words could mean in one of these formats."""
     found = set()
     for pattern in formats:
         with suppress(ValueError):
@@ -29,19 +30,22 @@ def in_words(day: date) -> str:
 
 
 def span(typed: str, today: date) -> tuple[date, date]:
-    """The first and last day of what was typed: one day, or a month."""
+    """Return the first and last day of the typed day or month.
+
+    Raise `UnclearDate` unless it has one meaning.
+    """
     words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,]", " ", typed.lower()).split())
     if words in _DAYS_BACK:
         days = [today - timedelta(_DAYS_BACK[words])]
     elif ago := _AGO.fullmatch(words):
         days = [today - timedelta(int(ago[1]) * (7 if ago[2].startswith("w") else 1))]
-    elif months := _readings(words, _MONTHS):
+    elif months := _possible_dates(words, _MONTHS):
         first = months[0]
         return first, first.replace(day=calendar.monthrange(first.year, first.month)[1])
-    elif not (days := _readings(words, _DAYS)):
-        this_year = [day for day in _readings(f"{words} {today.year}", _DAYS) if day <= today]
+    elif not (days := _possible_dates(words, _DAYS)):
+        this_year = [day for day in _possible_dates(f"{words} {today.year}", _DAYS) if day <= today]
         if re.search("[a-z]", words):
-            days = this_year or _readings(f"{words} {today.year - 1}", _DAYS)
+            days = this_year or _possible_dates(f"{words} {today.year - 1}", _DAYS)
     if not days:
         raise UnclearDate(f"Write a date such as {today}, {today.day} {today:%b}, yesterday or 7 days ago.")
     if len(days) > 1:

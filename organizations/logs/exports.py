@@ -1,4 +1,4 @@
-"""The log as a file, written while it is sent."""
+"""Exports the audit log as CSV or JSON Lines, streamed as it is read."""
 
 import csv
 import io
@@ -32,6 +32,7 @@ def _rows(selection: queries.Selection) -> Iterator[Row]:
 
 
 def _csv(rows: Iterable[Row]) -> str:
+    """Return the rows as CSV, with an apostrophe before anything that a spreadsheet would run as a formula."""
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
         [*row[:2], *(_FORMULA.sub("'", str(cell)) for cell in row[2:])] for row in rows
@@ -59,6 +60,7 @@ FORMATS = {
 
 
 def chunks(selection: queries.Selection, kind: Format) -> Iterator[bytes]:
+    """Yield the exported file, a few hundred rows at a time."""
     yield kind.head.encode()
     rows = _rows(selection)
     while text := kind.write(islice(rows, _ROWS_PER_CHUNK)):

@@ -1,4 +1,4 @@
-"""What a person asked to see, from a page's address or an export's form."""
+"""The filter form of the Activity and Audit log pages, which their exports use too."""
 
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -12,32 +12,36 @@ from organizations.logs.queries import Selection, midnight
 from organizations.models import Event, Membership
 
 
-def _about(*topics: str) -> frozenset[str]:
+def _events_about(*topics: str) -> frozenset[str]:
+    """Return the events whose name starts with one of these topics, such as "tool" for "tool.ran"."""
     return frozenset(event for event in Event.values if event.partition(".")[0] in topics)
 
 
 _NAMED = {
-    "uses": ("Every use of an account", _about("tool")),
+    "uses": ("Every use of an account", _events_about("tool")),
     "ran": ("Uses that ran", frozenset({Event.TOOL_RAN.value})),
     "refused": ("Uses that were refused", frozenset({Event.TOOL_REFUSED.value})),
     "failed": (
         "Uses that failed or may have",
         frozenset({Event.TOOL_FAILED.value, Event.TOOL_UNKNOWN.value}),
     ),
-    "approvals": ("Approvals", _about("approval")),
+    "approvals": ("Approvals", _events_about("approval")),
     "access": (
         "Accounts and permissions",
-        _about("connection", "grant", "consent", "chat", "pause", "sharing", "tools", "rules", "limits"),
+        _events_about(
+            "connection", "grant", "consent", "chat", "pause", "sharing", "tools", "rules", "limits"
+        ),
     ),
-    "machines": ("Machines and agents", _about("machine", "install_code", "login", "agent", "cron")),
-    "people": ("People and sign-in", _about("member", "invitation", "join_rule", "sign_in")),
-    "log": ("Exports and retention", _about("log")),
+    "machines": ("Machines and agents", _events_about("machine", "install_code", "login", "agent", "cron")),
+    "people": ("People and sign-in", _events_about("member", "invitation", "join_rule", "sign_in")),
+    "log": ("Exports and retention", _events_about("log")),
 }
 _REST = frozenset(Event.values).difference(*(events for _, events in _NAMED.values()))
 KINDS = _NAMED | {"other": ("Settings, projects and Library", _REST)}
 
 
 def _members_of(organization_id: str) -> dict[str, str]:
+    """Return a label for each present and former membership, by id."""
     rows = Membership.objects.filter(organization=organization_id).order_by("user__email", "-created_at")
     return {
         pk: f"{email} (until {dates.in_words(ended)})" if ended else email
@@ -51,6 +55,11 @@ def _date_field(label: str, example: str) -> forms.CharField:
 
 
 class Filters(forms.Form):
+    """Filters by member, kind of event and dates.
+
+    Without `whole_organization`, the reader sees only their own rows.
+    """
+
     member = forms.CharField(required=False)
     kind = forms.ChoiceField(
         required=False,
@@ -68,6 +77,7 @@ class Filters(forms.Form):
             del self.fields["member"]
 
     def _day(self, field: str, side: int) -> date | None:
+        """Return the first (`side` 0) or last (`side` 1) day of what was typed in a date field."""
         typed = self.cleaned_data[field]
         try:
             return dates.span(typed, timezone.now().date())[side] if typed else None
@@ -91,7 +101,10 @@ class Filters(forms.Form):
 
     @property
     def chosen(self) -> dict[str, str]:
-        """With dates resolved, so that a link or an export means the same after midnight."""
+        """Return the filters as query parameters.
+
+        Dates such as "today" are resolved, so that a link or an export means the same after midnight.
+        """
         return {name: str(value) for name, value in self.cleaned_data.items() if value}
 
     @property
@@ -107,6 +120,7 @@ class Filters(forms.Form):
 
     @property
     def in_words(self) -> str:
+        """Describe the filters in a phrase, for the audit row of an export."""
         given = self.cleaned_data
         parts = [
             KINDS[given["kind"]][0] if given["kind"] else "Everything",

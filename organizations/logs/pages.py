@@ -1,4 +1,4 @@
-"""A member's activity and the organization's audit log: the same rows, for different readers."""
+"""The Activity page (a member's own rows) and the Audit log page (everyone's), their exports, and retention."""
 
 import re
 from dataclasses import replace
@@ -29,15 +29,17 @@ _PERIODS = {str(days or "forever"): days for days in retention.PERIODS}
 
 
 def _position(request: HttpRequest) -> queries.Position | None:
+    """Return the place in the log that the `before` parameter names, or None for the newest page."""
     match = re.fullmatch(r"([0-9]{1,17})-([0-9]{1,18})", request.GET.get("before", ""))
     return queries.Position(_EPOCH + int(match[1]) * _TICK, int(match[2])) if match else None
 
 
-def _older(filters: Filters, last: AuditEvent) -> str:
+def _older_page_query(filters: Filters, last: AuditEvent) -> str:
     return urlencode({**filters.chosen, "before": f"{(last.at - _EPOCH) // _TICK}-{last.pk}"})
 
 
-def _listing(request: HttpRequest, filters: Filters) -> dict[str, Any]:
+def _listing_context(request: HttpRequest, filters: Filters) -> dict[str, Any]:
+    """Return the template context for one page of rows, with its paging links and, for Activity, the chart."""
     context = {"filters": filters, "kept": retention.in_words(filters.reader.organization.retention_days)}
     if not filters.is_valid():
         return context
@@ -50,7 +52,7 @@ def _listing(request: HttpRequest, filters: Filters) -> dict[str, Any]:
         context["chart"] = chart.of(selection, events, min(filters.cleaned_data["until"] or today, today))
     return context | {
         "events": rows[:PAGE_SIZE],
-        "older": _older(filters, rows[PAGE_SIZE - 1]) if len(rows) > PAGE_SIZE else "",
+        "older": _older_page_query(filters, rows[PAGE_SIZE - 1]) if len(rows) > PAGE_SIZE else "",
         "newest": f"{request.path}?{urlencode(filters.chosen)}" if position else "",
     }
 
@@ -58,7 +60,7 @@ def _listing(request: HttpRequest, filters: Filters) -> dict[str, Any]:
 @require_GET
 def activity(request: HttpRequest) -> HttpResponse:
     filters = Filters(request.GET, current_membership(request), whole_organization=False)
-    return render(request, "organizations/activity.html", _listing(request, filters))
+    return render(request, "organizations/activity.html", _listing_context(request, filters))
 
 
 def _retention_form(request: HttpRequest, member: Membership) -> SettingsForm:
@@ -86,10 +88,11 @@ def audit_log(request: HttpRequest) -> HttpResponse:
         "periods": periods if admin.role == Role.OWNER else [],
         "form": _retention_form(request, admin),
     }
-    return render(request, "organizations/audit.html", _listing(request, filters) | context)
+    return render(request, "organizations/audit.html", _listing_context(request, filters) | context)
 
 
 def _export(request: HttpRequest, filters: Filters, title: str) -> StreamingHttpResponse:
+    """Record the export in the audit log, and stream the filtered rows as a download."""
     extension = posted_choice(request, "format", exports.FORMATS)
     if not filters.is_valid():
         raise PayloadInvalid(" ".join(str(error) for errors in filters.errors.values() for error in errors))
@@ -117,6 +120,7 @@ def export_audit_log(request: HttpRequest) -> StreamingHttpResponse:
 
 @require_POST
 def set_retention(request: HttpRequest) -> HttpResponse:
+    """Change how long the log is kept. A shorter period erases rows, so it must be confirmed first."""
     owner = posted_membership(request)
     if owner.role != Role.OWNER:
         raise AccessDenied("Only this organization's owners can change how long the log is kept.")

@@ -1,4 +1,4 @@
-"""How long an organization keeps its log, and the sweep that erases the rest."""
+"""How long an organization keeps its audit log, and the sweep that erases older entries."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -35,15 +35,18 @@ def in_words(days: int | None) -> str:
 
 
 def cutoff(days: int) -> datetime:
+    """Return the time before which rows are erased. It is never less than `SHORTEST` days ago."""
     return timezone.now() - timedelta(max(days, SHORTEST))
 
 
 def shortens(organization: Organization, days: int) -> bool:
+    """Return whether `days` is shorter than the organization's present period."""
     return organization.retention_days is None or days < organization.retention_days
 
 
 @transaction.atomic
 def change(owner: Membership, days: int | None) -> None:
+    """Set and audit the retention period. None means for ever."""
     organization = Organization.objects.select_for_update(no_key=True).get(pk=owner.organization_id)
     if days != organization.retention_days:
         reason = f"Kept {in_words(days)}, and until now {in_words(organization.retention_days)}"
@@ -61,7 +64,10 @@ def _erase_entries(organization_id: str, before: datetime) -> bool:
 
 
 def _erase_batches(organization_id: str, erasers: Sequence[Eraser]) -> bool:
-    """Whether more may be due. The setting is read each time, so that lengthening it stops the erasing."""
+    """Run each eraser once for this organization, and return whether more may be due.
+
+    The period is read again each time, so that lengthening it stops the erasing.
+    """
     days = Organization.objects.values_list("retention_days", flat=True).get(pk=organization_id)
     if days is None:
         return False
@@ -70,6 +76,10 @@ def _erase_batches(organization_id: str, erasers: Sequence[Eraser]) -> bool:
 
 
 def erase_old(*other_tables: Eraser) -> None:
+    """Erase, for up to ten seconds, the audit rows that are past their organization's period.
+
+    `other_tables` are erasers for other records that the same period covers.
+    """
     deadline, erasers = time.monotonic() + _SECONDS_PER_SWEEP, (_erase_entries, *other_tables)
     due = list(Organization.objects.exclude(retention_days=None).values_list("pk", flat=True))
     while (due := [pk for pk in due if _erase_batches(pk, erasers)]) and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""The page behind an invitation's link."""
+"""The pages on which admins invite people and manage invitations, and the page on which one is accepted."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,8 @@ from ravi_console.core.pages import posted_choice
 
 
 def _invite(admin: Membership, addresses: Sequence[str], role: str) -> list[Invitation]:
-    with roles.as_they_are_now(admin):
+    """Invite the addresses, after checking the admin's role again under the members lock."""
+    with roles.locked_and_refreshed(admin):
         roles.require_can_grant(admin, role)
         # Inviting again replaces an invitation, which is a way to withdraw it.
         owners = admin.organization.invitations.filter(email__in=addresses, role=Role.OWNER)
@@ -63,7 +64,10 @@ def invite(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def links(request: HttpRequest) -> HttpResponse:
-    """Links are shown only on request, and we note who saw them."""
+    """List the organization's invitations.
+
+    A POST also shows their copyable links, and records who saw them.
+    """
     admin = require_admin(posted_membership(request))
     rows, now = list(admin.organization.invitations.order_by("email")), timezone.now()
     mine = [row for row in rows if row.role in roles.grantable_by(admin) and row.expires_at > now]
@@ -74,7 +78,7 @@ def links(request: HttpRequest) -> HttpResponse:
         "can_copy": bool(mine),
     }
     if request.method == "POST":
-        with roles.as_they_are_now(admin):
+        with roles.locked_and_refreshed(admin):
             still_mine = [row for row in mine if row.role in roles.grantable_by(admin)]
             context["links"] = invitations.links_to_copy(admin, still_mine)
     return render(request, "organizations/invitations.html", context)
@@ -94,6 +98,7 @@ def withdraw(request: HttpRequest, invitation_id: str) -> HttpResponse:
 @login_not_required
 @require_http_methods(["GET", "POST"])
 def accept(request: HttpRequest, token: str) -> HttpResponse:
+    """Show the page behind an invitation's link, and on POST join the organization."""
     # High enough for a whole office behind one address.
     rates.limit_address(request, "invitation pages", 300)
     invitation, _ = invitations.open_link(token)
@@ -110,7 +115,7 @@ def accept(request: HttpRequest, token: str) -> HttpResponse:
             messages.success(request, f"You have joined {invitation.organization.name}.")
             return response
     if not user:
-        invitations.carry(request, token)
+        invitations.remember(request, token)
     has_account = User.objects.filter(email=invitation.email).exists()
     context = {"invitation": invitation, "has_account": has_account, "problem": problem, "name": name}
     return render(request, "organizations/accept.html", context, status=400 if problem else 200)

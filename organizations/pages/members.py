@@ -1,3 +1,5 @@
+"""The pages that list an organization's members, change a member's role and remove a member."""
+
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.contrib import messages
@@ -19,6 +21,7 @@ PAGE_SIZE = 100
 
 
 def _members() -> QuerySet[Membership]:
+    """Return all live memberships, annotated with `has_second_factor` and `is_verified`."""
     factors = Authenticator.objects.filter(user=OuterRef("user")).exclude(
         type=Authenticator.Type.RECOVERY_CODES
     )
@@ -49,7 +52,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def one(request: HttpRequest, membership_id: str) -> HttpResponse:
+def detail(request: HttpRequest, membership_id: str) -> HttpResponse:
+    """Show a member, and on POST change their role or hand ownership over to them."""
     admin, target = _admin_and_target(request, membership_id)
     roles.require_can_grant(admin, target.role)
     form = SettingsForm(

@@ -1,4 +1,4 @@
-"""The organization's own settings, and leaving it."""
+"""The pages for an organization's settings and join rules, for leaving it, and for switching to another."""
 
 from functools import partial
 
@@ -25,13 +25,17 @@ _TITLES = {
 
 
 def _save(admin: Membership, changes: Values) -> None:
+    """Save and audit each changed setting.
+
+    An admin must meet a requirement themselves before turning it on.
+    """
     organization = admin.organization
     organization.refresh_from_db(fields=list(_TITLES))
     if changes.get("name") == "":
         raise PayloadInvalid("An organization needs a name.")
     if changes.get("require_second_factor") and not is_mfa_enabled(admin.user):
         raise Conflict("Set up your own second factor first, under Security.")
-    if changes.get("require_passkey") and not passkeys.of(admin.user).exists():
+    if changes.get("require_passkey") and not passkeys.for_user(admin.user).exists():
         raise Conflict("Add your own passkey first, under Security.")
     for field, value in changes.items():
         need = "required" if value else "optional"
@@ -45,8 +49,8 @@ def _save(admin: Membership, changes: Values) -> None:
         audit.record(Event.ORGANIZATION_CHANGED, admin, subject=organization.name, reason=reason)
 
 
-def _joining_form(request: HttpRequest, member: Membership) -> SettingsForm:
-    """For each provider, the role that people at the member's domain join as."""
+def _join_rules_form(request: HttpRequest, member: Membership) -> SettingsForm:
+    """Return the form that holds, for each provider, the role that people at the member's domain join as."""
     names = dict(providers.choices())
     rules = member.organization.join_rules.filter(domain=join_rules.domain_of(member.user.email))
     return SettingsForm(
@@ -88,7 +92,7 @@ def page(request: HttpRequest) -> HttpResponse:
         # A form that comes back unsaved stays with its organization, even if another tab has switched.
         "membership": me,
         "form": form,
-        "joining_form": _joining_form(request, me),
+        "joining_form": _join_rules_form(request, me),
         "domain": domain,
         "obstacle": obstacle,
         "providers": names,
@@ -96,19 +100,20 @@ def page(request: HttpRequest) -> HttpResponse:
         "roles": join_rules.ROLES,
         "without_passkey": me.is_admin
         and me.organization.require_passkey
-        and passkeys.members_without(me.organization),
+        and passkeys.count_members_without(me.organization),
     }
     return render(request, "organizations/organization.html", context, status=form.status)
 
 
 @require_POST
 def domains(request: HttpRequest) -> HttpResponse:
+    """Open the admin's domain with a join rule, or close one."""
     admin = require_admin(posted_membership(request))
     if "close" in request.POST:
         join_rules.close_domain(admin, label(request.POST.get("close", "")))
     else:
         provider_id = posted_choice(request, "provider", dict(providers.choices()))
-        role, form = posted_choice(request, "role", join_rules.ROLES), _joining_form(request, admin)
+        role, form = posted_choice(request, "role", join_rules.ROLES), _join_rules_form(request, admin)
         join_rules.require_own_domain(admin)
 
         def write(changes: Values) -> None:
@@ -137,5 +142,6 @@ def leave(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def switch(request: HttpRequest) -> HttpResponse:
+    """Make the posted organization the current one."""
     work_in(request, posted_membership(request))
     return redirect("home")

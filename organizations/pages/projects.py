@@ -1,3 +1,5 @@
+"""The pages that list, create, change and delete projects."""
+
 from collections.abc import Callable
 
 from django.contrib import messages
@@ -14,11 +16,15 @@ from ravi_console.core.errors import Conflict, NotFound, PayloadInvalid
 from ravi_console.core.pages import posted_choice
 from ravi_console.core.settings_forms import SettingsForm, Values
 
-_ABOUT = {"name": "Name", "description": "Description"}
+_DETAILS = {"name": "Name", "description": "Description"}
 _ROLES = {"admin": "a project admin", "member": "a project member", "none": "not in the project"}
 
 
-def _visible(request: HttpRequest, project_id: str) -> tuple[Membership, Project]:
+def _member_and_project(request: HttpRequest, project_id: str) -> tuple[Membership, Project]:
+    """Return the user's membership and the project, or raise `NotFound` if they may not see it.
+
+    The project's organization becomes the current one.
+    """
     if not (project := Project.objects.filter(pk=project_id).first()):
         raise NotFound
     me = held_in(request, project.organization_id)
@@ -49,7 +55,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 def _roles_form(request: HttpRequest, roles: Callable[[], dict[str, str]]) -> SettingsForm:
-    """A form for people's roles in a project, by address."""
+    """Return a form for people's roles in a project, keyed by email address."""
     return SettingsForm(request, stored=roles, titles={}, words=lambda _, role: _ROLES.get(role, ""))
 
 
@@ -60,18 +66,18 @@ def _roles_in(project: Project, people: list[Membership]) -> dict[str, str]:
 
 
 @require_http_methods(["GET", "POST"])
-def one(request: HttpRequest, project_id: str) -> HttpResponse:
-    me, project = _visible(request, project_id)
+def detail(request: HttpRequest, project_id: str) -> HttpResponse:
+    me, project = _member_and_project(request, project_id)
     form = SettingsForm(
-        request, stored=lambda: Project.objects.values(*_ABOUT).get(pk=project.pk), titles=_ABOUT
+        request, stored=lambda: Project.objects.values(*_DETAILS).get(pk=project.pk), titles=_DETAILS
     )
     if request.method == "POST":
         projects.require_manager(me, project)
-        posted = {field: request.POST.get(field, "") for field in _ABOUT}
+        posted = {field: request.POST.get(field, "") for field in _DETAILS}
         if form.save(
             posted,
             lock=f"project:{project.pk}",
-            write=lambda _: projects.describe(me, project, **form.values),
+            write=lambda _: projects.update_details(me, project, **form.values),
         ):
             messages.success(request, "Project saved.")
             return redirect("project", project.pk)
@@ -94,7 +100,8 @@ def one(request: HttpRequest, project_id: str) -> HttpResponse:
 
 @require_POST
 def set_member(request: HttpRequest, project_id: str) -> HttpResponse:
-    me, project = _visible(request, project_id)
+    """Add the posted addresses to the project, change their role in it, or take them out."""
+    me, project = _member_and_project(request, project_id)
     role = posted_choice(request, "role", _ROLES)
     addresses, _ = pasted_addresses.parse(request.POST.get("addresses", ""))
     people = list(
@@ -120,7 +127,7 @@ def set_member(request: HttpRequest, project_id: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, project_id: str) -> HttpResponse:
-    me, project = _visible(request, project_id)
+    me, project = _member_and_project(request, project_id)
     if request.method == "GET":
         projects.require_manager(me, project)
         return render(request, "organizations/delete_project.html", {"project": project})

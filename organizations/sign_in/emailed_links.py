@@ -1,4 +1,8 @@
-"""The keys in emailed links, spelled so that any piece of one can be found in a mail and hidden from agents."""
+"""The links that reset a password or verify an address: their signed keys, and the mail that carries them.
+
+A key is spelled in `link_marks.LETTERS`, so that any piece of one can be recognized in a mail and hidden from
+agents.
+"""
 
 import hmac
 import time
@@ -21,16 +25,23 @@ _TIME_LETTERS = 12
 
 
 def _key(purpose: str, state: tuple[str, ...], at: int) -> str:
+    """Return the key for this purpose and state at time `at`: the time, then a keyed digest, in octal
+    letters.
+    """
     proof = int(digest(purpose, at, *state)[:48], 16)
     return f"{at:0{_TIME_LETTERS}o}{proof:064o}".translate(_SPELL)
 
 
 def make_key(purpose: str, *state: str) -> str:
-    """It stops working when any of `state` changes."""
+    """Return a new key for `purpose`.
+
+    It expires after an hour, or as soon as any value in `state` changes.
+    """
     return _key(purpose, state, int(time.time()))
 
 
 def is_valid_key(key: str, purpose: str, *state: str) -> bool:
+    """Return whether `make_key` made this key within the last hour, for the same purpose and state."""
     if not key or not set(key) <= set(LETTERS):
         return False
     at = int(key[:_TIME_LETTERS].translate(_READ), 8)
@@ -48,6 +59,10 @@ class MailFailed(ConsoleError):
 
 
 def send(to: str, subject: str, template: str, *, link: str = "") -> None:
+    """Email the template `account/email/<template>.txt` now.
+
+    Raise `MailFailed` if the mail server refuses it.
+    """
     context = {
         "link": link,
         "before": link_marks.BEFORE_LINK,

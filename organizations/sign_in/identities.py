@@ -1,4 +1,8 @@
-"""What an outside identity may do: sign in, join a signed-in person's account, or start a new one."""
+"""Identities at Google or an OpenID Connect provider (allauth's `SocialAccount`), and our adapter for them.
+
+An identity can sign its user in, be added to the signed-in user's account, or create a new account. Creating
+one needs an invitation or a join rule.
+"""
 
 from typing import Any
 
@@ -17,7 +21,7 @@ from ravi_console.core.text import label
 
 
 class ProviderFailed(Exception):
-    """The provider gave no identity."""
+    """The exchange with the provider ended without an identity."""
 
 
 class Cancelled(AccessDenied):
@@ -34,38 +38,45 @@ class AddressTaken(Conflict):
 
 
 def _verified_address(identity: SocialAccount) -> str:
+    """Return the identity's email address if the provider says that it is verified, or else ""."""
     claims = identity.extra_data
     return str(claims.get("email", "")).lower() if claims.get("email_verified") in {True, "true"} else ""
 
 
 def _address_for_domain_rules(identity: SocialAccount) -> str:
-    """Anyone can make a Google account with a work address and keep it after leaving. It has no `hd`."""
+    """Return the identity's verified address if it may be matched against join rules, or else "".
+
+    Anyone can make a personal Google account with a work address, and keep it after leaving the company. So a
+    Google address counts only when the `hd` (hosted domain) claim shows that its domain manages the account.
+    """
     email = _verified_address(identity)
     managed = str(identity.extra_data.get("hd", "")).lower() == join_rules.domain_of(email)
     return email if managed or identity.provider != providers.GOOGLE else ""
 
 
 def join_by_domain(identity: SocialAccount, user: User) -> None:
+    """Add the user to each organization whose join rule matches this identity's address."""
     email = _address_for_domain_rules(identity)
-    # Colleagues see the account's address, so it must not be one that nobody has proved.
+    # Colleagues will see `user.email`, so that address must be proved: by this provider, or earlier.
     if email and (email == user.email or members.has_verified_address(user)):
         join_rules.join_by_domain(user, identity.provider, email)
 
 
-def _refuse_taken(email: str, provider_id: str) -> None:
+def _require_address_free(email: str, provider_id: str) -> None:
     if User.objects.filter(email=email).exists():
         raise AddressTaken(
             f"{email} has an account here that does not use {providers.name_of(provider_id)} yet."
         )
 
 
-def _check_newcomer(request: HttpRequest, login: SocialLogin) -> None:
+def _require_may_sign_up(request: HttpRequest, login: SocialLogin) -> None:
+    """Refuse a new account unless its address is verified, unused, and invited or covered by a join rule."""
     identity, name = login.account, providers.name_of(login.account.provider)
     email = _verified_address(identity)
     if not email or not login.user or email != login.user.email:
         raise NoAccount(f"{name} did not confirm that your email address is verified.")
-    _refuse_taken(email, identity.provider)
-    if (invitation := invitations.carried(request)) and invitation.email == email:
+    _require_address_free(email, identity.provider)
+    if (invitation := invitations.remembered(request)) and invitation.email == email:
         return
     if not join_rules.domain_rules_for(identity.provider, email):
         raise NoAccount(
@@ -78,6 +89,7 @@ def _check_newcomer(request: HttpRequest, login: SocialLogin) -> None:
 
 
 def remove(user: User, identity_id: str) -> None:
+    """Remove one of the user's identities, unless it is their last way to sign in."""
     with one_at_a_time("sign-in"):
         mine = list(SocialAccount.objects.filter(user=user))
         identity = next((one for one in mine if str(one.pk) == identity_id), None)
@@ -94,34 +106,37 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def list_apps(
         self, request: HttpRequest, provider: str | None = None, client_id: str | None = None
     ) -> list[SocialApp]:
+        """Return the providers from our settings, in place of allauth's rows in the database."""
         return [
             SocialApp(
                 provider="openid_connect",
-                provider_id=ours.id,
-                name=ours.name,
-                client_id=ours.client_id,
-                secret=ours.secret,
+                provider_id=each.id,
+                name=each.name,
+                client_id=each.client_id,
+                secret=each.secret,
             )
-            for ours in providers.configured()
-            if provider in {None, "openid_connect", ours.id} and client_id in {None, ours.client_id}
+            for each in providers.configured()
+            if provider in {None, "openid_connect", each.id} and client_id in {None, each.client_id}
         ]
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
-        # allauth would keep it in the session while it waits for a second factor.
+        # Drop the provider's token: allauth would keep it in the browser session while it waits for a second factor.
         sociallogin.token = None
         if sociallogin.state.get("process") != "connect" and not sociallogin.is_existing:
-            _check_newcomer(request, sociallogin)
+            _require_may_sign_up(request, sociallogin)
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
-        return True  # `pre_social_login` has turned the others away.
+        return True  # `pre_social_login` has already refused whoever may not sign up.
 
     def save_user(self, request: HttpRequest, sociallogin: SocialLogin, form: Any = None) -> Any:
+        """Create the account. The address is checked again under the lock, in case it was taken meanwhile."""
         sociallogin.user.name = label(str(sociallogin.account.extra_data.get("name", "")))
         with one_at_a_time("members"):
-            _refuse_taken(sociallogin.user.email, sociallogin.account.provider)
+            _require_address_free(sociallogin.user.email, sociallogin.account.provider)
             return super().save_user(request, sociallogin, form)
 
     def send_notification_mail(self, template_prefix: str, user: User, context: dict[str, Any]) -> None:
+        """When a user adds an identity, record it in the audit log and apply join rules. No mail is sent."""
         if template_prefix.endswith("account_connected"):
             identity = context["account"]
             members.record_sign_in_change(

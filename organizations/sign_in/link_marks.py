@@ -1,8 +1,11 @@
-"""What makes the Console's emailed links recognizable, so that they can be hidden from agents."""
+"""The marks by which the mail filter recognizes the Console's emailed links and hides them from agents.
 
-# The letters of a key. No language has long runs of these. With no digit or sign among them, a key is one
-# word to a search, and a URL encoder leaves it as it is.
+`connectors.mail` imports this module, so it must not import Django.
+"""
+
+# Keys are spelled in these letters, of which no language has long runs. With no digit or sign among them,
+# a key is one word to a mail search, and a URL encoder leaves it as it is.
 LETTERS = "bjkqvwxz"
-# What the mails say before and after a link. A mail filter may replace the link with one of its own.
+# Our mails put these words around a link, so it is still found after a mail gateway has rewritten its URL.
 BEFORE_LINK = "Keep this Console link to yourself"
 AFTER_LINK = "It works for the next"

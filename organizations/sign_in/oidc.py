@@ -1,4 +1,8 @@
-"""allauth's OpenID Connect client, for Google too, held to one issuer and keeping no token."""
+"""Our subclasses of allauth's OpenID Connect provider and client, which also serve for signing in with
+Google.
+
+They accept only the configured issuer, and keep a few claims but no token.
+"""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,49 +22,54 @@ from ravi_console.core.pages import absolute
 
 _KEPT_CLAIMS = ("sub", "email", "email_verified", "name", "hd")
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
-_MAX_SUBJECT = 191  # allauth's column.
+_MAX_SUBJECT = 191  # The length of allauth's `SocialAccount.uid` column.
 
 
-def _is_private_channel(url: str) -> bool:
+def _is_https_or_loopback(url: str) -> bool:
     parts = urlsplit(url)
     return parts.scheme == "https" or (parts.scheme == "http" and parts.hostname in _LOOPBACK)
 
 
 class Client(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+    """Talks to one provider. allauth calls this class an OAuth2 adapter."""
+
     @cached_property
-    def ours(self) -> providers.Provider:
+    def config(self) -> providers.Provider:
+        """Return our settings for this provider."""
         return next(provider for provider in providers.configured() if provider.id == self.provider_id)
 
     @cached_property
     def openid_config(self) -> dict[str, Any]:
-        if self.ours.id == providers.GOOGLE:
+        """Return the provider's endpoints: fixed ones for Google, or else its checked discovery document."""
+        if self.config.id == providers.GOOGLE:
             stand_in = settings.GOOGLE_URL
             return {
-                "issuer": self.ours.issuer,
-                "authorization_endpoint": f"{stand_in or self.ours.issuer}/o/oauth2/v2/auth",
+                "issuer": self.config.issuer,
+                "authorization_endpoint": f"{stand_in or self.config.issuer}/o/oauth2/v2/auth",
                 "token_endpoint": f"{stand_in}/oauth2/token"
                 if stand_in
                 else "https://oauth2.googleapis.com/token",
             }
         with get_adapter().get_requests_session() as session:
-            reply = session.get(f"{self.ours.issuer}/.well-known/openid-configuration")
+            reply = session.get(f"{self.config.issuer}/.well-known/openid-configuration")
         reply.raise_for_status()
-        config = dict(reply.json())
-        if config["issuer"].rstrip("/") != self.ours.issuer:
+        discovered = dict(reply.json())
+        if discovered["issuer"].rstrip("/") != self.config.issuer:
             raise OAuth2Error("The provider names another issuer than RAVI_OIDC_ISSUER.")
-        # TLS stands in for the ID token's signature (OpenID Connect Core, 3.1.3.7).
-        endpoints = config["authorization_endpoint"], config["token_endpoint"]
-        if not all(map(_is_private_channel, endpoints)):
+        # We trust TLS in place of checking the ID token's signature (OpenID Connect Core, 3.1.3.7).
+        endpoints = discovered["authorization_endpoint"], discovered["token_endpoint"]
+        if not all(map(_is_https_or_loopback, endpoints)):
             raise OAuth2Error("The provider's endpoints do not use https.")
-        return config
+        return discovered
 
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
-        return absolute(reverse(f"{self.ours.slug}_callback"))
+        return absolute(reverse(f"{self.config.slug}_callback"))
 
     def complete_login(
         self, request: HttpRequest, app: SocialApp, token: SocialToken, **kwargs: Any
     ) -> SocialLogin:
-        self.openid_config.setdefault("jwks_uri", "")  # Asked for, and not fetched.
+        """Turn the provider's token response into an allauth login that holds only `_KEPT_CLAIMS`."""
+        self.openid_config.setdefault("jwks_uri", "")  # allauth reads this key, but never fetches the URL.
         claims = self._decode_id_token(app, kwargs["response"]["id_token"])
         subject = claims["sub"]
         if not isinstance(subject, str) or not 0 < len(subject) <= _MAX_SUBJECT:

@@ -1,4 +1,4 @@
-"""Resetting a password, by email or from the server's command line."""
+"""Resets a password, for an emailed link or for `ravi-console reset-password`."""
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
@@ -17,11 +17,12 @@ from ravi_console.core.pages import absolute
 
 
 def _purpose_and_state(user: User) -> tuple[str, ...]:
+    """Return what a reset key is bound to. The password hash is part of it, so a key works only once."""
     return "password reset", user.pk, user.email, user.password
 
 
-class Keys:
-    """In place of Django's token generator."""
+class TokenGenerator:
+    """Replaces Django's reset token generator with one whose keys the mail filter can recognize."""
 
     def make_token(self, user: User) -> str:
         return emailed_links.make_key(*_purpose_and_state(user))
@@ -31,10 +32,15 @@ class Keys:
 
 
 def send_link(email: str) -> None:
-    """An unknown address gets a mail too, so that neither a delay nor a failure tells the two apart."""
+    """Email a reset link to this address, or a note that it has no account.
+
+    A mail goes out in both cases, so that neither a delay nor a failure reveals whether the account exists.
+    """
     subject = "Reset your Ravi Console password"
     if user := User.objects.filter(email=email).first():
-        path = reverse("account_reset_password_from_key", args=[f"{user.pk}-{Keys().make_token(user)}"])
+        path = reverse(
+            "account_reset_password_from_key", args=[f"{user.pk}-{TokenGenerator().make_token(user)}"]
+        )
         emailed_links.send(email, subject, "reset", link=absolute(path))
     else:
         emailed_links.send(email, subject, "no_account")
@@ -42,19 +48,24 @@ def send_link(email: str) -> None:
 
 @transaction.atomic
 def reset(user: User, password: str, *, actor: str, clear_second_factor: bool = False) -> None:
+    """Set a new password, and end the user's browser sessions and all in `ENDED_BY_PASSWORD_RESET`.
+
+    Second factors stay unless `clear_second_factor` is set. `actor` says in the audit log who or what did it.
+    """
     set_password(user, password)
     user.save(update_fields=["password"])
     members.record_sign_in_change(user, "Password reset", actor=actor)
     if clear_second_factor and Authenticator.objects.filter(user=user).delete()[0]:
         members.record_sign_in_change(user, "Second factors removed", actor=actor)
     if not has_verified_address(user):
-        # Whoever held the invitation's link may have made this account, and left themselves a way in.
+        # Someone who copied the invitation link may have made this account, and added an identity of their own.
         if SocialAccount.objects.filter(user=user).delete()[0]:
             members.record_sign_in_change(
                 user, "Outside sign-ins removed, as the address was not verified", actor=actor
             )
-        # A passkey is such a way too, and a reset must not remove it.
-        if not second_factors.of(user).exists():
+        # They may have added a passkey too. A reset must not remove second factors, so the address counts as
+        # verified only when the account has none.
+        if not second_factors.for_user(user).exists():
             EmailAddress.objects.filter(user=user, email=user.email).update(verified=True)
     for session in UserSession.objects.filter(user=user):
         session.end()

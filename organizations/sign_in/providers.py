@@ -1,4 +1,4 @@
-"""The outside providers that this install is set up for."""
+"""The sign-in providers that the settings configure: Google, and one OpenID Connect issuer."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -12,9 +12,10 @@ GOOGLE = "google"
 
 @dataclass(frozen=True)
 class Provider:
-    # Identities and domain rules are stored under the id, so another issuer inherits neither.
+    # Identities and join rules are stored under this id. It is derived from the issuer, so a different issuer
+    # inherits neither.
     id: str
-    # In URLs, which stay the same when the issuer changes.
+    # Names the provider in our URLs, which stay the same when the issuer changes.
     slug: str
     name: str
     issuer: str
@@ -35,6 +36,7 @@ def configured() -> list[Provider]:
 
 
 def choices() -> list[tuple[str, str]]:
+    """Return the id and the name of each configured provider."""
     return [(provider.id, provider.name) for provider in configured()]
 
 
@@ -43,6 +45,8 @@ def name_of(provider_id: str) -> str:
 
 
 def page_context(request: HttpRequest) -> dict[str, Any]:
+    """Give templates the provider buttons for the sign-in pages. This is a context processor."""
+
     def buttons() -> list[dict[str, str]]:
         return [{"name": provider.name, "route": f"{provider.slug}_login"} for provider in configured()]
 

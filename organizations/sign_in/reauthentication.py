@@ -1,4 +1,6 @@
-"""Changing how one signs in needs a recent sign-in, so that an open browser is not enough."""
+"""Requires a recent sign-in before a user changes how they sign in, so that an unattended browser is not
+enough.
+"""
 
 import time
 from collections.abc import Callable
@@ -18,15 +20,20 @@ _SESSION_KEY = "signed_in_at"
 
 
 def note_sign_in(request: HttpRequest) -> None:
+    """Store the time of this sign-in in the browser session."""
     request.session[_SESSION_KEY] = time.time()
 
 
-def just_signed_in(request: HttpRequest) -> bool:
+def signed_in_recently(request: HttpRequest) -> bool:
     return bool(time.time() - request.session.get(_SESSION_KEY, 0) < app_settings.REAUTHENTICATION_TIMEOUT)
 
 
-def detour(request: HttpRequest) -> HttpResponse | None:
-    """allauth's own would keep a posted form, new password and all, in the session."""
+def redirect_if_needed(request: HttpRequest) -> HttpResponse | None:
+    """Return a redirect to the page where the user confirms who they are, or None if they did so recently.
+
+    We do not use allauth's own redirect, which would save the posted form, with any new password, in the
+    browser session.
+    """
     if not is_reauthentication_required(request, app="allauth.account"):
         return None
     back = request.get_full_path() if request.method == "GET" else reverse("security")
@@ -35,8 +42,10 @@ def detour(request: HttpRequest) -> HttpResponse | None:
 
 
 def required(view: View) -> View:
+    """Decorate a view so that it needs a recent sign-in or reauthentication."""
+
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return detour(request) or view(request, *args, **kwargs)
+        return redirect_if_needed(request) or view(request, *args, **kwargs)
 
     return guarded

@@ -1,4 +1,4 @@
-"""Second factors: how they are kept, and who must have one."""
+"""Second factors (authenticator apps and passkeys): who must have one, removing one, and our MFA adapter."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,24 +17,35 @@ from ravi_console.core.crypto import BrokenSeal, b64decode, b64encode, sealer
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import Conflict, ServerUnavailable
 
-_PLACE = "second factor"
+_SEAL_PLACE = "second factor"
 
 
-def of(user: User) -> Any:
-    """Recovery codes only stand in for a factor."""
+def for_user(user: User) -> Any:
+    """Return a queryset of the user's second factors.
+
+    Recovery codes are left out: they only stand in for one.
+    """
     return Authenticator.objects.filter(user=user).exclude(type=Authenticator.Type.RECOVERY_CODES)
 
 
-def required_by(request: HttpRequest) -> Membership | None:
+def required_for(request: HttpRequest) -> Membership | None:
+    """Return a membership of the signed-in user whose organization requires a second factor, or None."""
     return next((m for m in memberships(request) if m.organization.require_second_factor), None)
 
 
 def check_removable(request: HttpRequest, factor: Authenticator) -> None:
+    """Raise `Conflict` if this is the user's last passkey or last factor, and an organization requires one."""
     is_passkey = factor.type == Authenticator.Type.WEBAUTHN
-    # With none left, the password would be enough to add the next.
-    if is_passkey and (member := passkeys.required_by(request)) and passkeys.of(factor.user).count() == 1:
+    # With no passkey left, anyone who has the password could add their own.
+    if (
+        is_passkey
+        and (member := passkeys.required_for(request))
+        and passkeys.for_user(factor.user).count() == 1
+    ):
         raise Conflict(f"{member.organization.name} requires a passkey. Add another one first.")
-    if (member := required_by(request)) and not of(signed_in_user(request)).exclude(pk=factor.pk).exists():
+    if (member := required_for(request)) and not for_user(signed_in_user(request)).exclude(
+        pk=factor.pk
+    ).exists():
         raise Conflict(f"{member.organization.name} requires a second factor. Add another one first.")
 
 
@@ -45,16 +56,18 @@ def remove(request: HttpRequest, factor: Authenticator) -> None:
 
 
 class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
+    """Our allauth MFA adapter. It encrypts the stored secrets with the Console's secret key."""
+
     error_messages = DefaultMFAAdapter.error_messages | {
         "incorrect_code": "That was not accepted. Try again."
     }
 
     def encrypt(self, text: str) -> str:
-        return b64encode(sealer().seal(text, place=_PLACE))
+        return b64encode(sealer().seal(text, place=_SEAL_PLACE))
 
     def decrypt(self, encrypted_text: str) -> str:
         try:
-            return str(sealer().open(b64decode(encrypted_text), place=_PLACE))
+            return str(sealer().open(b64decode(encrypted_text), place=_SEAL_PLACE))
         except BrokenSeal:
             raise ServerUnavailable(
                 "RAVI_SECRET_KEY has changed, so your second factor cannot be checked. Whoever runs the Console "
@@ -62,7 +75,7 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
             ) from None
 
     def generate_authenticator_name(self, user: User, type: str) -> str:
-        return f"Passkey {of(user).filter(type=type).count() + 1}"
+        return f"Passkey {for_user(user).filter(type=type).count() + 1}"
 
     def get_public_key_credential_rp_entity(self) -> dict[str, str]:
         return {"id": str(urlsplit(settings.CONSOLE_URL).hostname), "name": "Ravi Console"}

@@ -1,4 +1,4 @@
-"""Pages for a forgotten password."""
+"""The two pages for a forgotten password: asking for a link, and choosing the new password."""
 
 from typing import Any
 
@@ -19,39 +19,45 @@ class DeadLink(NotFound):
     hint = "Ask for a new one from the sign-in page."
 
 
-class _AskForm(forms.ResetPasswordForm):  # type: ignore[misc]
+class _RequestForm(forms.ResetPasswordForm):  # type: ignore[misc]
     def save(self, request: HttpRequest) -> None:
         password_resets.send_link(self.cleaned_data["email"])
 
 
-class _ChooseForm(forms.ResetPasswordKeyForm):  # type: ignore[misc]
+class _NewPasswordForm(forms.ResetPasswordKeyForm):  # type: ignore[misc]
     def save(self) -> None:
         password_resets.reset(self.user, self.cleaned_data["password1"], actor="A link sent to their address")
 
 
-class _Choose(views.PasswordResetFromKeyView):  # type: ignore[misc]
-    form_class = _ChooseForm
+class _NewPasswordView(views.PasswordResetFromKeyView):  # type: ignore[misc]
+    form_class = _NewPasswordForm
     success_url = reverse_lazy("account_login")
 
     def get_context_data(self, *, token_fail: bool = False, **context: Any) -> dict[str, Any]:
         if token_fail:
             raise DeadLink
-        # allauth's own looks for its own shape of URL.
+        # Skip allauth's version, which reverses this URL with two arguments where ours has one.
         return FormView.get_context_data(self, **context)
 
 
-_ask, _choose = views.PasswordResetView.as_view(form_class=_AskForm), _Choose.as_view()
+_request_view = views.PasswordResetView.as_view(form_class=_RequestForm)
+_new_password_view = _NewPasswordView.as_view()
 
 
 @login_not_required
-def ask(request: HttpRequest) -> HttpResponse:
-    return _ask(request) if settings.SENDS_EMAIL else render(request, "account/password_reset_no_email.html")
+def request_link(request: HttpRequest) -> HttpResponse:
+    return (
+        _request_view(request)
+        if settings.SENDS_EMAIL
+        else render(request, "account/password_reset_no_email.html")
+    )
 
 
 @login_not_required
-def choose(request: HttpRequest, token: str) -> HttpResponse:
+def choose_password(request: HttpRequest, token: str) -> HttpResponse:
+    """Show the form behind a reset link. `token` is the user's id and the key, joined by a hyphen."""
     if not settings.SENDS_EMAIL:
         raise DeadLink
     user_id, _, key = token.partition("-")
-    response: HttpResponse = _choose(request, uidb36=user_id, key=key)
+    response: HttpResponse = _new_password_view(request, uidb36=user_id, key=key)
     return response

@@ -1,4 +1,4 @@
-"""To an outside provider and back."""
+"""The views for signing in through Google or OpenID Connect, and for adding or removing such an identity."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ from ravi_console.core import rates
 from ravi_console.core.errors import ConsoleError, NotFound
 
 log = structlog.get_logger()
-# The last four come from an answer that lacks a field or has the wrong type.
+# The last four are raised when the provider's answer lacks a field or has one of the wrong type.
 _FAILURES = (OAuth2Error, RequestException, KeyError, ValueError, TypeError, AttributeError)
 
 
@@ -35,6 +35,7 @@ class SignInFailed(ConsoleError):
 
 @contextmanager
 def _client(request: HttpRequest, slug: str) -> Iterator[Client]:
+    """Yield the client for this provider, and turn any failure inside the block into `SignInFailed`."""
     provider = next((provider for provider in providers.configured() if provider.slug == slug), None)
     if not provider:
         raise NotFound
@@ -50,37 +51,41 @@ def _client(request: HttpRequest, slug: str) -> Iterator[Client]:
 @login_not_required
 @require_POST
 def start(request: HttpRequest, slug: str) -> HttpResponse:
+    """Send the browser to the provider, to sign in or to add an identity to the signed-in user's account."""
     adding = request.user.is_authenticated and request.POST.get("process") == "connect"
-    if adding and (detour := reauthentication.detour(request)):
-        return detour
+    if adding and (reauthenticate := reauthentication.redirect_if_needed(request)):
+        return reauthenticate
     if slug == providers.GOOGLE:
         prompt = {"prompt": "select_account"}
     else:
         prompt = {"prompt": "login"} if request.user.is_authenticated else {}
     with _client(request, slug) as client:
-        away: HttpResponse = client.get_provider().redirect(
+        to_provider: HttpResponse = client.get_provider().redirect(
             request, "connect" if adding else "login", get_next_redirect_url(request), auth_params=prompt
         )
     if slug == providers.GOOGLE:
-        return away
-    # Browsers hold every redirect after a form to our form-action, and a provider may pass people on
-    # to hosts that we cannot know. A refresh is not a redirect.
-    page = render(request, "socialaccount/leaving.html", {"name": client.ours.name, "url": away["Location"]})
-    page["Refresh"] = f"0; url={away['Location']}"
+        return to_provider
+    # Browsers check every redirect after a form against our CSP `form-action`, and a provider may redirect on
+    # to hosts that we cannot know. So leave with a Refresh header, to which `form-action` does not apply.
+    page = render(
+        request, "socialaccount/leaving.html", {"name": client.config.name, "url": to_provider["Location"]}
+    )
+    page["Refresh"] = f"0; url={to_provider['Location']}"
     return page
 
 
 @login_not_required
 @require_GET
 def callback(request: HttpRequest, slug: str) -> HttpResponse:
+    """Finish signing in when the provider sends the browser back."""
     with _client(request, slug) as client:
         response: HttpResponse = OAuth2CallbackView.adapter_view(client)(request)
         return response
 
 
 @require_GET
-def again(request: HttpRequest) -> HttpResponse:
-    """For someone with no password or second factor to confirm with."""
+def sign_in_again(request: HttpRequest) -> HttpResponse:
+    """Show the reauthentication page for a user who has neither a password nor a second factor."""
     return render(
         request, "socialaccount/again.html", {"next": get_next_redirect_url(request) or reverse("security")}
     )
@@ -89,6 +94,7 @@ def again(request: HttpRequest) -> HttpResponse:
 @require_POST
 @reauthentication.required
 def remove(request: HttpRequest) -> HttpResponse:
+    """Remove the posted identity from the signed-in user's account."""
     identities.remove(signed_in_user(request), request.POST.get("identity", ""))
     messages.success(request, "That way to sign in is removed.")
     return redirect("security")

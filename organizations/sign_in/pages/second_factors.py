@@ -1,4 +1,4 @@
-"""allauth's second-factor pages, where ours differ."""
+"""The pages that add, use and remove second factors, where ours differ from allauth's."""
 
 from typing import Any
 
@@ -16,39 +16,43 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from organizations.access import signed_in_user, work_in
 from organizations.sign_in import reauthentication, second_factors
-from organizations.sign_in.middleware import WANTED_PAGE
+from organizations.sign_in.middleware import RETURN_TO_KEY
 from ravi_console.core.errors import NotFound
 
 
-class _ThenCodesOrSecurity:
+class _SuccessUrlMixin:
+    """After a factor is added, shows any new recovery codes, or else returns to where the user was going."""
+
     did_generate_recovery_codes: bool
     request: HttpRequest
 
     def get_success_url(self) -> str:
         if self.did_generate_recovery_codes:
             return reverse("mfa_view_recovery_codes")
-        return str(self.request.session.pop(WANTED_PAGE, reverse("security")))
+        return str(self.request.session.pop(RETURN_TO_KEY, reverse("security")))
 
 
-class AddApp(_ThenCodesOrSecurity, ActivateTOTPView):  # type: ignore[misc]
+class AddAuthenticatorApp(_SuccessUrlMixin, ActivateTOTPView):  # type: ignore[misc]
     def dispatch(self, request: HttpRequest) -> Any:
-        if second_factors.of(signed_in_user(request)).filter(type=Authenticator.Type.TOTP).exists():
+        if second_factors.for_user(signed_in_user(request)).filter(type=Authenticator.Type.TOTP).exists():
             return redirect("security")
         return super().dispatch(request)
 
 
-class AddPasskey(_ThenCodesOrSecurity, AddWebAuthnView):  # type: ignore[misc]
+class AddPasskey(_SuccessUrlMixin, AddWebAuthnView):  # type: ignore[misc]
     def get_context_data(self, **context: Any) -> Any:
-        return super().get_context_data() | context  # allauth's drops the form that has the errors.
+        return super().get_context_data() | context  # allauth drops the bound form, with its errors.
 
 
 class RecoveryCodes(ViewRecoveryCodesView):  # type: ignore[misc]
     def get_context_data(self, **context: Any) -> Any:
-        onward = self.request.session.pop(WANTED_PAGE, reverse("security"))
+        onward = self.request.session.pop(RETURN_TO_KEY, reverse("security"))
         return super().get_context_data(**context) | {"onward": onward}
 
 
 class SignInWithPasskey(LoginWebAuthnView):  # type: ignore[misc]
+    """Signs in with a passkey alone, and then goes on to the `next` URL."""
+
     def form_valid(self, form: Any) -> Any:
         passkey = form.cleaned_data["credential"]
         login = Login(user=passkey.user, redirect_url=get_next_redirect_url(self.request))
@@ -56,18 +60,20 @@ class SignInWithPasskey(LoginWebAuthnView):  # type: ignore[misc]
 
 
 @require_GET
-def required(request: HttpRequest) -> HttpResponse:
-    member = second_factors.required_by(request)
-    if not member or second_factors.of(signed_in_user(request)).exists():
+def setup_required(request: HttpRequest) -> HttpResponse:
+    """Tell a user who has no second factor that their organization requires one."""
+    member = second_factors.required_for(request)
+    if not member or second_factors.for_user(signed_in_user(request)).exists():
         return redirect("security")
-    work_in(request, member)  # The page offers to leave this one.
+    work_in(request, member)  # The page has a link to leave the current organization.
     return render(request, "mfa/required.html", {"organization": member.organization})
 
 
 @require_http_methods(["GET", "POST"])
 @reauthentication.required
 def remove(request: HttpRequest) -> HttpResponse:
-    mine = list(second_factors.of(signed_in_user(request)))
+    """Ask for confirmation, and on POST remove the second factor that the query string names."""
+    mine = list(second_factors.for_user(signed_in_user(request)))
     factor = next((one for one in mine if str(one.pk) == request.GET.get("factor")), None)
     if not factor:
         raise NotFound

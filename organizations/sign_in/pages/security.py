@@ -1,4 +1,6 @@
-"""One page for all the ways in to an account."""
+"""The Security page, which lists a user's ways to sign in, and its actions on browser sessions and the
+address.
+"""
 
 from allauth.account.models import EmailAddress
 from allauth.core import ratelimit
@@ -25,7 +27,7 @@ from ravi_console.core.pages import absolute
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
-    mine = list(second_factors.of(user).order_by("created_at"))
+    mine = list(second_factors.for_user(user).order_by("created_at"))
     codes = Authenticator.objects.filter(user=user, type=Authenticator.Type.RECOVERY_CODES).first()
     sessions = sorted(UserSession.objects.purge_and_list(user), key=lambda s: s.created_at, reverse=True)
     context = {
@@ -34,7 +36,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "factors": mine,
         "has_app": any(factor.type == Authenticator.Type.TOTP for factor in mine),
         "codes_left": len(codes.wrap().get_unused_codes()) if codes else 0,
-        "required_by": second_factors.required_by(request),
+        "required_by": second_factors.required_for(request),
         "identities": [(i, providers.name_of(i.provider)) for i in SocialAccount.objects.filter(user=user)],
         "sessions": [(session, user_agents.name_of(session.user_agent)) for session in sessions],
     }
@@ -43,6 +45,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def end_session(request: HttpRequest) -> HttpResponse:
+    """Sign out one of the user's other browser sessions, or all of them if "others" was posted."""
     wanted = request.POST.get("session")
     others = [s for s in UserSession.objects.filter(user=request.user) if not s.is_current()]
     chosen = [session for session in others if wanted in {"others", str(session.pk)}]
@@ -60,6 +63,7 @@ _VERIFICATION = "verify address"
 
 @require_POST
 def send_verification(request: HttpRequest) -> HttpResponse:
+    """Email the signed-in user a link that verifies their address."""
     user = signed_in_user(request)
     if not settings.SENDS_EMAIL:
         raise Conflict("This Console sends no email.")
@@ -76,6 +80,11 @@ def send_verification(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def verify_address(request: HttpRequest, token: str) -> HttpResponse:
+    """Show the page behind a verification link, and on POST mark the address as verified.
+
+    The link works only for its own user, signed in. So a click by someone else who has the mailbox does
+    nothing.
+    """
     user = signed_in_user(request)
     if not emailed_links.is_valid_key(token, _VERIFICATION, user.pk, user.email):
         raise NotFound("This link is for another account, or is more than an hour old.")

@@ -37,5 +37,5 @@ class Command(ConsoleCommand):
             clear_second_factor=clear_second_factor,
         )
         self.say(f"Reset the password of {email}, and ended their browser sessions and machine logins.")
-        if second_factors.of(user).exists():
+        if second_factors.for_user(user).exists():
             self.say("They still need their second factor. --clear-second-factor removes it.")
