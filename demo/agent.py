@@ -18,6 +18,7 @@ class Refused(Exception):
 
 
 def ravi(*arguments: str) -> Any:
+    """Run a `ravi` command and return its JSON result, or raise `Refused` with what to say in the chat."""
     reply = json.loads(
         subprocess.run(["ravi", *arguments, "--json"], capture_output=True, check=False).stdout
     )
@@ -30,6 +31,7 @@ def ravi(*arguments: str) -> Any:
 
 
 def answer(turn: dict[str, Any]) -> str:
+    """Carry out what a turn's `turn.json` asks for, and return the reply."""
     if approval := turn.get("approval"):
         if not approval["approved"]:
             return "That was declined, so I did not send it."

@@ -23,7 +23,10 @@ class DemoEnvironment:
 
 @contextmanager
 def temporary_environment(console_url: str) -> Iterator[DemoEnvironment]:
-    """Enter before Django reads its settings. Everything is gone afterwards."""
+    """Start the practice Google, and point the settings at it and at a temporary folder, for the block.
+
+    Enter it before Django reads its settings. Everything is gone afterwards.
+    """
     for name in [name for name in os.environ if name.startswith(_REAL_SETTINGS)]:
         del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="demo-") as name, PracticeGoogle() as google:

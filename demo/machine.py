@@ -1,4 +1,6 @@
-"""A `ravi` that is logged in to the demo, in any shell and any folder."""
+"""The demo's machine: a `ravi` that is logged in to the demo from any shell, and a real daemon with one
+agent.
+"""
 
 import os
 import shlex
@@ -26,7 +28,9 @@ exec {ravi} "$@"
 
 
 def logged_in_ravi(membership: Membership, folder: Path) -> str:
-    """Returns what to type in place of `ravi`."""
+    """Log a machine in, write a script that runs `ravi` with that login, and return the command to type for
+    it.
+    """
     store = LoginStore()
     with store.locked():
         details = MachineDetails(
@@ -51,7 +55,7 @@ def logged_in_ravi(membership: Membership, folder: Path) -> str:
 
 
 def _installed_ravi() -> Path:
-    """The one installed with this Console. PATH may have none, or the upstream client."""
+    """Return the `ravi` that was installed with this Console. PATH may have none, or the upstream client."""
     beside_us = Path(sys.argv[0]).resolve().with_name("ravi")
     return beside_us if beside_us.is_file() else Path(sysconfig.get_path("scripts"), "ravi")
 
@@ -62,9 +66,10 @@ AGENT_COMMAND = shlex.join([sys.executable, "-I", str(Path(__file__).with_name("
 
 @contextmanager
 def running_daemon() -> Iterator[None]:
+    """Add the scripted agent, and run a daemon for it during the block."""
     agents.add(agents.Agent(AGENT, name="Desk", command=AGENT_COMMAND), instructions="")
     command = [sys.executable, "-P", "-m", "ravi_cli", "daemon", "run", "--quiet"]
-    # In its own session, so that Ctrl-C reaches the demo alone, which then stops it once.
+    # In its own process session, so that Ctrl-C reaches the demo alone, which then stops it once.
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as daemon:
         try:
             yield

@@ -88,6 +88,7 @@ BULK_LABELS = ("Work", "Work", "Work/Projects", "Personal", "HR", "Receipts")
 
 
 def fill_sample(google: PracticeGoogle) -> Account:
+    """Add the sample account, with its mail and events, and return it."""
     account = google.add_account(
         SAMPLE_EMAIL, name="Mia Torres", aliases=["mia.torres@acme.example"], time_zone=TIME_ZONE
     )

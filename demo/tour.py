@@ -37,7 +37,7 @@ Ctrl-C stops the demo and deletes its data."""
 
 
 def prepare(demo: DemoEnvironment) -> str:
-    """Returns the instructions to print."""
+    """Create the demo's owner, connect their mailbox, log a machine in, and return the instructions to print."""
     account, password = demo.account, secrets.token_hex(8)
     owner = add_member(
         email=account.email,

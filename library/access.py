@@ -1,4 +1,4 @@
-"""Who sees, proposes to and publishes an item."""
+"""Who may see a Library item, propose a change to it, and publish it."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -13,17 +13,21 @@ class NoSuchItem(NotFound):
 
 
 def items_for(member: Membership) -> QuerySet[Item]:
-    """Also those that are archived, or have only proposals."""
+    """Return the items that the member may see, including archived ones and those that have only proposals."""
     readable = Q(scope=ORG) | Q(project__in=projects.visible_to(member).order_by().values("pk"))
     return Item.objects.filter(readable, organization=member.organization_id)
 
 
-def in_view(project: Project | None, prefix: str = "") -> Q:
-    """The organization's items, and that project's."""
+def in_scope(project: Project | None, prefix: str = "") -> Q:
+    """Return a filter for the organization's own items and this project's.
+
+    `prefix` is the lookup path to the item.
+    """
     return Q(**{f"{prefix}scope": ORG}) | (Q(**{f"{prefix}project": project}) if project else Q())
 
 
 def find(member: Membership, kind: str, scope: str, slug: str) -> Item:
+    """Return the item at this scope and slug, or raise `NoSuchItem` if the member may not see it."""
     rows = items_for(member).filter(kind=kind, scope=scope.lower(), slug=slug.lower())
     if item := rows.select_related("project", "published_by__user").first():
         return item
@@ -31,7 +35,10 @@ def find(member: Membership, kind: str, scope: str, slug: str) -> Item:
 
 
 def can_publish(member: Membership, project: Project | None) -> bool:
-    """Publishers also review, revert, archive, pin and set the theme. No project means the organization."""
+    """Return whether the member may publish in this project, or with None in the organization.
+
+    Whoever may publish may also review, revert, archive, pin and set the theme.
+    """
     return projects.can_manage(member, project) if project else member.is_admin
 
 
@@ -46,7 +53,10 @@ def require_publisher(member: Membership, project: Project | None) -> None:
 
 
 def proposals_for(member: Membership, among: QuerySet[Item] | None = None) -> QuerySet[Proposal]:
-    """`among` narrows `items_for`. A draft is for its author and its reviewers, also once withdrawn."""
+    """Return the proposals that the member may see, on the items in `among` or else on all that they may see.
+
+    A draft is only for its author and its reviewers, even after it is withdrawn.
+    """
     items = items_for(member) if among is None else among
     # Asked of each proposal, since listing every item first is slow in a large Library.
     rows = Proposal.objects.filter(Exists(items.filter(pk=OuterRef("item"))))
@@ -58,7 +68,7 @@ def proposals_for(member: Membership, among: QuerySet[Item] | None = None) -> Qu
 
 
 def abilities(member: Membership, proposal: Proposal, *, reviews: bool) -> dict[str, bool]:
-    """`reviews` is `can_publish` for its item."""
+    """Return which actions the member may take on a proposal. `reviews` is `can_publish` for its item."""
     own, proposed = (
         proposal.is_open and proposal.author_id == member.pk,
         proposal.status == Proposal.Status.PROPOSED,

@@ -1,10 +1,10 @@
-"""Talk about a proposal. `reviews` is `access.can_publish` for its item."""
+"""Comments on proposals, and resolving their threads."""
 
 from django.utils import timezone
 
 from library import access, proposals
 from library.models import Comment, Proposal
-from library.publishing import changing
+from library.publishing import locked
 from organizations.models import Membership
 from ravi_console.core.errors import AccessDenied, Conflict, NotFound, PayloadInvalid
 
@@ -17,6 +17,7 @@ def can_comment(member: Membership, proposal: Proposal) -> bool:
 
 
 def can_resolve(member: Membership, proposal: Proposal, comment: Comment, *, reviews: bool) -> bool:
+    """Return whether the member may resolve this thread. `reviews` is `access.can_publish` for the item."""
     takes_part = reviews or member.pk in {proposal.author_id, comment.author_id}
     return proposal.is_open and comment.parent_id is None and takes_part
 
@@ -28,6 +29,7 @@ def _thread(proposal: Proposal, comment_id: str) -> Comment:
 
 
 def _require_place(proposal: Proposal, path: str, line: int | None) -> None:
+    """Raise `PayloadInvalid` unless the proposal has the file and line that a comment names."""
     if line is not None:
         text = proposal.files.get(path)
         if text is None:
@@ -50,8 +52,11 @@ def add(
     line: int | None = None,
     parent_id: str = "",
 ) -> Comment:
-    """`shown` is the fingerprint of the page on which `line` was chosen. A reply takes its thread's place."""
-    with changing(member, proposal.item.kind, proposal.item.slug, proposal):
+    """Add a comment, or a reply to `parent_id`, which takes its thread's file and line.
+
+    `shown` is the fingerprint of the proposal as the member saw it. If it has changed, `line` may be wrong.
+    """
+    with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         proposals.require_open(proposal)
         if not can_comment(member, proposal):
             raise AccessDenied("Your role can read proposals, but not comment on them.")
@@ -73,7 +78,7 @@ def add(
 
 
 def set_resolved(member: Membership, proposal: Proposal, comment_id: str, *, resolved: bool) -> Comment:
-    with changing(member, proposal.item.kind, proposal.item.slug, proposal):
+    with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         proposals.require_open(proposal)
         comment = _thread(proposal, comment_id)
         if not can_resolve(

@@ -1,4 +1,4 @@
-"""What a kind of item adds to the one model: its reserved slugs and its check."""
+"""The errors and warnings that checking an item's files finds, and `Findings`, which collects them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,10 @@ def as_json(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
 
 
 def refusal(diagnostics: Sequence[Diagnostic]) -> PayloadInvalid:
-    """It names the first errors, and carries all that was found."""
+    """Return the error for a failed check.
+
+    Its message names the first three errors, and it carries them all.
+    """
     errors = [each for each in diagnostics if each.severity == "error"]
     message = " ".join(f"{each.file or 'The package'}: {each.message}" for each in errors[:3])
     return PayloadInvalid(message, diagnostics=as_json(diagnostics))
@@ -38,15 +41,19 @@ Place = tuple[int, int] | tuple[None, None]
 
 
 def quoted(value: object) -> str:
+    """Return the value's repr, cut to 80 characters, for a message."""
     text = repr(value)
     return text if len(text) <= 80 else f"{text[:79]}…"
 
 
 def place(text: str, offset: int) -> Place:
+    """Return the line and column of an offset in the text, counted from 1."""
     return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
 class Findings:
+    """Collects the diagnostics of one check, up to `MOST` errors and as many warnings."""
+
     def __init__(self) -> None:
         self.errors: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
@@ -73,7 +80,7 @@ class Findings:
         self.add(code, file, message, at, "warning")
 
     def json(self, code: str, files: Files, file: str, shape: TypeAdapter[T]) -> T | None:
-        """None if the file is absent, or has an error, which is added."""
+        """Parse and validate a JSON file. Return None if it is absent, or invalid, which adds an error."""
         if file not in files:
             return None
         try:

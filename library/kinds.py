@@ -1,4 +1,6 @@
-"""An agent definition's `agent.json`. It has no place for a command, routes, contacts or credentials."""
+"""The four kinds of item (skill, agent definition, theme, widget): the files of each, and how they are
+checked.
+"""
 
 from collections.abc import Callable, Collection
 from typing import Annotated, Literal, NamedTuple
@@ -16,6 +18,7 @@ AGENT_MANIFEST = "agent.json"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@\[\]-]{0,129}$")]
 
 
+# An agent definition's `agent.json`. It has no place for a command, routes, contacts or credentials.
 class AgentManifest(Schema):
     model_config = ConfigDict(extra="forbid")
 
@@ -39,6 +42,8 @@ def _check_agent(files: Files) -> list[Diagnostic]:
 
 
 class Kind(NamedTuple):
+    """What sets one kind of item apart: its required and optional files, its reserved slugs and its check."""
+
     name: str
     required: Collection[str]
     # The other names that its files may have. None for any.
@@ -66,13 +71,14 @@ _KINDS = [
         widgets.check,
     ),
 ]
-# By the name that stands in a path, which is the plural.
+# Keyed by the plural, as it appears in URLs.
 KINDS = {f"{kind.name}s": kind for kind in _KINDS}
-# These load into an agent's turns, and say in whose with `externalAllowed`.
+# The kinds that are loaded into an agent's turns. `externalAllowed` lets them into other people's turns too.
 INSTRUCTING = ("skill", "agent")
 
 
-def misnamed(kind: Kind, files: Files) -> list[Diagnostic]:
+def check_file_names(kind: Kind, files: Files) -> list[Diagnostic]:
+    """Return an error for each file that this kind needs and lacks, or has and does not allow."""
     allowed = [*kind.required, *(kind.optional or ())]
     problems = {name: f"A {kind.name} needs {name}." for name in kind.required if name not in files}
     if kind.optional is not None:
@@ -86,4 +92,5 @@ def misnamed(kind: Kind, files: Files) -> list[Diagnostic]:
 
 
 def diagnose(kind: Kind, files: Files) -> list[Diagnostic]:
-    return misnamed(kind, files) or kind.check(files)
+    """Check the files' names and, if those are right, their content."""
+    return check_file_names(kind, files) or kind.check(files)

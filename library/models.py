@@ -1,3 +1,5 @@
+"""The Library's items, with their versions, proposals, comments and pins, and the theme in use."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -31,7 +33,10 @@ class _Content(_Described):
 
 
 class Item(_Described):
-    """A skill, agent definition, theme or widget. It is described as its current version is."""
+    """A skill, agent definition, theme or widget.
+
+    Its name and description are copied from its current version.
+    """
 
     id = id_field("li")
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="+", db_index=False)
@@ -41,13 +46,13 @@ class Item(_Described):
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=6)
     slug = models.CharField(max_length=64)
-    # Of its current version. Null while it has only proposals.
+    # The number of its current version. Null while it has only proposals.
     number = models.PositiveIntegerField(null=True)
     content_hash = models.CharField(max_length=64, blank=True)
     published_at = models.DateTimeField(null=True)
     published_by = models.ForeignKey(Membership, models.PROTECT, null=True, related_name="+")
     archived = models.BooleanField(default=False)
-    # In lower case, all that a search looks in.
+    # The text that a search looks in, in lower case.
     words = models.TextField()
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -71,7 +76,7 @@ class Item(_Described):
 
 
 class Version(_Content):
-    """Never changed."""
+    """One published version of an item. It is never changed."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="versions", db_index=False)
     number = models.PositiveIntegerField()
@@ -83,6 +88,8 @@ class Version(_Content):
 
 
 class Proposal(_Content):
+    """A suggested new version of an item, which a reviewer publishes or rejects."""
+
     class Status(models.TextChoices):
         DRAFT = "draft"
         PROPOSED = "proposed"
@@ -135,7 +142,7 @@ class Comment(models.Model):
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     path = models.CharField(max_length=255, blank=True)
     line = models.PositiveIntegerField(null=True)
-    # It is outdated once the proposal has a later one.
+    # The proposal's round when this was written. The comment is outdated once there is a later round.
     round = models.PositiveIntegerField()
     body = models.TextField()
     author = models.ForeignKey(Membership, models.PROTECT, related_name="+")
@@ -145,7 +152,7 @@ class Comment(models.Model):
 
 
 class Pin(models.Model):
-    """This skill loads in each new session of this agent, at its latest version."""
+    """Loads a skill, at its latest version, in each new session of one agent."""
 
     id = id_field("pn")
     item = models.ForeignKey(Item, models.CASCADE, related_name="pins", db_index=False)

@@ -27,6 +27,7 @@ def size(text: str) -> int:
 
 
 def _problem(file: File) -> str | None:
+    """Return what is wrong with a file's path or content, as the end of a sentence, or None."""
     parts = file.path.split("/")
     if not re.fullmatch("[A-Za-z0-9._/-]+", file.path) or {"", ".", ".."} & set(parts):
         return "is not a relative path of letters, digits, . _ and -"
@@ -38,6 +39,9 @@ def _problem(file: File) -> str | None:
 
 
 def _within_limits(files: list[File]) -> list[File]:
+    """Return the files, or raise `ValueError` if one is invalid, two names clash or they are too large in
+    all.
+    """
     # A file system that ignores case, or a folder with a file's name, would make one of two replace the other.
     spellings: dict[str, tuple[str, bool]] = {}
     for file in files:

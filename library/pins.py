@@ -1,4 +1,4 @@
-"""Which skills load in which agents."""
+"""Pins, which say which skills load in which agents."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -22,19 +22,24 @@ KIND = "pins"
 KINDS[KIND] = Kind(at_once=1, start=lambda work: {}, repeatable=True)
 
 
-def tell(machine_ids: Iterable[str]) -> None:
-    """Our daemon then syncs at once. The upstream one does at its next interval."""
+def request_sync(machine_ids: Iterable[str]) -> None:
+    """Queue work that makes these machines' daemons fetch their pins now.
+
+    The upstream daemon waits for its interval.
+    """
     until = timezone.now() + timedelta(hours=1)
     work = [Work(machine_id=each, kind=KIND, subject=each, until=until) for each in set(machine_ids)]
-    # Afterwards, or a sync that is already waiting could run first, and stand in for this one.
+    # After the commit: a sync that is already queued would absorb this one, and might run before the change.
     transaction.on_commit(lambda: queue.add(work))
 
 
-def tell_of(item: Item) -> None:
-    tell(item.pins.values_list("machine_id", flat=True))
+def request_sync_for(item: Item) -> None:
+    """Ask each machine that pins this item to fetch its pins again."""
+    request_sync(item.pins.values_list("machine_id", flat=True))
 
 
 def loaded_on(machine: Machine) -> QuerySet[Pin]:
+    """Return the pins that this machine should load: those whose items its operator may see, unless archived."""
     items = access.items_for(machine.membership).filter(archived=False)
     return machine.pins.filter(item__in=items.values("pk")).order_by(
         "agent__local_id", "item__scope", "item__slug"
@@ -42,7 +47,10 @@ def loaded_on(machine: Machine) -> QuerySet[Pin]:
 
 
 def seen_by(member: Membership, item: Item, asking_from: Machine | None = None) -> QuerySet[Pin]:
-    """Admins see every pin. Others, those of their own machines and of agents in their directory."""
+    """Return the item's pins that the member may see.
+
+    Admins see them all. Others see those on their own machines, and those of agents in their directory.
+    """
     pins = item.pins.filter(machine__state=Machine.State.ACTIVE, machine__membership__ended_at=None)
     if member.is_admin:
         return pins
@@ -54,6 +62,7 @@ def seen_by(member: Membership, item: Item, asking_from: Machine | None = None) 
 
 @transaction.atomic
 def pin(member: Membership, item: Item, machine: Machine, agent_id: str, *, actor: str) -> tuple[Pin, bool]:
+    """Pin a skill to a listed agent. Return the pin, and whether it is new."""
     access.require_publisher(member, item.project)
     if not item.number or item.archived:
         raise Conflict(f"{item.ref} is not published.", reason="not_published")
@@ -70,17 +79,17 @@ def pin(member: Membership, item: Item, machine: Machine, agent_id: str, *, acto
     )
     if is_new:
         item.record_change(member, f"Pinned for {made.agent}", actor=actor)
-        tell([machine.pk])
+        request_sync([machine.pk])
     return made, is_new
 
 
 @transaction.atomic
 def unpin(member: Membership, item: Item, machine: Machine, agent_id: str, *, actor: str) -> bool:
-    """An operator can always take a skill off their own agent."""
+    """Remove a pin, and return whether there was one. An operator may always unpin from their own agent."""
     if machine.membership_id != member.pk:
         access.require_publisher(member, item.project)
     if found := item.pins.filter(machine=machine, agent__local_id=agent_id).first():
         item.record_change(member, f"Unpinned for {found.agent}", actor=actor)
         found.delete()
-        tell([machine.pk])
+        request_sync([machine.pk])
     return bool(found)

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from library import access, packages, publishing
 from library.models import Item, Proposal
-from library.publishing import Content, changing
+from library.publishing import Content, locked
 from organizations.models import Membership
 from ravi_console.core.crypto import digest
 from ravi_console.core.errors import AccessDenied, Conflict
@@ -36,7 +36,10 @@ def _require_author(member: Membership, proposal: Proposal) -> None:
 def prepare(
     member: Membership, item: Item, content: Content, proposal: Proposal | None, base_version: int | None
 ) -> Proposal:
-    """Unsaved: `proposal` with this content, or a new one. Call it and `save` inside one `changing`."""
+    """Return `proposal`, or else a new one, with this content and unsaved.
+
+    Call it and `save` inside one `locked`.
+    """
     if not access.can_propose(member, item.project):
         raise AccessDenied("Your role can read the Library, but not propose to it.")
     if proposal:
@@ -60,10 +63,11 @@ def prepare(
 
 
 def save(proposal: Proposal, *, submit: bool, agent_id: str, actor: str) -> None:
+    """Save a prepared proposal. Changing one that is already under review starts a new round."""
     item, now = proposal.item, timezone.now()
     if item._state.adding:
         # Without its text, since a draft is not for everyone who can see the item.
-        publishing.describe(item, Content(item.slug, "", False, {}))
+        publishing.copy_details(item, Content(item.slug, "", False, {}))
         item.save()
     if proposal._state.adding:
         proposal.number = (item.proposals.aggregate(last=Max("number"))["last"] or 0) + 1
@@ -77,7 +81,10 @@ def save(proposal: Proposal, *, submit: bool, agent_id: str, actor: str) -> None
 
 
 def fingerprint(proposal: Proposal) -> str:
-    """For a review form, so that what is published is what the reviewer saw."""
+    """Return a digest of the proposal's content.
+
+    A review form carries it, so that what is published is what was seen.
+    """
     return digest("proposal", proposal.pk, proposal.base_version, Content.of(proposal).columns())
 
 
@@ -96,7 +103,7 @@ def _require_proposed(member: Membership, proposal: Proposal) -> None:
 
 
 def submit(member: Membership, proposal: Proposal) -> None:
-    with changing(member, proposal.item.kind, proposal.item.slug, proposal):
+    with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         _require_author(member, proposal)
         if proposal.status == Status.DRAFT:
             proposal.status, proposal.proposed_at = Status.PROPOSED, timezone.now()
@@ -105,25 +112,27 @@ def submit(member: Membership, proposal: Proposal) -> None:
 
 
 def publish(member: Membership, proposal: Proposal, *, shown: str) -> None:
-    """`shown` is the fingerprint of the page that the reviewer read."""
-    with changing(member, proposal.item.kind, proposal.item.slug, proposal):
+    """Publish the proposal as a new version, unless it differs from `shown`, the fingerprint that the
+    reviewer saw.
+    """
+    with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         (item := proposal.item).refresh_from_db()
         _require_proposed(member, proposal)
         if shown != fingerprint(proposal):
             raise Conflict("The proposal changed while you were reading it. Read it again.", reason="changed")
-        publishing.checked(item, content := Content.of(proposal))
+        publishing.validate(item, content := Content.of(proposal))
         publishing.add_version(member, item, content, proposal.base_version)
         proposal.published_version = item.number
         _close(member, proposal, Status.PUBLISHED)
 
 
 def reject(member: Membership, proposal: Proposal, reason: str) -> None:
-    with changing(member, proposal.item.kind, proposal.item.slug, proposal):
+    with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         _require_proposed(member, proposal)
         _close(member, proposal, Status.REJECTED, reason)
 
 
 def withdraw(member: Membership, proposal: Proposal) -> None:
-    with changing(member, proposal.item.kind, proposal.item.slug, proposal):
+    with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         _require_author(member, proposal)
         _close(member, proposal, Status.WITHDRAWN)

@@ -1,4 +1,4 @@
-"""New versions. Every change to an item or its proposals happens inside `changing`."""
+"""Publishes, reverts and archives items. Every change to an item or its proposals happens inside `locked`."""
 
 import re
 from collections.abc import Iterator
@@ -26,6 +26,8 @@ class ScriptNeedsAdmin(AccessDenied):
 
 @dataclass(frozen=True)
 class Content:
+    """What a version or a proposal holds."""
+
     name: str
     description: str
     external_allowed: bool
@@ -39,16 +41,18 @@ class Content:
         )
 
     def columns(self) -> dict[str, Any]:
+        """Return the content as field values for a `Version` or a `Proposal`."""
         return asdict(self) | {"content_hash": packages.content_hash(self.files)}
 
     def is_current_in(self, item: Item) -> bool:
+        """Return whether the item's current version has this same content, apart from its note."""
         mine = (self.name, self.description, self.external_allowed, packages.content_hash(self.files))
         return mine == (item.name, item.description, item.external_allowed, item.content_hash)
 
 
 @contextmanager
-def changing(member: Membership, kind: str, slug: str, *rows: Item | Proposal) -> Iterator[None]:
-    """Alone among changes to this slug, in any scope, and with `rows` as they are now."""
+def locked(member: Membership, kind: str, slug: str, *rows: Item | Proposal) -> Iterator[None]:
+    """Lock out other changes to this slug, in any scope, and read `rows` again from the database."""
     with one_at_a_time(f"library:{member.organization_id}:{kind}:{slug}"):
         for row in rows:
             row.refresh_from_db()
@@ -56,7 +60,10 @@ def changing(member: Membership, kind: str, slug: str, *rows: Item | Proposal) -
 
 
 def require_slug_free(item: Item) -> None:
-    """A bare slug must mean one thing in each project. Only what has been published takes one."""
+    """Raise `Conflict` if both the organization and a project would have a published item with this slug.
+
+    A slug with no scope must mean one item in each project.
+    """
     taken = Item.objects.filter(
         organization=item.organization_id, kind=item.kind, slug=item.slug, number__isnull=False
     )
@@ -71,8 +78,8 @@ def require_slug_free(item: Item) -> None:
         )
 
 
-def item_at(member: Membership, kind: str, project: Project | None, slug: str) -> Item:
-    """Unsaved, if it is new."""
+def get_or_build_item(member: Membership, kind: str, project: Project | None, slug: str) -> Item:
+    """Return the item with this slug in this project or the organization, or else a new, unsaved one."""
     if not re.fullmatch(SLUG, slug):
         raise PayloadInvalid("A slug has 1 to 64 letters, digits and hyphens, and no hyphen at either end.")
     if slug in KINDS[f"{kind}s"].reserved or (kind == "skill" and slug.startswith("ravi-")):
@@ -82,7 +89,8 @@ def item_at(member: Membership, kind: str, project: Project | None, slug: str) -
     return Item.objects.filter(**place, scope=scope).first() or Item(**place, scope=scope)
 
 
-def describe(item: Item, content: Content) -> None:
+def copy_details(item: Item, content: Content) -> None:
+    """Copy the content's name, description and search words to the item, without saving."""
     item.name, item.description, item.external_allowed = (
         content.name,
         content.description,
@@ -94,8 +102,8 @@ def describe(item: Item, content: Content) -> None:
     )
 
 
-def checked(item: Item, content: Content) -> list[Diagnostic]:
-    """The warnings. An error is raised."""
+def validate(item: Item, content: Content) -> list[Diagnostic]:
+    """Check the content's files and return the warnings. Raise `PayloadInvalid` if there is an error."""
     diagnostics = diagnose(KINDS[f"{item.kind}s"], content.files)
     if any(each.severity == "error" for each in diagnostics):
         raise refusal(diagnostics)
@@ -109,6 +117,7 @@ def checked(item: Item, content: Content) -> list[Diagnostic]:
 
 
 def require_base(item: Item, base_version: int) -> None:
+    """Raise `Conflict` unless `base_version` is the item's current version, or 0 for a new item."""
     if base_version != (current := item.number or 0):
         raise Conflict(
             f"This is based on version {base_version}, and {item.ref} is now at {current}. Look at what changed first.",
@@ -121,7 +130,10 @@ def require_base(item: Item, base_version: int) -> None:
 def add_version(
     member: Membership, item: Item, content: Content, base_version: int, *, actor: str = ""
 ) -> Version | None:
-    """None if it is what the item has already. Call it inside `changing`."""
+    """Publish the content as the item's next version, or return None if nothing would change.
+
+    Call it inside `locked`.
+    """
     access.require_publisher(member, item.project)
     if "widget.js" in content.files and item.kind == "widget" and not member.is_admin:
         raise ScriptNeedsAdmin
@@ -136,7 +148,7 @@ def add_version(
     )
     item.number = (namesakes.aggregate(last=Max("number"))["last"] or 0) + 1
     version = Version(item=item, number=item.number, published_by=member, **content.columns())
-    describe(item, content)
+    copy_details(item, content)
     item.content_hash, item.published_at, item.published_by = (
         version.content_hash,
         version.published_at,
@@ -145,24 +157,27 @@ def add_version(
     item.save()
     version.save()
     item.proposals.filter(status=Proposal.Status.PUBLISHED).update(status=Proposal.Status.SUPERSEDED)
-    pins.tell_of(item)
+    pins.request_sync_for(item)
     item.record_change(member, f"Published version {item.number}", actor=actor)
     return version
 
 
 def revert(member: Membership, item: Item, version: Version, *, base_version: int) -> Version | None:
-    """Publishes an earlier version's content again, under a new number."""
-    with changing(member, item.kind, item.slug, item):
-        checked(item, content := Content.of(version, f"Back to version {version.number}"))
+    """Publish an earlier version's content again, under a new number."""
+    with locked(member, item.kind, item.slug, item):
+        validate(item, content := Content.of(version, f"Back to version {version.number}"))
         return add_version(member, item, content, base_version)
 
 
 def set_archived(member: Membership, item: Item, *, archived: bool) -> None:
-    """An archived item leaves searches and the machines that pin it. Its history and pins stay."""
+    """Archive or restore an item.
+
+    An archived one leaves searches and machines, but its history and pins stay.
+    """
     access.require_publisher(member, item.project)
-    with changing(member, item.kind, item.slug, item):
+    with locked(member, item.kind, item.slug, item):
         if item.archived != archived:
             item.archived, item.updated_at = archived, timezone.now()
             item.save(update_fields=["archived", "updated_at"])
-            pins.tell_of(item)
+            pins.request_sync_for(item)
             item.record_change(member, "Archived" if archived else "Restored")

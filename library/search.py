@@ -1,14 +1,20 @@
+"""Searches the Library's items by the words in their slug, name and description."""
+
 from django.db.models import Case, IntegerField, QuerySet, Value, When
 
 from library.models import Item
 
 
 def words_of(slug: str, name: str, description: str) -> str:
+    """Return the text to store in `Item.words`."""
     return f"{slug} {name}\n{description}".lower()
 
 
 def search(items: QuerySet[Item], query: str) -> QuerySet[Item]:
-    """Those that have every word, with `score`: the slug itself first, then words of the slug, then of the name."""
+    """Return the items that have every word, best first, each with a `score`.
+
+    An exact slug scores highest, then a match in the slug, then one in the name.
+    """
     words = query.lower().split()[:10]
     if not words:
         return items.annotate(score=Value(0)).order_by("slug", "scope")

@@ -1,3 +1,5 @@
+"""The Library's routes: its API, its pages, and the active theme's stylesheet and logo."""
+
 from django.urls import path, register_converter
 
 import ravi_console.core.urls  # noqa: F401
@@ -10,6 +12,8 @@ from library.widgets import api as widget_api
 
 
 class _KindConverter:
+    """Matches a kind's plural in a path, and gives the view its singular."""
+
     regex = "skills|agents|themes|widgets"
 
     def to_python(self, plural: str) -> str:

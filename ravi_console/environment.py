@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 class Variable(NamedTuple):
     about: str
     default: str = ""
-    # What holds when it is unset, where `default` does not say it.
+    # For the docs: what happens when it is unset, where `default` does not say it.
     otherwise: str = ""
 
 
@@ -79,12 +79,16 @@ _DECLARED = SERVER | FLEET
 
 
 def text(name: str) -> str:
-    """From NAME, or from the file that NAME_FILE names. A blank one counts as unset."""
+    """Return the variable's value, or the contents of the file that NAME_FILE names.
+
+    A blank one counts as unset.
+    """
     default = _DECLARED[name].default
     return str(environ.FileAwareEnv().str(name, "")).strip() or default
 
 
 def origin(name: str) -> str:
+    """Return the variable as an origin, such as https://ravi.example.com. Anything else is refused."""
     value = text(name).rstrip("/") or _DECLARED[name].default
     if value and not re.fullmatch(r"(?i)https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?", value):
         raise ImproperlyConfigured(f"{name} must look like https://ravi.example.com, not {value!r}.")
@@ -92,6 +96,7 @@ def origin(name: str) -> str:
 
 
 def count(name: str) -> int:
+    """Return the variable as a whole number above 0."""
     value = text(name)
     if not value.isdecimal() or int(value) < 1:
         raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
@@ -99,6 +104,7 @@ def count(name: str) -> int:
 
 
 def together(*names: str) -> list[str]:
+    """Return the values of variables that must be either all set or all unset."""
     values = [text(name) for name in names]
     if any(values) and not all(values):
         raise ImproperlyConfigured(f"Set all of {', '.join(names)}, or none.")

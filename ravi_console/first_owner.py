@@ -23,7 +23,10 @@ class DeadLink(NotFound):
 
 
 def new_link() -> str | None:
-    """None once the Console has a user. It ends earlier links, except in a fleet, where each web process prints one."""
+    """Return a new link that creates the first owner, or None once the Console has a user.
+
+    Earlier links stop working, except in a fleet, where each web process prints its own.
+    """
     with one_at_a_time("members"):
         if not settings.FLEET:
             SetupLink.objects.all().delete()
@@ -35,12 +38,14 @@ def new_link() -> str | None:
 
 
 def check_link(token: str) -> None:
+    """Raise `DeadLink` unless the token is live and the Console still has no user."""
     live = SetupLink.objects.filter(token_hash=secret_hash(token), expires_at__gt=timezone.now())
     if not live.exists() or User.objects.exists():
         raise DeadLink
 
 
 def create(token: str, *, name: str, email: str, password: str, organization: str) -> Membership:
+    """Use up the link, and create the first owner with their organization."""
     # The lock that `add_member` takes, so that neither a second post nor `adduser` can come between.
     with one_at_a_time("members"):
         check_link(token)

@@ -1,4 +1,7 @@
-"""Erases what hung on a membership that has ended. Its access ended with the row."""
+"""The sweep that erases what depended on a membership, after it has ended.
+
+The member's access ended at once.
+"""
 
 from django.db.models import Q
 
@@ -16,11 +19,12 @@ _ACTOR = "The Console, as the membership ended"
 
 
 def clear() -> None:
+    """End each former member's approvals, grants, consents, shares, requests, jobs, devices and connections."""
     for member in Membership.objects.filter(needs_clearing=True):
         lifecycle.withdraw(Q(holder=member) | Q(agent_id__in=member.agents.values("pk")))
         for assistant in member.agents.filter(machine=None):
             grants.remove(assistant, actor=_ACTOR)
-        # What they managed for the organization stays, paused until it has a new manager.
+        # Shared accounts that they managed stay connected, but paused until they have a new manager.
         for connection in member.connections.filter(is_shared=True, status__in=LIVE, paused=False):
             sharing.set_paused(member, connection, paused=True, actor=_ACTOR)
         for consent in Consent.objects.filter(agent__membership=member):
@@ -32,8 +36,8 @@ def clear() -> None:
         jobs.remove_all_of(member, actor=_ACTOR)
         devices.forget(member)
         Membership.objects.filter(pk=member.pk).update(needs_clearing=False)
-    # Looked for every time, as someone may be on their way back from Google when they are removed.
-    # Another sweep revokes them there, so that a slow Google holds nobody up here.
+    # Checked on every run, because someone may finish connecting an account just after they are removed.
+    # Another sweep revokes the tokens at Google, so that a slow Google does not hold this one up.
     personal = Connection.objects.filter(status__in=LIVE, is_shared=False)
     for connection in personal.filter(membership__ended_at__isnull=False):
         connections.stop(connection, actor=_ACTOR, forget_rules=True)

@@ -1,4 +1,4 @@
-"""The `ravi-console` command: our management commands, with errors as one line."""
+"""The `ravi-console` command. It runs our management commands, and prints any error as one line."""
 
 import gc
 import os
@@ -41,6 +41,7 @@ def _help() -> str:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    """Run one of our commands, or one of Django's own."""
     if name in COMMANDS:
         # Ours load the settings themselves, because `serve` and `demo` first decide what is in them.
         command = load_command(name)
@@ -49,7 +50,7 @@ def _run(name: str, arguments: list[str]) -> None:
         if name not in {*get_commands(), "clearsessions"}:
             raise CommandError(f"There is no command {name!r}. Try {', '.join(COMMANDS)}.", returncode=2)
         startup.load_django()
-        # It was filled before the apps had loaded.
+        # The cached list of commands was made before the apps had loaded.
         get_commands.cache_clear()  # type: ignore[attr-defined]
         command = load_command_class(get_commands()[name], name)
     # Not `run_from_argv`: it loads the settings on its way out, even for a command that never began.
@@ -70,7 +71,7 @@ def main() -> int:
     if name == "--version":
         print(f"ravi-console {version('ravi-console')}")
         return 0
-    # At Python's default, looking for garbage is a tenth of start-up, and 2% of a call.
+    # At Python's default threshold, garbage collection takes a tenth of start-up, and 2% of a call.
     gc.set_threshold(20_000)
     # SQLite creates the database and its journals with whatever the umask allows.
     os.umask(0o077)

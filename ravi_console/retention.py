@@ -1,6 +1,6 @@
-"""What an organization's retention period erases besides its log: the other tables that record activity.
+"""Erases the other records of activity that an organization's retention period covers, besides its audit log.
 
-Each function erases one batch and returns whether more may be due. Tables that are not here either hold
+Each eraser handles one batch, and returns whether more may be due. Tables that are not here either hold
 settings or safeguards, such as a session's read marks, or have a fixed life of at most the shortest period.
 """
 
@@ -19,6 +19,7 @@ from organizations.logs import retention
 
 
 def _batch_of(rows: QuerySet[Any]) -> tuple[QuerySet[Any], bool]:
+    """Return the first batch of these rows, and whether it is full."""
     ids = list(rows.values_list("pk", flat=True)[: retention.BATCH])
     return rows.model.objects.filter(pk__in=ids), len(ids) == retention.BATCH
 
@@ -30,7 +31,10 @@ def _erase_batch(rows: QuerySet[Any]) -> bool:
 
 
 def _old_sends(organization_id: str, cutoff: datetime) -> QuerySet[Write]:
-    """A send that is queued, claimed or still being looked for has a `due_at`."""
+    """Return the ledger rows that ended before the cutoff.
+
+    One that is unfinished or still looked for has a `due_at`.
+    """
     return Write.objects.filter(
         connection__membership__organization=organization_id,
         created_at__lt=cutoff,
@@ -45,7 +49,10 @@ def _erase_settled_sends(organization_id: str, cutoff: datetime) -> bool:
 
 
 def _anonymize_unknown_sends(organization_id: str, cutoff: datetime) -> bool:
-    """The mail may have left, so the row's hashes must go on stopping a repeat. Who asked is erased."""
+    """Erase who asked for old sends whose outcome is unknown, but keep the rows.
+
+    The mail may have left, so a row's hashes must go on stopping a repeat.
+    """
     unknown = _old_sends(organization_id, cutoff).filter(state=Write.State.UNKNOWN)
     batch, is_full = _batch_of(unknown.exclude(asker=""))
     batch.update(asker="", subject="", approval=None)
@@ -70,6 +77,7 @@ def _erase_install_codes(organization_id: str, cutoff: datetime) -> bool:
 
 
 def erase_old() -> None:
+    """Erase audit rows and other records that are past their organization's retention period."""
     # Sends come before approvals, because an approval stays while a send refers to it.
     retention.erase_old(
         _erase_settled_sends,
@@ -81,9 +89,10 @@ def erase_old() -> None:
 
 
 def erase_ended_browser_sessions() -> None:
-    """allauth keeps a sign-in's address and browser after the session ends, until its user opens Security.
+    """Erase allauth's record (IP address and browser) of old browser sessions that have ended.
 
-    A sign-in belongs to no one organization, so it is kept no longer than the shortest period.
+    allauth itself keeps it until the user opens the Security page. A browser session belongs to no one
+    organization, so the shortest retention period applies.
     """
     old = UserSession.objects.filter(created_at__lt=retention.cutoff(retention.SHORTEST))
     _erase_batch(old.filter(~Exists(Session.objects.filter(pk=OuterRef("session_key")))))

@@ -1,4 +1,7 @@
-"""Timed work. Each sweep reads what is due from the tables, so running one twice or late does no harm."""
+"""The list of sweeps: functions that run every few seconds, such as expiry and erasing.
+
+Each sweep reads what is due from the tables, so running one twice or late does no harm.
+"""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -32,19 +35,22 @@ log = structlog.get_logger()
 
 
 def _flush_write_ahead_log() -> None:
-    """SQLite overwrites erased rows in the database, but their old pages stay in its log until this."""
+    """Empty SQLite's write-ahead log, which keeps old copies of erased rows until it is truncated."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            # It holds up every writer while it waits for a reader, such as a backup. The next sweep will do.
-            [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
+            # A checkpoint blocks every writer while it waits for a reader, such as a backup. So wait only
+            # briefly: the next sweep tries again.
+            [busy_timeout] = cursor.execute("PRAGMA busy_timeout").fetchone()
             cursor.execute("PRAGMA busy_timeout=100")
             try:
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             finally:
-                cursor.execute(f"PRAGMA busy_timeout={patience:d}")
+                cursor.execute(f"PRAGMA busy_timeout={busy_timeout:d}")
 
 
 class Group(NamedTuple):
+    """Sweeps that run one after another, every so many seconds."""
+
     seconds: int
     sweeps: list[Callable[[], object]]
 
@@ -59,7 +65,7 @@ GROUPS = {
     "notifications": Group(1, [dispatch.announce_new, job_notices.announce_new]),
     "overdue work": Group(10, [queue.end_overdue, health.mark_offline, requests.expire]),
     "revoking": Group(10, [connections.finish_revoking]),
-    # Of whichever process runs it. A fleet's workers take turns.
+    # Frees the memory of whichever process runs it. A fleet's workers take turns.
     "memory": Group(10, [threads.release_freed_memory]),
     "retention": Group(60, [retention.erase_old, retention.erase_ended_browser_sessions]),
     "expiry": Group(
@@ -89,7 +95,8 @@ _running = {name: threading.Lock() for name in GROUPS}
 
 @task
 def run(group: str) -> None:
-    # A group that is still running here is skipped, so a slow one holds one of a worker's threads.
+    """Run one group's sweeps. A sweep that fails is logged, and the others still run."""
+    # A group that is still running here is skipped, so a slow one takes only one of a worker's threads.
     if not _running[group].acquire(blocking=False):
         return
     try:

@@ -1,3 +1,5 @@
+"""The root URL map: each app's routes, then set-up, the home page and monitoring."""
+
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
@@ -13,7 +15,7 @@ urlpatterns = [
     path("", include("crons.urls")),
     path("", include("library.urls")),
     path("", include("organizations.urls")),
-    # First, because "google" would also pass for a token.
+    # Before the next route, because "google" would also match as a token.
     path("setup/google", setup.google, name="setup_google"),
     path("setup/<id:token>", setup.owner, name="setup_owner"),
     path("", home.home, name="home"),

@@ -24,7 +24,10 @@ class Token:
 
 
 class Meter:
-    """Counts in fixed 60 s windows. The first starts at first use, so short tests never straddle two."""
+    """Counts quota units in fixed 60 s windows.
+
+    The first starts at first use, so short tests never straddle two.
+    """
 
     def __init__(self) -> None:
         self.total = 0
@@ -32,6 +35,7 @@ class Meter:
         self._window_end = 0.0
 
     def charge(self, units: int, limit: int | None) -> bool:
+        """Spend these units and return True, or return False if they would go over the window's limit."""
         now = time.time()
         if now >= self._window_end:
             elapsed = (now - self._window_end) % 60 if self._window_end else 0
@@ -102,7 +106,10 @@ class Account(Mailbox):
         recurrence: str | Sequence[str] | None = None,
         **google_fields: Any,
     ) -> Event:
-        """Dates make an all-day event, whose end is exclusive. `recurrence` holds RRULE and EXDATE lines."""
+        """Add an event.
+
+        Dates make an all-day one, whose end is exclusive. `recurrence` holds RRULE and EXDATE lines.
+        """
         target = self.calendar(calendar)
         if target is None:
             raise ValueError(f"Add the calendar {calendar} first.")

@@ -29,7 +29,10 @@ class Event:
     fields: Json  # Google's own names: summary, description, status, visibility and so on.
 
     def occurrences(self, after: datetime | None, before: datetime | None) -> Iterator[Occurrence]:
-        """Those that end after `after` and start before `before`, in order. There may be no last one."""
+        """Yield in order the occurrences that end after `after` and start before `before`.
+
+        They may never run out.
+        """
         for start in self._starts():
             if before and start >= before:
                 return

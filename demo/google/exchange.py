@@ -14,7 +14,7 @@ NO_FAULT = Fault()
 
 
 class Exchange:
-    """After `answer`, `delay` and `dropped` say how the reply is to be delivered."""
+    """Answers one request. After `answer`, `delay` and `dropped` say how the reply is to be delivered."""
 
     def __init__(self, google: State, request: Request) -> None:
         self.delay = 0.0
@@ -60,7 +60,10 @@ class Exchange:
         return self._attempt("batch", work)
 
     def _prepare(self, request: Request) -> Callable[[], Reply]:
-        """Logs the call now, so that a batch which fails as a whole still shows what it held."""
+        """Log an API call and return a function that runs it.
+
+        Logging first shows what a batch held, even if it fails.
+        """
         found = operations.find(request)
         if found is None:
             return not_found().reply
@@ -73,6 +76,7 @@ class Exchange:
         return lambda: self._attempt(operation.name, work)
 
     def _attempt(self, name: str, work: Callable[[Fault], Reply]) -> Reply:
+        """Run `work`, subject to the next fault that is planned for this operation."""
         fault = self._google.faults.next_for(name) or NO_FAULT
         self.delay += fault.delay
         self.dropped = self.dropped or fault.drop is not None

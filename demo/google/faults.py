@@ -1,4 +1,4 @@
-"""Failures on request, planned or seeded."""
+"""Makes calls to the practice Google fail, either as a test plans or at random from a seed."""
 
 import math
 import random
@@ -93,7 +93,10 @@ class Faults:
         self._odds = {name: (random.Random(f"{seed}:{name}"), table) for name, table in odds.items()}
 
     def next_for(self, operation: str) -> Fault | None:
-        """Plans are used up in the order they were made. Each `after` counts from when it was made."""
+        """Return the fault for this operation's next call, if any.
+
+        Plans are used up in the order they were made, and each `after` counts from when its plan was made.
+        """
         chosen = None
         with self._lock:
             for plan in self._plans.get(operation, ()):

@@ -10,6 +10,7 @@ Mask = dict[str, "Mask"]  # An empty mask keeps everything below it.
 
 
 def masked_reply(data: Json, fields: str) -> Reply:
+    """Reply with only the parts of `data` that the `fields` parameter selects."""
     if not fields:
         return json_reply(data)
     kept = _trim(data, _parse(fields))

@@ -1,4 +1,4 @@
-"""Gmail's reads."""
+"""The practice Gmail's read operations: messages, threads, labels, drafts, history and the profile."""
 
 import bisect
 import re

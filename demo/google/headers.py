@@ -37,7 +37,10 @@ def decode_text(data: bytes, charset: str | None) -> str:
 
 
 def unfold(value: str) -> str:
-    """Also reads 8-bit header bytes, which the email parser leaves as surrogates, as UTF-8."""
+    """Join a folded header's lines.
+
+    Its 8-bit bytes, which the email parser leaves as surrogates, are read as UTF-8.
+    """
     if not value.isascii():
         value = value.encode(errors="surrogateescape").decode(errors="replace")
     return FOLD.sub("", value).strip()

@@ -92,7 +92,7 @@ class Mailbox:
         self._lock = threading.Lock()  # Tests add mail while the server's thread lists it.
 
     def add_label(self, name: str) -> str:
-        """Returns the label's id, whether it is new or not."""
+        """Add a label unless it exists, and return its id."""
         for label_id, existing in self.labels.copy().items():
             if existing.casefold() == name.casefold():
                 return label_id
@@ -140,6 +140,7 @@ class Mailbox:
         self.history_id = message.history_id = change.id
 
     def label_ids(self, labels: Iterable[str]) -> list[str]:
+        """Return the ids of labels given by id or by name, adding those that do not exist."""
         return list(dict.fromkeys(each if each in self.labels else self.add_label(each) for each in labels))
 
     def add_message(
@@ -197,7 +198,10 @@ class Mailbox:
     def newest(
         self, matches: Callable[[Message], bool], limit: int, before: Position | None = None
     ) -> list[Message]:
-        """Stops at `limit`, so a first page does not depend on the size of the mailbox."""
+        """Return the newest matching messages.
+
+        It stops at `limit`, so a first page costs the same in any mailbox.
+        """
         with self._lock:
             messages = self._oldest_first
             skip = len(messages) - bisect.bisect_left(messages, before, key=BY_POSITION) if before else 0

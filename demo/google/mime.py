@@ -28,7 +28,7 @@ PARSER = BytesParser(policy=_Verbatim(linesep="\r\n", max_line_length=None))
 
 
 def words_of(text: str) -> str:
-    """Space-separated words with a space at each end, so `in` matches whole words and phrases."""
+    """Return the text's words with a space around each, so that `in` matches whole words and phrases."""
     return f" {' '.join(SEARCH_WORD.findall(text.casefold()))} "
 
 

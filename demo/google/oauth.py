@@ -1,4 +1,4 @@
-"""Consent, tokens and revocation."""
+"""The practice Google's OAuth: consent, tokens and revocation."""
 
 import base64
 import hashlib
@@ -33,13 +33,16 @@ class OAuthError(ValueError):
 
 
 def full_scopes(scopes: Iterable[str]) -> list[str]:
-    """Google reports `email` and `profile` under their long names."""
+    """Return the scopes as Google reports them, with `email` and `profile` under their long names."""
     long_names = {"email": EMAIL_SCOPE, "profile": PROFILE_SCOPE}
     return list(dict.fromkeys(long_names.get(scope, scope) for scope in scopes))
 
 
 def requested_scopes(google: State, request: Request) -> list[str]:
-    """Checks an authorization request. Google shows these errors itself and does not redirect."""
+    """Check an authorization request and return its scopes.
+
+    Google shows these errors itself, with no redirect.
+    """
     if request.get("client_id") != google.client_id:
         raise OAuthError("invalid_client", "The OAuth client was not found.")
     redirect_uri = request.get("redirect_uri")
@@ -136,6 +139,7 @@ def _exchange(google: State, form: dict[str, str]) -> Json:
 def issue(
     google: State, account: Account, scopes: frozenset[str], *, with_refresh_token: bool, nonce: str = ""
 ) -> Json:
+    """Make new tokens for the account, and return the token endpoint's reply."""
     now = time.time()
     access_token = f"ya29.practice-{secrets.token_urlsafe(32)}"
     google.access_tokens[access_token] = Token(account, scopes, now + google.token_lifetime)
@@ -162,7 +166,9 @@ def issue(
 
 
 def _id_token(google: State, account: Account, scopes: frozenset[str], nonce: str) -> str:
-    """The signature is noise: a client that gets the token straight from Google need not check it."""
+    """Return an ID token with a random signature, which a client that gets it straight from Google need not
+    check.
+    """
     now = int(time.time())
     claims = {
         "iss": "https://accounts.google.com",

@@ -68,6 +68,7 @@ ROUTES = [(re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", each.route)), each)
 
 
 def find(request: Request) -> tuple[Operation, dict[str, str]] | None:
+    """Return the operation that the request's route matches, with the path's arguments, or None."""
     line = f"{request.method} {request.path}"
     for pattern, operation in ROUTES:
         if found := pattern.fullmatch(line):
@@ -78,6 +79,7 @@ def find(request: Request) -> tuple[Operation, dict[str, str]] | None:
 def perform(
     google: State, operation: Operation, args: dict[str, str], request: Request, empty_page: bool
 ) -> Reply:
+    """Check the token, its scopes and the quota, and then run the operation."""
     token = google.access_tokens.get(request.bearer)
     if token is None or not token.live:
         reply = ApiError(401, "authError", "Request had invalid authentication credentials.").reply()

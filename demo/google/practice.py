@@ -1,4 +1,4 @@
-"""The handle that tests, benchmarks and the demo hold."""
+"""`PracticeGoogle`, with which tests, benchmarks and the demo start and control the practice Google."""
 
 from collections.abc import Iterable
 from typing import Self

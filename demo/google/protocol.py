@@ -1,4 +1,4 @@
-"""Requests, replies and errors in the shapes Google uses."""
+"""Requests, replies, errors and page tokens, in the shapes that Google uses."""
 
 import base64
 import hashlib
@@ -63,7 +63,10 @@ def not_found() -> ApiError:
 
 @lru_cache(maxsize=256)
 def parse_query(text: str) -> Mapping[str, list[str]]:
-    """Cached, because the parts of a batch all carry the same query. Do not change the result."""
+    """Parse a query string.
+
+    The result is cached, as the parts of a batch share one query, so do not change it.
+    """
     return parse_qs(text, keep_blank_values=True)
 
 
@@ -126,7 +129,7 @@ def to_base64url(data: bytes) -> str:
 
 
 def from_base64url(text: str) -> bytes:
-    """Raises ValueError. Padding is optional, as at Google."""
+    """Decode base64url, or raise ValueError. Padding is optional, as at Google."""
     text = "".join(text.split()).rstrip("=")
     return base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
 
@@ -136,11 +139,13 @@ LAYOUT = struct.Struct(">qI")
 
 
 def page_token(position: Position) -> str:
+    """Return a token for a position, which stays valid when the page size or the list changes."""
     packed = LAYOUT.pack(*position)
     return to_base64url(hashlib.sha256(packed).digest()[:3] + packed)
 
 
 def position_of(token: str) -> Position:
+    """Return the position in a page token, or raise Google's error for a token that we did not make."""
     try:
         position: Position = LAYOUT.unpack(from_base64url(token)[3:])
     except (ValueError, struct.error):

@@ -50,6 +50,8 @@ def _nothing(message: Message) -> bool:
 
 
 class Search:
+    """A parsed query. `matches` tests one message against it."""
+
     def __init__(self, query: str, labels: Mapping[str, str], own_address: str) -> None:
         self.names_spam_or_trash = False
         self._labels = labels

@@ -1,4 +1,4 @@
-"""Searching, showing and publishing, for every kind."""
+"""The API that searches, shows and publishes items of every kind."""
 
 from typing import Annotated
 
@@ -43,7 +43,7 @@ class ItemsView(LibraryEndpoint):
     def get(self, request: Request, kind: str) -> Response:
         query = parse(Query, request.query_params.dict())
         project = self.project_named(query.project)
-        found = search.search(self.readable(kind).filter(access.in_view(project), archived=False), query.q)
+        found = search.search(self.readable(kind).filter(access.in_scope(project), archived=False), query.q)
         scores = dict(found.values_list("pk", "score")[: query.limit])  # type: ignore[misc]
         rows = with_people(Item.objects.all()).in_bulk(scores)
         items = [serializers.item(rows[item_id]) | {"score": score} for item_id, score in scores.items()]
@@ -52,13 +52,15 @@ class ItemsView(LibraryEndpoint):
     @extend_schema(summary="Publish a version", request=Publish, responses=replies(dict) | {201: dict})
     def post(self, request: Request, kind: str) -> Response:
         body = parse(Publish, json_body(request))
-        member = self.person(names_agent=bool(body.agent))
+        member = self.require_human(names_agent=bool(body.agent))
         project, content = self.project_named(body.project_ref), body.content(body.slug)
         access.require_publisher(member, project)
         # Before the lock, since a check can take a while.
-        warnings = publishing.checked(publishing.item_at(member, kind, project, body.slug), content)
-        with publishing.changing(member, kind, body.slug):
-            item = publishing.item_at(member, kind, project, body.slug)
+        warnings = publishing.validate(
+            publishing.get_or_build_item(member, kind, project, body.slug), content
+        )
+        with publishing.locked(member, kind, body.slug):
+            item = publishing.get_or_build_item(member, kind, project, body.slug)
             version = publishing.add_version(member, item, content, body.base_version, actor=str(self.turn))
         published = {
             "item": serializers.item(item),
@@ -77,10 +79,10 @@ class ItemView(LibraryEndpoint):
     )
     def get(self, request: Request, kind: str, slug: str, scope: str = "") -> Response:
         wanted = parse(Wanted, request.query_params.dict())
-        where = Q(scope=scope.lower()) if scope else access.in_view(self.project_named(wanted.project))
+        where = Q(scope=scope.lower()) if scope else access.in_scope(self.project_named(wanted.project))
         item = with_people(self.readable(kind)).filter(where, slug=slug.lower()).first()
         versions = item.versions.filter(number=wanted.version or item.number or 0) if item else None
-        # An earlier version may not have been for outsiders.
+        # An earlier version may not be marked `external_allowed`, even though the current one is.
         if versions is not None and self.shows_only_external(kind):
             versions = versions.filter(external_allowed=True)
         if not (item and versions is not None and (version := versions.first())):

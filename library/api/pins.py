@@ -1,4 +1,4 @@
-"""A machine's report and its pins, and pinning."""
+"""The API with which a machine reports its agents and gets its pins, and with which skills are pinned."""
 
 from django.db.models import F, Q, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -33,7 +33,8 @@ class Pinning(Schema):
     agent: ByAgent | None = None
 
 
-def _loaded(machine: Machine) -> Response:
+def _pins_response(machine: Machine) -> Response:
+    """Answer with the pins that this machine should load, and a revision that changes when they do."""
     rows = pins.loaded_on(machine).select_related("agent", "item__project", "item__published_by__user")
     loaded = [
         {"agentId": pin.agent.local_id, "ref": pin.item.ref, "item": serializers.item(pin.item)}
@@ -48,8 +49,11 @@ def _loaded(machine: Machine) -> Response:
     )
 
 
-def _described(rows: QuerySet[Pin]) -> list[serializers.Json]:
-    """From columns: a skill may have thousands of pins, and making their objects takes most of the time."""
+def _serialize_pins(rows: QuerySet[Pin]) -> list[serializers.Json]:
+    """Return the pins as JSON.
+
+    It reads plain columns, because building thousands of model objects is slow.
+    """
     columns = rows.values(
         "pk",
         "created_at",
@@ -92,13 +96,13 @@ class SyncView(LibraryEndpoint):
         reports.replace(machine, parse(reports.Report, json_body(request)))
         if "polls" not in request.query_params:
             health.mark_online(machine, health.REPORTING)
-        return _loaded(machine)
+        return _pins_response(machine)
 
 
 class LoadedView(LibraryEndpoint):
     @extend_schema(summary="The machine's pins", responses=replies(dict))
     def get(self, request: Request) -> Response:
-        return _loaded(self.login.machine)
+        return _pins_response(self.login.machine)
 
 
 class ItemPinsView(LibraryEndpoint):
@@ -110,14 +114,18 @@ class ItemPinsView(LibraryEndpoint):
             raise access.NoSuchItem
         rows = pins.seen_by(member, item, machine).order_by("created_at")
         can = {"pin": machine.is_personal and access.can_publish(member, item.project)}
-        return Response({"pins": _described(rows), "can": can})
+        return Response({"pins": _serialize_pins(rows), "can": can})
 
 
 class _Pinning(LibraryEndpoint):
-    def parts(self) -> tuple[Membership, Machine, str]:
-        """A skill instructs an agent, so nobody puts one on a machine that has a colleague's mailbox."""
+    def pin_target(self) -> tuple[Membership, Machine, str]:
+        """Return the member who pins, and the machine and agent id that the request names.
+
+        A skill instructs an agent, so nobody may pin one on a colleague's own machine, which can reach that
+        colleague's mailbox.
+        """
         body = parse(Pinning, json_body(self.request))
-        member = self.person(AgentCannotPin, names_agent=bool(body.agent))
+        member = self.require_human(AgentCannotPin, names_agent=bool(body.agent))
         within_reach = Machine.objects.filter(
             Q(membership=member) | Q(assigned_by__isnull=False),
             membership__organization=member.organization_id,
@@ -131,17 +139,17 @@ class _Pinning(LibraryEndpoint):
 class PinView(_Pinning):
     @extend_schema(summary="Pin a skill to an agent", request=Pinning, responses=replies(dict) | {201: dict})
     def post(self, request: Request, scope: str, slug: str) -> Response:
-        member, machine, agent_id = self.parts()
+        member, machine, agent_id = self.pin_target()
         pin, is_new = pins.pin(
             member, access.find(member, "skill", scope, slug), machine, agent_id, actor=str(self.turn)
         )
-        [described] = _described(Pin.objects.filter(pk=pin.pk))
+        [described] = _serialize_pins(Pin.objects.filter(pk=pin.pk))
         return Response({"pin": described}, 201 if is_new else 200)
 
 
 class UnpinView(_Pinning):
     @extend_schema(summary="Unpin a skill", request=Pinning, responses=replies(dict))
     def post(self, request: Request, scope: str, slug: str) -> Response:
-        member, machine, agent_id = self.parts()
+        member, machine, agent_id = self.pin_target()
         item = access.find(member, "skill", scope, slug)
         return Response({"removed": pins.unpin(member, item, machine, agent_id, actor=str(self.turn))})

@@ -1,4 +1,4 @@
-"""Writing and reading proposals. Deciding is for the browser alone."""
+"""The API that writes and reads proposals. They are published or rejected only in the browser."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -33,7 +33,7 @@ class Filters(Schema):
     mine: bool = False
 
 
-class NotHere(AccessDenied):
+class NotShownInThisChat(AccessDenied):
     code = "LIBRARY_SKILL_EXTERNAL_DENIED"
     exit_code = 3
     message = "Proposals are for members, so they are not shown where others could read them."
@@ -41,14 +41,18 @@ class NotHere(AccessDenied):
 
 class ProposalEndpoint(LibraryEndpoint):
     def reader(self) -> Membership:
+        """Return the member as whom proposals are read, or raise if others could read the answer."""
         if not self.serves_someone_else:
             return self.turn.membership
         if not self.in_members_own_chat:
-            raise NotHere
+            raise NotShownInThisChat
         return self.author()
 
     def seen_by(self, member: Membership) -> QuerySet[Proposal]:
-        """On someone else's machine, a member's own, and not all that their role would let them read."""
+        """Return the proposals that this call may show.
+
+        On someone else's machine, a member sees only their own.
+        """
         rows = access.proposals_for(member)
         if not self.serves_someone_else:
             return rows
@@ -56,12 +60,17 @@ class ProposalEndpoint(LibraryEndpoint):
         open_kinds = [kind.name for kind in KINDS.values() if not self.shows_only_external(kind.name)]
         return rows.filter(shown | Q(item__kind__in=open_kinds), author=member)
 
-    def note_others_words(self, authors: Iterable[str], member: Membership) -> None:
-        """Nobody has reviewed them, so they can steer an agent as a mail can."""
+    def note_read_of_others_text(self, authors: Iterable[str], member: Membership) -> None:
+        """Mark the turn as having read untrusted text, if any of these authors is another member.
+
+        Nobody has reviewed a proposal or a comment, so it can steer an agent just as a mail can.
+        """
         if self.turn.agent and set(authors) - {member.pk}:
             reads.note_read(self.turn, Source.PROPOSAL)
 
-    def listed(self, rows: QuerySet[Proposal], member: Membership) -> list[serializers.Json]:
+    def serialize(self, rows: QuerySet[Proposal], member: Membership) -> list[serializers.Json]:
+        """Return the newest of these proposals as JSON, and note that the turn has read them."""
+
         @cache
         def reviews(project: Project | None) -> bool:
             return access.can_publish(member, project)
@@ -69,7 +78,7 @@ class ProposalEndpoint(LibraryEndpoint):
         unresolved = Count("comments", filter=Q(comments__resolved_at=None, comments__parent=None))
         rows = rows.select_related("item__project", "author__user", "decided_by__user").defer("files")
         latest = rows.annotate(unresolved=unresolved).order_by("-created_at")[:MOST_LISTED]
-        self.note_others_words((row.author_id for row in latest), member)
+        self.note_read_of_others_text((row.author_id for row in latest), member)
         return [
             serializers.proposal(row, member, reviews=reviews(row.item.project), open_comments=row.unresolved)
             for row in latest
@@ -84,16 +93,21 @@ class ProposalEndpoint(LibraryEndpoint):
     def write(
         self, member: Membership, body: Propose | Update, find: Callable[[], tuple[Item, Proposal | None]]
     ) -> serializers.Json:
+        """Create or update a proposal, and return the response's body. An agent's turn may need approval
+        first.
+
+        `find` returns the item and the proposal to update, if any. It is called again once the lock is held.
+        """
         turn, (item, _) = self.turn, find()
         agent_id = turn.agent.local_id if turn.agent else body.agent.id if body.agent else ""
         if item.kind == "agent" and (agent_id or not turn.is_terminal):
             raise AgentCannotPublish("Agents can only search and read agent definitions.")
         if self.shows_only_external(item.kind) and item.number and not item.external_allowed:
-            raise NotHere(
+            raise NotShownInThisChat(
                 "That item is not for use outside its operator's own turns. Propose from your own terminal."
             )
-        warnings = publishing.checked(item, content := body.content(item.slug))
-        with publishing.changing(member, item.kind, item.slug):
+        warnings = publishing.validate(item, content := body.content(item.slug))
+        with publishing.locked(member, item.kind, item.slug):
             item, earlier = find()
             proposal = proposals.prepare(member, item, content, earlier, body.base_version)
             # Other members will read it, so it could carry mail out.
@@ -108,11 +122,12 @@ class ProposalEndpoint(LibraryEndpoint):
                 proposals.save(proposal, submit=body.submit, agent_id=agent_id, actor=str(turn))
         if refusal:
             raise refusal
-        [told] = self.listed(Proposal.objects.filter(pk=proposal.pk), member)
+        [told] = self.serialize(Proposal.objects.filter(pk=proposal.pk), member)
         return {"proposal": told, "diagnostics": as_json(warnings)}
 
 
 def _in_words(proposal: Proposal, *, submit: bool) -> console_changes.Change:
+    """Describe the proposal for the approval page."""
     item = proposal.item
     facts = {
         "Item": item.ref,
@@ -140,11 +155,11 @@ class ProposalsView(ProposalEndpoint):
     def get(self, request: Request, kind: str) -> Response:
         wanted, member = parse(Filters, request.query_params.dict()), self.reader()
         project = self.project_named(wanted.project, member)
-        rows = self.seen_by(member).filter(access.in_view(project, "item__"), item__kind=kind)
+        rows = self.seen_by(member).filter(access.in_scope(project, "item__"), item__kind=kind)
         if wanted.state != "all":
             is_open = Q(status__in=Proposal.OPEN)
             rows = rows.filter(is_open if wanted.state == "open" else ~is_open)
-        found = self.listed(rows.filter(author=member) if wanted.mine else rows, member)
+        found = self.serialize(rows.filter(author=member) if wanted.mine else rows, member)
         return Response({"proposals": found, "state": wanted.state, "project": serializers.project(project)})
 
     @extend_schema(summary="Propose a version", request=Propose, responses=replies(dict) | {201: dict})
@@ -152,7 +167,9 @@ class ProposalsView(ProposalEndpoint):
         body, member = parse(Propose, json_body(request)), self.author()
         project = self.project_named(body.project_ref, member)
         return Response(
-            self.write(member, body, lambda: (publishing.item_at(member, kind, project, body.slug), None)),
+            self.write(
+                member, body, lambda: (publishing.get_or_build_item(member, kind, project, body.slug), None)
+            ),
             201,
         )
 
@@ -163,7 +180,7 @@ class ItemProposalsView(ProposalEndpoint):
     )
     def get(self, request: Request, kind: str, scope: str, slug: str) -> Response:
         item = access.find(member := self.reader(), kind, scope, slug)
-        found = self.listed(self.seen_by(member).filter(item=item), member)
+        found = self.serialize(self.seen_by(member).filter(item=item), member)
         if not (found or self.readable(kind).filter(pk=item.pk).exists()):
             raise access.NoSuchItem
         can = {
@@ -179,14 +196,14 @@ class ProposalView(ProposalEndpoint):
         found = self.find(member := self.reader(), kind, scope, slug, number)
         base = found.item.versions.filter(number=found.base_version).first()
         comments = found.comments.select_related("author__user", "resolved_by__user").order_by("created_at")
-        self.note_others_words((row.author_id for row in comments), member)
+        self.note_read_of_others_text((row.author_id for row in comments), member)
         if self.shows_only_external(kind) and base and not base.external_allowed:
             base = None
         reviews = access.can_publish(member, found.item.project)
         return Response(
             {
                 "item": serializers.item(found.item),
-                "proposal": self.listed(Proposal.objects.filter(pk=found.pk), member)[0],
+                "proposal": self.serialize(Proposal.objects.filter(pk=found.pk), member)[0],
                 "files": serializers.files(found.files),
                 "base": base and {"number": base.number, "files": serializers.files(base.files)},
                 "comments": [serializers.comment(row, found, member, reviews=reviews) for row in comments],

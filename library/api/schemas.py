@@ -1,4 +1,4 @@
-"""What is sent to publish or propose."""
+"""The schemas of the request bodies that publish or propose a version."""
 
 from typing import Annotated, Literal, Self
 

@@ -1,4 +1,4 @@
-"""Items, versions and proposals as the API gives them."""
+"""Turns items, versions, proposals and comments into the API's JSON."""
 
 from typing import Any
 

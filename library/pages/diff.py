@@ -12,7 +12,7 @@ _STEPS_PER_LINE, _FREE_STEPS = 4, 10_000
 
 
 class Run(NamedTuple):
-    """Lines by index. They are the same on both sides, or `old` is replaced by `new`."""
+    """A range of lines on each side: either they are the same, or `old` is replaced by `new`."""
 
     same: bool
     old: range
@@ -20,7 +20,7 @@ class Run(NamedTuple):
 
 
 def _anchors(a: list[str], b: list[str], old: range, new: range) -> list[tuple[int, int]]:
-    """The longest ascending sequence of lines that are unique on both sides."""
+    """Return the longest in-order sequence of index pairs for lines that occur exactly once on each side."""
     in_old, in_new = Counter(a[old.start : old.stop]), Counter(b[new.start : new.stop])
     places = {b[j]: j for j in new if in_new[b[j]] == 1}
     pairs = [(i, places[a[i]]) for i in old if a[i] in places and in_old[a[i]] == 1]
@@ -37,6 +37,7 @@ def _anchors(a: list[str], b: list[str], old: range, new: range) -> list[tuple[i
 
 
 def _shared_ends(a: list[str], b: list[str], old: range, new: range) -> tuple[int, int]:
+    """Return how many lines the two ranges have in common at their start, and at their end."""
     most, head, tail = min(len(old), len(new)), 0, 0
     while head < most and a[old.start + head] == b[new.start + head]:
         head += 1
@@ -46,7 +47,7 @@ def _shared_ends(a: list[str], b: list[str], old: range, new: range) -> tuple[in
 
 
 def _matches(a: list[str], b: list[str]) -> list[tuple[int, int, int]]:
-    """Where in each, and how many lines."""
+    """Return the matching blocks in order, each as (index in a, index in b, number of lines)."""
     found: list[tuple[int, int, int]] = []
     gaps, steps = [(range(len(a)), range(len(b)))], _FREE_STEPS + _STEPS_PER_LINE * (len(a) + len(b))
     while gaps:
@@ -71,7 +72,7 @@ def _matches(a: list[str], b: list[str]) -> list[tuple[int, int, int]]:
 
 
 def runs(a: list[str], b: list[str]) -> list[Run]:
-    """They cover both sides, in order."""
+    """Return the runs of equal and of changed lines that cover both sides, in order."""
     result: list[Run] = []
     at_old = at_new = 0
     for i, j, size in [*_matches(a, b), (len(a), len(b), 0)]:

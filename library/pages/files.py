@@ -1,4 +1,7 @@
-"""Files as a page shows them. Rows are built here, as a template would take seconds over a long file."""
+"""Prepares an item's files, and the changes between two versions of them, for a page.
+
+The HTML rows are built here, because a template would take seconds over a long file.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,16 +18,21 @@ from library.pages import diff, markdown
 from ravi_console.core.filters import reveal, reveal_in_html
 
 CONTEXT = 3
-# For one page. With more lines, a row holds a whole run of them. With more Markdown, the rest is only source.
+# Limits for one page. With more lines, a row holds a whole run of them. Further Markdown is shown as source.
 MOST_ROWS, MOST_MARKDOWN = 20_000, 64 * 1024
 _FIRST = {name for kind in KINDS.values() for name in kind.required}
-# Copies of ASCII that are drawn as nothing, and that models read.
+# Unicode's tag characters: copies of ASCII that are invisible to people, but that models read.
 _TAG_CHARACTERS = re.compile("[\U000e0020-\U000e007e]")
 _MARK = '<mark class="unseen"'
 
 
 @dataclass
 class ShownFile:
+    """One file on a page.
+
+    `unseen` counts its invisible characters, and `spelled` is what its tag characters say.
+    """
+
     path: str
     # Added, Removed, Changed or Unchanged.
     state: str
@@ -40,7 +48,7 @@ def _is_crlf(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Where line ends are mixed, each CR stays, to be marked."""
+    """Turn CRLF line ends into LF. Where line ends are mixed, each CR stays, so that the page marks it."""
     return text.replace("\r\n", "\n") if _is_crlf(text) else text
 
 
@@ -49,7 +57,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def _notes(old: str | None, new: str | None) -> list[str]:
-    """What the rows cannot show."""
+    """Return notes on what the rows cannot show: an empty file, or changed line ends."""
     if not new:
         return [] if new is None else ["This file is empty."]
     notes = []
@@ -62,9 +70,11 @@ def _notes(old: str | None, new: str | None) -> list[str]:
 
 @dataclass
 class _Rows:
+    """Renders one file's lines as HTML rows. With `compact`, one row holds a whole run of lines."""
+
     path: str
     compact: bool
-    # The query to which a line's number adds its place, if lines can be commented on.
+    # The query string for each line number's comment link. Empty if lines cannot be commented on.
     comment_query: str
 
     def of(self, lines: list[str], indexes: range, tag: str = "span") -> Iterator[str]:
@@ -78,6 +88,7 @@ class _Rows:
             yield f"<div><i>{number}</i><{tag}>{text}\n</{tag}></div>"
 
     def changes(self, old: list[str], new: list[str]) -> Iterator[str]:
+        """Yield the rows of a diff, folding long unchanged runs unless they hold invisible characters."""
         for run in diff.runs(old, new):
             if not run.same:
                 yield from self.of(old, run.old, "del")
@@ -109,7 +120,10 @@ def _shown(rows: _Rows, old: str | None, new: str | None) -> ShownFile:
 
 
 def compared(old: Files, new: Files, *, comment_query: str = "") -> list[ShownFile]:
-    """Every file of either side, whole. Compare files with themselves to only show them."""
+    """Return every file of either side, whole, with its changes.
+
+    To only show files, compare them with themselves.
+    """
     changed = [text for path, text in old.items() if new.get(path) != text]
     compact = sum(text.count("\n") for text in (*new.values(), *changed)) > MOST_ROWS
     shown, allowance = [], MOST_MARKDOWN
@@ -130,6 +144,7 @@ def _facts(row: Version | Proposal) -> dict[str, str]:
 def comparison_context(
     old: Version | None, new: Version | Proposal, *, comment_query: str = ""
 ) -> dict[str, Any]:
+    """Return the context with which `library/changes.html` shows how `new` differs from `old`."""
     before = _facts(old) if old else {}
     shown = compared(old.files if old else {}, new.files, comment_query=comment_query)
     return {

@@ -1,4 +1,4 @@
-"""An item's page, and the difference between two of its versions."""
+"""The pages that list the Library, show an item, and compare two of its versions."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -10,7 +10,7 @@ from library import access, pins, publishing, search
 from library.kinds import KINDS
 from library.models import ORG, Item, Proposal
 from library.pages import files
-from library.pages.lookups import item_of, number_in, version_of
+from library.pages.lookups import item_of, parse_number, version_of
 from organizations import projects
 from organizations.access import current_membership
 from organizations.models import Membership
@@ -20,12 +20,15 @@ PER_PAGE = 20
 
 
 def _act(request: HttpRequest, member: Membership, item: Item) -> str:
+    """Revert, archive or restore the item, as the form asks, and return the message to show."""
     access.require_publisher(member, item.project)
     if (action := posted_choice(request, "action", {"revert", "archive", "restore"})) != "revert":
         publishing.set_archived(member, item, archived=action == "archive")
         return "Archived." if item.archived else "Restored."
-    earlier = version_of(item, number_in(request.POST.get("version", "")))
-    if new := publishing.revert(member, item, earlier, base_version=number_in(request.POST.get("base", ""))):
+    earlier = version_of(item, parse_number(request.POST.get("version", "")))
+    if new := publishing.revert(
+        member, item, earlier, base_version=parse_number(request.POST.get("base", ""))
+    ):
         return f"Published version {new.number}, with the content of version {earlier.number}."
     return f"The current version has the content of version {earlier.number} already."
 
@@ -36,7 +39,7 @@ def detail(request: HttpRequest, kind: str, scope: str, slug: str) -> HttpRespon
     if request.method == "POST":
         messages.success(request, _act(request, member, item))
         return redirect(item.path)
-    number = number_in(request.GET["version"]) if "version" in request.GET else item.number
+    number = parse_number(request.GET["version"]) if "version" in request.GET else item.number
     version = None if number is None else version_of(item, number)
     history = item.versions.select_related("published_by__user").defer("files").order_by("-number")
     proposals = access.proposals_for(member).filter(item=item).defer("files").order_by("-number")
@@ -57,11 +60,14 @@ def detail(request: HttpRequest, kind: str, scope: str, slug: str) -> HttpRespon
 
 @require_GET
 def compare(request: HttpRequest, kind: str, scope: str, slug: str) -> HttpResponse:
-    """Without `to`, the current version. Without `from`, the one before `to`."""
+    """Show the difference between two versions.
+
+    `to` defaults to the current one, and `from` to the one before `to`.
+    """
     _, item = item_of(request, kind, scope, slug)
-    new = version_of(item, number_in(request.GET.get("to", str(item.number or 1))))
+    new = version_of(item, parse_number(request.GET.get("to", str(item.number or 1))))
     if "from" in request.GET:
-        old = version_of(item, number) if (number := number_in(request.GET["from"])) else None
+        old = version_of(item, number) if (number := parse_number(request.GET["from"])) else None
     else:
         old = item.versions.filter(number__lt=new.number).order_by("-number").first()
     context = {"item": item, "path": item.path, "old": old, "new": new}
@@ -74,6 +80,7 @@ _TABS = {"": "All", "skills": "Skills", "agents": "Agents", "themes": "Themes", 
 
 @require_GET
 def overview(request: HttpRequest) -> HttpResponse:
+    """List the items that match the filters, under the first few proposals that wait for review."""
     member = current_membership(request)
     words, scope, show = (request.GET.get(name, "")[:200] for name in ("q", "scope", "show"))
     kind = named if (named := request.GET.get("kind", "")) in KINDS else ""

@@ -1,4 +1,7 @@
-"""From a page's address to its item or proposal. What is hidden answers as what is missing."""
+"""Finds the item, proposal or version that a page's URL names.
+
+What the user may not see answers as missing.
+"""
 
 import re
 
@@ -12,6 +15,10 @@ from ravi_console.core.errors import NotFound, PayloadInvalid
 
 
 def _seen(member: Membership, kind: str, scope: str, slug: str) -> Item | None:
+    """Return the item if the member may see a version of it or a proposal for it.
+
+    `kind` is the URL's plural.
+    """
     try:
         item = access.find(member, kind[:-1] if kind.endswith("s") else "", scope, slug)
     except access.NoSuchItem:
@@ -20,7 +27,11 @@ def _seen(member: Membership, kind: str, scope: str, slug: str) -> Item | None:
 
 
 def item_of(request: HttpRequest, kind: str, scope: str, slug: str) -> tuple[Membership, Item]:
-    """An address names no organization, so a link is also tried in the person's other ones."""
+    """Return the membership through which the user sees this item, and the item.
+
+    The URL names no organization, so on GET the user's other organizations are tried too, and the one that
+    has the item becomes current.
+    """
     if request.method == "POST":
         candidates = [posted_membership(request)]
     else:
@@ -41,7 +52,7 @@ def proposal_of(member: Membership, item: Item, number: int) -> Proposal:
     raise access.NoSuchItem
 
 
-def number_in(text: str) -> int:
+def parse_number(text: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", text):
         raise PayloadInvalid("A version or a line is given by its number.")
     return int(text)

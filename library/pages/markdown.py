@@ -1,4 +1,4 @@
-"""Markdown that hides nothing: HTML, links, images, reference definitions and entities stay as typed."""
+"""Renders Markdown so that nothing is hidden: HTML, links, images, references and entities stay as typed."""
 
 import re
 
@@ -23,6 +23,7 @@ def _letters(text: str) -> int:
 
 
 def _adjust(token: Token) -> None:
+    """Change a token so that it suits our page and shows all that was typed, such as a fence's info string."""
     # A table's alignment is an inline style, which the CSP forbids.
     token.attrs.pop("style", None)
     if token.type.startswith("heading_"):
@@ -34,7 +35,10 @@ def _adjust(token: Token) -> None:
 
 
 def rendered(text: str) -> SafeString | None:
-    """None if rendering would drop words, as it does a table's extra cells and what is nested too deep."""
+    """Return the text as HTML, or None if it is too large a table or rendering would drop words.
+
+    The parser drops a table's extra cells, and whatever is nested too deep.
+    """
     text = text.replace("\r\n", "\n")
     front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
     body = text[len(front) :]

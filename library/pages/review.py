@@ -1,4 +1,4 @@
-"""A proposal's page."""
+"""The page on which a proposal is read, commented on and decided."""
 
 from typing import Any
 
@@ -11,16 +11,17 @@ from django.views.decorators.http import require_http_methods
 from library import access, comments, proposals
 from library.models import Proposal
 from library.pages import files
-from library.pages.lookups import item_of, number_in, proposal_of
+from library.pages.lookups import item_of, parse_number, proposal_of
 from organizations.models import Membership
 from ravi_console.core.errors import Conflict, PayloadInvalid
 from ravi_console.core.pages import posted_choice
 
 LONGEST_REASON, LONGEST_QUOTE = 500, 300
-_TALK, _DECISIONS = {"comment", "resolve", "reopen"}, {"submit", "publish", "reject", "withdraw"}
+_COMMENT_ACTIONS, _DECISIONS = {"comment", "resolve", "reopen"}, {"submit", "publish", "reject", "withdraw"}
 
 
 def _decide(request: HttpRequest, member: Membership, proposal: Proposal, action: str) -> str:
+    """Publish, reject, submit or withdraw the proposal, and return the message to show."""
     if action == "publish":
         proposals.publish(member, proposal, shown=request.POST.get("fingerprint", ""))
         return f"Published as version {proposal.published_version}."
@@ -37,12 +38,12 @@ def _decide(request: HttpRequest, member: Membership, proposal: Proposal, action
     return "Withdrawn."
 
 
-def _talk(request: HttpRequest, member: Membership, proposal: Proposal, action: str) -> str:
-    """Where to go on."""
+def _comment(request: HttpRequest, member: Membership, proposal: Proposal, action: str) -> str:
+    """Add a comment, or resolve or reopen a thread, and return the URL of that thread."""
     form = request.POST
     shown, thread = form.get("fingerprint", ""), form.get("thread", "")
     if action == "comment":
-        line = number_in(typed) if (typed := form.get("line", "")) else None
+        line = parse_number(typed) if (typed := form.get("line", "")) else None
         body, path = form.get("body", ""), form.get("path", "")
         comment = comments.add(member, proposal, body, shown=shown, path=path, line=line, parent_id=thread)
     else:
@@ -51,6 +52,7 @@ def _talk(request: HttpRequest, member: Membership, proposal: Proposal, action: 
 
 
 def _threads(member: Membership, proposal: Proposal, *, reviews: bool) -> list[dict[str, Any]]:
+    """Return the proposal's comments grouped into threads, each with the line that it quotes."""
     rows = list(proposal.comments.select_related("author__user", "resolved_by__user").order_by("created_at"))
     lines = {path: files.lines_of(proposal.files.get(path, "")) for path in {row.path for row in rows}}
     threads: dict[str, dict[str, Any]] = {}
@@ -100,10 +102,10 @@ def proposal_page(request: HttpRequest, kind: str, scope: str, slug: str, number
     proposal = proposal_of(member, item, number)
     if request.method == "GET":
         return _page(request, member, proposal)
-    action = posted_choice(request, "action", _TALK | _DECISIONS)
+    action = posted_choice(request, "action", _COMMENT_ACTIONS | _DECISIONS)
     try:
-        if action in _TALK:
-            return redirect(_talk(request, member, proposal, action))
+        if action in _COMMENT_ACTIONS:
+            return redirect(_comment(request, member, proposal, action))
         messages.success(request, _decide(request, member, proposal, action))
     except (Conflict, PayloadInvalid) as error:
         # On the page itself, so that what was typed is not lost.

@@ -15,9 +15,10 @@ class NoSuchTheme(NotFound):
 
 
 def named(themes: QuerySet[Item], ref: str, project: Project | None) -> Item:
+    """Return the unarchived theme that `ref` (a slug, or scope/slug) names, or raise `NoSuchTheme`."""
     scope, _, slug = ref.lower().rpartition("/")
     if item := themes.filter(
-        access.in_view(project), Q(scope=scope) if scope else Q(), slug=slug, archived=False
+        access.in_scope(project), Q(scope=scope) if scope else Q(), slug=slug, archived=False
     ).first():
         return item
     raise NoSuchTheme
@@ -30,19 +31,25 @@ def _of(member: Membership) -> QuerySet[ActiveTheme]:
 
 
 def chosen(member: Membership, project: Project | None, themes: QuerySet[Item]) -> list[ActiveTheme]:
-    """The project's choice, then the organization's, among `themes`. Archived ones too."""
+    """Return the project's choice of theme and then the organization's, if among `themes`, even when
+    archived.
+    """
     rows = _of(member).filter(Q(project=None) | Q(project=project), item__in=themes.values("pk"))
     return sorted(rows, key=lambda row: row.project_id is None)
 
 
 def effective(choices: list[ActiveTheme]) -> ActiveTheme | None:
+    """Return the first of these choices whose theme is not archived."""
     return next((row for row in choices if not row.item.archived), None)
 
 
 def choose(
     member: Membership, project: Project | None, item: Item | None, *, dry_run: bool, actor: str
 ) -> tuple[ActiveTheme | None, ActiveTheme | None]:
-    """The choice before and after, which are one object if nothing changes."""
+    """Set or clear the theme in use.
+
+    Return the choice before and after, which are one object if nothing changes.
+    """
     access.require_publisher(member, project)
     with one_at_a_time(f"library:{member.organization_id}:active-theme"):
         before = (rows := _of(member).filter(project=project)).first()

@@ -1,4 +1,4 @@
-"""The routes that only themes have."""
+"""The API that only themes have: the default theme, checking one, and choosing the one in use."""
 
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from library import access
 from library.api import serializers
 from library.api.base import LibraryEndpoint
 from library.diagnostics import as_json
-from library.kinds import KINDS, misnamed
+from library.kinds import KINDS, check_file_names
 from library.models import ORG, ActiveTheme
 from library.packages import Package
 from library.themes import active, check, defaults
@@ -34,7 +34,7 @@ class Choice(Schema):
     agent: Any = None
 
 
-def _pointer(row: ActiveTheme | None) -> serializers.Json | None:
+def _serialize_choice(row: ActiveTheme | None) -> serializers.Json | None:
     if not row:
         return None
     return {
@@ -58,7 +58,7 @@ class CheckView(LibraryEndpoint):
     @extend_schema(summary="Check and compile a theme", request=Package, responses=replies(dict))
     def post(self, request: Request) -> Response:
         files = parse(Package, json_body(request)).texts
-        wrong = misnamed(KINDS["themes"], files)
+        wrong = check_file_names(KINDS["themes"], files)
         theme = check.Theme(wrong, None, None, {}) if wrong else check.compiled(files)
         contrast = theme.contrast and {
             "ok": all(each.ok for each in theme.contrast),
@@ -77,7 +77,7 @@ class ActiveView(LibraryEndpoint):
     def get(self, request: Request) -> Response:
         project = self.project_named(request.query_params.get("project"))
         choices = active.chosen(self.turn.membership, project, self.readable("theme"))
-        pointers = {"project" if row.project_id else ORG: _pointer(row) for row in choices}
+        pointers = {"project" if row.project_id else ORG: _serialize_choice(row) for row in choices}
         effective = None
         if row := active.effective(choices):
             source = "project" if row.project_id else ORG
@@ -93,7 +93,7 @@ class ActiveView(LibraryEndpoint):
     @extend_schema(summary="Choose the theme in use", request=Choice, responses=replies(dict))
     def post(self, request: Request) -> Response:
         body = parse(Choice, json_body(request))
-        member = self.person(AgentCannotSetTheme, names_agent=bool(body.agent))
+        member = self.require_human(AgentCannotSetTheme, names_agent=bool(body.agent))
         project = self.project_named(body.project, member) if body.scope == "project" else None
         if body.scope == "project" and not project:
             raise PayloadInvalid("project: Name the project, or give the scope org.")
@@ -105,8 +105,8 @@ class ActiveView(LibraryEndpoint):
         plan = {
             "scope": body.scope,
             "project": serializers.project(project),
-            "from": _pointer(before),
-            "to": _pointer(after),
+            "from": _serialize_choice(before),
+            "to": _serialize_choice(after),
         }
         outcome = {"applied": not body.dry_run and before is not after, "unchanged": before is after}
         return Response({"plan": plan | {"affectedHosts": []}, **outcome})

@@ -38,7 +38,7 @@ def _luminance(color: str) -> float:
 
 
 def ratio(one: str, other: str) -> float:
-    """Rounded down, so that a pair that fails never reads as 4.5."""
+    """Return the contrast ratio of two colours, rounded down so that a pair that fails never reads as 4.5."""
     darker, lighter = sorted(map(_luminance, (one, other)))
     return math.floor((lighter + 0.05) / (darker + 0.05) * 100 + 1e-9) / 100
 

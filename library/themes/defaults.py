@@ -44,6 +44,7 @@ TOKENS = {
 
 
 def files() -> dict[str, str]:
+    """Return the default theme's files, for an author to start from."""
     tree: dict[str, Any] = {
         "$description": "The Console's own look. Change what you need; a token that you delete keeps its default.",
         "$extensions": {"ravi": {"name": "My theme"}},

@@ -1,4 +1,4 @@
-"""logo.svg may only draw. What is not known to be harmless is refused."""
+"""Checks that a theme's logo.svg only draws. Whatever is not known to be harmless is refused."""
 
 import re
 from xml.parsers import expat
@@ -27,6 +27,8 @@ class _Refused(Exception):
 
 
 class _Reader:
+    """The expat handlers, which raise `_Refused` at the first thing that a logo may not have."""
+
     def __init__(self) -> None:
         self.styles: list[str] = []
         self.open: list[str] = []

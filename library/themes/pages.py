@@ -1,4 +1,4 @@
-"""The organization's theme on the Console's pages."""
+"""Applies the organization's theme to the Console's pages, and serves its stylesheet and logo."""
 
 from typing import Any
 
@@ -37,6 +37,7 @@ _CACHED = {"Cache-Control": "private, max-age=86400, immutable"}
 
 
 def _in_use(request: HttpRequest) -> dict[str, str]:
+    """Return the id and content hash of the current organization's theme, or an empty dict."""
     if not (request.user.is_authenticated and memberships(request)):
         return {}
     organization = current_membership(request).organization_id
@@ -46,6 +47,7 @@ def _in_use(request: HttpRequest) -> dict[str, str]:
 
 
 def page_context(request: HttpRequest) -> dict[str, Any]:
+    """Give the active theme to the templates of the pages in `THEMED`. This is a context processor."""
     if request.resolver_match and request.resolver_match.view_name in THEMED and hasattr(request, "user"):
         return {"active_theme": SimpleLazyObject(lambda: _in_use(request))}
     return {}
@@ -69,10 +71,11 @@ def stylesheet(request: HttpRequest, item_id: str, digest: str) -> HttpResponse:
 
 @require_GET
 def picture(request: HttpRequest, item_id: str, digest: str) -> HttpResponse:
+    """Serve the theme's logo, or redirect to the Console's own icon if it has none."""
     if not (svg := _files(request, item_id, digest).get(logo.FILE)):
         response: HttpResponse = redirect(static("icon.svg"))
         response["Cache-Control"] = _CACHED["Cache-Control"]
         return response
-    # For whoever opens it as a page of its own.
+    # This policy protects someone who opens the SVG as a page of its own.
     policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
     return HttpResponse(svg, "image/svg+xml; charset=utf-8", headers=_CACHED | policy)

@@ -1,4 +1,7 @@
-"""theme.json: W3C design tokens, with their groups and aliases, read over the defaults."""
+"""Reads theme.json (W3C design tokens, with groups and aliases) into CSS values, on top of the defaults.
+
+Each value is rebuilt from numbers and plain names, so that no value can add CSS of its own.
+"""
 
 import difflib
 import re
@@ -13,6 +16,7 @@ LONGEST_CHAIN, LONGEST_PATH = 16, 200
 
 
 def _walk(node: Any, path: str, inherited: Any, findings: Findings) -> Iterator[tuple[str, Token]]:
+    """Yield the dotted path and the token for each token under this group."""
     if len(path) > LONGEST_PATH:
         findings.add("THEME_TOKEN", FILE, f"The name {quoted(path)} is over {LONGEST_PATH} characters.")
     elif not isinstance(node, dict):
@@ -29,6 +33,7 @@ def _walk(node: Any, path: str, inherited: Any, findings: Findings) -> Iterator[
 
 
 def _resolved(path: str, tokens: dict[str, Token], used: set[str]) -> str:
+    """Follow a token's aliases and return its CSS value. Each token on the way is added to `used`."""
     wanted = TOKENS[path].type
     for _ in range(LONGEST_CHAIN):
         used.add(path)
@@ -46,7 +51,7 @@ def _resolved(path: str, tokens: dict[str, Token], used: set[str]) -> str:
 
 
 def read(tree: dict[str, Any], findings: Findings) -> dict[str, str] | None:
-    """The CSS value of every token, or None if one has none."""
+    """Return the CSS value of every token, or None if any is invalid."""
     given = dict(_walk(tree, "", None, findings))
     tokens, values, used = TOKENS | given, {}, set[str]()
     for path in sorted(TOKENS, key=lambda path: path not in given):

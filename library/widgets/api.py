@@ -1,4 +1,4 @@
-"""The routes that only widgets have."""
+"""The API that only widgets have: the catalog, checking, previewing and scaffolding."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from library import access
 from library.api import serializers
 from library.api.base import LibraryEndpoint
 from library.diagnostics import Findings, as_json, refusal
-from library.kinds import KINDS, misnamed
+from library.kinds import KINDS, check_file_names
 from library.packages import Files, Package, content_hash
 from library.themes import active, defaults
 from library.themes import check as themes
@@ -35,7 +35,7 @@ class WidgetScaffold(Schema):
 
 def _compiled(files: Files) -> tuple[check.Widget | None, Findings]:
     findings = Findings()
-    findings.errors += misnamed(KINDS["widgets"], files)
+    findings.errors += check_file_names(KINDS["widgets"], files)
     return None if findings.errors else check.compiled(files, findings), findings
 
 
@@ -45,7 +45,7 @@ class CatalogView(LibraryEndpoint):
     )
     def get(self, request: Request) -> Response:
         project = self.project_named(request.query_params.get("project"))
-        return Response(catalog.of(self.readable("widget").filter(access.in_view(project), archived=False)))
+        return Response(catalog.of(self.readable("widget").filter(access.in_scope(project), archived=False)))
 
 
 class CheckView(LibraryEndpoint):
@@ -65,6 +65,7 @@ class CheckView(LibraryEndpoint):
 
 class PreviewView(LibraryEndpoint):
     def theme(self, body: WidgetPreview) -> themes.Theme:
+        """Return the theme that the request names, or the active one, or else the default."""
         project, ref, item = self.project_named(body.project), label(body.theme or "", 200).lower(), None
         if ref in {"", "active"}:
             choice = active.effective(active.chosen(self.turn.membership, project, self.readable("theme")))

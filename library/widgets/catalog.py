@@ -52,6 +52,7 @@ def _grammar() -> str:
 
 
 def of(widgets: QuerySet[Item]) -> dict[str, Any]:
+    """Return the catalog of these widgets, as Markdown text and as a list."""
     items = list(widgets.order_by("slug").values_list("pk", flat=True)[: MOST + 1])
     entries = _entries(items[:MOST])
     sections = [_section(entry) for entry in entries] or [

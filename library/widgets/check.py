@@ -23,7 +23,7 @@ class Widget:
 
 
 def compiled(files: Files, findings: Findings) -> Widget | None:
-    """None if there is an error."""
+    """Parse a widget's files, adding any problems to `findings`. Return None if there is an error."""
     manifest = findings.json("WIDGET_JSON", files, "widget.json", _MANIFEST)
     parsed = template.parse(files[template.FILE], manifest.fields if manifest else None, findings)
     examples = findings.json("WIDGET_EXAMPLE", files, EXAMPLE, _DATA) or []
@@ -55,6 +55,10 @@ _MOUNT = re.compile(
 
 
 def _check_script(source: str, findings: Findings) -> None:
+    """Check the size and form of widget.js.
+
+    The Console never runs it, so this catches mistakes and is no defence.
+    """
     if size(source) > LARGEST_SCRIPT:
         findings.add("WIDGET_JS_SIZE", SCRIPT, f"widget.js is at most {LARGEST_SCRIPT >> 10} KiB.")
         return

@@ -36,11 +36,14 @@ class Manifest(Schema):
 
 
 def as_records(data: Any) -> Any:
-    """One record may stand alone."""
+    """Wrap a single record in a list."""
     return [data] if isinstance(data, dict) else data
 
 
 def check_records(records: list[Record], manifest: Manifest, file: str, findings: Findings) -> None:
+    """Warn about each record that has an unknown field, lacks a required one, or has a value of the wrong
+    type.
+    """
     for number, record in enumerate(records, 1):
         problems = [
             f"has {quoted(key)}, which is not a field" for key in record if key not in manifest.fields
@@ -55,5 +58,6 @@ def check_records(records: list[Record], manifest: Manifest, file: str, findings
 
 
 def looks_personal(record: Record) -> bool:
+    """Return whether a record seems to hold a real phone number or email address."""
     text = json.dumps(record, ensure_ascii=False)
     return bool(_PHONE.search(text)) or not all(map(_FOR_EXAMPLES.fullmatch, _ADDRESS.findall(text)))

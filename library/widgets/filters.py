@@ -1,4 +1,7 @@
-"""What may follow `|` in a placeholder. A filter leaves alone a value that it has no meaning for."""
+"""The filters that may follow `|` in a placeholder.
+
+A filter leaves alone a value that it has no meaning for.
+"""
 
 import json
 from collections.abc import Callable

@@ -66,11 +66,15 @@ def _body(widget: Widget, records: list[Record], theme: Theme) -> Iterator[str]:
 
 
 def _source(css: str) -> str:
+    """Return the CSP hash source that allows this inline stylesheet."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(css.encode()).digest()).decode()}'"
 
 
 def page(widget: Widget, records: list[Record], theme: Theme) -> str:
-    """With no records, each field shows its label."""
+    """Return an HTML file that shows each variant with each record.
+
+    With no records, each field shows its label.
+    """
     labels = {key: field.label or key for key, field in widget.manifest.fields.items()}
     pieces, length = [], 0
     for piece in _body(widget, records or [labels], theme):

@@ -64,7 +64,7 @@ class Element:
     children: list["Element | str | Placeholder"] = field(default_factory=list)
 
     def word(self, attribute: str) -> str:
-        """Of an attribute that has a pattern."""
+        """Return the plain value of an attribute that takes no placeholders, or ""."""
         return "".join(map(str, self.attributes.get(attribute, ())))
 
 
@@ -210,11 +210,15 @@ class _Parser:
 
 
 def _content(element: Element) -> list[Element | str | Placeholder]:
+    """Return the element's children, without white space."""
     return [each for each in element.children if not (isinstance(each, str) and each.isspace())]
 
 
 def parse(source: str, fields: Collection[str] | None, findings: Findings) -> Template | None:
-    """Only fit to render if it added no error. With no `fields`, their names are not checked."""
+    """Parse a template, which is fit to render only if no error was added.
+
+    With `fields` None, field names are not checked.
+    """
     try:
         return _Parser(source.removeprefix("\ufeff"), fields, findings).parse()
     except _Stop:

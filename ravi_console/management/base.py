@@ -1,4 +1,7 @@
-"""What our commands share. Their modules load before Django is set up, so they import models late."""
+"""The base class of our management commands, and the arguments and input that several of them share.
+
+Command modules are loaded before Django is set up, so they import models inside `handle`.
+"""
 
 import getpass
 import sys
@@ -12,6 +15,8 @@ from ravi_console.core.errors import PayloadInvalid
 
 
 class ConsoleCommand(BaseCommand):
+    """A command whose help ends with an example, and leaves out Django's general options."""
+
     example: str
     requires_system_checks = []
     suppressed_base_arguments = {
@@ -26,15 +31,14 @@ class ConsoleCommand(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
-        parser.formatter_class = (
-            RawDescriptionHelpFormatter  # An example is never wrapped, so it can be pasted.
-        )
+        # An example is never wrapped, so it can be pasted.
+        parser.formatter_class = RawDescriptionHelpFormatter
         parser.description = textwrap.fill(self.help, 78)
         parser.epilog = f"example:\n{textwrap.indent(self.example, '  ')}"
         return parser
 
     def say(self, text: str) -> None:
-        # A pipe or a service manager would otherwise see nothing until the server stops.
+        """Print a line and flush it, or a pipe or a service manager would see nothing until the server stops."""
         self.stdout.write(text)
         self.stdout.flush()
 
@@ -50,6 +54,7 @@ def add_port(parser: CommandParser) -> None:
 
 
 def read_password(email: str) -> str:
+    """Read a password: twice at a terminal's prompt, or else as one line of standard input."""
     try:
         if sys.stdin and sys.stdin.isatty():
             password = getpass.getpass(f"Password for {email}: ")

@@ -22,7 +22,7 @@ class _Commands(click.Group):
 
 
 def shown_actions(parser: argparse.ArgumentParser) -> list[argparse.Action]:
-    """The arguments and options that `--help` lists, but for itself."""
+    """Return the arguments and options that `--help` lists, except `--help` itself."""
     return [
         action for action in parser._actions if action.help != argparse.SUPPRESS and action.dest != "help"
     ]
@@ -39,12 +39,14 @@ _ROOT = _Commands(params=[click.Option(["--version"], is_flag=True, help="show t
 
 
 def script(shell: str) -> str:
+    """Return the completion script for this shell."""
     completer = get_completion_class(shell)
     assert completer
     return completer(_ROOT, {}, "ravi-console", COMPLETE_VARIABLE).source()
 
 
 def answer(instruction: str) -> int:
+    """Print the completions that the shell asked for, and return the exit code."""
     try:
         return shell_complete(_ROOT, {}, "ravi-console", COMPLETE_VARIABLE, instruction)
     except (Exception, KeyboardInterrupt):  # Any message would land in the line that is being typed.

@@ -1,4 +1,4 @@
-"""The steps from a bare process to a Console that is ready for work."""
+"""The start-up steps that commands share: taking the port, loading Django, migrating, locks and signals."""
 
 import errno
 import logging
@@ -21,11 +21,13 @@ from ravi_console.core import crypto, db
 
 
 def require_fresh_process(command: str) -> None:
+    """Refuse to run if the settings are already loaded, as under `manage.py`: this command must choose them."""
     if settings.configured:
         raise CommandError(f"This command chooses its own settings. Start it as: ravi-console {command}")
 
 
 def load_django() -> None:
+    """Load our settings and set Django up, turning a bad data folder or setting into a plain error."""
     # Not setdefault: the shell may be set up for another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "ravi_console.settings"
     try:
@@ -45,7 +47,8 @@ def load_django() -> None:
 
 
 @contextmanager
-def only_migrator() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
+    """Keep every other process from migrating this database during the block."""
     if connection.vendor == "sqlite":
         with FileLock(f"{settings.DATA_DIR}/migrate.lock"):
             yield
@@ -58,24 +61,25 @@ def only_migrator() -> Iterator[None]:
 
 def migrate() -> None:
     # Several processes may start at once.
-    with only_migrator():
+    with migration_lock():
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     db.release()
 
 
 def check_secrets() -> None:
-    """For a process that talks to Google."""
+    """Check the token key and the Google client's settings, in a process that will talk to Google."""
     crypto.token_sealer()
     if bool(settings.GOOGLE_CLIENT_ID) != bool(settings.GOOGLE_CLIENT_SECRET):
         raise ImproperlyConfigured("Set both GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, or neither.")
 
 
 def is_set(name: str) -> bool:
-    """Before the settings have loaded."""
+    """Return whether a variable, or its NAME_FILE form, is set. It works before the settings have loaded."""
     return bool(os.environ.get(name, "").strip() or os.environ.get(f"{name}_FILE"))
 
 
 def join_fleet(command: str) -> None:
+    """Load Django for a command that only a fleet runs, after checking the variables that a fleet needs."""
     if not is_set("REDIS_URL"):
         raise CommandError(
             f"`{command}` is for a fleet: set DATABASE_URL and REDIS_URL. Without them, `serve` does this work itself."
@@ -86,34 +90,37 @@ def join_fleet(command: str) -> None:
 
 
 @contextmanager
-def only_server(way_out: str) -> Iterator[None]:
-    """Embedded, no other process serves the data folder during this block."""
+def server_lock(advice: str) -> Iterator[None]:
+    """Keep any other embedded server off this data folder during the block. A fleet has no folder to lock.
+
+    If a server has it already, raise an error that ends with `advice`.
+    """
     with ExitStack() as held:
         if settings.DATA_DIR:
             try:
                 held.enter_context(FileLock(settings.DATA_DIR / "serve.lock").acquire(blocking=False))
             except Timeout:
                 raise CommandError(
-                    f"Another Console is already serving {settings.DATA_DIR}. {way_out}"
+                    f"Another Console is already serving {settings.DATA_DIR}. {advice}"
                 ) from None
         yield
 
 
 @contextmanager
 def ready_to_serve() -> Iterator[None]:
-    """Django loaded and migrated."""
+    """Load Django, check the secrets and migrate, and hold the server lock during the block."""
     load_django()
     if settings.DATA_DIR:
         check_secrets()
-    # Embedded, rate limits and wake-ups live in the process, so a second one would not see them.
-    with only_server("Stop it, or set RAVI_DATA_DIR to another folder."):
+    # An embedded server keeps rate limits and wake-ups in its own memory, where a second one would not see them.
+    with server_lock("Stop it, or set RAVI_DATA_DIR to another folder."):
         migrate()
         yield
 
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
-    """Ctrl-C, SIGTERM and a closed terminal all leave the block normally, so its clean-up runs."""
+    """Make Ctrl-C, SIGTERM and a closed terminal all end the block normally, so that its clean-up runs."""
     # uvicorn takes these two over while it serves, and raises them again once requests have finished.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -127,20 +134,24 @@ LOOPBACK = "127.0.0.1"
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open the server's listening socket.
+
+    Commands do this first, so that a busy port fails before anything else.
+    """
     try:
         family, _, _, _, address = min(socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))
         if host == LOOPBACK:
-            _check_ipv6_twin(port)
+            _require_ipv6_port_free(port)
         listener = socket.create_server(address, family=family, backlog=2048)
     except (OSError, UnicodeError) as error:
-        raise CommandError(_explain(error, host, port)) from None
+        raise CommandError(_listen_error_message(error, host, port)) from None
     # Accepted connections inherit this. Without it, a reply's body can wait 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _check_ipv6_twin(port: int) -> None:
-    """Browsers try ::1 first for `localhost`, and would reach whatever listens there instead of us."""
+def _require_ipv6_port_free(port: int) -> None:
+    """Raise if another program has this port on ::1, which browsers try first for `localhost`."""
     try:
         socket.create_server(("::1", port), family=socket.AF_INET6).close()
     except OSError as error:
@@ -148,7 +159,7 @@ def _check_ipv6_twin(port: int) -> None:
             raise
 
 
-def _explain(error: Exception, host: str, port: int) -> str:
+def _listen_error_message(error: Exception, host: str, port: int) -> str:
     other = port + 1 if 1024 <= port < 65535 else 8000
     choose = f"choose another with --port {other} (with make: PORT={other})."
     match getattr(error, "errno", None):

@@ -1,0 +1,1 @@
+"""What the commands `backup`, `restore`, `rotate-key` and `doctor` do."""

@@ -1,6 +1,7 @@
-"""A backup's file: a ZIP of a manifest, a file of JSON lines for each table, and perhaps the key files.
+"""Reads and writes the backup file: a ZIP of a manifest, JSON lines for each table, and perhaps the key
+files.
 
-It needs no settings, so that a bad file is refused before a data folder is made for it.
+This module needs no settings, so that a bad file is refused before a data folder is made for it.
 """
 
 import json
@@ -64,7 +65,7 @@ class Writer:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Writer]:
-    """The file appears whole, with mode 0600, or not at all."""
+    """Yield a writer for a new backup. The file appears whole, with mode 0600, or not at all."""
     taken = CommandError(f"{path} already exists, and a backup never replaces a file. Choose another name.")
     try:
         if os.path.lexists(path):
@@ -131,7 +132,7 @@ class Reader:
 
 @contextmanager
 def reading(path: Path) -> Iterator[Reader]:
-    """Every checksum has been verified by the time the block starts."""
+    """Yield a reader for a backup, after verifying every checksum in it."""
     try:
         file = path.open("rb")
     except OSError as error:

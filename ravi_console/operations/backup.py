@@ -23,6 +23,7 @@ _TOKENS = "connectors_credential"
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
+    """Make every read in the block see the database at one moment, without blocking the Console's writes."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -38,10 +39,13 @@ def _snapshot() -> Iterator[None]:
 
 
 def write(path: Path, *, with_keys: bool) -> archive.Manifest:
-    """It migrates nothing, so a new release can back up the database before it first starts on it."""
+    """Write a backup to `path`, and return its manifest.
+
+    It migrates nothing, so a new release can back up the database before it first starts on it.
+    """
     if not migration_state.exists():
         raise CommandError("There is no Console here to back up. Check RAVI_DATA_DIR, or DATABASE_URL.")
-    with installed_keys.held(), archive.writing(path) as writer, _snapshot():
+    with installed_keys.locked(), archive.writing(path) as writer, _snapshot():
         migrations = migration_state.applied()
         if migration_state.unknown(migrations):
             raise CommandError("A newer Ravi Console has used this database. Back it up with that release.")

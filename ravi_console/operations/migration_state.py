@@ -1,4 +1,4 @@
-"""Migrations, and the tables as they stand after a given set of them."""
+"""Which migrations a database has had, and what its tables are after a given set of migrations."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -19,7 +19,7 @@ def applied() -> list[tuple[str, str]]:
 
 
 def exists() -> bool:
-    """Whether a Console has ever started on this database. Asking creates no SQLite file."""
+    """Return whether a Console has ever started on this database. Asking creates no SQLite file."""
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         return False
     if connection.vendor == "postgresql" and not connection.connection:
@@ -30,33 +30,38 @@ def exists() -> bool:
 
 
 def unknown(migrations: Migrations) -> set[tuple[str, str]]:
-    """Those that this release does not have."""
+    """Return those of these migrations that this release does not have."""
     loader = MigrationLoader(None)
     squashed = {key for migration in loader.replacements.values() for key in migration.replaces}
     return set(migrations) - set(loader.disk_migrations) - squashed
 
 
 def missing(migrations: Migrations) -> set[tuple[str, str]]:
-    return {key for key, node in MigrationLoader(None).graph.nodes.items() if not _is_among(node, migrations)}
+    """Return this release's migrations that are not among these."""
+    return {
+        key for key, node in MigrationLoader(None).graph.nodes.items() if not _is_applied(node, migrations)
+    }
 
 
 def tables(migrations: Migrations) -> dict[str, type[Model]]:
-    """The historical models by table name, with those of many-to-many fields."""
+    """Return the historical models after these migrations, by table name, with the many-to-many tables."""
     loader = MigrationLoader(None)
     state = loader.project_state(
-        [key for key, node in loader.graph.nodes.items() if _is_among(node, migrations)]
+        [key for key, node in loader.graph.nodes.items() if _is_applied(node, migrations)]
     )
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
-def _is_among(migration: Migration, migrations: Migrations) -> bool:
-    """A squashed migration is, when all those that it stands for are."""
+def _is_applied(migration: Migration, migrations: Migrations) -> bool:
+    """Return whether the migration is among these. A squashed one is, when all that it replaces are."""
     return all(key in migrations for key in migration.replaces or [(migration.app_label, migration.name)])
 
 
 def migrate(to: Migrations | None = None) -> None:
-    """Inside the caller's transaction."""
+    """Apply the outstanding migrations that are in `to`, or else all of them, inside the caller's
+    transaction.
+    """
 
     def settle(action: str, *_: object) -> None:
         # PostgreSQL will not alter a table whose deferred checks are still waiting.
@@ -67,4 +72,4 @@ def migrate(to: Migrations | None = None) -> None:
     graph = executor.loader.graph
     # A plan of our own: given targets, Django would go back to each one that it had already passed.
     plan = executor.migration_plan(graph.leaf_nodes())
-    executor.migrate(None, [step for step in plan if to is None or _is_among(step[0], to)])
+    executor.migrate(None, [step for step in plan if to is None or _is_applied(step[0], to)])

@@ -13,13 +13,13 @@ from connectors.models import Connection, Credential, Status, Write
 from ravi_console.management import startup
 from ravi_console.operations import archive, installed_keys, migration_state, restored_keys, rows
 
-# Everything of value hangs on these. Other tables get rows from a mere start, or a stranger's visit.
+# All data of value depends on these tables. Others get rows from a mere start, or from a stranger's visit.
 _SIGNS_OF_USE = ("organizations_user", "organizations_organization")
 _ELSEWHERE = "Restore into a new data folder (RAVI_DATA_DIR) or a new database (DATABASE_URL)."
 
 
 def _require_empty() -> list[str]:
-    """Returns the tables that a first start has made."""
+    """Refuse a database that has been used. Return the tables that an earlier start made, to be dropped."""
     if not migration_state.exists():
         return []
     if migration_state.unknown(migrations := migration_state.applied()):
@@ -60,8 +60,11 @@ def _load(backup: archive.Reader) -> None:
         ) from None
 
 
-def _close_what_was_open() -> list[str]:
-    """Any of these may have been sent since the backup was made."""
+def _end_unfinished_actions() -> list[str]:
+    """End the approvals, requests and writes that were open in the backup, and return notes to print.
+
+    Any of them may have been carried out since the backup was made.
+    """
     lifecycle.withdraw(Q())
     requests.end_restored()
     sessions.distrust_restored()
@@ -78,18 +81,19 @@ def _close_what_was_open() -> list[str]:
 
 
 def _forget_tokens() -> list[str]:
+    """Delete Google's tokens and mark their accounts as needing to be reconnected."""
     Credential.objects.all().delete()
     count = Connection.objects.filter(status=Status.ACTIVE).update(status=Status.DEGRADED)
     return [f"Accounts that need reconnecting: {count}."]
 
 
 def restore(backup: archive.Reader, *, with_tokens: bool) -> list[str]:
-    """Returns what to tell the operator."""
+    """Load the backup into this empty install, and return notes for whoever ran the command."""
     if migration_state.unknown(backup.manifest.migrations):
         raise archive.newer(backup.path)
     # An embedded server would go on with the secret key that it started with.
-    with startup.only_server("Stop it first."), installed_keys.held():
-        # Before a working install's key files are touched, and again where nobody can add to it.
+    with startup.server_lock("Stop it first."), installed_keys.locked():
+        # Checked now, before a working install's key files are touched, and again inside the transaction.
         _require_empty()
         plan = restored_keys.plan(backup, with_tokens=with_tokens)
         # SQLite changes tables only with its foreign keys off, which it cannot turn off in a transaction.
@@ -99,4 +103,4 @@ def restore(backup: archive.Reader, *, with_tokens: bool) -> list[str]:
             _load(backup)
             migration_state.migrate()
             tokens = restored_keys.reseal(plan) if with_tokens else _forget_tokens()
-            return [*plan.notes, *tokens, *_close_what_was_open()]
+            return [*plan.notes, *tokens, *_end_unfinished_actions()]

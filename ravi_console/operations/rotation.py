@@ -18,17 +18,20 @@ _MAKE_ONE = "python3 -c 'import secrets; print(secrets.token_urlsafe(32))'"
 
 
 def rotate() -> list[str]:
-    """Returns what to tell the operator."""
+    """Take the next step of a key rotation, and return notes for whoever ran the command."""
     if not migration_state.exists():
         raise CommandError("There is no Console here. Check RAVI_DATA_DIR, or DATABASE_URL.")
     if path := installed_keys.files().get(TOKEN_KEY):
-        with installed_keys.held():
-            return _in_the_file(path)
-    return _in_the_environment()
+        with installed_keys.locked():
+            return _rotate_key_file(path)
+    return _rotate_environment_key()
 
 
 def _reseal(key_id: str) -> tuple[int, list[str]]:
-    """How many tokens moved, and a report. It goes round until a whole pass finds none to move."""
+    """Re-encrypt tokens with this key until a whole pass finds none left.
+
+    Return how many moved, and a report.
+    """
 
     def next_batch(after: str) -> stored_tokens.Batch:
         _keys_in_use()
@@ -52,7 +55,9 @@ def _reseal(key_id: str) -> tuple[int, list[str]]:
     return moved, report
 
 
-def _in_the_file(path: Path) -> list[str]:
+def _rotate_key_file(path: Path) -> list[str]:
+    """Add a new key to the key file, re-encrypt the tokens with it, and keep only it and the key before."""
+
     def keep(*kept: bytes) -> None:
         try:
             write_private(path, "".join(f"{crypto.b64encode(key)}\n" for key in kept))
@@ -78,7 +83,10 @@ def _in_the_file(path: Path) -> list[str]:
 
 
 def _keys_in_use() -> list[list[str]]:
-    """The token key ids of each process that seals. They all seal with the same one."""
+    """Return the token key ids of each process that seals tokens.
+
+    Raise unless they all seal with the same key.
+    """
     if not settings.FLEET:
         return [installed_keys.ids(crypto.token_keys())]
     workers = fleet.members("worker")
@@ -95,7 +103,8 @@ def _keys_in_use() -> list[list[str]]:
     return [worker["tokenKeys"] for worker in workers]
 
 
-def _in_the_environment() -> list[str]:
+def _rotate_environment_key() -> list[str]:
+    """Re-encrypt the tokens with the first key in RAVI_TOKEN_KEY, and say how to change that variable next."""
     in_use = _keys_in_use()
     restart = f"restart {'every worker' if settings.FLEET else 'the Console'} with RAVI_TOKEN_KEY"
     moved, report = _reseal(in_use[0][0])

@@ -1,4 +1,4 @@
-"""A table's rows as JSON values that mean the same on SQLite and PostgreSQL."""
+"""Reads and writes a table's rows as JSON values that mean the same on SQLite and PostgreSQL."""
 
 from base64 import b64encode
 from collections.abc import Collection, Iterable, Iterator
@@ -15,10 +15,11 @@ _BATCH = 500
 
 
 def fields(model: type[Model]) -> "dict[str, Field[Any, Any]]":
+    """Return the model's stored fields, by column name."""
     return {str(field.column): field for field in model._meta.local_concrete_fields if not field.generated}
 
 
-def _written(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, bytes | memoryview):
@@ -28,6 +29,8 @@ def _written(value: Any) -> Any:
 
 
 def read(model: type[Model], *, emptied: Collection[str] = ()) -> Iterator[list[Any]]:
+    """Yield each row as a list of JSON values, with the columns in `emptied` left blank."""
+
     def selected(column: str, field: "Field[Any, Any]") -> Any:
         if column in emptied:
             return Value(None if field.null else "", TextField())
@@ -36,27 +39,29 @@ def read(model: type[Model], *, emptied: Collection[str] = ()) -> Iterator[list[
 
     columns = [selected(column, field) for column, field in fields(model).items()]
     for row in model._base_manager.order_by().values_list(*columns).iterator(_BATCH):
-        yield [_written(value) for value in row]
+        yield [_to_json(value) for value in row]
 
 
-def _stored(field: "Field[Any, Any]", value: Any) -> Any:
+def _from_json(field: "Field[Any, Any]", value: Any) -> Any:
     if value is None or isinstance(field, JSONField):
         return value
     return field.get_db_prep_save(field.to_python(value), connection)
 
 
 def write(model: type[Model], columns: list[str], rows: Iterable[list[Any]]) -> None:
-    """In plain SQL, so that no default or `auto_now` replaces a value."""
+    """Insert rows from a backup. It uses plain SQL, so that no default or `auto_now` replaces a value."""
     quote, known = connection.ops.quote_name, fields(model)
     names, slots = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
-    values = ([_stored(known[name], value) for name, value in zip(columns, row, strict=True)] for row in rows)
+    values = (
+        [_from_json(known[name], value) for name, value in zip(columns, row, strict=True)] for row in rows
+    )
     with connection.cursor() as cursor:
         while batch := list(islice(values, _BATCH)):
             cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({slots})", batch)
 
 
 def sequence(model: type[Model]) -> int | None:
-    """The last number given out as a primary key. Its row may be gone."""
+    """Return the last number given out as a primary key, even if its row is gone, or None if there is none."""
     table, key = model._meta.db_table, model._meta.pk
     if not isinstance(key, AutoField):
         return None

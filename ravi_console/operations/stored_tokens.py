@@ -20,6 +20,7 @@ class Batch(TypedDict):
 
 
 def batch(sealer: Sealer, *, after: str, reseal: bool) -> Batch:
+    """Count the next batch of tokens by their key, and with `reseal` re-encrypt those under an old one."""
     rows = list(Credential.objects.filter(pk__gt=after).order_by("pk").values_list("pk", "sealed")[:BATCH])
     counts = Counter[str]()
     for connection_id, stored in rows:
@@ -32,13 +33,14 @@ def batch(sealer: Sealer, *, after: str, reseal: bool) -> Batch:
         is_current = sealed.startswith(sealer.key_id)
         counts[CURRENT if is_current else OLD] += 1
         if reseal and not is_current:
-            # A token written since our read stays. So does `version`, so that a refresh in flight still lands.
+            # Leave a token that was written since our read. Keep `version`, so a refresh in flight can still save.
             unchanged = Credential.objects.filter(pk=connection_id, sealed=sealed)
             unchanged.update(sealed=sealer.seal(grant, place=place))
     return {"counts": dict(counts), "last": rows[-1][0] if len(rows) == BATCH else ""}
 
 
 def walk(next_batch: Callable[[str], Batch]) -> Counter[str]:
+    """Call `next_batch` until the tokens run out, and return the summed counts."""
     counts, after = Counter[str](), ""
     while True:
         found = next_batch(after)

@@ -1,4 +1,4 @@
-"""The parts of the operating commands that need a worker's secrets."""
+"""The Celery tasks of `doctor` and `rotate-key`: the steps that need secrets which only a worker has."""
 
 from connectors.errors import ClientMissing, ClientRejected, GoogleUnavailable
 from connectors.google import oauth
@@ -25,7 +25,11 @@ def reseal_tokens(after: str, key_id: str) -> stored_tokens.Batch:
 
 @task
 def try_google_client() -> str:
-    """Google checks the client before the code, so a made-up code shows what it thinks of the client."""
+    """Return whether Google accepts our client: "accepted", "rejected", "missing" or "no answer".
+
+    It exchanges a made-up code. Google checks the client before the code, so the error shows which of them is
+    wrong.
+    """
     try:
         oauth.exchange("made-up-by-ravi-console-doctor", crypto.new_secret())
     except oauth.GrantDead:

@@ -1,3 +1,5 @@
+"""Django's handlers for 400, 403, 404 and 500. They answer the API in JSON, and browsers with a page."""
+
 import sys
 from typing import cast
 

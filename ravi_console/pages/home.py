@@ -1,4 +1,4 @@
-"""What a person should look at, and what a newcomer does next."""
+"""The home page: what needs the member's attention, their next set-up step, and the pause buttons."""
 
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ from organizations.models import Membership
 
 
 class Step(NamedTuple):
+    """One suggestion on the home page, with a link to follow or a command to run."""
+
     title: str
     text: str = ""
     button: str = ""
@@ -34,6 +36,7 @@ class Step(NamedTuple):
 
 
 def _next_step(member: Membership) -> Step | None:
+    """Return the member's next step towards a working set-up, or None once they have used an account."""
     if not client.current():
         if any(one.can_set_google_client for one in member.user.memberships.filter(ended_at=None)):
             return Step(
@@ -60,6 +63,7 @@ def _next_step(member: Membership) -> Step | None:
 
 
 def _needing_attention(member: Membership) -> list[Step]:
+    """Return a link for each kind of thing that waits for this member, such as machines to approve."""
     waiting = Machine.objects.filter(
         membership__organization=member.organization_id, state=Machine.State.WAITING
     )
@@ -122,6 +126,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def pause_own(request: HttpRequest, *, paused: bool) -> HttpResponse:
+    """Pause or resume all use of the user's own accounts, in each of their organizations."""
     pausing.set_own(memberships(request), paused=paused)
     messages.success(
         request, "Paused. No agent can use your accounts." if paused else "Your accounts are in use again."

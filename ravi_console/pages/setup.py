@@ -1,3 +1,5 @@
+"""The set-up pages and their forms: creating the first owner, and uploading the Google client."""
+
 from typing import Any
 
 from allauth.account.utils import perform_login
@@ -40,7 +42,7 @@ class OwnerForm(forms.Form):
 
 
 class _ForgetfulTextarea(forms.Textarea):
-    """What was pasted holds a secret, so a page with errors does not send it back."""
+    """A textarea that is always drawn empty, so that a page with errors does not send a pasted secret back."""
 
     def format_value(self, value: Any) -> None:
         return None
@@ -75,6 +77,7 @@ class GoogleClientForm(forms.Form):
 @login_not_required
 @require_http_methods(["GET", "POST"])
 def owner(request: HttpRequest, token: str) -> HttpResponse:
+    """Create the first owner and organization from the one-time link, and sign the owner in."""
     first_owner.check_link(token)
     form = OwnerForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
@@ -86,6 +89,7 @@ def owner(request: HttpRequest, token: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def google(request: HttpRequest) -> HttpResponse:
+    """Show and change the OAuth client through which this install connects Google accounts."""
     if not (membership := google_client_manager(request)):
         raise AccessDenied(
             "The Google client serves every organization on this Console, so only the owners of its first "

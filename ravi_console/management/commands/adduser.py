@@ -1,3 +1,5 @@
+"""`ravi-console adduser`, which adds a person to an organization."""
+
 from typing import Any
 
 from django.core.management import CommandParser

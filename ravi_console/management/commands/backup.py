@@ -1,3 +1,5 @@
+"""`ravi-console backup`, which writes a snapshot to a file."""
+
 import signal
 from pathlib import Path
 from typing import Any

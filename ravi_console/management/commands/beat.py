@@ -1,3 +1,5 @@
+"""`ravi-console beat`, which schedules a fleet's sweeps."""
+
 from typing import Any
 
 from ravi_console.management import startup

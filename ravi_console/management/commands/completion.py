@@ -1,3 +1,5 @@
+"""`ravi-console completion`, which prints a shell's completion script."""
+
 from typing import Any
 
 from django.core.management import CommandParser

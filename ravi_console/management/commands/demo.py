@@ -1,3 +1,5 @@
+"""`ravi-console demo`, which serves a throwaway Console with a practice mailbox."""
+
 from typing import Any
 
 from django.core.management import CommandParser

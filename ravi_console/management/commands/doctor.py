@@ -1,3 +1,5 @@
+"""`ravi-console doctor`, which checks an install and says how to fix it."""
+
 import json
 from dataclasses import asdict
 from typing import Any

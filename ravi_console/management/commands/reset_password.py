@@ -1,3 +1,5 @@
+"""`ravi-console reset-password`, which gives a person a new password."""
+
 from typing import Any
 
 from django.core.management import CommandParser

@@ -1,3 +1,5 @@
+"""`ravi-console restore`, which loads a backup into an empty install."""
+
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +39,7 @@ class Command(ConsoleCommand):
             from ravi_console.operations import restore
 
             try:
-                with startup.only_migrator():
+                with startup.migration_lock():
                     notes = restore.restore(backup, with_tokens=not without_tokens)
             except RedisError:
                 raise CommandError("Redis cannot be used. Start it, or correct REDIS_URL.") from None

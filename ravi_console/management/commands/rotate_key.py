@@ -1,3 +1,5 @@
+"""`ravi-console rotate-key`, which re-encrypts Google's tokens with a new key."""
+
 from typing import Any
 
 from django.core.management import CommandError

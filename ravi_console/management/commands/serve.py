@@ -1,3 +1,5 @@
+"""`ravi-console serve`, which runs the web server."""
+
 import os
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`ravi-console worker`, which runs a fleet's Celery tasks."""
+
 from typing import Any
 
 from ravi_console.management import startup

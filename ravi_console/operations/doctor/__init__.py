@@ -1,1 +1,1 @@
-"""`ravi-console doctor`: a module for each group of checks."""
+"""`ravi-console doctor`: the checks, what they find, and the runner."""

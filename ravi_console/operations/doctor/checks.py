@@ -1,4 +1,7 @@
-"""The database, the broker, workers and beat."""
+"""The checks of `ravi-console doctor`: database, processes, public address, keys and the Google client.
+
+Each public function yields its findings.
+"""
 
 import secrets
 import shlex
@@ -53,6 +56,7 @@ def database() -> Iterator[Finding]:
 
 
 def processes() -> Iterator[Finding]:
+    """Check that Redis answers, and that a fleet has workers and beat running."""
     if not settings.FLEET:
         for check in ("broker", "workers", "beat"):
             yield Finding(check, "ok", "Not needed: the embedded server does this itself.")
@@ -90,7 +94,10 @@ def _get(path: str, cookie: str = "") -> tuple[int, bytes]:
 
 
 def _has_our_secret_key() -> bool:
-    """A page shows the message in a signed cookie only if it has the key that signed it."""
+    """Return whether the server at the public address has this install's secret key.
+
+    We send it a flash message in a signed cookie, which its sign-in page shows only if the signature is good.
+    """
     word, carrier = secrets.token_hex(8), HttpResponse()
     storage = CookieStorage(HttpRequest())
     storage.add(INFO, word)
@@ -99,7 +106,7 @@ def _has_our_secret_key() -> bool:
     return word.encode() in _get(reverse(settings.LOGIN_URL), cookie)[1]
 
 
-def _answers() -> Finding:
+def _check_address_answers() -> Finding:
     url = settings.CONSOLE_URL
     point = "Set RAVI_CONSOLE_URL to this Console's address, and check where DNS and the proxy send it."
     try:
@@ -124,7 +131,8 @@ def _answers() -> Finding:
 
 
 def public_address() -> Iterator[Finding]:
-    yield _answers()
+    """Check that this Console answers at its public address, and that the address suits https and Google."""
+    yield _check_address_answers()
     url, problem = settings.CONSOLE_URL, client.address_problem(settings.CONSOLE_URL)
     fix = "Put a proxy with TLS in front, and set RAVI_CONSOLE_URL to its https address."
     if url.startswith("https:"):
@@ -160,7 +168,7 @@ def _secret_key() -> Finding:
 
 
 def own_keys() -> Iterator[Finding]:
-    """Embedded."""
+    """Check the secret key and the token key of an embedded server."""
     yield _secret_key()
     try:
         key_id = crypto.token_sealer().key_id.hex()
@@ -172,6 +180,7 @@ def own_keys() -> Iterator[Finding]:
 
 
 def workers_keys() -> Iterator[Finding]:
+    """Check that all of a fleet's workers have this secret key, and agree on their token keys."""
     if not (workers := fleet.members("worker")):
         yield _secret_key()
         yield not_checked("token key", "a worker")
@@ -193,6 +202,7 @@ def workers_keys() -> Iterator[Finding]:
 
 
 def file_modes() -> Iterator[Finding]:
+    """Check that other users cannot read the data folder, its keys or its database."""
     if not settings.DATA_DIR:
         return
     paths = [settings.DATA_DIR, *installed_keys.files().values(), *settings.DATA_DIR.glob("console.sqlite3*")]
@@ -208,6 +218,7 @@ def file_modes() -> Iterator[Finding]:
 
 
 def tokens() -> Iterator[Finding]:
+    """Check that the token key opens every stored token."""
     counts = stored_tokens.walk(lambda after: call(tasks.count_tokens, after=after))
     if counts[UNREADABLE]:
         fix = f"Add the key that sealed them to {_token_key_source()}, after a comma, or reconnect those accounts."
@@ -225,6 +236,7 @@ _GOOGLE_CHECK = "Google client"
 
 
 def google_client() -> Iterator[Finding]:
+    """Check that Google accepts the client's id and secret."""
     if settings.FLEET:
         fix = "Set GOOGLE_CLIENT_ID on every process, and GOOGLE_CLIENT_SECRET on the workers."
     elif settings.GOOGLE_CLIENT_ID or settings.GOOGLE_CLIENT_SECRET:

@@ -1,4 +1,4 @@
-"""What a check says."""
+"""The result of one of the doctor's checks. This module can be imported before the settings have loaded."""
 
 import os
 import re
@@ -18,13 +18,14 @@ class Finding:
 
 
 def not_checked(check: str, needs: str) -> Finding:
+    """Return the warning for a check that was skipped because something that it needs has failed."""
     return Finding(
         check, "warning", f"Not checked: it needs {needs}.", "Clear the failures above, and run this again."
     )
 
 
 def reason(error: BaseException) -> str:
-    """An error's first line, without the passwords in our URLs."""
+    """Return an error's first line, with the passwords of DATABASE_URL and REDIS_URL masked."""
     text = str(error).strip().partition("\n")[0] or type(error).__name__
     for name in ("DATABASE_URL", "REDIS_URL"):
         for match in _PASSWORD.finditer(os.environ.get(name, "")):

@@ -15,6 +15,7 @@ Check = Callable[[], Iterable[Finding]]
 
 
 def _run(by_name: dict[str, Check]) -> list[Finding]:
+    """Run each check in a thread of its own. One that raises or runs out of time becomes a failed finding."""
     found: dict[str, list[Finding]] = {name: [] for name in by_name}
 
     def run(name: str) -> None:
@@ -42,6 +43,7 @@ def _run(by_name: dict[str, Check]) -> list[Finding]:
 
 
 def run_checks() -> list[Finding]:
+    """Run the basic checks, then those that depend on them, and return all their findings."""
     findings = _run(
         {
             "database": checks.database,
