@@ -1,6 +1,4 @@
-"""The demo's machine: a `ravi` that is logged in to the demo from any shell, and a real daemon with one
-agent.
-"""
+"""The demo's machine: a `ravi` that is logged in from any shell, and a real daemon with one agent."""
 
 import os
 import shlex
@@ -28,9 +26,7 @@ exec {ravi} "$@"
 
 
 def logged_in_ravi(membership: Membership, folder: Path) -> str:
-    """Log a machine in, write a script that runs `ravi` with that login, and return the command to type for
-    it.
-    """
+    """Log a machine in, write a script that runs `ravi` with that login, and return how to call it."""
     store = LoginStore()
     with store.locked():
         details = MachineDetails(

@@ -1,6 +1,4 @@
-"""The four kinds of item (skill, agent definition, theme, widget): the files of each, and how they are
-checked.
-"""
+"""The kinds of item (skill, agent definition, theme, widget): their files, and how those are checked."""
 
 from collections.abc import Callable, Collection
 from typing import Annotated, Literal, NamedTuple

@@ -39,9 +39,7 @@ def _problem(file: File) -> str | None:
 
 
 def _within_limits(files: list[File]) -> list[File]:
-    """Return the files, or raise `ValueError` if one is invalid, two names clash or they are too large in
-    all.
-    """
+    """Return the files. Raise `ValueError` for an invalid file, clashing names, or too large a total."""
     # A file system that ignores case, or a folder with a file's name, would make one of two replace the other.
     spellings: dict[str, tuple[str, bool]] = {}
     for file in files:

@@ -112,9 +112,7 @@ def submit(member: Membership, proposal: Proposal) -> None:
 
 
 def publish(member: Membership, proposal: Proposal, *, shown: str) -> None:
-    """Publish the proposal as a new version, unless it differs from `shown`, the fingerprint that the
-    reviewer saw.
-    """
+    """Publish the proposal as a new version. `shown`, the fingerprint that was reviewed, must match."""
     with locked(member, proposal.item.kind, proposal.item.slug, proposal):
         (item := proposal.item).refresh_from_db()
         _require_proposed(member, proposal)

@@ -36,9 +36,7 @@ def domain_rules_for(provider_id: str, email: str) -> list[JoinRule]:
 
 
 def join_by_domain(user: User, provider_id: str, email: str) -> None:
-    """Add the user to each organization whose join rule admits `email`, which the provider must have
-    verified.
-    """
+    """Add the user to each organization whose join rule admits `email`, a provider-verified address."""
     with one_at_a_time("members"):
         user.vouched_addresses.get_or_create(email=email)
         for rule in domain_rules_for(provider_id, email):

@@ -103,7 +103,8 @@ class Invitation(models.Model):
     email = models.EmailField()
     role = models.CharField(max_length=16, choices=Role)
     invited_by = models.ForeignKey(Membership, models.PROTECT, related_name="+")
-    # The copyable link is derived from this and the secret key. It changes when an admin who saw it is demoted.
+    # The copyable link is derived from this and the secret key. The salt changes when someone who saw that
+    # link can no longer grant the role.
     salt = models.CharField(max_length=64)
     seen_by = models.ManyToManyField(Membership, related_name="invitations_seen")
     emailed_hash = models.CharField(max_length=64, blank=True)

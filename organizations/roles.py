@@ -13,9 +13,7 @@ from ravi_console.core.errors import AccessDenied, Conflict
 
 
 def grantable_by(actor: Membership) -> list[Role]:
-    """Return the roles that the actor may grant, which are also the roles of those whom they may change or
-    remove.
-    """
+    """Return the roles that the actor may grant. They may also change or remove members in those roles."""
     return [role for role in Role if actor.is_admin and (role != Role.OWNER or actor.role == Role.OWNER)]
 
 

@@ -28,8 +28,8 @@ class Rule:
     purpose: str
     # Whether this particular request needs the passkey.
     when: Condition = lambda request: True
-    # Ask on GET too, before the form is filled in. This is for a form that the passkey page cannot carry along,
-    # as it holds a secret or a file, and for one that needs a recent sign-in anyway.
+    # Ask on GET too, before the form is filled in. This is for a form that the passkey page cannot carry
+    # along, as it holds a secret or a file, and for one that needs a recent sign-in anyway.
     before_showing: bool = False
     # The view redirects to another site, which the passkey page's CSP `form-action` would otherwise block.
     redirects_off_site: bool = False

@@ -166,9 +166,7 @@ def issue(
 
 
 def _id_token(google: State, account: Account, scopes: frozenset[str], nonce: str) -> str:
-    """Return an ID token with a random signature, which a client that gets it straight from Google need not
-    check.
-    """
+    """Return an ID token. Its signature is random: a client that gets it from Google need not check it."""
     now = int(time.time())
     claims = {
         "iss": "https://accounts.google.com",

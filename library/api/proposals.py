@@ -93,10 +93,10 @@ class ProposalEndpoint(LibraryEndpoint):
     def write(
         self, member: Membership, body: Propose | Update, find: Callable[[], tuple[Item, Proposal | None]]
     ) -> serializers.Json:
-        """Create or update a proposal, and return the response's body. An agent's turn may need approval
-        first.
+        """Create or update a proposal, and return the response's body.
 
-        `find` returns the item and the proposal to update, if any. It is called again once the lock is held.
+        An agent's turn may need approval first. `find` returns the item and the proposal to update, if any.
+        It is called again once the lock is held.
         """
         turn, (item, _) = self.turn, find()
         agent_id = turn.agent.local_id if turn.agent else body.agent.id if body.agent else ""
@@ -113,7 +113,7 @@ class ProposalEndpoint(LibraryEndpoint):
             # Other members will read it, so it could carry mail out.
             refusal = (
                 console_changes.check_approval(
-                    self.api_call, _in_words(proposal, submit=body.submit), holder=member
+                    self.api_call, _as_change(proposal, submit=body.submit), holder=member
                 )
                 if turn.opened
                 else None
@@ -126,7 +126,7 @@ class ProposalEndpoint(LibraryEndpoint):
         return {"proposal": told, "diagnostics": as_json(warnings)}
 
 
-def _in_words(proposal: Proposal, *, submit: bool) -> console_changes.Change:
+def _as_change(proposal: Proposal, *, submit: bool) -> console_changes.Change:
     """Describe the proposal for the approval page."""
     item = proposal.item
     facts = {

@@ -31,9 +31,7 @@ def _of(member: Membership) -> QuerySet[ActiveTheme]:
 
 
 def chosen(member: Membership, project: Project | None, themes: QuerySet[Item]) -> list[ActiveTheme]:
-    """Return the project's choice of theme and then the organization's, if among `themes`, even when
-    archived.
-    """
+    """Return the project's choice and then the organization's, if among `themes`, even when archived."""
     rows = _of(member).filter(Q(project=None) | Q(project=project), item__in=themes.values("pk"))
     return sorted(rows, key=lambda row: row.project_id is None)
 

@@ -54,9 +54,7 @@ def _css(values: dict[str, str]) -> str:
 
 
 def compiled(files: Files) -> Theme:
-    """Check a theme's files, and return its diagnostics, its contrast checks and, if it has no error, its
-    CSS.
-    """
+    """Check a theme's files. Return its diagnostics, its contrast checks and, with no error, its CSS."""
     findings, values = Findings(), None
     if (tree := findings.json("THEME_JSON", files, tokens.FILE, _TREE)) is not None:
         values = tokens.read(tree, findings)

@@ -41,9 +41,7 @@ def as_records(data: Any) -> Any:
 
 
 def check_records(records: list[Record], manifest: Manifest, file: str, findings: Findings) -> None:
-    """Warn about each record that has an unknown field, lacks a required one, or has a value of the wrong
-    type.
-    """
+    """Warn about each record with an unknown field, a missing required one, or a value of the wrong type."""
     for number, record in enumerate(records, 1):
         problems = [
             f"has {quoted(key)}, which is not a field" for key in record if key not in manifest.fields

@@ -70,9 +70,7 @@ def _bars(counts: dict[str, Count], peak: int) -> list[Bar]:
 
 
 def of(selection: queries.Selection, events: list[str], last: date) -> Chart | None:
-    """Return the chart of the 14 days up to `last`, within the selection, or None if nothing was used in
-    them.
-    """
+    """Return the chart of the selection's 14 days up to `last`, or None if they hold no use."""
     days = [last - timedelta(back) for back in reversed(range(DAYS))]
     cells = [
         (day, event)

@@ -25,9 +25,7 @@ _TIME_LETTERS = 12
 
 
 def _key(purpose: str, state: tuple[str, ...], at: int) -> str:
-    """Return the key for this purpose and state at time `at`: the time, then a keyed digest, in octal
-    letters.
-    """
+    """Return the key made at time `at`: that time, then a keyed digest, as octal digits in `LETTERS`."""
     proof = int(digest(purpose, at, *state)[:48], 16)
     return f"{at:0{_TIME_LETTERS}o}{proof:064o}".translate(_SPELL)
 

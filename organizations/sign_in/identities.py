@@ -120,7 +120,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         ]
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
-        # Drop the provider's token: allauth would keep it in the browser session while it waits for a second factor.
+        # Drop the provider's token, or allauth keeps it in the browser session while awaiting a second factor.
         sociallogin.token = None
         if sociallogin.state.get("process") != "connect" and not sociallogin.is_existing:
             _require_may_sign_up(request, sociallogin)

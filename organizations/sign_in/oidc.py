@@ -1,5 +1,4 @@
-"""Our subclasses of allauth's OpenID Connect provider and client, which also serve for signing in with
-Google.
+"""Our subclasses of allauth's OpenID Connect provider and client, which we use for Google too.
 
 They accept only the configured issuer, and keep a few claims but no token.
 """

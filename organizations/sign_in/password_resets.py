@@ -58,7 +58,7 @@ def reset(user: User, password: str, *, actor: str, clear_second_factor: bool = 
     if clear_second_factor and Authenticator.objects.filter(user=user).delete()[0]:
         members.record_sign_in_change(user, "Second factors removed", actor=actor)
     if not has_verified_address(user):
-        # Someone who copied the invitation link may have made this account, and added an identity of their own.
+        # Someone who copied the invitation link may have made this account and added their own identity.
         if SocialAccount.objects.filter(user=user).delete()[0]:
             members.record_sign_in_change(
                 user, "Outside sign-ins removed, as the address was not verified", actor=actor

@@ -1,6 +1,4 @@
-"""Requires a recent sign-in before a user changes how they sign in, so that an unattended browser is not
-enough.
-"""
+"""Requires a recent sign-in to change how one signs in, so that an unattended browser is not enough."""
 
 import time
 from collections.abc import Callable

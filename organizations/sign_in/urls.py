@@ -1,6 +1,4 @@
-"""The routes under /accounts/: our own pages, and only those allauth views that we use, under allauth's
-names.
-"""
+"""The routes under /accounts/: our own pages, and the allauth views that we use, under allauth's names."""
 
 from allauth.account import views as account
 from allauth.mfa.base import views as mfa

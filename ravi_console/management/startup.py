@@ -112,7 +112,7 @@ def ready_to_serve() -> Iterator[None]:
     load_django()
     if settings.DATA_DIR:
         check_secrets()
-    # An embedded server keeps rate limits and wake-ups in its own memory, where a second one would not see them.
+    # An embedded server keeps rate limits and wake-ups in memory, where a second one would not see them.
     with server_lock("Stop it, or set RAVI_DATA_DIR to another folder."):
         migrate()
         yield

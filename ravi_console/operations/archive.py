@@ -1,5 +1,4 @@
-"""Reads and writes the backup file: a ZIP of a manifest, JSON lines for each table, and perhaps the key
-files.
+"""Reads and writes a backup: a ZIP of a manifest, JSON lines for each table, and perhaps the key files.
 
 This module needs no settings, so that a bad file is refused before a data folder is made for it.
 """

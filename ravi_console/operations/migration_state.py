@@ -59,9 +59,7 @@ def _is_applied(migration: Migration, migrations: Migrations) -> bool:
 
 
 def migrate(to: Migrations | None = None) -> None:
-    """Apply the outstanding migrations that are in `to`, or else all of them, inside the caller's
-    transaction.
-    """
+    """Apply the outstanding migrations in `to`, or else all of them, inside the caller's transaction."""
 
     def settle(action: str, *_: object) -> None:
         # PostgreSQL will not alter a table whose deferred checks are still waiting.

@@ -115,9 +115,7 @@ def plan(backup: archive.Reader, *, with_tokens: bool) -> Plan:
 
 
 def reseal(plan: Plan) -> list[str]:
-    """Re-encrypt the restored tokens with this install's key, if the plan has a sealer, and return notes to
-    print.
-    """
+    """Re-encrypt the restored tokens with the plan's sealer, if it has one, and return notes to print."""
     if not (sealer := plan.sealer):
         return []
     counts = stored_tokens.walk(lambda after: stored_tokens.batch(sealer, after=after, reseal=True))

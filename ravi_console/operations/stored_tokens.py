@@ -33,7 +33,7 @@ def batch(sealer: Sealer, *, after: str, reseal: bool) -> Batch:
         is_current = sealed.startswith(sealer.key_id)
         counts[CURRENT if is_current else OLD] += 1
         if reseal and not is_current:
-            # Leave a token that was written since our read. Keep `version`, so a refresh in flight can still save.
+            # Skip a token written since our read. Keep `version`, so a refresh in flight can still save.
             unchanged = Credential.objects.filter(pk=connection_id, sealed=sealed)
             unchanged.update(sealed=sealer.seal(grant, place=place))
     return {"counts": dict(counts), "last": rows[-1][0] if len(rows) == BATCH else ""}

@@ -1,5 +1,4 @@
-"""The page that asks for a passkey, shown in place of a view that needs one (see
-`ravi_console.passkey_routes`).
+"""The page that asks for a passkey, in place of a view that `ravi_console.passkey_routes` says needs one.
 
 The form that the user posted waits in hidden fields of this page, never on the server. So no link can trigger
 it, and it is posted again only by the button that also uses the passkey.

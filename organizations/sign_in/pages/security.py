@@ -1,6 +1,4 @@
-"""The Security page, which lists a user's ways to sign in, and its actions on browser sessions and the
-address.
-"""
+"""The Security page, and its actions that end browser sessions and verify the user's address."""
 
 from allauth.account.models import EmailAddress
 from allauth.core import ratelimit
