@@ -4,6 +4,13 @@ from functools import cache
 from typing import Any
 
 from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.openapi import AutoSchema
+
+
+class Operation(AutoSchema):
+    def get_description(self) -> str:  # type: ignore[override]
+        """Only `extend_schema` describes an operation. A view's docstring is written for those who read the code."""
+        return ""
 
 
 @cache

@@ -42,7 +42,7 @@ class Waiting(Schema):
     wait: Annotated[float, Field(ge=0, le=25)] = 0
 
 
-class Reply(Schema):
+class RequestReply(Schema):
     reply: Annotated[str, StringConstraints(min_length=1, max_length=16_000)] | None = None
     failure: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)] | None = (
         None
@@ -186,11 +186,11 @@ class CancelView(RequestEndpoint):
 
 
 class ReplyView(RequestEndpoint):
-    @extend_schema(summary="Answer a request, or say why not", request=Reply, responses=replies(dict))
+    @extend_schema(summary="Answer a request, or say why not", request=RequestReply, responses=replies(dict))
     def post(self, request: Request, request_id: str) -> Response:
         found, body = (
             self.find(request_id, _in_box(self.login.machine, "received")),
-            parse(Reply, json_body(request)),
+            parse(RequestReply, json_body(request)),
         )
         status = Status.FAILED if body.failure else Status.ANSWERED
         if not lifecycle.end(found, status, reply=body.reply, failure=label(body.failure or "", 500)):

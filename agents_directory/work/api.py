@@ -37,7 +37,7 @@ class Offer(Schema):
     work: list[Offered]
 
 
-class Started(Schema):
+class WorkStarted(Schema):
     payload: dict[str, Any]
 
 
@@ -58,7 +58,7 @@ class PollView(MachineEndpoint):
 
 
 class StartView(MachineEndpoint):
-    @extend_schema(summary="Take work. Safe to repeat", request=FromADaemon, responses=replies(Started))
+    @extend_schema(summary="Take work. Safe to repeat", request=FromADaemon, responses=replies(WorkStarted))
     def post(self, request: Request, work_id: str) -> Response:
         machine, body = self.login.machine, parse(FromADaemon, json_body(request))
         return Response({"payload": queue.start(machine, body.daemon, work_id)})

@@ -15,7 +15,7 @@ from ravi_console.core.api import Schema, parse, replies
 from ravi_console.core.text import Label
 
 
-class Question(Schema):
+class WhatIf(Schema):
     tool: Label
     agent: LocalId | None = None
     speaker: Annotated[str, Field(pattern=f"^({'|'.join(explanations.SPEAKERS)})$")] = "me"
@@ -26,11 +26,11 @@ class Question(Schema):
 class ExplainView(MachineEndpoint):
     @extend_schema(
         summary="What would happen for an agent, a speaker and a tool",
-        parameters=[OpenApiParameter(str(field.alias)) for field in Question.model_fields.values()],
+        parameters=[OpenApiParameter(str(field.alias)) for field in WhatIf.model_fields.values()],
         responses=replies(dict),
     )
     def get(self, request: Request) -> Response:
-        turn, machine, asked = self.turn, self.machine, parse(Question, request.query_params.dict())
+        turn, machine, asked = self.turn, self.machine, parse(WhatIf, request.query_params.dict())
         modes.require_operator(turn)
         agent = None
         if asked.agent:

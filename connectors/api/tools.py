@@ -46,7 +46,7 @@ class Executed(Schema):
     account: Annotated[str | None, Field(description="Its address, if the person has several")] = None
 
 
-class Choice(Schema):
+class AccountChoice(Schema):
     connector: str = ""
     shared: bool = False
 
@@ -123,7 +123,7 @@ class ToolView(_Executing):
     tool_id: ClassVar[str]
 
     def post(self, request: Request) -> Response:
-        choice = parse(Choice, request.query_params.dict())
+        choice = parse(AccountChoice, request.query_params.dict())
         return self.run(
             self.turn, self.tool_id, json_body(request), connection=choice.connector, shared=choice.shared
         )
