@@ -298,7 +298,7 @@ class Write(models.Model):
     # The id of the tool's `WriteKind`, such as "mail" or "draft".
     kind = models.CharField(max_length=32)
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
-    # A keyed hash that identical writes share. Empty if the tool gave no `identity`.
+    # A keyed hash that identical writes share. Empty if the tool gave no `duplicate_key`.
     content_hash = models.CharField(max_length=64, db_index=True, blank=True)
     # A keyed hash of the asker and their Idempotency-Key, and a digest of the request that it came with.
     idempotency_hash = models.CharField(max_length=64, unique=True, null=True)
@@ -306,8 +306,8 @@ class Write(models.Model):
     # The actor and subject of the audit entry that is written when the write ends.
     asker = models.CharField(max_length=400)
     subject = models.CharField(max_length=400)
-    # The ids that the tool needs to find the change if Google's reply is lost.
-    to_find = models.JSONField(null=True)
+    # What the tool needs to find or undo the change: ids and flags, never content.
+    kept = models.JSONField(null=True)
     # The tool's result once it is done, which has only Google's ids.
     result = models.JSONField(null=True)
     failure = models.CharField(max_length=400, blank=True)

@@ -21,9 +21,8 @@ from connectors.google.scopes import READ_MAIL
 from connectors.models import Connection
 from connectors.policy.accounts import MODE_TITLES, Account
 from connectors.policy.permission import Level, Reason, decide
-from connectors.tools.base import Tool
-from connectors.tools.gmail_reads import READ
-from connectors.tools.gmail_writes import Reply
+from connectors.tools import registry
+from connectors.tools.base import Tool, WriteTool
 from organizations.models import Membership
 from ravi_console.core.errors import ConsoleError
 
@@ -102,6 +101,14 @@ def _imagined_turn(member: Membership, machine: Machine | None, agent: Agent | N
     )
 
 
+def _with_grant(turn: Turn, connection: Connection | None) -> Turn:
+    """Give an MCP assistant's turn one of its grants: one that has this connection, if any does."""
+    if turn.machine or not turn.agent:
+        return turn
+    grant = turn.agent.grants.filter(rules__connection=connection).first() or turn.agent.grants.first()
+    return replace(turn, grant_id=grant.pk if grant else "")
+
+
 def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation:
     """Explain the tool's settings and rules, on an account that the turn has been admitted to."""
     ruling = decide(replace(layers.facts(tool), has_read=after_read))
@@ -110,8 +117,8 @@ def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation
         # The gates would raise only the first of these reasons.
         return Explanation("refused", reasons)
     gates.admit(layers, tool)
-    if issubclass(tool.parameters, Reply):
-        reading = _by_settings(layers, READ, after_read=after_read)
+    if isinstance(tool, WriteTool) and tool.always_looks_up:
+        reading = _by_settings(layers, registry.find(tool.looks_up_as), after_read=after_read)
         if reading.outcome == "refused":
             return replace(reading, notes=("Only a message that it may read can be answered.",))
     if tool.scope == READ_MAIL and any(layer.label_rule.lost for layer in layers.rules):
@@ -174,15 +181,10 @@ def explain(
 
     Without an agent, the call comes from the terminal. Without a connection, it uses the default one.
     """
+    turn = _with_grant(_imagined_turn(member, machine, agent, speaker), connection)
     with transaction.atomic():
         try:
-            explanation = _explain(
-                member,
-                _imagined_turn(member, machine, agent, speaker),
-                tool,
-                connection,
-                after_read=after_read,
-            )
+            explanation = _explain(member, turn, tool, connection, after_read=after_read)
         except ConsoleError as refusal:
             setting = next(
                 (

@@ -84,7 +84,8 @@ class Gate(Flag):
     NONE = 0
     GOOGLE_ON = auto()
     NOT_PAUSED = auto()
-    CONNECTED = auto()
+    # The account has not expired, and is not an unusable default that holds agents back.
+    ACCOUNT_WORKS = auto()
     TOOL_SETTINGS = auto()
 
 
@@ -109,12 +110,12 @@ def admit(request: AccountRequest | Layers, *tools: Tool, skip: Gate = Gate.NONE
     try:
         if Gate.NOT_PAUSED not in skip:
             _require_not_paused(layers.limits.paused, connection.is_shared, connection.membership.paused)
-        if Gate.CONNECTED not in skip and access.held_back:
+        if Gate.ACCOUNT_WORKS not in skip and access.held_back:
             raise _default_is_unusable(connection)
         if tools:
             if Gate.TOOL_SETTINGS not in skip:
                 _require_not_blocked(layers, tools)
-            if Gate.CONNECTED not in skip and connection.status != Status.ACTIVE:
+            if Gate.ACCOUNT_WORKS not in skip and connection.status != Status.ACTIVE:
                 raise reauth_required(connection.pk)
             _require_google_permission(tools[0], connection)
     except errors.Refusal as refusal:
@@ -126,7 +127,7 @@ def admit(request: AccountRequest | Layers, *tools: Tool, skip: Gate = Gate.NONE
 def can_use(layers: Layers, tool: Tool) -> bool:
     """Whether a tool is available, at once or with approval. A pause or an expired token does not count."""
     try:
-        admit(layers, tool, skip=Gate.NOT_PAUSED | Gate.CONNECTED)
+        admit(layers, tool, skip=Gate.NOT_PAUSED | Gate.ACCOUNT_WORKS)
     except errors.Refusal:
         return False
     return True
@@ -281,10 +282,15 @@ def _require_not_paused(organization_paused: bool | None, is_shared: bool, holde
         raise errors.Paused(reason="paused", settingsLink=absolute("/"))
 
 
-def require_still_not_paused(connection_id: str) -> None:
-    """Read the pause flags again: one may have been set since this call was admitted."""
-    flags = ("membership__organization__limits__paused", "is_shared", "membership__paused")
-    _require_not_paused(*Connection.objects.values_list(*flags).get(pk=connection_id))
+def require_still_usable(connection_id: str) -> None:
+    """Read the account's state again: it may have been paused or disconnected since this call was admitted."""
+    columns = ("status", "membership__organization__limits__paused", "is_shared", "membership__paused")
+    status, organization_paused, is_shared, holder_paused = Connection.objects.values_list(*columns).get(
+        pk=connection_id
+    )
+    _require_not_paused(organization_paused, is_shared, holder_paused)
+    if status not in LIVE:
+        raise reauth_required(connection_id)
 
 
 def _require_not_blocked(layers: Layers, tools: tuple[Tool, ...]) -> None:

@@ -32,6 +32,7 @@ from ravi_console.core.api import parse
 from ravi_console.core.crypto import digest
 from ravi_console.core.db import one_at_a_time
 from ravi_console.core.errors import ConsoleError
+from ravi_console.core.tasks import Answering
 
 # "Last used" is stored at most this often, so that most calls need not write it.
 LAST_USED_PRECISION = timedelta(minutes=1)
@@ -100,7 +101,6 @@ class Action(ABC):
     def __init__(self, call: Call, access: Access) -> None:
         self.call, self.turn, self.access = call, call.turn, access
         self.layers, self.connection = access.layers, access.layers.connection
-        self.context = MailboxContext.under(self.layers)
         self._note_connection_used()
 
     @abstractmethod
@@ -114,6 +114,10 @@ class Action(ABC):
     @abstractmethod
     def record_success(self, answer: Answer) -> None:
         """Store what must be on record before the caller sees the answer."""
+
+    def _run_task(self, task: Answering, **arguments: Any) -> Any:
+        """Run a task on the mailbox as this turn may see it. Each task gets a deadline of its own."""
+        return tasks.run(task, MailboxContext.under(self.layers), **arguments)
 
     def _note_connection_used(self) -> None:
         now, last = timezone.now(), self.connection.last_used_at
@@ -192,9 +196,7 @@ class ReadAction(Action):
 
     def run(self) -> Answer:
         try:
-            done = tasks.run(
-                tasks.read, self.context, tool_id=self.call.tool_id, parameters=self.call.parameters
-            )
+            done = self._run_task(tasks.read, tool_id=self.call.tool_id, parameters=self.call.parameters)
         except ConsoleError as error:
             with one_at_a_time(self.connection.lock_name):
                 if self._approval:

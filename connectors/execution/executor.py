@@ -16,15 +16,15 @@ from connectors.execution.writes import WriteAction
 
 def execute(call: Call) -> dict[str, Any]:
     """Run a tool call and return the reply for its caller, or raise a ConsoleError that says why not."""
-    with refusals.reporting(call) as report:
+    with refusals.reporting(call) as progress:
         if earlier := repeats.earlier_answer(call):
             return _reply(call.turn, call.tool.id, earlier)
 
         # 1. Whose account?
-        report.whose = call.account_request.whose
+        progress.whose = call.account_request.whose
         # 2. Do the organization's, the holder's and the agent's rules let it through?
         access = gates.admit(call.account_request, *call.tool.counts_as(call.given))
-        report.connection = access.layers.connection
+        progress.connection = access.layers.connection
         action = WriteAction(call, access) if call.tool.writes else ReadAction(call, access)
         # 3. If it needs approval, spend one, or ask for one and stop here.
         action.authorize()

@@ -22,7 +22,7 @@ from organizations import audit
 from organizations.models import Event
 from ravi_console.core import db
 from ravi_console.core.db import one_at_a_time
-from ravi_console.core.errors import Conflict, ConsoleError, ServerUnavailable
+from ravi_console.core.errors import ConsoleError, ServerUnavailable
 
 State = Write.State
 # For this long after a write is done, an identical one always needs approval.
@@ -149,7 +149,7 @@ def settle_overdue() -> None:
             )
 
 
-def claim_look(write: Write) -> bool:
+def take_search_round(write: Write) -> bool:
     """Take this round of looking for an unknown write, and schedule the next. False if another sweep took it.
 
     The wait for the next round is as long as the write is old, so the rounds grow further apart.
@@ -160,21 +160,15 @@ def claim_look(write: Write) -> bool:
     return bool(Write.objects.filter(pk=write.pk, due_at=write.due_at).update(due_at=next_look))
 
 
-def claim_undo(write: Write) -> None:
-    """Take the undoing of a finished write for this task alone. Raises if it has been taken."""
-    if not Write.objects.filter(pk=write.pk, state=State.DONE, undone_at=None).update(
-        undone_at=timezone.now()
-    ):
-        raise Conflict("This has been undone already.")
+@transaction.atomic
+def mark_undone(write: Write) -> None:
+    """Record and audit, once, that a finished write has been reversed."""
+    if Write.objects.filter(pk=write.pk, undone_at=None).update(undone_at=timezone.now()):
+        _audit(Event.TOOL_RAN, write, "", "Undone")
 
 
-def release_undo(write: Write) -> None:
-    """Allow another try after an undo that surely changed nothing."""
-    Write.objects.filter(pk=write.pk).update(undone_at=None)
-
-
-def record_undo(write: Write) -> None:
-    _audit(Event.TOOL_RAN, write, "", "Undone")
+def record_failed_undo(write: Write) -> None:
+    _audit(Event.TOOL_FAILED, write, "", "Undoing it did not finish.")
 
 
 # Telling the outcome
@@ -220,6 +214,8 @@ def describe(write: Write) -> Description:
     kind = write_kind(write.kind)
     done, place = kind.participle, kind.where_to_check
     match write.state:
+        case State.DONE if write.undone_at:
+            return Description("good", f"It was {done}, and has been undone.")
         case State.DONE:
             return Description("good", f"It was {done}, and is in {place}.")
         case State.FAILED:

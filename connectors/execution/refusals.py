@@ -18,7 +18,7 @@ from ravi_console.core.errors import ConsoleError, PayloadInvalid
 
 
 @dataclass
-class Report:
+class CallProgress:
     """What the executor has found out about a call so far. It decides who hears of an error."""
 
     whose: Account | None = None
@@ -26,17 +26,17 @@ class Report:
 
 
 @contextmanager
-def reporting(call: Call) -> Iterator[Report]:
+def reporting(call: Call) -> Iterator[CallProgress]:
     """Log and route a ConsoleError that is raised inside, and raise the version of it that the asker may see."""
-    turn, tool, report = call.turn, call.tool, Report()
+    turn, tool, progress = call.turn, call.tool, CallProgress()
     try:
-        yield report
+        yield progress
     except ConsoleError as error:
         if isinstance(error, Refusal | TooManyWaiting):
-            connection = report.connection or getattr(error, "connection", None)
+            connection = progress.connection or getattr(error, "connection", None)
             record(Event.TOOL_REFUSED, turn, tool, connection, error.public_message)
-        told = about_shared_account(error) if report.whose == Account.SHARED else error
-        _route_to_chats(turn, told, report.whose)
+        told = about_shared_account(error) if progress.whose == Account.SHARED else error
+        _route_to_chats(turn, told, progress.whose)
         if not isinstance(told, MailNotFound | PayloadInvalid):
             summary = f"{tool.title}: {told.public_message}"
             tokens.note_refusal(turn, summary, told.details.get("approvalId", ""))

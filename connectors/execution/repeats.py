@@ -15,6 +15,7 @@ from connectors.execution.actions import Answer, Call
 from connectors.execution.tasks import CALL_SECONDS
 from connectors.models import Connection, Write, named
 from connectors.policy.accounts import Account, Mode, Situation, whose_account
+from connectors.tools.registry import write_kind
 from ravi_console.core.crypto import digest
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.tasks import web_thread
@@ -67,11 +68,11 @@ def approval_spent(write: Write) -> ApprovalSpent:
 
 def replay(call: Call, write: Write) -> Answer:
     """Answer a call whose Idempotency-Key belongs to this earlier write. Raises if it asks for something else."""
-    used_for = "This Idempotency-Key was already used for"
+    used_for, noun = "This Idempotency-Key was already used for", write_kind(write.kind).noun
     if not (_may_hear_of(call.turn, write) and _is_same_write(call, write)):
-        raise PayloadInvalid(f"{used_for} a different mail.")
+        raise PayloadInvalid(f"{used_for} a different {noun}.")
     if _names_another_account(call, write.connection):
-        raise PayloadInvalid(f"{used_for} this mail on another account. {ledger.describe(write).sentence}")
+        raise PayloadInvalid(f"{used_for} this {noun} on another account. {ledger.describe(write).sentence}")
     return outcome(write)
 
 

@@ -16,9 +16,11 @@ from pydantic import BaseModel, ConfigDict
 
 from connectors.access import gates
 from connectors.access.layers import Layers
+from connectors.errors import GoogleUnavailable
 from connectors.execution import ledger
 from connectors.execution.ledger import State
 from connectors.google.calendar import VisibleCalendar
+from connectors.google.changes import Changes
 from connectors.google.gmail.label_filter import LabelFilter
 from connectors.google.gmail.mailbox import VisibleMailbox, sign_in_examples
 from connectors.google.gmail.store import GmailStore
@@ -28,7 +30,7 @@ from connectors.models import AgentRules, Connection, Rules, Write
 from connectors.policy.labels import LabelRule
 from connectors.policy.secrets import SecretFilter
 from connectors.tools import registry
-from connectors.tools.base import Attempt, ReadTool, WriteTool
+from connectors.tools.base import ReadTool, WriteRecord, WriteTool
 from ravi_console.core.api import parse
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.tasks import Answering, call, task
@@ -117,12 +119,12 @@ class MailboxContext(BaseModel):
         rules = [LabelRule.from_json(stored.rule) for stored in self.label_rules]
         return LabelFilter(store, rules, save_rules=save)
 
-    def mailbox(self, session: Session, claim: Callable[[], None] | None = None) -> VisibleMailbox:
-        """Open the mailbox. It can change nothing without a `claim`, which runs just before each change."""
+    def mailbox(self, session: Session, changes: Changes | None = None) -> VisibleMailbox:
+        """Open the mailbox. Without `changes`, it can only read."""
         store, secrets = GmailStore(session), SecretFilter(allowed=self.allows_sign_in_mail)
         labels = self.label_filter(store)
         calendar = VisibleCalendar(session, secrets, hide_mail_events=labels.has_rules)
-        return VisibleMailbox(store, labels, secrets, calendar, GmailWriter(session, claim))
+        return VisibleMailbox(store, labels, secrets, calendar, GmailWriter(session, changes))
 
 
 def _mailbox_task(function: Callable[Concatenate[MailboxContext, ...], Any]) -> Answering:
@@ -179,22 +181,6 @@ def _write_tool(tool_id: str) -> WriteTool:
     return tool
 
 
-class _Claim:
-    """Takes a ledger row just before a tool's first change at Google, and counts the changes that it starts."""
-
-    def __init__(self, take: Callable[[], None]) -> None:
-        self._take, self.changes = take, 0
-
-    def __call__(self) -> None:
-        if not self.changes:
-            self._take()
-        self.changes += 1
-
-    def surely_failed(self, error: Exception) -> bool:
-        """Whether nothing has changed at Google, given that the tool raised this after taking the row."""
-        return isinstance(error, ConsoleError) and self.changes == 1
-
-
 @_mailbox_task
 def look_up(context: MailboxContext, tool_id: str, arguments: dict[str, Any]) -> Any:
     """Fetch what a write tool needs in order to prepare, such as the message that a reply answers."""
@@ -211,19 +197,19 @@ def write(context: MailboxContext, write_id: str, payload: dict[str, Any]) -> di
     # A sweep may have given up on a slow claim and made it unknown.
     claimed_states = [State.CLAIMED, State.UNKNOWN]
 
-    @_Claim
-    def claim() -> None:
-        gates.require_still_not_paused(row.connection_id)
+    def take_row() -> None:
+        gates.require_still_usable(row.connection_id)
         ledger.claim(write_id)
 
+    changes = Changes(session, take_row)
     try:
-        result = _write_tool(row.tool).perform(context.mailbox(session, claim), payload)
+        result = _write_tool(row.tool).perform(context.mailbox(session, changes), payload)
         # A tool that found nothing to change has not claimed the row yet.
-        claim()
+        changes.claim()
     except Exception as error:
-        if not claim.changes:
+        if not changes.is_claimed:
             raise
-        if isinstance(error, ConsoleError) and claim.surely_failed(error):
+        if isinstance(error, ConsoleError) and not changes.confirmed:
             ledger.end(row, State.FAILED, was=claimed_states, reason=error.message)
             raise
         if not isinstance(error, WriteUnconfirmed | ConsoleError):
@@ -240,28 +226,29 @@ def write(context: MailboxContext, write_id: str, payload: dict[str, Any]) -> di
 
 @_mailbox_task
 def undo(context: MailboxContext, write_id: str) -> None:
-    """Have a write's tool reverse it. Another try is allowed only if this one surely changed nothing."""
-    row = ledger.load(write_id)
-    claim = _Claim(lambda: ledger.claim_undo(row))
+    """Have a write's tool reverse it. The row counts as undone only afterwards, so a failed undo can be tried again."""
+    row, session = ledger.load(write_id), context.session()
+    changes = Changes(session, lambda: gates.require_still_usable(row.connection_id))
     try:
-        _write_tool(row.tool).undo(context.mailbox(context.session(), claim), row.result or {})
-        claim()
-    except WriteUnconfirmed:
-        raise ledger.unknown_error(row) from None
-    except ConsoleError as error:
-        if claim.surely_failed(error):
-            ledger.release_undo(row)
+        _write_tool(row.tool).undo(context.mailbox(session, changes), _record_of(row))
+    except (ConsoleError, WriteUnconfirmed) as error:
+        ledger.record_failed_undo(row)
+        if isinstance(error, WriteUnconfirmed):
+            raise GoogleUnavailable("Google did not confirm that it was undone.") from None
         raise
-    ledger.record_undo(row)
+    ledger.mark_undone(row)
+
+
+def _record_of(row: Write) -> WriteRecord:
+    return WriteRecord(row.pk, row.created_at, row.kept or {}, row.result)
 
 
 def _look_for(writes: Sequence[Write]) -> None:
     """Look for one mailbox's unknown writes. If Google cannot be asked now, a later sweep comes back to them."""
     with suppress(ConsoleError):
-        for row in filter(ledger.claim_look, writes):
+        for row in filter(ledger.take_search_round, writes):
             tool, context = _write_tool(row.tool), MailboxContext.for_holder(row.connection)
-            attempt = Attempt(row.pk, row.created_at, row.to_find or {})
-            if (found := tool.find(context.mailbox(context.session()), attempt)) is not None:
+            if (found := tool.find(context.mailbox(context.session()), _record_of(row))) is not None:
                 reason = f"Found in {tool.kind.where_to_check} afterwards"
                 ledger.end(row, State.DONE, was=[State.UNKNOWN], result=found, reason=reason)
 

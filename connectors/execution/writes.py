@@ -69,9 +69,7 @@ class WriteAction(Action):
         if self._earlier:
             return repeats.replay(self.call, self._earlier)
         try:
-            done = tasks.run(
-                tasks.write, self.context, write_id=self.write.pk, payload=self._prepared.payload
-            )
+            done = self._run_task(tasks.write, write_id=self.write.pk, payload=self._prepared.payload)
         except Exception as error:
             # Whatever went wrong on the way there or back, only the ledger knows what happened.
             result = ledger.outcome(self.write, seconds=_LATE_WORKER_SECONDS, failure=as_console_error(error))
@@ -90,11 +88,11 @@ class WriteAction(Action):
         account = Address(connection.sender_name, connection.email)
         self._prepared = self.tool.prepare(given, WriteContext(self.write.pk, account, self._look_up))
         # The others come from a mail that the agent is not on record as having read, so no error names them.
-        self._require_allowed(self._prepared.everyone, called=self.tool.unnamed_recipients)
-        self.write.to_find = self._prepared.to_find or None
-        if self._prepared.identity is not None:
+        self._require_allowed(self._prepared.everyone, called=self.tool.phrase_for_found_recipients)
+        self.write.kept = self._prepared.kept or None
+        if self._prepared.duplicate_key is not None:
             self.write.content_hash = digest(
-                self.tool.kind.id, connection.account_id, *self._prepared.identity
+                self.tool.kind.id, connection.account_id, *self._prepared.duplicate_key
             )
 
     def _require_allowed(self, recipients: Iterable[Address], *, called: str = "") -> None:
@@ -113,12 +111,12 @@ class WriteAction(Action):
         """Run the tool's `look_up` in a task. An agent can act only on what it may read."""
         gates.admit(self.layers, registry.find(self.tool.looks_up_as))
         try:
-            found = tasks.run(tasks.look_up, self.context, tool_id=self.tool.id, arguments=arguments)
+            found = self._run_task(tasks.look_up, tool_id=self.tool.id, arguments=arguments)
         except ConsoleError as error:
             self._record_failure(error)
             raise
         # That took time, and a holder who has paused since must not be asked for approval.
-        gates.require_still_not_paused(self.connection.pk)
+        gates.require_still_usable(self.connection.pk)
         return found
 
     # Deciding
@@ -130,8 +128,14 @@ class WriteAction(Action):
         """
         write, prepared = self.write, self._prepared
         preview = prepared.preview_with_recipients()
-        action_digest = self.call.digest(self.connection.pk, [preview, *prepared.also_bound_to])
+        action_digest = self.call.digest(
+            self.connection.pk,
+            [preview, *prepared.also_bound_to, *self.tool.bound_parameters(self.call.given)],
+        )
         with one_at_a_time(self.connection.lock_name):
+            if new_hints is not None:
+                # A pause or a disconnect ends open approvals, so none may be created just after one.
+                gates.require_still_usable(self.connection.pk)
             if write.idempotency_hash:
                 # The same key could be arriving for another account at this moment.
                 hold(write.idempotency_hash)
@@ -179,9 +183,11 @@ class WriteAction(Action):
 
 
 def undo(write: Write) -> None:
-    """Reverse a finished write for its account's holder, at most once. The caller has checked who is asking."""
+    """Reverse a finished write for its account's holder. The caller has checked who is asking."""
     tool = registry.find(write.tool)
     if not (isinstance(tool, WriteTool) and tool.can_undo and write.state == Write.State.DONE):
         raise Conflict("This cannot be undone.")
+    if write.undone_at:
+        raise Conflict("This has been undone already.")
     gates.admit(Layers.of(write.connection), tool, skip=Gate.TOOL_SETTINGS)
     tasks.run(tasks.undo, MailboxContext.for_holder(write.connection), write_id=write.pk)

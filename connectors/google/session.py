@@ -122,7 +122,7 @@ class Session:
     def read(self, request: HttpRequest) -> Resource | None:
         return self._read_batch([request])[0]
 
-    def write(self, request: HttpRequest, *, claim: Callable[[], None]) -> Resource:
+    def write(self, request: HttpRequest, *, claim: Callable[[], None], returns_id: bool) -> Resource:
         """Do it at most once. `claim` runs last before Google hears of it, and may refuse.
 
         A ConsoleError means that it surely was not done; WriteUnconfirmed, that it may have been.
@@ -139,6 +139,8 @@ class Session:
             answer = self._write_once(request, self._http(seconds=float("inf"), rejected=True))
         if isinstance(answer, Failure) and answer.surely_not_done:
             raise self._error(answer, allowance)
+        if not returns_id and answer in (b"", {}):
+            return {}
         if not isinstance(answer, dict) or "id" not in answer:
             raise WriteUnconfirmed
         return answer

@@ -94,7 +94,7 @@ class Offer:
     @classmethod
     def to(cls, turn: Turn) -> "Offer":
         """Work out the offer. A pause or an expired account changes no list, so that a call can say what is wrong."""
-        request, skip = AccountRequest(turn), Gate.NOT_PAUSED | Gate.CONNECTED
+        request, skip = AccountRequest(turn), Gate.NOT_PAUSED | Gate.ACCOUNT_WORKS
         try:
             if request.whose == Account.OWN:
                 # With Google off, a person's own accounts are still named, and every tool is blocked on them.

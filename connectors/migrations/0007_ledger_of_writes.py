@@ -63,7 +63,7 @@ class Migration(migrations.Migration):
                 max_length=8,
             ),
         ),
-        migrations.AddField("write", "to_find", models.JSONField(null=True)),
+        migrations.AddField("write", "kept", models.JSONField(null=True)),
         migrations.AddField("write", "undone_at", models.DateTimeField(null=True)),
         migrations.AddField(
             "write", "kind", models.CharField(default="mail", max_length=32), preserve_default=False

@@ -51,7 +51,7 @@ def gather(turn: Turn, connection: Connection, write: PreparedWrite, content_has
         marks = {"outside": address.key not in inside, "new": address.key not in before}
         return {"email": address.email, **marks, **about(address.domain)}
 
-    written = (*write.texts, *(address.name for address in recipients))
+    written = (*write.written_texts, *(address.name for address in recipients))
     return {
         "recipients": [[title, list(map(person, people))] for title, people in write.recipients.items()],
         "sites": [{"host": host, "targets": by_site[host], **about(host)} for host in sites],
@@ -59,7 +59,7 @@ def gather(turn: Turn, connection: Connection, write: PreparedWrite, content_has
         "lookalike": bool(resembling),
         "invisible": sum(reveal(text).count("<mark ") for text in written),
         "twin": _last_identical(content_hash),
-        "answers": write.answers,
+        "answers": write.answered_message_id,
         **_earlier_reads(turn, connection),
     }
 
@@ -76,8 +76,8 @@ def with_hints(recipients: list[Any], hints: dict[str, Any]) -> list[tuple[str, 
 
 def _link_targets(write: PreparedWrite) -> list[str]:
     """The links in a write's HTML, and those that a mail program would make out of its plain text."""
-    formatted = [html.unescape(target) for target in _HREF.findall(write.html)]
-    written = _LINK_IN_TEXT.findall("\n".join(write.texts))
+    formatted = [html.unescape(target) for target in _HREF.findall(write.written_html)]
+    written = _LINK_IN_TEXT.findall("\n".join(write.written_texts))
     return list(dict.fromkeys([*formatted, *(target.rstrip(".,;:!?)]'") for target in written)]))
 
 

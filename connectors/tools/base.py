@@ -48,7 +48,7 @@ class Tool:
     result: type[Schema]
     # The setting that it starts with on a shared account, if that differs from its family's.
     shared_default: str = ""
-    # How the approval page shows the action's preview. The defaults list the preview's `rows`.
+    # How the approval page shows the action's preview.
     template: str
 
     writes: ClassVar[bool]
@@ -102,7 +102,8 @@ class WriteKind:
     """What a write makes or changes, such as a mail or a draft. Each ledger row stores its kind's id."""
 
     id: str
-    # These complete "It was sent" and "Check Sent before trying again".
+    # These complete "a different mail", "It was sent" and "Check Sent before trying again".
+    noun: str = "change"
     participle: str
     where_to_check: str
     # Whether the recipients get anything. Only then do recipient rules apply.
@@ -128,23 +129,24 @@ class PreparedWrite:
 
     # The approval's heading, such as "Send an email to 3 people". It is logged, so it holds no content.
     title: str
-    # The data for the tool's template. With the recipients and `also_bound_to`, it is what gets approved,
-    # so together they must determine everything that the write does.
+    # The data for the tool's template. The default template lists `rows`, each a title and a value.
     preview: dict[str, Any]
+    # An approval covers the parameters, the preview and the recipients. Add here whatever else decides what
+    # the write does, such as an id that was looked up.
     also_bound_to: Sequence[Any] = ()
     # Everyone who is addressed, by field, such as "To".
     recipients: Mapping[str, Sequence[Address]] = field(default_factory=dict)
     # The JSON that `perform` is given.
     payload: dict[str, Any]
-    # What `find` needs besides the write's id. The ledger keeps this JSON, so it holds only ids.
-    to_find: dict[str, Any] = field(default_factory=dict)
+    # JSON that the ledger keeps for `find` and `undo`, such as which labels a message had. Never put content here.
+    kept: dict[str, Any] = field(default_factory=dict)
     # JSON values that identical writes share. With them, a repeat within ten minutes always needs approval.
-    identity: Sequence[Any] | None = None
-    # For the page's hints: the agent's text and HTML, to check for links and invisible characters, and the
-    # id of the message that this answers.
-    texts: Sequence[str] = ()
-    html: str = ""
-    answers: str = ""
+    duplicate_key: Sequence[Any] | None = None
+    # What the agent wrote, which the page's hints check for links and invisible characters.
+    written_texts: Sequence[str] = ()
+    written_html: str = ""
+    # The message that this write answers, which the page offers to show.
+    answered_message_id: str = ""
 
     @property
     def everyone(self) -> list[Address]:
@@ -161,12 +163,14 @@ class PreparedWrite:
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """What the ledger knows of a write that Google never confirmed."""
+class WriteRecord:
+    """What the ledger knows of an earlier write."""
 
     write_id: str
     made_at: datetime
-    to_find: dict[str, Any]
+    kept: dict[str, Any]
+    # None if Google never confirmed it.
+    result: Resource | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,20 +179,27 @@ class WriteTool(Tool, ABC):
 
     The executor does the rest for every write: settings, recipient rules, approval, idempotency, the ledger
     and the audit log. `prepare` runs in the web process, and each method with a mailbox runs in a task.
+    A mailbox's methods are the only way to change anything: see "Adding a tool" in docs/architecture.md.
     """
 
     kind: WriteKind
+    # Whether every call looks something up, so that an explanation can say when blocked reading stops it.
+    always_looks_up: bool = False
     template: str = "connectors/previews/change.html"
 
     writes = True
     # The read tool that must not be blocked if this one is to look anything up.
     looks_up_as: ClassVar[str] = "gmail.message.read"
     # What a refusal calls the recipients that `look_up` found, since it must not reveal their addresses.
-    unnamed_recipients: ClassVar[str] = "one of the people whom this would reach"
+    phrase_for_found_recipients: ClassVar[str] = "one of the people whom this would reach"
 
     def named_recipients(self, given: Any) -> Sequence[Address]:
         """The recipients that the parameters name. They are checked before anything is looked up."""
         return ()
+
+    def bound_parameters(self, given: Any) -> list[Any]:
+        """The parameters in the form that an approval is bound to."""
+        return [given.model_dump(mode="json")]
 
     def look_up(self, mailbox: VisibleMailbox, **arguments: Any) -> Any:
         """Fetch what `prepare` needs from the mailbox, as JSON. Only a tool that calls it has to define it."""
@@ -203,11 +214,11 @@ class WriteTool(Tool, ABC):
         """Make the change and return the tool's result. The ledger keeps the result, so it holds only ids."""
 
     @abstractmethod
-    def find(self, mailbox: VisibleMailbox, attempt: Attempt) -> Resource | None:
+    def find(self, mailbox: VisibleMailbox, write: WriteRecord) -> Resource | None:
         """After Google's reply was lost, return the result if the change can be seen there, or else None."""
 
-    def undo(self, mailbox: VisibleMailbox, result: Resource) -> None:
-        """Reverse the change that had this result. Only a tool whose change can be reversed defines it."""
+    def undo(self, mailbox: VisibleMailbox, write: WriteRecord) -> None:
+        """Reverse the change, in a way that is safe to repeat. Only a tool whose change can be reversed defines it."""
         raise NotImplementedError
 
     @property

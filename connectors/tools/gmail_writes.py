@@ -26,13 +26,13 @@ from connectors.mail.html.outgoing import clean_html
 from connectors.mail.html.to_text import html_to_text
 from connectors.tools import families
 from connectors.tools.base import (
-    Attempt,
     GoogleId,
     Parameters,
     PreparedWrite,
     Tool,
     WriteContext,
     WriteKind,
+    WriteRecord,
     WriteTool,
 )
 from ravi_console.core.api import Schema
@@ -162,8 +162,8 @@ class Saved(Sent):
     draft_id: str | None = None
 
 
-MAIL = WriteKind(id="mail", participle="sent", where_to_check="Sent", reaches_recipients=True)
-SAVED_DRAFT = WriteKind(id="draft", participle="saved", where_to_check="Drafts", is_draft=True)
+MAIL = WriteKind(id="mail", noun="mail", participle="sent", where_to_check="Sent", reaches_recipients=True)
+SAVED_DRAFT = WriteKind(id="draft", noun="mail", participle="saved", where_to_check="Drafts", is_draft=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +183,10 @@ class MailTool(WriteTool):
 
     def named_recipients(self, given: _MailParameters) -> tuple[Address, ...]:
         return given.named_recipients
+
+    def bound_parameters(self, given: _MailParameters) -> list[Any]:
+        """None, because the preview is the whole mail, however its parameters were spelled."""
+        return []
 
     def look_up(self, mailbox: VisibleMailbox, **parent: str) -> Resource | None:
         if "message_id" in parent:
@@ -210,18 +214,23 @@ class MailTool(WriteTool):
             also_bound_to=[mail.references, thread_id],
             recipients={"To": mail.to, "Cc": mail.cc, "Bcc": mail.bcc},
             payload={"raw": raw} | ({"threadId": thread_id} if thread_id else {}),
-            identity=None if self.kind.is_draft else [addresses, mail.subject.strip(), mail.body.strip()],
-            texts=[mail.subject, mail.body, html_text if html_text and html_text != mail.body else ""],
-            html=mail.html or "",
-            answers=parent["id"] if parent else "",
+            duplicate_key=None
+            if self.kind.is_draft
+            else [addresses, mail.subject.strip(), mail.body.strip()],
+            written_texts=[
+                mail.subject,
+                mail.body,
+                html_text if html_text and html_text != mail.body else "",
+            ],
+            written_html=mail.html or "",
+            answered_message_id=parent["id"] if parent else "",
         )
 
     def perform(self, mailbox: VisibleMailbox, payload: dict[str, Any]) -> Resource:
-        return mailbox.writer.save_draft(payload) if self.kind.is_draft else mailbox.writer.send(payload)
+        return mailbox.save_draft(payload) if self.kind.is_draft else mailbox.send(payload)
 
-    def find(self, mailbox: VisibleMailbox, attempt: Attempt) -> Resource | None:
-        label = "DRAFT" if self.kind.is_draft else "SENT"
-        return mailbox.writer.find_marked(attempt.write_id, label=label, around=attempt.made_at)
+    def find(self, mailbox: VisibleMailbox, write: WriteRecord) -> Resource | None:
+        return mailbox.find_marked(write.write_id, is_draft=self.kind.is_draft, around=write.made_at)
 
     def repeat_title(self, title: str) -> str:
         return f"Send again: {title.removeprefix('Send ')}"
@@ -235,6 +244,7 @@ REPLY = MailTool(
     act="Send a reply",
     scope=scopes.SEND_MAIL,
     parameters=Reply,
+    always_looks_up=True,
     result=Sent,
     kind=MAIL,
 )
@@ -258,6 +268,7 @@ DRAFT_REPLY = MailTool(
     act="Save a reply draft",
     scope=scopes.DRAFT_MAIL,
     parameters=Reply,
+    always_looks_up=True,
     result=Saved,
     kind=SAVED_DRAFT,
 )

@@ -7,10 +7,11 @@ import pytest
 from django.db import connection as database
 
 from approvals.models import Approval
+from connectors.errors import GoogleUnavailable
 from connectors.execution import writes
 from connectors.google import quota, scopes
+from connectors.google.gmail.mailbox import VisibleMailbox
 from connectors.google.gmail.paging import Position
-from connectors.google.gmail.writer import GmailWriter
 from connectors.google.services import api
 from connectors.models import Write
 from connectors.policy.permission import NEEDS_APPROVAL
@@ -20,6 +21,7 @@ from connectors.tools.base import GoogleId, Parameters, PreparedWrite, WriteKind
 from connectors.tools.families import Family
 from connectors.tools.gmail_reads import READ, Search
 from demo.google import Fault, operations, practice
+from demo.google.protocol import Reply
 from ravi_console.core.api import Schema
 from ravi_console.core.crypto import sealer
 from ravi_console.core.errors import Conflict, ConsoleError
@@ -41,28 +43,23 @@ class Archive(WriteTool):
 
     def prepare(self, given, context):
         rows = context.look_up(ids=given.ids)
-        ids = [row["id"] for row in rows]
         return PreparedWrite(
-            title=f"Archive {len(ids)} messages",
+            title=f"Archive {len(rows)} messages",
             preview={"rows": [["Subject", row["subject"]] for row in rows]},
-            also_bound_to=ids,
-            payload={"ids": ids},
-            to_find={"ids": ids},
+            payload={"ids": given.ids},
+            kept={"ids": given.ids},
         )
 
     def perform(self, mailbox, payload):
-        for message_id in payload["ids"]:
-            mailbox.writer.relabel(message_id, removeLabelIds=["INBOX"])
-        return {"archived": payload["ids"]}
+        return {"archived": mailbox.relabel(payload["ids"], removeLabelIds=["INBOX"])}
 
-    def find(self, mailbox, attempt):
-        ids = attempt.to_find["ids"]
+    def find(self, mailbox, write):
+        ids = write.kept["ids"]
         in_inbox, _ = mailbox.search(Search(q="in:inbox").parsed, (), start=Position(), size=100)
         return None if {row["id"] for row in in_inbox} & set(ids) else {"archived": ids}
 
-    def undo(self, mailbox, result):
-        for message_id in result["archived"]:
-            mailbox.writer.relabel(message_id, addLabelIds=["INBOX"])
+    def undo(self, mailbox, write):
+        mailbox.relabel(write.result["archived"], addLabelIds=["INBOX"])
 
 
 ARCHIVE = Archive(
@@ -85,22 +82,26 @@ ARCHIVE = Archive(
 
 @pytest.fixture(autouse=True)
 def archive_tool(monkeypatch):
-    """Register the tool, and teach Gmail's `messages.modify` to our writer and to the practice Google."""
+    """Register the tool, and teach Gmail's `messages.modify` (with an empty reply) to both sides."""
 
-    def relabel(writer, message_id, **body):
-        return writer._change(api().messages.modify(userId="me", id=message_id, body=body))
+    def relabel(mailbox, ids, **body):
+        visible = [row["id"] for row in mailbox.rows(ids)]
+        for message_id in visible:
+            request = api().messages.modify(userId="me", id=message_id, body=body)
+            mailbox._writer._change(request, returns_id=False)
+        return visible
 
     def modify(call):
         body, mailbox = call.request.json(), call.account
         message = mailbox.messages[call.args["id"]]
         mailbox.relabel(message, add=body.get("addLabelIds", ()), remove=body.get("removeLabelIds", ()))
-        return {"id": message.id}
+        return Reply(204, b"")
 
     route = re.compile(r"POST /gmail/v1/users/(?P<user>[^/]+)/messages/(?P<id>[^/]+)/modify")
     operation = operations.Operation("messages.modify", "", modify, operations.SEND, 5)
     monkeypatch.setattr(operations, "ROUTES", [(route, operation), *operations.ROUTES])
     monkeypatch.setattr(practice, "OPERATION_NAMES", {*practice.OPERATION_NAMES, operation.name})
-    monkeypatch.setattr(GmailWriter, "relabel", relabel, raising=False)
+    monkeypatch.setattr(VisibleMailbox, "relabel", relabel, raising=False)
     monkeypatch.setitem(quota._UNITS, "gmail.users.messages.modify", 5)
     monkeypatch.setitem(registry.TOOLS, ARCHIVE.id, ARCHIVE)
 
@@ -170,15 +171,34 @@ def test_only_a_write_that_changed_nothing_gets_its_approval_back(mia, google, m
     assert archive(approval=approval).details["sendState"] == "unknown"
 
 
-def test_it_is_undone_at_most_once(mia, google, mails, archive):
-    assert archive(approval=mia.approve(archive())).ok
-    google.fail("messages.modify", Fault(status=400))
+def test_a_change_that_was_made_is_never_reported_as_not_made(mia, mails, archive, monkeypatch):
+    def perform_then_fail(tool, mailbox, payload):
+        perform(tool, mailbox, payload)
+        raise GoogleUnavailable
+
+    perform, approval = Archive.perform, mia.approve(archive(mails[:1]))
+    monkeypatch.setattr(Archive, "perform", perform_then_fail)
+    assert archive(mails[:1], approval=approval).code == "CONNECTOR_SEND_UNKNOWN"
+    assert Approval.objects.get().state == "consumed"
+
+
+def test_an_approval_covers_the_parameters_even_if_two_previews_look_alike(mia, archive):
+    one, twin = (mia.mailbox.add_message(subject="Same") for _ in range(2))
+    assert archive([twin], approval=mia.approve(archive([one]))).code == "CONNECTOR_APPROVAL_INVALID"
+    assert in_inbox([one, twin]) == [True, True]
+
+
+def test_an_undo_can_be_tried_until_it_succeeds_and_not_after(mia, google, mails, archive):
+    approval = mia.approve(archive())
+    assert archive(approval=approval).ok
+    google.fail("messages.modify", Fault(status=400), after=1)
     with pytest.raises(ConsoleError):
         writes.undo(Write.objects.get())
-    assert in_inbox(mails) == [False, False]
+    assert in_inbox(mails) == [True, False] and "Undoing it did not finish" in mia.browser.read("/activity")
 
     writes.undo(Write.objects.get())
     assert in_inbox(mails) == [True, True] and "Undone" in mia.browser.read("/activity")
+    assert "It was archived, and has been undone." in archive(approval=approval).message
     mia.mailbox.relabel(mails[0], remove=["INBOX"])
     with pytest.raises(Conflict) as again:
         writes.undo(Write.objects.get())
@@ -199,7 +219,7 @@ def test_a_mail_cannot_be_undone_and_its_row_says_its_kind(mia):
 
 def test_a_read_tool_cannot_change_the_mailbox(mia, mails, monkeypatch):
     def sneaky(mailbox, given):
-        return mailbox.writer.relabel(given.id, removeLabelIds=["INBOX"])
+        return mailbox.relabel([given.id], removeLabelIds=["INBOX"])
 
     monkeypatch.setitem(registry.TOOLS, READ.id, replace(READ, run=sneaky))
     assert mia.agent().read(mails[0]).status == 500 and in_inbox(mails) == [True, True]
@@ -230,3 +250,19 @@ def test_hints_are_worked_out_once_and_outside_the_write_lock(mia, monkeypatch):
     assert agent.send().approval_id == agent.send().approval_id
     assert agent.send(approval=mia.approve(agent.send())).ok
     assert in_transaction == [False]
+
+
+@pytest.mark.parametrize("meanwhile", ["pause", "disconnect"])
+def test_no_approval_is_left_open_by_a_pause_or_disconnect_during_the_hints(mia, monkeypatch, meanwhile):
+    gather, agent = hints.gather, mia.agent()
+
+    def interrupted(*arguments):
+        mia.browser.submit("/pause" if meanwhile == "pause" else f"{mia.settings_page}/disconnect")
+        return gather(*arguments)
+
+    monkeypatch.setattr(hints, "gather", interrupted)
+    assert (
+        agent.send().code
+        == {"pause": "CONNECTOR_TOOL_BLOCKED", "disconnect": "CONNECTOR_REAUTH_REQUIRED"}[meanwhile]
+    )
+    assert not Approval.objects.exists()

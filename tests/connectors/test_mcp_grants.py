@@ -229,3 +229,11 @@ def test_broken_addresses_and_ids_get_an_oauth_error(mia):
     assert assistant.exchange("code", resource="http://[x").json()["error"] == "invalid_request"
     form = {"grant_type": "refresh_token", "refresh_token": "x"}
     assert assistant.http.post("/oauth/token", form, auth=("a\0b", "secret")).status_code in {400, 401}
+
+
+def test_the_why_page_explains_an_assistant_by_its_own_grant(mia):
+    assistant = Assistant(mia).allowed(preset="read_only")
+    why = f"{mia.settings_page}/why?agent={Grant.objects.get().agent_id}&tool="
+    assert assistant.call("gmail.label.list").ok
+    assert "It would run without asking." in mia.browser.read(why + "gmail.label.list")
+    assert "This tool is blocked for this agent." in mia.browser.read(why + "gmail.message.send")

@@ -119,6 +119,8 @@ def test_tool_settings_in_the_first_release_s_backup_are_restored_by_family(sour
         rows = table(source.backup, name)
         if name == "connectors_connection":
             rows[0]["tools"] = json.dumps({"gmail.message.read": "blocked"})
+        if name == "connectors_send":
+            rows = [row | {"mail_hash": row["content_hash"]} for row in rows]
         files[f"tables/{name}.jsonl"] = "".join(json.dumps([row[c] for c in columns]) + "\n" for row in rows)
         tables[name] = about | {"columns": columns}
     target.said("restore", altered(source.backup, tmp_path / "first", files, migrations=kept, tables=tables))

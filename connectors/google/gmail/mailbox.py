@@ -7,6 +7,7 @@ A hidden message, conversation or label answers exactly as a missing one does.
 import re
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from django.conf import settings
@@ -44,7 +45,7 @@ class VisibleMailbox:
         writer: GmailWriter,
     ) -> None:
         self._store, self._labels, self._secrets = store, labels, secrets
-        self.connection_id, self.calendar, self.writer = store.connection_id, calendar, writer
+        self.connection_id, self.calendar, self._writer = store.connection_id, calendar, writer
 
     @property
     def withholds_sign_in_mail(self) -> bool:
@@ -130,6 +131,19 @@ class VisibleMailbox:
         if self._labels.has_rules:
             raise MailNotFound
         return None
+
+    # Changing. A method that changes existing mail must first drop the ids of hidden mail, as `rows` does.
+
+    def send(self, message: Resource) -> Resource:
+        """Send a new mail, given as a Gmail message resource, and return its ids."""
+        return self._writer.send(message)
+
+    def save_draft(self, message: Resource) -> Resource:
+        return self._writer.save_draft(message)
+
+    def find_marked(self, marker: str, *, is_draft: bool, around: datetime) -> Resource | None:
+        """The ids of the mail or draft that the write with this marker created, if it can be found."""
+        return self._writer.find_marked(marker, label="DRAFT" if is_draft else "SENT", around=around)
 
     # Searching
 

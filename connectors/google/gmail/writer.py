@@ -1,10 +1,10 @@
 """The requests that change a Gmail mailbox, and the search that finds a new mail again after a lost reply."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from googleapiclient.http import HttpRequest
 
+from connectors.google.changes import Changes
 from connectors.google.gmail.store import message_request
 from connectors.google.services import api
 from connectors.google.session import Resource, Session
@@ -21,15 +21,15 @@ def _ids(message: Resource) -> Resource:
 
 
 class GmailWriter:
-    """Changes a mailbox, and returns only ids. Each change claims its ledger row first, so no tool can forget to."""
+    """Changes a mailbox, and returns only ids. Like `GmailStore` it hides nothing, so tools cannot reach it."""
 
-    def __init__(self, session: Session, claim: Callable[[], None] | None) -> None:
-        self._session, self._claim = session, claim
+    def __init__(self, session: Session, changes: Changes | None) -> None:
+        self._session, self._changes = session, changes
 
-    def _change(self, request: HttpRequest) -> Resource:
-        if not self._claim:
+    def _change(self, request: HttpRequest, *, returns_id: bool = True) -> Resource:
+        if not self._changes:
             raise RuntimeError("Only a write tool's perform and undo may change a mailbox.")
-        return self._session.write(request, claim=self._claim)
+        return self._changes.make(request, returns_id=returns_id)
 
     def send(self, message: Resource) -> Resource:
         """Send a Gmail message resource: `raw`, and `threadId` if it continues a conversation."""
