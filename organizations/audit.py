@@ -1,9 +1,9 @@
-"""The audit log. Call `record` inside the transaction that makes the change."""
+"""Writing to the audit log."""
 
 from organizations.models import AuditEvent, Event, Membership
 
 
-def record(
+def entry(
     event: Event,
     member: Membership,
     *,
@@ -12,8 +12,9 @@ def record(
     target_id: str = "",
     tool: str = "",
     reason: str = "",
-) -> None:
-    AuditEvent.objects.create(
+) -> AuditEvent:
+    """Return an unsaved audit row about this member. Admins read it, so it must hold nothing of their mail."""
+    return AuditEvent(
         organization_id=member.organization_id,
         member_id=member.pk,
         event=event,
@@ -23,3 +24,8 @@ def record(
         tool=tool,
         reason=reason[:400],
     )
+
+
+def record(event: Event, member: Membership, **details: str) -> None:
+    """Save an `entry`. Call it inside the transaction that makes the change, so that both commit or neither."""
+    entry(event, member, **details).save()

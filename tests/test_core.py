@@ -1,10 +1,18 @@
 """The conventions in `ravi_console/core/` that other code relies on without seeing them."""
 
+import threading
+import time
+
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.handlers.wsgi import WSGIHandler
+from django.db import IntegrityError
 
+from organizations.models import Organization
+from ravi_console.core.db import GroupCommit
 from ravi_console.core.errors import ConsoleError, NotFound
+from ravi_console.core.threads import side_by_side
+from tests.factories import OrganizationFactory
 
 
 def stamp(get_response):
@@ -43,3 +51,45 @@ def test_two_errors_of_one_name_each_come_back_from_a_worker_as_themselves():
     for kind in namesakes:
         error = ConsoleError.unpack(kind("It is gone.", id="x").pack())
         assert (type(error), error.message, error.details) == (kind, "It is gone.", {"id": "x"})
+
+
+class Groups:
+    """A `GroupCommit` of organizations' slugs, whose first group is slow so that later callers pile up."""
+
+    def __init__(self):
+        self.sizes, self.first_began, self.commits = [], threading.Event(), GroupCommit(self.write)
+
+    def write(self, slugs):
+        self.sizes.append(len(slugs))
+        if not self.first_began.is_set():
+            self.first_began.set()
+            time.sleep(0.3)
+        for slug in slugs:
+            OrganizationFactory.build(slug=slug).save()
+
+    def outcomes(self, *slugs):
+        """For each caller, whether its row was committed when the call returned, or else its error's class."""
+
+        def commit(numbered):
+            number, slug = numbered
+            assert not number or self.first_began.wait(10)
+            try:
+                self.commits.commit(slug)
+            except IntegrityError:
+                return IntegrityError
+            return Organization.objects.filter(slug=slug).exists()
+
+        return side_by_side(commit, list(enumerate(slugs)))
+
+
+def test_callers_who_arrive_during_a_commit_share_the_next_one_and_return_after_it(transactional_db):
+    groups = Groups()
+    assert groups.outcomes("a", "b", "c", "d") == [True] * 4
+    assert groups.sizes == [1, 3]
+
+
+def test_a_group_that_fails_fails_for_all_its_callers_and_for_no_others(transactional_db):
+    groups = Groups()
+    assert groups.outcomes("a", "b", "a") == [True, IntegrityError, IntegrityError]
+    assert groups.outcomes("c") == [True]
+    assert sorted(Organization.objects.values_list("slug", flat=True)) == ["a", "c"]

@@ -36,25 +36,34 @@ def _own_scope(turn: Turn) -> str:
     return turn.key or turn.source_id
 
 
-def mark(scope: str, sources: Iterable[Source], memory: timedelta | None) -> None:
-    """Mark a scope for this long. A session's marks have no time limit."""
+def _marks(scope: str, sources: Iterable[Source], memory: timedelta | None) -> list[ReadMark]:
     until = timezone.now() + memory if memory else None
-    ReadMark.objects.bulk_create(
-        [
-            ReadMark(key=f"{scope} {source}", scope=scope, source=source, until=until)
-            for source in sorted(set(sources))
-        ],
-        update_conflicts=True,
-        unique_fields=["key"],
-        update_fields=["until"],
-    )
+    return [ReadMark(key=f"{scope} {source}", scope=scope, source=source, until=until) for source in sources]
+
+
+def marks_for(turn: Turn, *sources: Source) -> list[ReadMark]:
+    """Return the unsaved marks that say that this turn has read these kinds of text."""
+    marks = _marks(_own_scope(turn), sources, TURN_MEMORY if turn.key else SHORT_MEMORY)
+    # What was read stays in the session's transcript and files, where it can steer every later turn.
+    return marks + _marks(turn.session_key, sources, None) if turn.session_key else marks
+
+
+def save_marks(marks: Iterable[ReadMark]) -> None:
+    """Store marks in one query. A mark that exists already gets the new expiry."""
+    by_key = {one.key: one for one in marks}
+    # Always in the same order, so that two transactions on PostgreSQL cannot wait for each other's rows.
+    rows = [by_key[key] for key in sorted(by_key)]
+    ReadMark.objects.bulk_create(rows, update_conflicts=True, unique_fields=["key"], update_fields=["until"])
+
+
+def mark(scope: str, sources: Iterable[Source], memory: timedelta | None) -> None:
+    """Mark a scope as having read these kinds of text, for as long as `memory`. None means with no time limit."""
+    save_marks(_marks(scope, sources, memory))
 
 
 def note_read(turn: Turn, *sources: Source) -> None:
-    mark(_own_scope(turn), sources, TURN_MEMORY if turn.key else SHORT_MEMORY)
-    # What was read stays in the session's transcript and files, where it can steer every later turn.
-    if session := turn.session_key:
-        mark(session, sources, None)
+    """Mark a turn, and its session if it has one, as having read these kinds of text."""
+    save_marks(marks_for(turn, *sources))
 
 
 def note_read_in(turn_key: str, source: Source) -> None:
@@ -89,8 +98,9 @@ def explanation(turn: Turn) -> str:
     return f"{sentence} {_UNTIL_RESET}" if turn.session_key else sentence
 
 
-def trace(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) -> None:
-    ReadTrace.objects.create(
+def trace_of(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) -> ReadTrace:
+    """Return an unsaved record of one read, which the page that approves a later write will list."""
+    return ReadTrace(
         scope=turn.session_key or _own_scope(turn),
         turn_key=turn.key,
         tool=tool,

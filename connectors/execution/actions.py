@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from agents_directory.turns import reads
 from agents_directory.turns.kinds import Source
+from agents_directory.turns.models import ReadMark, ReadTrace
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
 from approvals.models import Approval
@@ -27,10 +27,10 @@ from connectors.policy.permission import Level, Reason, Ruling, decide
 from connectors.tools import families, registry
 from connectors.tools.base import Parameters, ReadTool, Tool, WriteTool
 from organizations import audit
-from organizations.models import Event
+from organizations.models import AuditEvent, Event
 from ravi_console.core.api import parse
 from ravi_console.core.crypto import digest
-from ravi_console.core.db import one_at_a_time
+from ravi_console.core.db import GroupCommit, one_at_a_time
 from ravi_console.core.errors import ConsoleError
 from ravi_console.core.tasks import Answering
 
@@ -82,9 +82,10 @@ def audit_subject(tool: Tool, connection: Connection | None) -> str:
     return f"{tool.title} ({connection.email})" if connection else tool.title
 
 
-def record(event: Event, turn: Turn, tool: Tool, connection: Connection | None, reason: str) -> None:
-    """Audit a tool call for the account's holder, or for the operator if no account was chosen."""
-    audit.record(
+def _audit_entry(
+    event: Event, turn: Turn, tool: Tool, connection: Connection | None, reason: str
+) -> AuditEvent:
+    return audit.entry(
         event,
         connection.membership if connection else turn.membership,
         actor=str(turn),
@@ -93,6 +94,11 @@ def record(event: Event, turn: Turn, tool: Tool, connection: Connection | None, 
         tool=tool.id,
         reason=reason,
     )
+
+
+def record(event: Event, turn: Turn, tool: Tool, connection: Connection | None, reason: str) -> None:
+    """Audit a tool call for the account's holder, or for the operator if no account was chosen."""
+    _audit_entry(event, turn, tool, connection, reason).save()
 
 
 class Action(ABC):
@@ -173,6 +179,21 @@ class Action(ABC):
         return lifecycle.spend(request, self.call.approval_id)
 
 
+class _ReadRecord(NamedTuple):
+    """The unsaved rows that one read leaves behind."""
+
+    marks: list[ReadMark]
+    trace: ReadTrace
+    audit_entry: AuditEvent
+
+
+@GroupCommit
+def _read_records(records: list[_ReadRecord]) -> None:
+    reads.save_marks(mark for one in records for mark in one.marks)
+    ReadTrace.objects.bulk_create(one.trace for one in records)
+    AuditEvent.objects.bulk_create(one.audit_entry for one in records)
+
+
 class ReadAction(Action):
     _approval: Approval | None = None
 
@@ -205,13 +226,18 @@ class ReadAction(Action):
             raise
         return Answer(done["result"], done["refreshed"], self.access.address)
 
-    @transaction.atomic
     def record_success(self, answer: Answer) -> None:
         """Mark the turn as having read, and audit it. This commits first, so no write can get ahead of the mark."""
-        tool = self.call.tool
-        reads.note_read(self.turn, Source.CALENDAR if tool.family == families.READ_CALENDAR else Source.MAIL)
-        reads.trace(self.turn, tool.id, self.connection.pk, _message_ids(answer.result))
-        self._record(Event.TOOL_RAN, "Approved" if self._approval else "Always allowed")
+        turn, tool = self.turn, self.call.tool
+        source = Source.CALENDAR if tool.family == families.READ_CALENDAR else Source.MAIL
+        reason = "Approved" if self._approval else "Always allowed"
+        _read_records.commit(
+            _ReadRecord(
+                reads.marks_for(turn, source),
+                reads.trace_of(turn, tool.id, self.connection.pk, _message_ids(answer.result)),
+                _audit_entry(Event.TOOL_RAN, turn, tool, self.connection, reason),
+            )
+        )
 
 
 def _message_ids(result: dict[str, Any]) -> list[str]:

@@ -1,14 +1,17 @@
 """Database helpers that work alike on SQLite and PostgreSQL."""
 
 import hashlib
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from django.db import connection, models, transaction
 
 from ravi_console.core.crypto import RandomId
 
+T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
 
 
@@ -36,6 +39,41 @@ def one_at_a_time(name: str) -> Iterator[None]:
     with transaction.atomic():
         hold(name)
         yield
+
+
+class GroupCommit(Generic[T]):
+    """Stores what several threads hand in at about the same time in one transaction.
+
+    Each caller still returns only once its own item is committed. While one group is being written the next one
+    fills, so an idle server adds no delay, and a busy one makes fewer queries and waits for the disk less often.
+    """
+
+    def __init__(self, write: Callable[[list[T]], None]) -> None:
+        self._write = write
+        self._joining, self._writing = threading.Lock(), threading.Lock()
+        self._filling: tuple[list[T], Future[None]] | None = None
+
+    def commit(self, item: T) -> None:
+        """Store the item, or raise the error that its group failed with. Call it outside any transaction."""
+        with self._joining:
+            is_first = self._filling is None
+            items, outcome = self._filling = self._filling or ([], Future())
+            items.append(item)
+        if is_first:
+            self._write_group(items, outcome)
+        outcome.result()
+
+    def _write_group(self, items: list[T], outcome: Future[None]) -> None:
+        with self._writing:
+            with self._joining:
+                self._filling = None
+            try:
+                with transaction.atomic():
+                    self._write(items)
+            except BaseException as error:
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(None)
 
 
 def release() -> None:

@@ -6,6 +6,9 @@ import threading
 import pytest
 from django.db.backends.utils import CursorWrapper
 
+from agents_directory.turns.models import ReadMark, ReadTrace
+from organizations.models import AuditEvent
+from ravi_console.core.threads import side_by_side
 from tests.assistants import Assistant
 from tests.clock import later
 from tests.people import ALWAYS
@@ -101,3 +104,15 @@ def test_limits_that_change_while_an_mcp_client_waits_for_approval_hold(mia):
     answer = assistant.wait(asked, seconds=30)
     meanwhile.join()
     assert answer.code == "CONNECTOR_TOOL_BLOCKED" and not mia.mailbox.sent
+
+
+def test_each_of_many_reads_at_once_is_marked_and_audited_when_its_caller_sees_the_mail(mia, message):
+    agents = [mia.agent() for _ in range(8)]
+
+    def read_and_look(agent):
+        assert agent.read(message).ok
+        mine = {"scope__endswith": agent.context["turnKey"]}
+        return ReadMark.objects.filter(**mine).count(), ReadTrace.objects.filter(**mine).count()
+
+    assert side_by_side(read_and_look, agents) == [(1, 1)] * 8
+    assert AuditEvent.objects.filter(tool="gmail.message.read").count() == 8
