@@ -10,7 +10,7 @@ from agents_directory.machines import api as machines_api
 from agents_directory.machines import views as machines
 from agents_directory.requests import api as requests_api
 from agents_directory.requests import views as requests
-from agents_directory.turns import opening_api
+from agents_directory.turns import api
 from agents_directory.work import api as work_api
 
 urlpatterns = [
@@ -34,10 +34,10 @@ urlpatterns = [
     path("machines/<id:machine_id>/approve", machines.approve, name="approve_machine"),
     path("machines/<id:machine_id>/remove", machines.remove, name="remove_machine"),
     path("machines/<id:machine_id>/hand-over", machines.hand_over, name="hand_over_machine"),
-    path("api/turns", opening_api.OpenView.as_view()),
-    path("api/turns/<id:turn_id>", opening_api.TurnView.as_view()),
-    path("api/sessions", opening_api.SessionsView.as_view()),
-    path("api/operator/chats", opening_api.OperatorChatsView.as_view()),
+    path("api/turns", api.OpenView.as_view()),
+    path("api/turns/<id:turn_id>", api.TurnView.as_view()),
+    path("api/sessions", api.SessionsView.as_view()),
+    path("api/operator/chats", api.OperatorChatsView.as_view()),
     path("api/work/poll", work_api.PollView.as_view()),
     path("api/work/<id:work_id>/start", work_api.StartView.as_view()),
     path("api/work/<id:work_id>/finish", work_api.FinishView.as_view()),

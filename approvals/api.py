@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from approvals.console_changes import ApiCall
 from approvals.errors import ApprovalInvalid
 from approvals.models import Approval, State

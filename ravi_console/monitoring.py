@@ -1,4 +1,4 @@
-"""`/healthz` and `/metrics`."""
+"""The endpoints for monitoring: `/healthz`, and `/metrics` for Prometheus."""
 
 import hmac
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from redis import RedisError
 
-from agents_directory.turns.api import bearer_in
+from agents_directory.turns.authentication import bearer_in
 from approvals.models import pending
 from connectors.models import Connection, Write
 from ravi_console.core import fleet, tasks
@@ -34,7 +34,10 @@ def _database_answers() -> bool:
 @login_not_required
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
-    """Ready without workers too: pages and approvals still work, and no other web process would do better."""
+    """Answer 200 if the database and, in a fleet, Redis can be reached.
+
+    That holds without workers too: pages and approvals still work, and no other web process would do better.
+    """
     if not _database_answers():
         return JsonResponse({"status": "database unavailable"}, status=503)
     if not settings.FLEET:
@@ -53,7 +56,10 @@ def _gauge(name: str, about: str, label: str, values: dict[str, int]) -> GaugeMe
 
 
 class _Shared(Collector):
-    """The same from every web process. Left out while its source is down, so that the rest still arrives."""
+    """Metrics of the whole install, which are the same from every web process.
+
+    A metric is left out while its source is down, so that the rest still arrive.
+    """
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with suppress(DatabaseError):

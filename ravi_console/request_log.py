@@ -1,4 +1,4 @@
-"""A request's id, its log line and its metric."""
+"""Gives each request an id, a log line and a timing metric."""
 
 import re
 import secrets
@@ -13,10 +13,13 @@ from ravi_console.core.pages import ROUTE
 log = structlog.get_logger()
 
 _GIVEN_ID = re.compile(rb"[A-Za-z0-9._-]{8,64}")
-_CHATTER = {"", "healthz", "metrics", "connectors/waiting", "api/work/poll"}
+# Routes that are polled, or unknown, are logged only when they fail.
+_QUIET_ROUTES = {"", "healthz", "metrics", "connectors/waiting", "api/work/poll"}
 
 
 def logged(app: ASGIApp) -> ASGIApp:
+    """Wrap an ASGI application, so that its requests are logged and timed by route, never by path."""
+
     async def run(scope: Scope, receive: Receive, send: Send) -> None:
         # A proxy's id is kept, so that its log and ours can be joined.
         given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
@@ -34,7 +37,7 @@ def logged(app: ASGIApp) -> ASGIApp:
             await app(scope, receive, send_with_id)
             route, seconds = scope.get(ROUTE, ""), time.perf_counter() - started
             metrics.REQUESTS.labels(route, status).observe(seconds)
-            if route not in _CHATTER or status >= 500:
+            if route not in _QUIET_ROUTES or status >= 500:
                 log.info(
                     "request", method=scope["method"], route=route, status=status, ms=round(seconds * 1000, 1)
                 )

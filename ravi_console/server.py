@@ -32,6 +32,7 @@ KEEP_ALIVE_SECONDS = 125
 
 
 def application() -> ASGIApp:
+    """Return the ASGI application, which sends `/mcp` to the MCP server and everything else to Django."""
     threads = ThreadPoolExecutor(settings.WEB_THREADS, thread_name_prefix="web")
     django, mcp = Bridge(threads), Endpoint(threads)
 
@@ -64,7 +65,7 @@ def application() -> ASGIApp:
 
 
 async def _read_body(request: Request) -> bytes | None:
-    """None when it is over the limit."""
+    """Return the request's whole body, or None if it is over the size limit."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -74,6 +75,7 @@ async def _read_body(request: Request) -> bytes | None:
 
 
 def _too_large(scope: Scope) -> Response:
+    """Return the reply to an oversized request: plain text for a browser, and the API's error otherwise."""
     error = PayloadTooLarge(f"The request is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB.")
     if "text/html" in Headers(scope=scope).get("accept", ""):
         return PlainTextResponse(error.message, error.status)
@@ -84,7 +86,7 @@ def _too_large(scope: Scope) -> Response:
 
 
 def warm_up() -> None:
-    """So that the first request is as quick as the rest."""
+    """Load what is otherwise loaded on first use, so that the first request is as quick as the rest."""
     get_resolver().reverse_dict  # noqa: B018 - imports every view and compiles every route.
     services.warm_up()
     sign_in.mask("Your sign-in code is at https://example.com/login")  # This loads its vocabulary.

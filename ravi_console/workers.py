@@ -21,8 +21,8 @@ def _keep_our_logging(**_: Any) -> None:
     """Celery leaves logging alone when this signal has a receiver."""
 
 
-def work(*, on_ready: Callable[[], None]) -> None:
-    """Until a signal arrives; running tasks then finish."""
+def run_worker(*, on_ready: Callable[[], None]) -> None:
+    """Run a Celery worker until a signal arrives, and then let running tasks finish."""
     import_module("ravi_console.operations.tasks")
     server.warm_up()
     logging.captureWarnings(True)
@@ -47,7 +47,7 @@ def work(*, on_ready: Callable[[], None]) -> None:
 
 
 class _Scheduler(beat.Scheduler):
-    """In memory: there is nothing to remember."""
+    """Celery's in-memory scheduler, which queues a sweep only while a worker is alive."""
 
     def apply_async(self, entry: Any, producer: Any = None, advance: bool = True, **options: Any) -> Any:
         # With no worker, the queue would grow for as long as they are away.
@@ -58,7 +58,8 @@ class _Scheduler(beat.Scheduler):
             structlog.get_logger().warning("broker_unavailable", sweep=entry.name)
 
 
-def keep_time(*, on_ready: Callable[[], None]) -> None:
+def run_beat(*, on_ready: Callable[[], None]) -> None:
+    """Run Celery beat, which queues each group of sweeps at its interval, until a signal arrives."""
     app.conf.result_expires = None
     app.conf.beat_schedule = {
         name: {"task": sweeps.run.name, "schedule": group.seconds, "kwargs": {"group": name}}

@@ -26,12 +26,17 @@ _ANY_HOST = {"/healthz", "/metrics"}
 
 
 def _without_charset(content_type: str) -> str:
-    """Requests are UTF-8. Django would use any codec that a parameter names, and break on some."""
+    """Drop a Content-Type's parameters, except a boundary.
+
+    Requests are UTF-8. Django would use any codec that a parameter names, and break on some.
+    """
     kind, *parameters = content_type.split(";")
     return ";".join([kind, *(one for one in parameters if one.strip().lower().startswith("boundary="))])
 
 
 class Bridge:
+    """An ASGI callable that runs Django on a thread, for a request whose body has been read already."""
+
     def __init__(self, threads: Executor) -> None:
         self._threads, self._django = threads, WSGIHandler()
 
@@ -68,7 +73,7 @@ class Bridge:
         scope[ROUTE] = environ.get(ROUTE, "")
 
     def _respond(self, environ: Any, emit_now: Callable[[Message], bool]) -> list[Message]:
-        """The messages that are left to send. A streaming response sends most of its own."""
+        """Run Django, and return the ASGI messages left to send. A streaming response sends its chunks from here."""
         start: dict[str, Any] = {"type": "http.response.start"}
 
         def start_response(status: str, headers: list[tuple[str, str]]) -> None:

@@ -12,7 +12,7 @@ from agents_directory.agents import directory
 from agents_directory.agents.models import Agent, Listing, LocalId
 from agents_directory.machines.models import Machine
 from agents_directory.turns import reads
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from agents_directory.turns.kinds import Source
 from approvals.models import pending
 from connectors.access import modes

@@ -1,3 +1,5 @@
+"""Finding the agent that a machine names in a request."""
+
 from agents_directory.agents.models import Agent
 from agents_directory.machines.models import Machine
 from ravi_console.core.db import get_or_none

@@ -10,7 +10,7 @@ from agents_directory.agents.models import LocalId
 from agents_directory.chats import link_requests, links
 from agents_directory.chats.contacts import Contact, Identities
 from agents_directory.chats.models import ChatLink, LinkRequest
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from ravi_console.core.api import Schema, json_body, parse, replies
 from ravi_console.core.errors import ConsoleError, NotFound
 from ravi_console.core.text import Label, iso

@@ -1,4 +1,4 @@
-"""Which member a chat's author is."""
+"""Chat links, which say which member a chat's author is: looking them up and ending them."""
 
 from django.db import transaction
 
@@ -15,25 +15,31 @@ def _link(machine: Machine, contact_id: str) -> ChatLink | None:
 
 
 def member_behind(machine: Machine, contact_id: str) -> Membership | None:
-    """Also one whose membership has ended, who is told so."""
+    """Return the member who linked this contact on the machine, if any.
+
+    A removed member is returned too, so that they can be told why they are refused.
+    """
     link = _link(machine, contact_id)
     if link and not machine.is_personal and link.membership_id == machine.membership_id:
-        # With no more authority than the machine has of theirs.
+        # The machine's copy of the membership, whose role `limit_authority` has lowered for this request.
         return machine.membership
     return link.membership if link else None
 
 
 def live_link(machine: Machine, contact_id: str) -> ChatLink | None:
+    """Return this contact's link on the machine, unless its member has been removed."""
     link = _link(machine, contact_id)
     return link if link and not link.membership.ended_at else None
 
 
 def in_words(link: ChatLink) -> str:
+    """Describe a link for the audit log."""
     return f"A {link.identities.get('channel') or 'private'} chat on {link.machine.name}"
 
 
 @transaction.atomic
 def unlink(link: ChatLink, *, actor: str = "", reason: str = "") -> None:
+    """Delete a link and audit that. It does nothing if the link is gone already."""
     if ChatLink.objects.filter(pk=link.pk).delete()[0]:
         audit.record(
             Event.CHAT_UNLINKED,
@@ -46,5 +52,6 @@ def unlink(link: ChatLink, *, actor: str = "", reason: str = "") -> None:
 
 
 def unlink_all(user: User, *, reason: str) -> None:
+    """Delete all of a person's links, as when their password is reset."""
     for link in ChatLink.objects.filter(membership__user=user):
         unlink(link, actor="The Console", reason=reason)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agents_directory.machines import device_codes, install_codes, logins
 from agents_directory.machines.logins import MachineDetails
-from agents_directory.turns.api import MachineEndpoint, bearer_token
+from agents_directory.turns.authentication import MachineEndpoint, bearer_token
 from ravi_console.core import rates
 from ravi_console.core.api import Endpoint, Schema, json_body, parse, replies
 from ravi_console.core.pages import absolute

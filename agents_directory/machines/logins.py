@@ -55,6 +55,7 @@ def _logins() -> QuerySet[Login]:
 
 
 def describe(login: Login) -> dict[str, Any]:
+    """Return who and what a login is for, and when its tokens expire, as the API gives it."""
     machine, membership = login.machine, login.machine.membership
     user, organization = membership.user, membership.organization
     return {
@@ -70,6 +71,7 @@ def describe(login: Login) -> dict[str, Any]:
 
 
 def _store(login: Login, access: str, refresh: str) -> None:
+    """Save the hashes of a new pair of tokens, and keep the last pair's to recognize a late or copied use."""
     now = timezone.now()
     login.previous_access_hash, login.previous_refresh_hash = login.access_hash, login.refresh_hash
     login.access_hash, login.access_expires_at = secret_hash(access), now + ACCESS_LIFETIME
@@ -79,6 +81,7 @@ def _store(login: Login, access: str, refresh: str) -> None:
 
 
 def _reply(login: Login, access: str, refresh: str) -> dict[str, Any]:
+    """Return the API's answer to a login or a refresh, with the tokens in it."""
     reply = {"accessToken": access, "refreshToken": refresh, **describe(login)}
     if login.machine.state == Machine.State.WAITING:
         reply["awaitsAdmin"] = (
@@ -88,6 +91,7 @@ def _reply(login: Login, access: str, refresh: str) -> dict[str, Any]:
 
 
 def _machine_for(operator: Membership, key_hash: str, code: InstallCode | None) -> Machine:
+    """Return the operator's machine that has this key, or a new unsaved one."""
     machine = enrollment.find_by_key(operator, key_hash)
     if machine and code and machine.is_personal:
         # What was given to the operator's own machine must not pass to whoever holds a code.
@@ -99,7 +103,10 @@ def _machine_for(operator: Membership, key_hash: str, code: InstallCode | None) 
 
 
 def log_in(operator: Membership, details: MachineDetails, code: InstallCode | None = None) -> dict[str, Any]:
-    """A machine that shows a key we know stays the same Machine, and this login replaces its last."""
+    """Give a machine a new login, and return the reply with its tokens.
+
+    A machine whose key the Console knows stays the same Machine, and this login replaces its last one.
+    """
     with enrollment.lock_machines(operator.organization_id):
         machine = _machine_for(operator, secret_hash(details.machine_fingerprint or new_secret()), code)
         machine.name = details.name or details.hostname or "Unnamed machine"
@@ -128,8 +135,11 @@ def _require_not_revoked(machine: Machine) -> None:
         raise MachineRemoved
 
 
-def let_in(machine: Machine) -> None:
-    """Every token of a machine passes here."""
+def require_active(machine: Machine) -> None:
+    """Raise unless the machine may call the API, and lower its operator's role if the machine is not their own.
+
+    Every access token and turn token is checked here.
+    """
     _require_not_revoked(machine)
     if machine.state != Machine.State.ACTIVE:
         raise AwaitsAdmin
@@ -137,11 +147,12 @@ def let_in(machine: Machine) -> None:
 
 
 def authenticate(access_token: str) -> Login:
+    """Return the login that this access token belongs to, or raise why it cannot be used."""
     hashed, now = secret_hash(access_token), timezone.now()
     if not (login := get_or_none(_FOR_REQUESTS, access_hash=hashed)):
         replaced = Login.objects.filter(previous_access_hash=hashed).exists()
         raise AuthExpired if replaced else AuthRequired
-    let_in(login.machine)
+    require_active(login.machine)
     if login.access_expires_at <= now:
         raise AuthExpired
     if not login.confirmed_at:
@@ -150,23 +161,32 @@ def authenticate(access_token: str) -> Login:
 
 
 def _successor(login: Login, refresh_token: str) -> tuple[str, str]:
-    """Derived, so that two commands refreshing at once get the same pair although we store neither."""
+    """Return the pair of tokens that follows this refresh token.
+
+    They are derived from it, so that two commands refreshing at once get the same pair although we store neither.
+    """
     return (
         ACCESS_PREFIX + digest("access", login.salt, refresh_token),
         REFRESH_PREFIX + digest("refresh", login.salt, refresh_token),
     )
 
 
-def _holding(refresh_token: str) -> QuerySet[Login]:
+def _with_refresh_token(refresh_token: str) -> QuerySet[Login]:
+    """Return the logins whose current or previous refresh token this is."""
     hashed = secret_hash(refresh_token)
     return _logins().filter(Q(refresh_hash=hashed) | Q(previous_refresh_hash=hashed))
 
 
 def refresh(refresh_token: str) -> dict[str, Any]:
+    """Exchange a refresh token for the next pair.
+
+    The previous token gives the same pair again until shortly after that pair's first use. Later, it ends the
+    login, because someone may have copied it.
+    """
     hashed, now = secret_hash(refresh_token), timezone.now()
     with transaction.atomic():
         # Locked, or saving it would bring back a login that has ended meanwhile.
-        login = _holding(refresh_token).select_for_update(of=["self"]).first()
+        login = _with_refresh_token(refresh_token).select_for_update(of=["self"]).first()
         if not login:
             raise AuthRequired
         _require_not_revoked(login.machine)
@@ -176,7 +196,7 @@ def refresh(refresh_token: str) -> dict[str, Any]:
             login.salt = new_secret()
             _store(login, *_successor(login, refresh_token))
         elif not login.confirmed_at:
-            # The reply may have been lost long ago, and the pair is of no use already expired.
+            # The first reply may have been lost long ago, so the same pair must not be sent again already expired.
             login.access_expires_at = now + ACCESS_LIFETIME
             login.save(update_fields=["access_expires_at"])
         if not login.confirmed_at or now < login.confirmed_at + REUSE_GRACE:
@@ -187,6 +207,7 @@ def refresh(refresh_token: str) -> dict[str, Any]:
 
 @transaction.atomic
 def end(login: Login, *, reason: str = "", actor: str | None = None) -> None:
+    """Delete a login and audit that. The audit row's actor is the machine, unless `actor` names another."""
     machine = login.machine
     if Login.objects.filter(pk=login.pk).delete()[0]:
         by = machine.name if actor is None else actor
@@ -201,13 +222,17 @@ def end(login: Login, *, reason: str = "", actor: str | None = None) -> None:
 
 
 def end_all(user: User, *, reason: str) -> None:
+    """End the logins of all of a person's machines, as when their password is reset."""
     for login in _logins().filter(machine__membership__user=user):
         end(login, reason=reason, actor="The Console")
 
 
 def log_out(*, access_token: str, refresh_token: str) -> None:
-    """Either token will do, even expired: whoever holds one can only take access away."""
-    login = _logins().filter(access_hash=secret_hash(access_token)).first() or _holding(refresh_token).first()
+    """End the login that either token belongs to. An expired token will do, since this only takes access away."""
+    login = (
+        _logins().filter(access_hash=secret_hash(access_token)).first()
+        or _with_refresh_token(refresh_token).first()
+    )
     if not login:
         raise AuthRequired
     end(login)

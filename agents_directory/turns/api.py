@@ -1,93 +1,99 @@
-"""From a request's bearer token to its Turn."""
+"""The API with which a machine opens, watches and closes turns, and lists its sessions.
 
-from typing import Any
+All of it needs the machine's own login: an agent cannot use it with a turn token.
+"""
 
-from django.conf import settings
-from django.utils.functional import cached_property
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework.authentication import BaseAuthentication
+from typing import Annotated
+
+from drf_spectacular.utils import extend_schema
+from pydantic import Field
 from rest_framework.request import Request
+from rest_framework.response import Response
 
-from agents_directory.machines import logins
-from agents_directory.machines.errors import AuthRequired
-from agents_directory.machines.models import Login, Machine
-from agents_directory.turns import tokens
-from agents_directory.turns.context_header import turn_from
-from agents_directory.turns.turn import Turn
-from ravi_console.core import rates
-from ravi_console.core.api import Endpoint
-from ravi_console.core.errors import AccessDenied
+from agents_directory.turns import notices, sessions, tokens
+from agents_directory.turns.authentication import MachineEndpoint
+from agents_directory.turns.models import OpenTurn
+from ravi_console.core.api import Schema, json_body, parse, replies
+from ravi_console.core.errors import NotFound
+from ravi_console.core.text import iso
 
 
-def bearer_in(authorization: str) -> str:
-    scheme, _, token = authorization.partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
+class Opened(Schema):
+    id: str
+    key: Annotated[str, Field(description="What a later turn gives as `resumes`")]
+    token: str
+    expires_at: str
+    membership_id: Annotated[str | None, Field(description="The member whom `contact` is linked to")]
+    operators_own: Annotated[
+        bool, Field(description="The operator or their routine asks, and nobody else can see the answer")
+    ]
 
 
-def bearer_token(request: Request) -> str:
-    return bearer_in(request.META.get("HTTP_AUTHORIZATION", ""))
+class PrivateMessage(Schema):
+    id: str
+    contact_id: Annotated[str | None, Field(description="Null for an operator who has linked no chat")]
+    for_operator: bool = False
+    text: str
 
 
-def machine_login(token: str) -> Login:
-    if not token:
-        raise AuthRequired
-    login = logins.authenticate(token)
-    rates.limit(login.pk, settings.RATE_LIMIT_PER_MINUTE, what="calls with this login")
-    return login
+class TurnState(Schema):
+    private_messages: list[PrivateMessage]
+    refusal: Annotated[str | None, Field(description="On closing: a tool call that did not go through")]
 
 
-def turn_with_token(token: str) -> Turn:
-    turn = tokens.turn_of(token)
-    assert turn.machine
-    logins.let_in(turn.machine)
-    rates.limit(turn.key, settings.RATE_LIMIT_PER_MINUTE, what="calls in this turn")
-    return turn
-
-
-class NotForATurn(AccessDenied):
-    message = "A turn's token cannot do that. It needs the machine's own login."
-
-
-class MachineAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[None, Login | Turn]:
-        token = bearer_token(request)
-        # No user: a token must never pass for a person who is signed in.
-        return None, turn_with_token(token) if token.startswith(tokens.PREFIX) else machine_login(token)
-
-
-class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class = MachineAuthentication
-    name = "machineLogin"
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, Any]:
-        return {
-            "type": "http",
-            "scheme": "bearer",
-            "description": "The access token from `ravi login`, or a turn token.",
-        }
-
-
-class MachineEndpoint(Endpoint):
-    authentication_classes = [MachineAuthentication]
-
-    @property
-    def login(self) -> Login:
-        """Asking for it is what keeps a turn's token out of a view."""
-        if isinstance(self.request.auth, Login):
-            return self.request.auth
-        raise NotForATurn
-
-    @cached_property
-    def turn(self) -> Turn:
-        if isinstance(self.request.auth, Turn):
-            return self.request.auth
-        headers = self.request.META
-        actor_contact = headers.get("HTTP_X_RAVI_ACTOR_CONTACT", "")
-        return turn_from(
-            self.login.machine, headers.get("HTTP_X_RAVI_EXEC_CONTEXT"), actor_contact=actor_contact
+class OpenView(MachineEndpoint):
+    @extend_schema(summary="Open a turn", request=tokens.TurnFacts, responses=replies(Opened))
+    def post(self, request: Request) -> Response:
+        turn, token = tokens.open_turn(self.login, parse(tokens.TurnFacts, json_body(request)))
+        assert turn.opened
+        return Response(
+            {
+                "id": turn.opened.pk,
+                "key": turn.key,
+                "token": token,
+                "expiresAt": iso(turn.opened.expires_at),
+                "membershipId": turn.chat_member and turn.chat_member.pk,
+                "operatorsOwn": turn.is_operators_own,
+            }
         )
 
-    @property
-    def machine(self) -> Machine:
-        assert self.turn.machine, "only an MCP grant has none"
-        return self.turn.machine
+
+class TurnView(MachineEndpoint):
+    def _state(self, turn_id: str, refusal: str = "") -> Response:
+        return Response(
+            {"privateMessages": notices.to_deliver(self.login.machine, turn_id), "refusal": refusal or None}
+        )
+
+    @extend_schema(
+        summary="What the machine must deliver in private for a turn", responses=replies(TurnState)
+    )
+    def get(self, request: Request, turn_id: str) -> Response:
+        if not OpenTurn.objects.filter(pk=turn_id, login=self.login).exists():
+            raise NotFound
+        return self._state(turn_id)
+
+    @extend_schema(summary="Close a turn, which ends its token. Safe to repeat", responses=replies(TurnState))
+    def delete(self, request: Request, turn_id: str) -> Response:
+        return self._state(turn_id, tokens.close_turn(self.login, turn_id))
+
+
+class SessionsView(MachineEndpoint):
+    @extend_schema(
+        summary="List every session that the machine holds",
+        description="The Console keeps what was read in these, and forgets it for those that were erased.",
+        request=sessions.HeldSessions,
+        responses=replies(dict),
+    )
+    def post(self, request: Request) -> Response:
+        machine, held = self.login.machine, parse(sessions.HeldSessions, json_body(request))
+        sessions.reconcile(machine, held)
+        return Response({"sessions": len(held.sessions)})
+
+
+class OperatorChatsView(MachineEndpoint):
+    @extend_schema(
+        summary="The contacts that the operator has linked, the latest first", responses=replies(dict)
+    )
+    def get(self, request: Request) -> Response:
+        machine = self.login.machine
+        return Response({"contactIds": notices.contacts_of(machine, machine.membership)})

@@ -1,4 +1,7 @@
-"""`X-Ravi-Exec-Context`: what a machine says about the turn. We can check its form, not its truth."""
+"""Reading `X-Ravi-Exec-Context`, the header in which a machine states who is asking and in what kind of chat.
+
+The Console can check the header's form, but not its truth. A call with a turn token does not use it.
+"""
 
 from typing import Annotated, Literal
 
@@ -24,22 +27,24 @@ class ContextInvalid(PayloadInvalid):
     link_code = "connector_exec_context_invalid"
 
 
-class _Exact(Schema):
+class _StrictSchema(Schema):
+    """A schema that refuses unknown fields and does not convert types."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _Speaker(_Exact):
+class _Speaker(_StrictSchema):
     kind: Literal["terminal", "owner", "contact", "automation", "agent"]
     contact_id: LocalId | None = None
     console_user_id: Name | None = None
 
 
-class _Routine(_Exact):
+class _Routine(_StrictSchema):
     kind: Literal["cron", "heartbeat", "trigger"]
     id: LocalId | None = None
 
 
-class _Context(_Exact):
+class _Context(_StrictSchema):
     v: Annotated[int, Field(ge=1, le=1)]
     speaker: _Speaker
     conversation: Literal["terminal", "dm", "group", "automation"]
@@ -51,6 +56,7 @@ class _Context(_Exact):
 
 
 def _parse(header: str) -> _Context:
+    """Decode and validate the header. Raises ContextInvalid."""
     if len(header) > MAX_BYTES:
         raise ContextInvalid(f"X-Ravi-Exec-Context is longer than {MAX_BYTES} bytes.")
     try:
@@ -63,6 +69,7 @@ def _parse(header: str) -> _Context:
 
 
 def _speaker(context: _Context, machine: Machine, person: Membership | None) -> Speaker:
+    """Classify who speaks. `person` is the member linked to the chat's author. Contradictory facts give OTHER."""
     named = context.speaker.console_user_id
     names_operator = named == machine.membership.user_id
     if context.routine and context.routine.kind == "trigger":
@@ -80,9 +87,9 @@ def _speaker(context: _Context, machine: Machine, person: Membership | None) -> 
 
 
 def turn_from(machine: Machine, header: str | None, *, actor_contact: str = "") -> Turn:
-    """No header means the operator's terminal.
+    """Build the turn of a call made with a machine's login. With no header, it is the operator's terminal.
 
-    `actor_contact` is the upstream client's way to say, on Console routes, that someone else wrote the turn.
+    `actor_contact` is how the upstream client says, on Console routes, that a chat contact wrote the turn.
     """
     if header is None and not actor_contact:
         return Turn(machine.membership, machine)
@@ -93,8 +100,8 @@ def turn_from(machine: Machine, header: str | None, *, actor_contact: str = "") 
     contact_id = context.speaker.contact_id or ""
     person = links.member_behind(machine, contact_id) if contact_id else None
     speaker = _speaker(context, machine, person)
-    # The client itself refuses a relay or routine that would post into another's private chat, and a
-    # shared session. The header has no way to say either.
+    # The header cannot say that a session is shared, or that the answer to an operator or a routine goes to someone
+    # else's private chat. The client refuses those calls itself, so any other private chat is the operator's.
     private = Audience.PRIVATE_CHAT if speaker == Speaker.PERSON else Audience.OPERATORS_CHAT
     return Turn(
         machine.membership,

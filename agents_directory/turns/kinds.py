@@ -1,13 +1,18 @@
-"""Who speaks in a turn, who sees its answer, and what it has read. No Django here: the policy uses these."""
+"""The kinds of speaker, of audience and of text read in a turn.
+
+This is apart from `turn.py` because the policy imports it, and must not import Django.
+"""
 
 from enum import StrEnum
 
 
 class Speaker(StrEnum):
+    """Who asks the agent."""
+
     TERMINAL = "terminal"
     # The machine's operator through an agent: relayed from their terminal, or in a chat that they linked.
     OPERATOR = "operator"
-    # Anyone else in a chat, and the operator too until they link it.
+    # Anyone else in a chat. The operator counts as this too until they have linked that chat.
     PERSON = "person"
     # The heartbeat, or a cron job that the operator owns.
     ROUTINE = "routine"
@@ -16,6 +21,8 @@ class Speaker(StrEnum):
 
 
 class Audience(StrEnum):
+    """Who will see the agent's answer."""
+
     NO_CHAT = "no_chat"
     OPERATORS_CHAT = "operators_chat"
     # A private chat that is not known to be the operator's. When a person speaks, their own.
@@ -30,8 +37,9 @@ class Source(StrEnum):
     MAIL = "mail"
     CALENDAR = "calendar"
     DIRECTORY = "directory"
-    # The answer to a request to another machine, and a request from one.
+    # Another machine's answer to a request.
     ANSWER = "answer"
+    # A request from another machine.
     QUESTION = "question"
     PROPOSAL = "proposal"
     # A cron job whose name, description or text is not the operator's.

@@ -1,3 +1,5 @@
+"""What is stored about turns: open turns, sessions, what each has read, and private messages to deliver."""
+
 import json
 from typing import Self
 
@@ -13,7 +15,10 @@ TURN_ID_PREFIX = "t"
 
 
 def session_key(agent_id: str, name: str, session_id: str | None) -> str:
-    """A plain hash, not a keyed one, so that replacing the Console's secret key clears no session's marks."""
+    """Return the primary key of an agent's session.
+
+    It is a plain hash, not a keyed one, so that replacing the Console's secret key clears no session's marks.
+    """
     return secret_hash(json.dumps([agent_id, name, session_id]))
 
 
@@ -22,7 +27,7 @@ class Session(models.Model):
 
     key = models.CharField(max_length=64, primary_key=True)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
-    # The same before and after a reset.
+    # A hash of the session's name, which stays the same when a reset gives it a new id.
     name_hash = models.CharField(max_length=64)
     # When a turn was last opened in it, or its machine last listed it.
     seen_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -32,6 +37,7 @@ class Session(models.Model):
 
     @classmethod
     def of(cls, agent_id: str, name: str, session_id: str | None) -> Self:
+        """Return an unsaved row for this session."""
         return cls(
             key=session_key(agent_id, name, session_id), agent_id=agent_id, name_hash=secret_hash(name)
         )
@@ -77,14 +83,14 @@ class OpenTurn(models.Model):
     login = models.ForeignKey(Login, models.CASCADE, related_name="turns")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     facts = models.JSONField()
-    # The first tool call that did not go through, and the approval that it waits for, if that is why.
+    # Why a tool call in this turn was refused, and the id of its approval if it was only waiting for one.
     refusal = models.CharField(max_length=400, blank=True)
     refused_approval = models.CharField(max_length=32, blank=True)
     expires_at = models.DateTimeField(db_index=True)
 
 
 class Notice(models.Model):
-    """A line with a link in it, for the machine to give one person. It outlives its turn."""
+    """A private message with a link in it, which the machine must deliver to one person, even after the turn ends."""
 
     id = models.CharField(max_length=32, primary_key=True)
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="+", db_index=False)

@@ -1,4 +1,7 @@
-"""Links that the machine itself gives to the one person they are for, so that no agent decides who gets them."""
+"""Private messages with a link, such as to an approval, that the daemon delivers to the one person they are for.
+
+They do not pass through the agent, so no agent decides who gets a link.
+"""
 
 from datetime import timedelta
 from typing import Any
@@ -15,12 +18,16 @@ from ravi_console.core.crypto import digest
 
 
 def contacts_of(machine: Machine, member: Membership) -> list[str]:
+    """Return the ids of the chat contacts that this member has linked on the machine, the latest first."""
     linked = ChatLink.objects.filter(machine=machine, membership=member).order_by("-created_at")
     return list(linked.values_list("contact_id", flat=True))
 
 
 def add(turn: Turn, member: Membership, text: str) -> None:
-    """For the chat that this turn is in if it is the member's, else the last that they linked on the machine."""
+    """Queue a private message for a member. It does nothing for a turn that was not opened with a token.
+
+    The message goes to this turn's chat if that is the member's, and otherwise to the last one that they linked.
+    """
     if not (turn.opened and turn.machine):
         return
     contacts = contacts_of(turn.machine, member)
@@ -40,6 +47,7 @@ def add(turn: Turn, member: Membership, text: str) -> None:
 
 
 def to_deliver(machine: Machine, turn_id: str) -> list[dict[str, Any]]:
+    """Return the turn's private messages as the API gives them: links for linking a chat, and then notices."""
     return [
         *link_requests.to_deliver(machine, turn_id),
         *(

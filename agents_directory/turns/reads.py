@@ -33,6 +33,7 @@ _UNTIL_RESET = "This session's writes need approval until the machine's operator
 
 
 def _own_scope(turn: Turn) -> str:
+    """Return the turn's key or, for a caller that cannot tell turns apart, its machine's or MCP agent's id."""
     return turn.key or turn.source_id
 
 
@@ -67,16 +68,18 @@ def note_read(turn: Turn, *sources: Source) -> None:
 
 
 def note_read_in(turn_key: str, source: Source) -> None:
-    """For a turn that is about to be resumed. Opening it passes the mark on to its session."""
+    """Mark a turn that is not open now, by its key. When it is resumed, the mark passes on to its session."""
     mark(turn_key, [source], TURN_MEMORY)
 
 
 def read_in(scope: str, session: str = "") -> set[Source]:
+    """Return the kinds of text that this scope or this session is marked as having read."""
     live = ReadMark.objects.filter(Q(until=None) | Q(until__gt=timezone.now()), scope__in=[scope, session])
     return {Source(source) for source in live.values_list("source", flat=True)}
 
 
 def read_by(turn: Turn) -> set[Source]:
+    """Return the kinds of text that this turn, or its session, has read."""
     return read_in(_own_scope(turn), turn.session_key)
 
 
@@ -85,7 +88,7 @@ def has_read(turn: Turn) -> bool:
 
 
 def explanation(turn: Turn) -> str:
-    """Why a write of this turn needs approval, naming what was read."""
+    """Return a sentence that says why this turn's writes need approval, naming what was read."""
     sources = read_by(turn)
     if names := [name for source, name in _NAMES.items() if source in sources]:
         listed = f"{', '.join(names[:-1])} and {names[-1]} were" if names[1:] else f"{names[0]} was"
@@ -111,7 +114,7 @@ def trace_of(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) 
 
 
 def traces(turn: Turn, limit: int) -> list[ReadTrace]:
-    """The reads of the last day that could have steered this turn, newest first."""
+    """Return the reads of the last day that could have steered this turn, newest first."""
     rows = ReadTrace.objects.filter(scope=turn.session_key or _own_scope(turn))
     if not turn.key:
         rows = rows.filter(at__gt=timezone.now() - SHORT_MEMORY)
@@ -119,6 +122,7 @@ def traces(turn: Turn, limit: int) -> list[ReadTrace]:
 
 
 def forget_expired() -> None:
+    """Delete expired marks and traces, and the marks of sessions that no longer exist."""
     ReadMark.objects.filter(until__lt=timezone.now()).delete()
     ReadMark.objects.filter(until=None).exclude(scope__in=Session.objects.values("pk")).delete()
     ReadTrace.objects.filter(at__lt=timezone.now() - TRACE_MEMORY).delete()

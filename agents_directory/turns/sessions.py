@@ -43,11 +43,15 @@ class HeldSessions(Schema):
 
 
 def _lock(machine_id: str | None) -> None:
+    """Wait for other transactions that change this machine's sessions, and keep them waiting until this one ends."""
     hold(f"sessions:{machine_id}")
 
 
 def enter(turn: Turn) -> None:
-    """Record the session of a turn that is being opened. Call it in a transaction."""
+    """Record the session of a turn that is being opened. Call it in a transaction.
+
+    A session that the Console should know and does not is marked as having read something.
+    """
     assert turn.opened
     agent, facts = turn.opened.agent, turn.opened.facts
     if "session" not in facts:
@@ -68,7 +72,7 @@ def enter(turn: Turn) -> None:
 
 @transaction.atomic
 def reconcile(machine: Machine, held: HeldSessions) -> None:
-    """Take a machine's full list of sessions: keep the records of these, and forget those that were erased."""
+    """Compare a machine's full list of sessions with our records: renew those listed, and delete those erased."""
     _lock(machine.pk)
     now, agents = timezone.now(), {agent.local_id: agent for agent in machine.agents.all()}
     recorded = Session.objects.filter(agent__machine=machine)
@@ -89,14 +93,18 @@ def reconcile(machine: Machine, held: HeldSessions) -> None:
 
 
 def distrust_restored() -> None:
-    """After a restore. Any session may have read something since the backup was made."""
+    """Count every existing session as having read. After a restore, any may have read since the backup was made."""
     Session.objects.all().delete()
     Agent.objects.exclude(machine=None).update(unrecorded_sessions=True)
 
 
 @transaction.atomic
 def forget_abandoned() -> None:
-    """Forget the sessions of machines that are gone, or that never list theirs, without clearing any."""
+    """Delete the records of sessions that no machine has mentioned for a year.
+
+    If one of them had read something and could come back, its agent gets `unrecorded_sessions`, so that
+    forgetting the session does not let it write without approval.
+    """
     abandoned = Session.objects.filter(seen_at__lt=timezone.now() - KEPT_UNMENTIONED)
     marked = ReadMark.objects.filter(scope=OuterRef("pk"))
     successor = Session.objects.filter(

@@ -1,4 +1,7 @@
-"""Turn tokens. The machine says once who speaks and where the answer goes; the agent cannot change that."""
+"""Opening and closing turns, and the token that an agent holds during one.
+
+The machine says once, when it opens the turn, who speaks and where the answer goes. The agent cannot change that.
+"""
 
 from datetime import timedelta
 from typing import Annotated, Literal, Self
@@ -28,7 +31,7 @@ PREFIX = "ravi_tt_"
 
 
 class TurnEnded(AuthRequired):
-    """Like any other turn that is not the owner's, and so exit 3."""
+    """The token's turn is closed or has expired. Clients get the code and exit status of a refused speaker."""
 
     code = "CONNECTOR_SPEAKER_NOT_OWNER"
     exit_code = 3
@@ -38,6 +41,8 @@ class TurnEnded(AuthRequired):
 
 
 class TurnFacts(Schema):
+    """What a machine states about a turn when it opens it."""
+
     # A fact that is misspelled, and so dropped, could make a turn look more private than it is.
     model_config = ConfigDict(extra="forbid")
 
@@ -88,7 +93,10 @@ class TurnFacts(Schema):
 
 
 def _turn(opened: OpenTurn) -> Turn:
-    """Links are looked up on each call, so that linking and unlinking hold from that moment."""
+    """Build the `Turn` for a stored open turn.
+
+    The chat's link to a member is looked up on each call, so that linking and unlinking take effect at once.
+    """
     facts, machine = TurnFacts.model_validate(opened.facts), opened.login.machine
     opened.agent.machine = machine
     person = links.member_behind(machine, facts.contact.id) if facts.contact else None
@@ -124,15 +132,18 @@ def _turn(opened: OpenTurn) -> Turn:
 
 
 def _read_by_starter(login: Login, starter: str) -> set[Source]:
-    """`starter` is the id of a turn or, for a script, of the machine."""
+    """Return what the starter of a turn had read. `starter` is the id of a turn or, for a script, of the machine."""
     if still_open := OpenTurn.objects.filter(pk=starter, login__machine=login.machine).first():
         return reads.read_by(_turn(still_open))
-    # Other machines' ids are in the directory, and what those machines read is not this one's to learn.
+    # Accept no other machine's id: those are public in the directory, and would reveal what that machine read.
     return reads.read_in(starter) if starter.startswith((f"{TURN_ID_PREFIX}_", login.machine_id)) else set()
 
 
 def _read_at_start(login: Login, turn: Turn, facts: TurnFacts) -> set[Source]:
-    """What the turn is given with its prompt: by its session, by the turn that it resumes, and by its starter."""
+    """Return what a new turn counts as having read already.
+
+    That comes from its session, the turn that it resumes, the turn that started it, and an untrusted prompt.
+    """
     sources = reads.read_by(turn)
     if facts.started_by:
         sources |= _read_by_starter(login, facts.started_by)
@@ -143,6 +154,7 @@ def _read_at_start(login: Login, turn: Turn, facts: TurnFacts) -> set[Source]:
 
 
 def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
+    """Store a new turn with what it has read already, and return it with its token."""
     token = new_secret(PREFIX)
     opened = OpenTurn(
         token_hash=secret_hash(token),
@@ -161,29 +173,34 @@ def open_turn(login: Login, facts: TurnFacts) -> tuple[Turn, str]:
 
 
 def note_refusal(turn: Turn, reason: str, approval_id: str) -> None:
-    """One that no approval could settle replaces one that an approval could."""
+    """Record why this turn was refused.
+
+    Keep the first refusal, unless it was only waiting for approval and this one is final.
+    """
     if turn.opened and (not turn.opened.refusal or (turn.opened.refused_approval and not approval_id)):
         OpenTurn.objects.filter(pk=turn.opened.pk).update(refusal=reason[:400], refused_approval=approval_id)
 
 
 def forget_refusal(turn: Turn) -> None:
+    """Clear the turn's refusal, unless another call has replaced it since this one began."""
     assert turn.opened
     settled = OpenTurn.objects.filter(pk=turn.opened.pk, refused_approval=turn.opened.refused_approval)
     settled.update(refusal="", refused_approval="")
 
 
 def close_turn(login: Login, turn_id: str) -> str:
-    """Returns what was refused in it, if anything."""
+    """Delete an open turn, which ends its token. Return why a tool call in it was refused, or ""."""
     rows = OpenTurn.objects.filter(pk=turn_id, login=login)
     key, refusal = rows.values_list("key", "refusal").first() or (None, "")
     rows.delete()
-    # Looked for afterwards, so that work which is added in between is not missed.
+    # Wake the daemon if work was waiting for this turn to end. Looking after the delete misses no new work.
     if key and Work.objects.filter(machine=login.machine, after_turn=key).exists():
         wakeups.wake(login.machine_id)
     return refusal
 
 
 def turn_of(token: str) -> Turn:
+    """Return the turn that this token belongs to. Raises TurnEnded if it is over, or its operator was removed."""
     turns = OpenTurn.objects.select_related("login__machine__membership__organization__limits", "agent")
     opened = get_or_none(turns, token_hash=secret_hash(token))
     if not opened or opened.expires_at <= timezone.now() or opened.login.machine.membership.ended_at:

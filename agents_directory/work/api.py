@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.machines import health
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from agents_directory.work import queue
 from agents_directory.work.queue import Outcome
 from ravi_console.core import wakeups

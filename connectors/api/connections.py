@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from agents_directory.agents.mentions import mentioned
 from agents_directory.agents.models import LocalId
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from approvals.api import ApprovableEndpoint
 from connectors.access import gates, rules
 from connectors.access.layers import Layers

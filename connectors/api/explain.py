@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents_directory.agents.models import Agent, LocalId
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from connectors.access import explanations, gates, modes
 from connectors.tools import registry
 from ravi_console.core.api import Schema, parse, replies

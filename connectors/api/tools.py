@@ -9,7 +9,7 @@ from pydantic import Field, create_model
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents_directory.turns.api import MachineEndpoint
+from agents_directory.turns.authentication import MachineEndpoint
 from agents_directory.turns.context_header import ContextInvalid
 from agents_directory.turns.kinds import Audience, Speaker
 from agents_directory.turns.turn import Turn

@@ -27,13 +27,14 @@ _OK = httplib2.Response({"status": "200"})
 
 
 def _part(number: int, request: HttpRequest) -> str:
+    """Return one request as a part of a multipart batch."""
     url = urlsplit(request.uri)
     head = f"--{_BOUNDARY}\r\nContent-Type: application/http\r\nContent-ID: <{number}>\r\n\r\n"
     return f"{head}GET {url.path}?{url.query} HTTP/1.1\r\n\r\n\r\n"
 
 
 def execute(requests: Sequence[HttpRequest], http: Http) -> list[Any]:
-    """Each request's answer or Failure, in order. Google answers parts in any order."""
+    """Send the requests as one batch, and return each one's answer or Failure in the order of the requests."""
     body = "".join(_part(number, request) for number, request in enumerate(requests)) + f"--{_BOUNDARY}--\r\n"
     headers = {
         "content-type": f"multipart/mixed; boundary={_BOUNDARY}",

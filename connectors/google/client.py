@@ -46,6 +46,7 @@ def from_environment() -> Client | None:
 
 
 def current() -> Client | None:
+    """Return the OAuth client from the environment, or else the one saved on the set-up page, if there is one."""
     if (client := from_environment()) or settings.FLEET:
         return client
     try:
@@ -57,12 +58,12 @@ def current() -> Client | None:
 
 
 def save(client: Client) -> None:
-    """Keeps only the id and the secret. An endpoint named in an upload must never receive a token."""
+    """Store the client's id and secret, and nothing else: an endpoint named in an upload must never get a token."""
     write_private(_file(), json.dumps({"web": {"client_id": client.id, "client_secret": client.secret}}))
 
 
 def address_problem(console_url: str) -> str:
-    """Why Google would refuse to redirect to a Console at this address, if it would."""
+    """Return why Google would refuse to redirect to a Console at this address, or "" if it would not."""
     url = urlsplit(console_url)
     host = url.hostname or ""
     try:
@@ -86,7 +87,7 @@ def address_problem(console_url: str) -> str:
 
 
 def parse(download: bytes) -> Client:
-    """The client in Google's downloaded JSON. Raises PayloadInvalid, which never quotes the secret."""
+    """Return the client in Google's downloaded JSON. Raises PayloadInvalid, which never quotes the secret."""
     web = _web_section(_json_object(download))
     client_id, secret = web.get("client_id"), web.get("client_secret")
     if not _is_credential(client_id):
@@ -121,6 +122,7 @@ def _json_object(download: bytes) -> dict[str, Any]:
 
 
 def _web_section(document: dict[str, Any]) -> dict[str, Any]:
+    """Return the file's "web" section, or raise an error that says what kind of file it is instead."""
     if isinstance(web := document.get("web"), dict):
         return web
     if document.get("type") == "service_account" or "private_key" in document:
@@ -137,6 +139,7 @@ def _web_section(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _redirect_problem(web: dict[str, Any], wanted: str) -> str:
+    """Return what is wrong with the client's redirect addresses, or "" if ours is among them."""
     listed = web.get("redirect_uris")
     addresses = [uri for uri in listed if isinstance(uri, str)] if isinstance(listed, list) else []
     if wanted in addresses:
@@ -154,7 +157,7 @@ def _redirect_problem(web: dict[str, Any], wanted: str) -> str:
 
 
 def _near_miss(uri: str, wanted: str) -> str:
-    """How an address that was meant for this Console differs from the right one."""
+    """Say how an address that was meant for this Console differs from the right one. Return "" for any other."""
     try:
         theirs, ours = urlsplit(uri.strip()), urlsplit(wanted)
         same_port = theirs.port == ours.port

@@ -1,4 +1,4 @@
-"""What Google's error replies mean. Their text stays here: it can quote a search or an address."""
+"""What Google's error replies mean. Their text goes no further, because it can quote a search or an address."""
 
 import json
 import re
@@ -22,6 +22,7 @@ _RETRY_AT = re.compile(r"Retry after (\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)
 
 
 def _stated_wait(header: str, message: str) -> float:
+    """Return the seconds that Google asks us to wait, in its Retry-After header or its message, up to a day."""
     waits, now = [0.0], datetime.now(UTC)
     with suppress(ValueError, TypeError):
         waits.append(
@@ -44,6 +45,7 @@ class Failure:
 
     @classmethod
     def of(cls, status: int, body: bytes, retry_after: str = "") -> Self:
+        """Read a failure from an HTTP reply."""
         message = reason = ""
         with suppress(ValueError, LookupError, TypeError):
             error = json.loads(body)["error"]
@@ -60,7 +62,8 @@ class Failure:
         return self.status == 429 or (self.status == 403 and self.reason in _RATE_REASONS)
 
     @property
-    def may_pass(self) -> bool:
+    def is_temporary(self) -> bool:
+        """Whether the same request may succeed if it is tried again."""
         return (
             self.is_throttling
             or self.status in {0, 408, 500, 502, 503, 504}
@@ -69,9 +72,11 @@ class Failure:
 
     @property
     def surely_not_done(self) -> bool:
+        """Whether Google refused the request without acting on it."""
         return 400 <= self.status < 500 and self.status != 408
 
     def error(self) -> ConsoleError:
+        """Return the error that an agent is shown for this failure."""
         if self.is_throttling:
             return rate_limited("Google is limiting this account's requests.", self.wait or 30)
         if self.reason == "dailyLimitExceeded":

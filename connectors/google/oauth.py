@@ -1,4 +1,4 @@
-"""Google's OAuth endpoints."""
+"""Calls to Google's OAuth endpoints: consent, exchanging a code, refreshing and revoking."""
 
 import hashlib
 import json
@@ -18,15 +18,17 @@ _DEAD_GRANT = {"invalid_grant", "admin_policy_enforced", "access_denied"}
 
 
 class GrantDead(Exception):
-    """Google said that this code or refresh token is no good, and never will be."""
+    """Google said that this code or refresh token is invalid for good."""
 
 
-class AnotherClients(GrantDead):
-    """It was given to another OAuth client, and works again if the Console goes back to that one."""
+class IssuedToAnotherClient(GrantDead):
+    """The token was issued to another OAuth client. It works again if the Console goes back to that client."""
 
 
 @dataclass(frozen=True)
 class Grant:
+    """The tokens that Google issued for one account."""
+
     access_token: str = field(repr=False)
     refresh_token: str = field(repr=False)
     expires_at: float
@@ -40,6 +42,7 @@ def require_client() -> client.Client:
 
 
 def consent_url(*, scopes: tuple[str, ...], state: str, verifier: str, login_hint: str = "") -> str:
+    """Return the address of Google's consent page for these scopes, with PKCE."""
     query = {
         "client_id": require_client().id,
         "redirect_uri": client.redirect_uri(),
@@ -68,6 +71,7 @@ def _post(endpoint: str, form: dict[str, str]) -> tuple[int, bytes]:
 
 
 def _token(form: dict[str, str]) -> Grant:
+    """Call Google's token endpoint, and return the tokens or raise what its error means."""
     ours = require_client()
     status, body = _post("token", {**form, "client_id": ours.id, "client_secret": ours.secret})
     try:
@@ -83,7 +87,7 @@ def _token(form: dict[str, str]) -> Grant:
         if status in {400, 401, 403} and reply["error"] in _DEAD_GRANT:
             raise GrantDead
         if reply["error"] == "unauthorized_client":
-            raise AnotherClients
+            raise IssuedToAnotherClient
         if reply["error"] in {"invalid_client", "deleted_client", "disabled_client"}:
             raise ClientRejected
     except (ValueError, LookupError, TypeError):
@@ -92,6 +96,7 @@ def _token(form: dict[str, str]) -> Grant:
 
 
 def exchange(code: str, verifier: str) -> Grant:
+    """Exchange the code from Google's consent page for tokens."""
     form = {"code": code, "code_verifier": verifier, "redirect_uri": client.redirect_uri()}
     return _token({"grant_type": "authorization_code", **form})
 
@@ -101,6 +106,6 @@ def refresh(refresh_token: str) -> Grant:
 
 
 def revoke(token: str) -> None:
-    """Ends the account's grant for the whole Cloud project. A 400 means that it has ended already."""
+    """End the account's access for the whole Cloud project. A 400 counts as done, since it has ended already."""
     if _post("revoke", {"token": token})[0] not in {200, 400}:
         raise GoogleUnavailable

@@ -39,6 +39,7 @@ _BATCH_LEASE_SECONDS = 15
 
 
 def units(request: HttpRequest) -> int:
+    """Return the quota units that Google charges for this request."""
     return _UNITS[request.methodId] * (_FULL_FORMAT_FACTOR if "format=full" in request.uri else 1)
 
 
@@ -59,11 +60,11 @@ class Allowance:
 
     @property
     def _pause_key(self) -> str:
-        # Apart, because a daily limit on sending does not stop reading.
+        # Reads and writes are paused separately, because a daily limit on sending does not stop reading.
         return f"{self.key}:paused:{self.writing}"
 
     def pause(self, seconds: float) -> None:
-        """Google said to wait, which holds for every caller."""
+        """Stop every caller of this quota for as long as Google said to wait."""
         # Google has answered by now, and that answer must not be lost to a failure of ours.
         with suppress(RedisError):
             cache.set(self._pause_key, time.time() + seconds, math.ceil(seconds))
@@ -88,6 +89,7 @@ class Allowance:
         return (first + _SLOTS - 1 + expired) * _SLOT - now
 
     def take(self, requests: Sequence[HttpRequest], *, wait_until: float) -> None:
+        """Spend the requests' units, waiting for room if necessary. Raises RateLimited if that is past `wait_until`."""
         amount = sum(map(units, requests))
         while wait := self._try(amount):
             if time.time() + wait > wait_until:
@@ -97,7 +99,7 @@ class Allowance:
 
     @contextmanager
     def only_batch(self, *, wait_until: float) -> Iterator[None]:
-        """Gmail fails the parts of large batches that overlap."""
+        """Run the block as the account's only large batch, because Gmail fails the parts of those that overlap."""
         key = f"{self.key}:batch"
         while not cache.add(key, 1, _BATCH_LEASE_SECONDS):
             if time.time() > wait_until:

@@ -1,8 +1,10 @@
+"""The OAuth scopes that the Console asks Google for, and what pages call them."""
+
 _PREFIX = "https://www.googleapis.com/auth/"
 
 READ_MAIL = _PREFIX + "gmail.readonly"
 SEND_MAIL = _PREFIX + "gmail.send"
-# This one would let us send too. We do not use it for that: someone who unticked sending meant it.
+# This scope also allows sending, but we never send with it: someone who unticked sending at Google meant it.
 DRAFT_MAIL = _PREFIX + "gmail.compose"
 READ_CALENDAR = _PREFIX + "calendar.readonly"
 

@@ -1,4 +1,4 @@
-"""google-api-python-client's resources, built once. They make requests; a Session runs them."""
+"""The resources of Google's client library, built once. They only build requests; a `Session` sends them."""
 
 import json
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ class Services:
 
 
 def _build(name: str, version: str, origin: str) -> tuple[Any, str]:
+    """Return one API's resource and its batch URL. `origin` replaces Google's address, for the practice Google."""
     document = json.loads(get_static_doc(name, version))
     if origin:
         # The client's `api_endpoint` option does not move batches, so the document is changed instead.
@@ -56,6 +57,7 @@ def _services(origin: str) -> Services:
 
 
 def api() -> Services:
+    """Return the resources for building Gmail, Calendar and user info requests."""
     return _services(settings.GOOGLE_URL)
 
 

@@ -1,4 +1,4 @@
-"""One task's calls to Google for one connection: tokens, quota, retries and a deadline."""
+"""`Session`: one task's calls to Google for one connection, with tokens, quota, retries and a deadline."""
 
 import random
 import time
@@ -30,10 +30,11 @@ _READ_SECONDS = 10
 
 
 class WriteUnconfirmed(Exception):
-    """Google may have done it."""
+    """Google did not confirm a write, which may or may not have happened."""
 
 
 def _execute(request: HttpRequest, http: Http) -> Any:
+    """Send one request, and return Google's answer or a Failure."""
     try:
         return request.execute(http=http)
     except HttpError as error:
@@ -41,6 +42,8 @@ def _execute(request: HttpRequest, http: Http) -> Any:
 
 
 class Session:
+    """Sends a task's requests to Google. It retries reads, and never a write that may have happened."""
+
     def __init__(self, connection_id: str, account_id: str, deadline: float, connected_at: float) -> None:
         self.connection_id, self.account_id, self.deadline = connection_id, account_id, deadline
         self._connected_at, self.refreshed = connected_at, False
@@ -48,6 +51,7 @@ class Session:
         self._token = ""
 
     def _http(self, *, seconds: float, rejected: bool = False) -> Http:
+        """Return a transport with an access token and a timeout. `rejected` means that the last token got a 401."""
         if rejected or not self._token:
             token, renewed = tokens.usable_token(
                 self.connection_id, deadline=self.deadline, rejected=self._token
@@ -60,6 +64,7 @@ class Session:
         return Http(self._token, min(seconds, left))
 
     def _error(self, failure: Failure, allowance: Allowance) -> ConsoleError:
+        """Return the error to raise for a failure. If Google said to wait, pause every caller's quota too."""
         if failure.is_throttling and failure.wait:
             allowance.pause(failure.wait)
         if failure.reason == "insufficientPermissions":
@@ -71,6 +76,7 @@ class Session:
     def _round_trip(
         self, requests: Sequence[HttpRequest], allowance: Allowance, *, rejected: bool
     ) -> list[Any]:
+        """Spend quota and send the requests once, as a batch if there are several. Return each answer or Failure."""
         allowance.take(requests, wait_until=self._wait_until)
         self._token = self._token or tokens.remembered(self.connection_id, self._connected_at)
         large = len(requests) >= _LARGE_BATCH
@@ -86,9 +92,10 @@ class Session:
         return [answer if isinstance(answer, dict | Failure) else Failure() for answer in answers]
 
     def _read_batch(self, requests: Sequence[HttpRequest]) -> list[Resource | None]:
+        """Send up to one batch of reads, and retry those that fail for a passing reason."""
         allowance = Allowance.for_request(self.account_id, requests[0])
         results: list[Resource | None] = [None] * len(requests)
-        todo, rejected, setbacks = list(range(len(requests))), False, 0
+        todo, rejected, failed_rounds = list(range(len(requests))), False, 0
         while True:
             answers = self._round_trip([requests[n] for n in todo], allowance, rejected=rejected)
             failed = {}
@@ -100,20 +107,20 @@ class Session:
             if not failed:
                 return results
             # A round in which some parts got through does not count against the attempts.
-            setbacks += len(failed) == len(todo)
+            failed_rounds += len(failed) == len(todo)
             todo = list(failed)
             if not rejected and any(failure.status == 401 for failure in failed.values()):
                 rejected = True
                 continue
             rejected = False
-            worst = max(failed.values(), key=lambda failure: (not failure.may_pass, failure.wait))
-            pause = max(worst.wait, _FIRST_BACKOFF * 2 ** max(setbacks - 1, 0) * random.uniform(0.5, 1))
-            if not worst.may_pass or setbacks >= _ATTEMPTS or time.time() + pause > self._wait_until:
+            worst = max(failed.values(), key=lambda failure: (not failure.is_temporary, failure.wait))
+            pause = max(worst.wait, _FIRST_BACKOFF * 2 ** max(failed_rounds - 1, 0) * random.uniform(0.5, 1))
+            if not worst.is_temporary or failed_rounds >= _ATTEMPTS or time.time() + pause > self._wait_until:
                 raise self._error(worst, allowance)
             time.sleep(pause)
 
     def read_all(self, requests: Sequence[HttpRequest]) -> list[Resource | None]:
-        """Every answer, or an error: never some of them. None stands for a missing resource."""
+        """Return an answer for every request, with None for a missing resource. If any fails, raise."""
         starts = range(0, len(requests), BATCH_SIZE)
         return [
             result for start in starts for result in self._read_batch(requests[start : start + BATCH_SIZE])
@@ -123,7 +130,7 @@ class Session:
         return self._read_batch([request])[0]
 
     def write(self, request: HttpRequest, *, claim: Callable[[], None], returns_id: bool) -> Resource:
-        """Do it at most once. `claim` runs last before Google hears of it, and may refuse.
+        """Send a write at most once. `claim` runs just before it is sent, and may raise to stop it.
 
         A ConsoleError means that it surely was not done; WriteUnconfirmed, that it may have been.
         """
@@ -135,7 +142,7 @@ class Session:
         claim()
         answer = self._write_once(request, http)
         if isinstance(answer, Failure) and answer.status == 401:
-            # Turned away at the door, so this is still the first time that Google will act on it.
+            # Google does nothing on a 401, so sending it with a new token cannot make it happen twice.
             answer = self._write_once(request, self._http(seconds=float("inf"), rejected=True))
         if isinstance(answer, Failure) and answer.surely_not_done:
             raise self._error(answer, allowance)

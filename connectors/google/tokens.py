@@ -1,4 +1,4 @@
-"""Google's tokens at rest. Only tasks call this module."""
+"""Storing and refreshing Google's tokens. Only tasks read them."""
 
 import time
 from dataclasses import asdict, dataclass, field, replace
@@ -33,6 +33,7 @@ _remembered: dict[tuple[str, float], AccessToken] = {}
 
 
 def _columns(connection_id: str, grant: Grant) -> dict[str, object]:
+    """Return a Credential's fields for this grant: sealed, with a new version, and with no refresh under way."""
     sealed = token_sealer().seal(asdict(grant), place=f"credential:{connection_id}")
     return {"sealed": sealed, "version": new_secret(), "refreshing_until": None}
 
@@ -42,7 +43,7 @@ def store(connection_id: str, grant: Grant) -> None:
 
 
 def load(connection_id: str) -> tuple[Grant, str] | None:
-    """The grant and its version."""
+    """Return the connection's stored tokens and their version, or None if it has none."""
     if stored := Credential.objects.filter(pk=connection_id).first():
         try:
             return Grant(
@@ -58,11 +59,16 @@ def load(connection_id: str) -> tuple[Grant, str] | None:
 
 
 def reauth_required(connection_id: str) -> ReauthRequired:
+    """Return the error that asks the holder to reconnect this account."""
     return ReauthRequired(connectorId=connection_id, reconnectLink=Connection(pk=connection_id).url)
 
 
 @transaction.atomic
 def _mark_expired(connection_id: str, version: str) -> None:
+    """Delete tokens that Google no longer accepts, and mark their connection as needing to be reconnected.
+
+    It does nothing if they have been replaced since this version was read.
+    """
     if not Credential.objects.filter(pk=connection_id, version=version).delete()[0]:
         return
     rows = Connection.objects.filter(pk=connection_id)
@@ -78,7 +84,10 @@ def _mark_expired(connection_id: str, version: str) -> None:
 
 
 def _refresh(connection_id: str, grant: Grant, version: str) -> AccessToken | None:
-    """None if another caller holds the lease, or the grant has changed since it was read."""
+    """Get a new access token from Google, store it and return it. A lease lets only one caller do so at a time.
+
+    Return None if another caller holds the lease, or the tokens have changed or ended since they were read.
+    """
     now = timezone.now()
     unchanged = Credential.objects.filter(pk=connection_id, version=version)
     free = Q(refreshing_until=None) | Q(refreshing_until__lt=now)
@@ -86,7 +95,7 @@ def _refresh(connection_id: str, grant: Grant, version: str) -> AccessToken | No
         return None
     try:
         fresh = oauth.refresh(grant.refresh_token)
-    except oauth.AnotherClients:
+    except oauth.IssuedToAnotherClient:
         unchanged.update(refreshing_until=None)
         raise reauth_required(connection_id) from None
     except oauth.GrantDead:

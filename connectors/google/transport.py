@@ -1,4 +1,7 @@
-"""Pooled HTTP to Google. It sends each request once: httplib2, the client's own, repeats a POST."""
+"""Pooled HTTP to Google, which sends each request exactly once.
+
+It replaces httplib2, the transport of Google's client library, because that repeats a POST whose reply is lost.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -17,15 +20,16 @@ _POOL_SIZE = 128
 
 
 class NoReply(Exception):
-    """Google may have received the request."""
+    """No reply came, and Google may or may not have received the request."""
 
 
 class NotReached(NoReply):
-    """No connection was made, so Google surely did not."""
+    """No connection was made, so Google surely did not receive the request."""
 
 
 @cache
 def _pool(scheme: str, host: str) -> urllib3.PoolManager:
+    """Return the connection pool for a host, through the environment's HTTPS proxy if one applies."""
     options: dict[str, Any] = {"maxsize": _POOL_SIZE, "retries": False}
     proxy = getproxies().get(scheme)
     if scheme != "https" or not proxy or proxy_bypass(host):
@@ -38,6 +42,7 @@ def _pool(scheme: str, host: str) -> urllib3.PoolManager:
 def send(
     method: str, url: str, *, body: str | bytes | None = None, headers: Mapping[str, str], seconds: float
 ) -> urllib3.BaseHTTPResponse:
+    """Send one request and return the reply, whatever its status. Raises NoReply or NotReached."""
     timeout = urllib3.Timeout(connect=min(CONNECT_SECONDS, seconds), total=seconds)
     db.release()
     try:

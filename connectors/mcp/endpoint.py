@@ -1,4 +1,4 @@
-"""`/mcp`: stateless Streamable HTTP beside Django, for a bearer that we know."""
+"""The `/mcp` endpoint: it authenticates a request, and hands it to the MCP SDK as stateless Streamable HTTP."""
 
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -14,7 +14,7 @@ from agents_directory.agents.mentions import mentioned
 from agents_directory.machines import logins
 from agents_directory.machines.errors import AuthRequired
 from agents_directory.turns import tokens
-from agents_directory.turns.api import bearer_in, machine_login, turn_with_token
+from agents_directory.turns.authentication import bearer_in, machine_login, turn_with_token
 from agents_directory.turns.context_header import turn_from
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
@@ -28,7 +28,7 @@ UNNAMED_AGENT = "mcp"
 
 
 def _check_origin(headers: Headers) -> None:
-    """Against DNS rebinding, and pages on other sites."""
+    """Refuse a foreign Host or Origin, which would be DNS rebinding or a page on another site."""
     hosts = [
         headers.get("host", ""),
         *([headers["origin"].partition("://")[2]] if "origin" in headers else []),
@@ -38,6 +38,7 @@ def _check_origin(headers: Headers) -> None:
 
 
 def _authenticate(headers: Headers) -> Turn:
+    """Return the turn for the request's bearer token: a turn token, a machine's login or an MCP grant's token."""
     token = bearer_in(headers.get("authorization", ""))
     if not token:
         raise AuthRequired("Sign in to use this server.")
@@ -53,6 +54,7 @@ def _authenticate(headers: Headers) -> Turn:
 
 
 def _refusal(error: ConsoleError, headers: Headers) -> Response:
+    """Return the HTTP reply for a request that is refused. A 401 tells the client where to sign in."""
     response = JSONResponse({"error": error.describe()}, error.status)
     if error.status == 401:
         invalid = 'error="invalid_token", ' if "authorization" in headers else ""

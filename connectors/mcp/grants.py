@@ -1,4 +1,7 @@
-"""A grant: one member lets one MCP client use some of their connections, as an assistant's agent."""
+"""MCP grants: giving, checking and ending them.
+
+In a grant, one member lets one MCP client use some of their connections, as an assistant's agent.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -36,6 +39,7 @@ _UNUSED_CLIENT_KEPT = timedelta(days=7)
 
 
 def require_allowed_host(member: Membership, host: str) -> None:
+    """Raise unless the member's organization allows assistants whose OAuth codes go to this host."""
     allowed = loaded_limits(member).redirect_hosts
     if allowed is not None and host not in allowed:
         raise AccessDenied(
@@ -47,8 +51,8 @@ def _record(event: Event, agent: Agent, *, actor: str = "", reason: str = "") ->
     audit.record(event, agent.membership, actor=actor, subject=str(agent), target_id=agent.pk, reason=reason)
 
 
-def _alone(member_id: str) -> AbstractContextManager[None]:
-    """A transaction in which no other consent, refresh or ending changes this member's grants."""
+def _locked(member_id: str) -> AbstractContextManager[None]:
+    """Return a transaction in which no other consent, refresh or ending changes this member's grants."""
     return one_at_a_time(f"grants:{member_id}")
 
 
@@ -67,7 +71,7 @@ def _withdraw_approvals(grant: Grant) -> None:
 
 def give(member: Membership, client: Client, *, host: str, code: str, choice: Choice) -> None:
     """Give a client its grant, in place of any that it had. Other clients keep their access and their rules."""
-    with _alone(member.pk):
+    with _locked(member.pk):
         assistant = Assistant(member, client, host)
         agent, rules = assistant.save(choice)
         if earlier := assistant.own_grant:
@@ -92,7 +96,7 @@ def give(member: Membership, client: Client, *, host: str, code: str, choice: Ch
 
 def end(grant: Grant, *, actor: str = "", reason: str = "") -> None:
     """End one client's tokens and approvals. The assistant's rules stay for its next sign-in."""
-    with _alone(grant.agent.membership_id):
+    with _locked(grant.agent.membership_id):
         # It may have been given again since it was read.
         if not (current := Grant.objects.filter(oauth_grant_id=grant.oauth_grant_id).first()):
             return
@@ -103,8 +107,8 @@ def end(grant: Grant, *, actor: str = "", reason: str = "") -> None:
 
 
 def remove(agent: Agent, *, actor: str = "") -> None:
-    """End all of an assistant's grants and forget its rules, which is why a client cannot bring this about."""
-    with _alone(agent.membership_id):
+    """End all of an assistant's grants and delete its rules. Only a person may do this, never a client."""
+    with _locked(agent.membership_id):
         for grant in agent.grants.all():
             end(grant, actor=actor)
         agent.delete()
@@ -115,8 +119,8 @@ def end_all(user: User, *, reason: str) -> None:
         end(grant, actor="The Console", reason=reason)
 
 
-def holding(token: str, kind: str) -> Grant | None:
-    """The live grant that an OAuth token belongs to."""
+def grant_of(token: str, kind: str) -> Grant | None:
+    """Return the live grant that this OAuth token belongs to, if there is one. `kind` is a `Token.Type`."""
     found = get_or_none(Token.objects.select_related("user"), type=kind, hash=secret_hash(token))
     if not found or not found.is_valid() or not set(found.get_resources()) & set(addresses.resources()):
         return None
@@ -126,7 +130,8 @@ def holding(token: str, kind: str) -> Grant | None:
 
 
 def turn_of(access_token: str) -> Turn:
-    if not (grant := holding(access_token, Token.Type.ACCESS_TOKEN)):
+    """Return the turn for a grant's access token, and count the call against the grant's rate limit."""
+    if not (grant := grant_of(access_token, Token.Type.ACCESS_TOKEN)):
         raise AuthRequired("This token is unknown, has expired or was removed.")
     agent, now = grant.agent, timezone.now()
     require_allowed_host(agent.membership, agent.redirect_host)
@@ -137,12 +142,16 @@ def turn_of(access_token: str) -> Turn:
 
 
 def renew(grant: Grant) -> None:
+    """Extend a live grant by a refresh token's lifetime."""
     live = Grant.objects.filter(oauth_grant_id=grant.oauth_grant_id, expires_at__isnull=False)
     live.update(expires_at=timezone.now() + _REFRESH_LIFETIME)
 
 
 def _report_late_use(refresh_token: str) -> None:
-    """Once for each token. The grant goes on, because the sender is usually a session that sat idle."""
+    """Audit the use of a refresh token after its grace, once for each token.
+
+    The grant is not ended, because the sender is usually a client session that sat idle.
+    """
     for spent in SpentRefreshToken.objects.filter(pk=secret_hash(refresh_token)):
         if spent.delete()[0]:
             reason = (
@@ -159,12 +168,12 @@ def issuing_tokens(refresh_token: str) -> Iterator[None]:
     allauth deletes that token. Storing it again lets a second session exchange it too, and from there each
     session has a chain of tokens of its own.
     """
-    if not (grant := holding(refresh_token, Token.Type.REFRESH_TOKEN)):
+    if not (grant := grant_of(refresh_token, Token.Type.REFRESH_TOKEN)):
         with transaction.atomic():
             _report_late_use(refresh_token)
             yield
         return
-    with _alone(grant.agent.membership_id):
+    with _locked(grant.agent.membership_id):
         token = Token.objects.lookup(Token.Type.REFRESH_TOKEN, refresh_token)
         yield
         if token and not transaction.get_rollback() and not Token.objects.filter(pk=token.pk).exists():
@@ -176,14 +185,14 @@ def issuing_tokens(refresh_token: str) -> Iterator[None]:
 
 @contextmanager
 def revoking(token: str) -> Iterator[None]:
-    """For allauth to revoke a token in. If that is a refresh token, its whole grant ends."""
-    if not (grant := holding(token, Token.Type.REFRESH_TOKEN)):
+    """Wrap allauth's revoking of a token. If that is a refresh token, its whole grant ends."""
+    if not (grant := grant_of(token, Token.Type.REFRESH_TOKEN)):
         yield
         return
-    # Alone, or a refresh at the same moment could store the token again.
-    with _alone(grant.agent.membership_id):
+    # Under the lock, or a refresh at the same moment could store the token again.
+    with _locked(grant.agent.membership_id):
         yield
-        if not holding(token, Token.Type.REFRESH_TOKEN):
+        if not grant_of(token, Token.Type.REFRESH_TOKEN):
             end(grant, actor=str(grant.agent), reason="It signed out")
 
 
@@ -202,6 +211,7 @@ class Listed:
 
 
 def listed_for(member: Membership) -> list[Listed]:
+    """Return the member's signed-in assistants, for the Connectors page."""
     connected = AgentRules.objects.filter(connection__status__in=LIVE).select_related("connection")
     live = (
         Grant.objects.filter(agent__membership=member, expires_at__isnull=False)
@@ -218,6 +228,7 @@ def listed_for(member: Membership) -> list[Listed]:
 
 
 def forget_expired() -> None:
+    """End unused grants, and delete expired tokens and clients that nobody approved."""
     now = timezone.now()
     for grant in Grant.objects.filter(expires_at__lt=now):
         end(grant, actor="The Console", reason="No longer in use")

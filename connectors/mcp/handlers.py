@@ -1,4 +1,4 @@
-"""The MCP server's methods. They decide nothing: the executor does."""
+"""The MCP server's methods: greeting, listing tools and calling one. The executor makes every decision."""
 
 import asyncio
 from collections.abc import Callable
@@ -48,6 +48,7 @@ def _turn(context: Context) -> Turn:
 
 
 def _opens_links_key(turn: Turn) -> str:
+    """Return the cache key that says whether this client can open a link for its user."""
     return f"mcp-opens-links:{turn.grant_id or (turn.agent and turn.agent.pk)}"
 
 
@@ -75,7 +76,7 @@ class Handlers:
             raise MCPError(INTERNAL_ERROR, results.explanation(as_console_error(error))) from None
 
     async def _greet(self, ctx: Context, call_next: CallNext) -> Any:
-        """The instructions depend on who asks, which the SDK's own cannot."""
+        """Add instructions to the reply to a client's greeting. They depend on who asks, and the SDK's own cannot."""
         result = await call_next(ctx)
         if ctx.method not in {"initialize", "server/discover"} or not isinstance(result, dict):
             return result
@@ -105,6 +106,7 @@ class Handlers:
             return results.failure(as_console_error(error))
 
     async def _execute(self, turn: Turn, params: CallToolRequestParams) -> dict[str, Any]:
+        """Run a tool, or wait for an approval and run what it approved."""
         arguments = dict(params.arguments or {})
         if params.name == catalog.WAIT:
             wait = parse(catalog.Wait, arguments)
@@ -122,7 +124,7 @@ class Handlers:
         return await self._run(executor.execute, call)
 
     async def _until_decided(self, turn: Turn, wait: catalog.Wait) -> None:
-        """Holds no thread and no database connection while it waits."""
+        """Wait until the approval is decided or the time is up, holding no thread and no database connection."""
         loop = asyncio.get_running_loop()
         until = loop.time() + wait.seconds
         while loop.time() < until and await self._run(executor.is_undecided, turn, wait.approval_id):
@@ -131,6 +133,7 @@ class Handlers:
         await self._run(partial(turn.membership.refresh_from_db, fields=["organization", "paused"]))
 
     async def _elicit(self, context: Context, error: ApprovalRequired) -> InputRequiredResult | None:
+        """Ask the client to open the approval's page, in its protocol version's way. Return None if it cannot."""
         approval_id = error.details["approvalId"]
         link = ElicitRequestURLParams(
             message="Review this in Ravi Console, and approve or deny it there.",

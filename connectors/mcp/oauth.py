@@ -170,7 +170,7 @@ def token(request: HttpRequest) -> HttpResponse:
         response: HttpResponse = idp.token(request)
         if response.status_code != 200:
             return response
-        if grant := grants.holding(json.loads(response.content)["access_token"], Token.Type.ACCESS_TOKEN):
+        if grant := grants.grant_of(json.loads(response.content)["access_token"], Token.Type.ACCESS_TOKEN):
             grants.renew(grant)
             return response
         transaction.set_rollback(True)

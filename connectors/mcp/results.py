@@ -1,4 +1,4 @@
-"""The executor's answers and errors, as a model reads them."""
+"""Turns the executor's answers and errors into MCP results, worded for a model to read."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _ROW_BYTES, _LEAST_SNIPPET_BYTES = 295, 40
 
 
 def _fitted(row: dict[str, Any]) -> dict[str, Any]:
-    """A search row, with as much of its snippet as keeps 25 rows under 8 KB."""
+    """Return a search row with its snippet shortened, so that 25 rows stay under 8 KB."""
     room = max(_ROW_BYTES - len(pydantic_core.to_json(row | {"snippet": ""})), _LEAST_SNIPPET_BYTES)
     snippet = row["snippet"].encode()
     return (
@@ -28,6 +28,7 @@ def _fitted(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def success(answer: dict[str, Any]) -> CallToolResult:
+    """Return a tool's result, with any notice and the account's address first."""
     result = answer["result"]
     if answer["capability"] == "gmail.message.list":
         result = result | {"messages": [_fitted(row) for row in result["messages"]]}
@@ -47,6 +48,7 @@ def success(answer: dict[str, Any]) -> CallToolResult:
 
 
 def _next_step(error: ConsoleError) -> str:
+    """Return the sentence that tells the model what to do about this error."""
     if isinstance(error, ApprovalRequired):
         link = error.details.get("approvalUrl")
         whom = f"Give the person this link: {link}" if link else "The account's manager has been asked."
@@ -67,6 +69,7 @@ def _next_step(error: ConsoleError) -> str:
 
 
 def explanation(error: ConsoleError) -> str:
+    """Return an error as text: its code and message, the next step, and what to tell the person."""
     line = "" if isinstance(error, ApprovalRequired) else error.describe().get("chatLine")
     return f"{error.code}: {error.message}\n{_next_step(error)}" + (
         f"\nTell the person: {line}" if line else ""

@@ -1,0 +1,1 @@
+"""What every app builds on: errors, API and page conventions, encryption, database helpers and tasks."""

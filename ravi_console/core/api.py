@@ -1,4 +1,4 @@
-"""API conventions: JSON in through a pydantic shape, JSON out, errors in the route's wire format."""
+"""API conventions: JSON in through a pydantic schema, JSON out, and errors in the route's wire format."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -60,29 +60,30 @@ class ConsoleErrorReply(Schema):
 
 
 class LinkErrorReply(Schema):
-    """On `/cli/*`. The fields of `ErrorBody` and the error's details stand beside `error`."""
+    """An error on `/cli/*`, where `error` is a code, and the fields of `ErrorBody` and the details stand beside it."""
 
     model_config = ConfigDict(extra="allow")
     error: str
 
 
 def replies(success: type, *, link: bool = False) -> dict[Any, Any]:
-    """For `extend_schema`: an endpoint's answer, and its errors in the route's format."""
+    """Return the `responses` for `extend_schema`: the answer, and errors. `link` is for the `/cli/*` error format."""
     return {200: success, "default": LinkErrorReply if link else ConsoleErrorReply}
 
 
 S = TypeVar("S", bound=BaseModel)
 
 
-def parse(shape: type[S], data: object) -> S:
+def parse(schema: type[S], data: object) -> S:
+    """Validate data against a schema. Raises PayloadInvalid, which names each problem."""
     try:
-        return shape.model_validate(data)
+        return schema.model_validate(data)
     except ValidationError as error:
         raise PayloadInvalid.from_validation(error) from None
 
 
 def json_body(request: Request) -> Any:
-    """The body as JSON, whatever its Content-Type says. An empty body is an empty object."""
+    """Return the body as JSON, whatever its Content-Type says. An empty body is an empty object."""
     try:
         return pydantic_core.from_json(request.body or b"{}", allow_inf_nan=False, cache_strings=False)
     except ValueError as error:
@@ -90,6 +91,7 @@ def json_body(request: Request) -> Any:
 
 
 def error_response(error: ConsoleError, request: HttpRequest | Request) -> JsonResponse:
+    """Render an error as JSON, in the upstream client's format on `/cli/*` and in ours elsewhere."""
     body = error.describe()
     if request.path.startswith("/cli/"):
         body = {**error.details, **body, "error": error.link_code or error.code.lower()}
@@ -104,7 +106,10 @@ def error_response(error: ConsoleError, request: HttpRequest | Request) -> JsonR
 
 
 def as_console_error(error: Exception) -> ConsoleError:
-    """What the caller is told about any exception. Only a ConsoleError's own words get out."""
+    """Return the error that a caller may be shown for any exception, and log an unexpected one.
+
+    No other exception's text gets out, because it could quote mail or a token.
+    """
     match error:
         case ConsoleError():
             return error
@@ -131,7 +136,7 @@ class _AlwaysJson(BaseContentNegotiation):
 
 
 class Endpoint(APIView):
-    """An API view. It never reads a cookie, so it needs no CSRF token."""
+    """The base of every API view. It never reads a cookie, so it needs no CSRF token."""
 
     parser_classes = [JSONParser]
     renderer_classes = [JSONRenderer]
@@ -143,6 +148,7 @@ class Endpoint(APIView):
 
 
 def is_api(request: HttpRequest) -> bool:
+    """Whether a request is for the JSON API, and not for a page."""
     return request.path.startswith(("/api/", "/cli/")) and request.path != "/cli/authorize"
 
 

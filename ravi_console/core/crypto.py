@@ -36,17 +36,18 @@ def new_secret(prefix: str = "") -> str:
 
 
 def secret_hash(secret: str) -> str:
-    """How a random secret is stored. It has too much entropy to need a salt."""
+    """Return the hash under which a random secret is stored. It has too much entropy to need a salt."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 @cache
 def _derived(secret_key: str, purpose: str) -> bytes:
+    """Derive a separate key for one purpose from the secret key."""
     return hmac.digest(secret_key.encode(), purpose.encode(), "sha256")
 
 
 def digest(purpose: str, *values: Any) -> str:
-    """A keyed hash of JSON values, so that a copy of the database cannot be used to test guesses."""
+    """Return a keyed hash of JSON values. The key keeps a copy of the database from being used to test guesses."""
     message = json.dumps(values, sort_keys=True, separators=(",", ":")).encode()
     return hmac.digest(_derived(settings.SECRET_KEY, f"digest:{purpose}"), message, "sha256").hex()
 
@@ -65,7 +66,11 @@ class BrokenSeal(Exception):
 
 
 class Sealer:
-    """AES-GCM over JSON. The first key seals; a value names its key, and opens only in its `place`."""
+    """Encrypts and authenticates JSON values with AES-GCM.
+
+    The first key seals, and any of the keys can open. A value opens only with the `place` that it was sealed
+    for, such as its row's id, so it cannot be moved to another row.
+    """
 
     def __init__(self, *keys: bytes) -> None:
         self._keys = {hashlib.sha256(key).digest()[:_KEY_ID]: AESGCM(key) for key in keys}
@@ -73,12 +78,14 @@ class Sealer:
         self.key_id = self.key_ids[0]
 
     def seal(self, value: Any, *, place: str, pad_to: int = 1) -> bytes:
+        """Encrypt a value for this place. `pad_to` rounds its length up, to hide the exact length."""
         plain = json.dumps(value, separators=(",", ":")).encode()
         plain += b" " * (-len(plain) % pad_to)
         nonce = secrets.token_bytes(_NONCE)
         return self.key_id + nonce + self._keys[self.key_id].encrypt(nonce, plain, place.encode())
 
     def open(self, sealed: bytes | memoryview, *, place: str) -> Any:
+        """Decrypt a value that was sealed for this place. Raises BrokenSeal."""
         data = bytes(sealed)
         key_id, nonce, body = data[:_KEY_ID], data[_KEY_ID : _KEY_ID + _NONCE], data[_KEY_ID + _NONCE :]
         try:
@@ -91,17 +98,21 @@ _sealer = cache(Sealer)
 
 
 def sealer() -> Sealer:
-    """For what web processes must read too: outgoing mail and cursors."""
+    """Return the sealer for what web processes must read too: outgoing mail, cursors and task messages."""
     return _sealer(_derived(settings.SECRET_KEY, "seal"))
 
 
 @lru_cache(maxsize=1)
 def _key_file(path: Path, _inode: int, _changed: int) -> str:
+    """Read a key file. The unused arguments are part of the cache's key, so a changed file is read again."""
     return path.read_text()
 
 
 def token_keys() -> list[bytes]:
-    """The first seals, and all open. The file is read again when it changes, so rotating needs no restart."""
+    """Return the keys for Google's tokens, the one that seals first.
+
+    The file is read again when it changes, so rotating the key needs no restart.
+    """
     text = settings.TOKEN_KEY
     if not text and settings.DATA_DIR:
         path = settings.DATA_DIR / "token.key"
@@ -117,7 +128,7 @@ def token_keys() -> list[bytes]:
 
 
 def token_sealer() -> Sealer:
-    """For Google's tokens."""
+    """Return the sealer for Google's tokens. In a fleet, only workers have its key."""
     if not (keys := token_keys()):
         raise ImproperlyConfigured(f"Every worker needs the same RAVI_TOKEN_KEY. {_MAKE_A_KEY}")
     return _sealer(*keys)

@@ -1,4 +1,4 @@
-"""Database helpers that work alike on SQLite and PostgreSQL."""
+"""Ids, lookups, locks and group commits that work alike on SQLite and PostgreSQL."""
 
 import hashlib
 import threading
@@ -16,6 +16,7 @@ M = TypeVar("M", bound=models.Model)
 
 
 def id_field(prefix: str) -> "models.CharField[str, str]":
+    """Return a primary key field whose values are random, and begin with this prefix."""
     return models.CharField(primary_key=True, max_length=32, default=RandomId(prefix), editable=False)
 
 
@@ -25,7 +26,7 @@ def get_or_none(rows: "models.QuerySet[M]", **unique: object) -> M | None:
 
 
 def hold(name: str) -> None:
-    """Wait for other transactions that hold this name, and hold it until this one ends."""
+    """Take the lock of this name until the current transaction ends, waiting for any other that has it."""
     # SQLite's IMMEDIATE transactions already run one at a time.
     if connection.vendor == "postgresql":
         number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
@@ -35,7 +36,7 @@ def hold(name: str) -> None:
 
 @contextmanager
 def one_at_a_time(name: str) -> Iterator[None]:
-    """A transaction that runs alone among those of the same name."""
+    """Run the block in a transaction that holds the lock of this name."""
     with transaction.atomic():
         hold(name)
         yield
@@ -77,6 +78,6 @@ class GroupCommit(Generic[T]):
 
 
 def release() -> None:
-    """Before a wait: give a pooled connection back. The next query takes another."""
+    """Give this thread's PostgreSQL connection back to the pool before a wait. The next query takes another."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()

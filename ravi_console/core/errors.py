@@ -54,6 +54,7 @@ class ConsoleError(Exception):
         return type(self).message if self.private else self.message
 
     def describe(self) -> dict[str, Any]:
+        """Return the error's fields as the API gives them."""
         body = {
             "code": self.code,
             "message": self.message,
@@ -70,11 +71,12 @@ class ConsoleError(Exception):
         return body
 
     def pack(self) -> dict[str, Any]:
-        """As JSON, to cross from a worker to the web process."""
+        """Return the error as JSON, so that a worker can send it to the web process."""
         return {"type": self._qualified_name(), "message": self.message, "details": self.details}
 
     @staticmethod
     def unpack(packed: dict[str, Any]) -> "ConsoleError":
+        """Rebuild an error from what `pack` returned."""
         return ConsoleError._declared[packed["type"]](packed["message"], **packed["details"])
 
 
@@ -126,7 +128,7 @@ class Conflict(ConsoleError):
 
 
 class RateLimited(ConsoleError):
-    """Needs the details `retryAfter` (seconds) and `retryAt`."""
+    """Too many requests. Make one with `rates.rate_limited`, which adds the details that its hint needs."""
 
     code = "RATE_LIMITED"
     status = 429

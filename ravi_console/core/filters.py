@@ -18,10 +18,12 @@ _BLANK = re.compile(
 
 
 def _code(match: re.Match[str]) -> str:
+    """Return markup that shows a character as its code point."""
     return f'<mark class="unseen" title="Invisible character">U+{ord(match[0]):04X}</mark>'
 
 
 def _shapes_an_emoji(match: re.Match[str]) -> bool:
+    """Whether the character is a variation selector that only chooses how an emoji is drawn."""
     before, after = (
         match.string[max(0, match.start() - 1) : match.start()],
         match.string[match.end() : match.end() + 1],
@@ -36,11 +38,11 @@ def _code_if_unseen(match: re.Match[str]) -> str:
 
 
 def reveal_in_html(html: str) -> SafeString:
-    """Markup that is already safe, with invisible and direction-changing characters spelled out."""
+    """Spell out invisible and direction-changing characters in markup that is already safe."""
     return mark_safe(_UNUSUAL.sub(_code_if_unseen, html))
 
 
 @register.filter
 def reveal(text: object) -> SafeString:
-    """Escaped, with invisible and direction-changing characters spelled out."""
+    """Escape text, and spell out its invisible and direction-changing characters."""
     return reveal_in_html(escape(text))

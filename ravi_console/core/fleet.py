@@ -1,4 +1,7 @@
-"""Redis, and the heartbeats by which a fleet's processes know of each other. Nothing here must survive."""
+"""A fleet's use of Redis: the client, the cache, and the heartbeats by which processes know of each other.
+
+Redis holds nothing that must survive a restart.
+"""
 
 import json
 import os
@@ -23,6 +26,7 @@ _BEAT_SECONDS, _LIFE_SECONDS = 1, 5
 
 @cache
 def redis() -> Any:
+    """Return this process's one Redis client."""
     # One retry, for a connection from before a restart. A caller is waiting, so no more.
     return Redis.from_url(
         settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=5, retry=Retry(NoBackoff(), 1)
@@ -38,7 +42,7 @@ def is_alive(role: str, process_id: str) -> bool:
 
 
 def members(role: str) -> list[dict[str, Any]]:
-    """What each live worker or beat says of itself."""
+    """Return what each live process of this role, worker or beat, says about itself."""
     ids = [process_id.decode() for process_id in redis().smembers(f"ravi:roster:{role}")]
     found = dict(zip(ids, redis().mget([_key(role, i) for i in ids]) if ids else [], strict=True))
     if gone := [process_id for process_id, facts in found.items() if not facts]:
@@ -48,6 +52,7 @@ def members(role: str) -> list[dict[str, Any]]:
 
 @contextmanager
 def heartbeat(role: str, **facts: Any) -> Iterator[None]:
+    """Tell the fleet every second, while the block runs, that this process is alive and has these facts."""
     stop, key = threading.Event(), _key(role, PROCESS_ID)
     description = json.dumps({"id": PROCESS_ID, "host": socket.gethostname(), **facts})
 
@@ -72,7 +77,7 @@ def heartbeat(role: str, **facts: Any) -> Iterator[None]:
 
 
 class _Json:
-    """Not pickle: writing to Redis must not be a way to run code here."""
+    """Stores cache values as JSON, not pickle: writing to Redis must not be a way to run code here."""
 
     dumps, loads = staticmethod(json.dumps), staticmethod(json.loads)
 
@@ -83,11 +88,13 @@ class _Client(RedisCacheClient):
 
 
 class Cache(RedisCache):
+    """Django's Redis cache on the process's one client. The stock one builds a pool for each thread."""
+
     @cached_property
     def _cache(self) -> _Client:
         return _Client([], serializer=_Json)  # type: ignore[arg-type]
 
     def count(self, key: str, amount: int, lifetime: int) -> int:
-        """In one round trip, and with no moment at which the counter has no expiry."""
+        """Add to a counter and return its value, in one round trip and with no moment at which it has no expiry."""
         name = self.make_key(key)
         return int(redis().pipeline().incrby(name, amount).expire(name, lifetime).execute()[0])

@@ -13,6 +13,7 @@ from structlog.typing import EventDict, WrappedLogger
 
 
 def _stack_only(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+    """Replace an exception in a log event with its type and stack, leaving out its text."""
     failure = event.pop("exc_info", None)
     error = sys.exception() if failure is True else failure[1] if isinstance(failure, tuple) else failure
     if error:
@@ -24,6 +25,7 @@ def _stack_only(_logger: WrappedLogger, _method: str, event: EventDict) -> Event
 
 
 def _route_only(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+    """Replace Django's message about a request, which has the path, with the route's pattern."""
     if request := getattr(event.get("_record"), "request", None):
         match = getattr(request, "resolver_match", None)
         event["event"] = "request_failed"
@@ -32,7 +34,7 @@ def _route_only(_logger: WrappedLogger, _method: str, event: EventDict) -> Event
 
 
 def configuration(*, level: str) -> dict[str, Any]:
-    """Django's LOGGING setting. Also points structlog at it."""
+    """Return Django's LOGGING setting, and make structlog log through it."""
     common: list[Any] = [
         structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,

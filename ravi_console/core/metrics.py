@@ -15,6 +15,7 @@ _TASKS = Histogram(
 
 @contextmanager
 def timed_task(name: str) -> Iterator[None]:
+    """Record how long the block took and how it ended, under this task's name."""
     started, outcome = time.perf_counter(), "ok"
     try:
         yield

@@ -1,4 +1,4 @@
-"""Page conventions: errors as plain pages, nothing cached, polling that stops at sign-out."""
+"""Page conventions: errors as plain pages, nothing cached, and polling that stops at sign-out."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +15,7 @@ _HEADINGS = {403: "Not allowed", 404: "Nothing here", 429: "Too many tries"}
 
 
 def notice(request: HttpRequest, heading: str, text: str, *, status: int = 200, **extra: Any) -> HttpResponse:
-    """A page that says one thing."""
+    """Render a page with only a heading and a short text."""
     return render(request, "notice.html", {"heading": heading, "text": text, **extra}, status=status)
 
 
@@ -25,7 +25,7 @@ def error_page(request: HttpRequest, error: ConsoleError) -> HttpResponse:
 
 
 def absolute(path: str) -> str:
-    """Links that leave the browser use the configured address, never the request's Host."""
+    """Return the full URL of a path, on the configured address. The request's Host is never trusted for links."""
     return f"{settings.CONSOLE_URL}{path}"
 
 
@@ -58,7 +58,7 @@ class PageMiddleware:
         return response
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
-        """PostgreSQL cannot hold NUL. The API, which takes no CSRF token, checks its own input."""
+        """Refuse a NUL character, which PostgreSQL cannot store. Views without CSRF tokens check their own input."""
         if getattr(view, "csrf_exempt", False):
             return None
         sent = [
@@ -73,6 +73,7 @@ class PageMiddleware:
 
 
 def posted_choice(request: HttpRequest, field: str, choices: Any) -> str:
+    """Return a posted field's value. Raises PayloadInvalid unless it is one of the choices."""
     value = request.POST.get(field, "")
     if value not in choices:
         raise PayloadInvalid(f"The form's {field} is not one of its choices. Reload the page and try again.")

@@ -1,4 +1,8 @@
-"""Files that only the Console's OS user may read."""
+"""Files that only the Console's OS user may read, above all an embedded install's keys.
+
+A key is made on first use, and never made again over data that needs the old one. The settings ask for the keys
+while they load, so this module reaches the database without Django.
+"""
 
 import os
 import secrets
@@ -32,6 +36,8 @@ Database = Mapping[str, Any]
 
 
 class KeyFile(NamedTuple):
+    """A key's file name, its environment variable, its size in bytes, and the words for when it is lost."""
+
     name: str
     variable: str
     size: int
@@ -97,6 +103,7 @@ def _lost_key_error(key: KeyFile, path: Path) -> ImproperlyConfigured:
 
 
 def stored_key(key: KeyFile, folder: Path, database: Database) -> str:
+    """Return the key from its file, or make one. Raises if the database holds data that needs a lost key."""
     path = folder / key.name
     if path.exists() and (text := path.read_text().strip()):
         return text

@@ -1,3 +1,5 @@
+"""The domains of public mail providers."""
+
 import re
 
 _PUBLIC_DOMAIN = re.compile(

@@ -15,6 +15,7 @@ from ravi_console.core.text import iso
 
 
 def rate_limited(message: str, seconds: float) -> RateLimited:
+    """Return the error that tells a caller to come back in this many seconds."""
     wait = max(1, math.ceil(seconds))
     return RateLimited(message, retryAfter=wait, retryAt=iso(timezone.now() + timedelta(seconds=wait)))
 
@@ -39,7 +40,10 @@ def limit(key: str, per_minute: int, *, what: str) -> None:
 
 
 def limit_address(request: Any, what: str, per_minute: int) -> None:
-    """By the caller's address, which uvicorn takes from a trusted proxy. One IPv6 caller has a whole /64."""
+    """Apply `limit` to the caller's IP address, which uvicorn takes from a trusted proxy.
+
+    An IPv6 address counts as its whole /64, since one caller has all of those.
+    """
     address = request.META.get("REMOTE_ADDR", "")
     with suppress(ValueError):
         if (parsed := ipaddress.ip_address(address)).version == 6:

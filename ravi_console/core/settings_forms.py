@@ -45,7 +45,7 @@ from ravi_console.core.errors import Conflict, PayloadInvalid
 Values = dict[str, Any]
 
 FIELD = "shown"
-# The session remembers what its latest forms saved, to recognize a form that is sent a second time.
+# The browser session remembers what its latest forms saved, to recognize a form that is sent a second time.
 _SESSION_KEY = "saved_forms"
 _FORMS_REMEMBERED = 20
 _CHANGES_NAMED = 5
@@ -75,6 +75,7 @@ def _as_json(values: Mapping[str, Any]) -> Values:
 
 
 def _read_hidden_field(request: HttpRequest) -> tuple[str, Values] | None:
+    """Return the posted form's id and the values that it showed, or None if it has no hidden field."""
     if FIELD not in request.POST:
         return None
     try:
@@ -87,6 +88,7 @@ def _read_hidden_field(request: HttpRequest) -> tuple[str, Values] | None:
 
 
 def _saved_earlier(request: HttpRequest, form_id: str) -> Values:
+    """Return the changes that this same form has saved already, which the browser session remembers."""
     return dict(dict(request.session.get(_SESSION_KEY, [])).get(form_id, {}))
 
 
@@ -144,7 +146,7 @@ class SettingsForm:
 
     @property
     def hidden_value(self) -> str:
-        """A page that comes back unsaved starts from today's stored values, so saving it again succeeds."""
+        """The hidden field's value. It has today's stored values, so a page that came back unsaved can be saved."""
         shown = {name: value for name, value in self.stored.items() if name not in self._disabled}
         return json.dumps({"id": secrets.token_urlsafe(9), "values": shown}, separators=(",", ":"))
 
@@ -208,7 +210,7 @@ class SettingsForm:
         return True
 
     def refusal(self) -> Conflict:
-        """Why `save` failed, as an error to raise. For a form of one choice, which has no typing to keep."""
+        """Return why `save` failed, as an error to raise. It is for a form of one choice, with no typing to keep."""
         changed = " ".join(f"{one.title} is now “{one.now}”." for one in self.differences)
         return Conflict(
             self.problem
@@ -230,7 +232,7 @@ class SettingsForm:
             self._request.session[_SESSION_KEY] = [list(pair) for pair in forms.items()][-_FORMS_REMEMBERED:]
 
     def _mention_changes_by_others(self) -> None:
-        """Otherwise the person would believe that everything they saw in the form now holds."""
+        """Tell the person which other changes were kept, or they would believe that all they saw in the form holds."""
         kept = [
             f"{self._title(name)}: {self._words(name, self.stored[name])}" for name in self._changed_by_others
         ]

@@ -35,9 +35,10 @@ _WITHDRAWN = b"withdrawn"
 
 
 class FairShare:
-    """Nobody may hold more of a process's threads than are still free.
+    """Keeps one owner, such as a slow mailbox, from taking all of a process's threads.
 
-    So one slow mailbox takes at most half, the next a quarter, and some are always left for the rest.
+    An owner may hold no more threads than are still free. So the first takes at most half, the next a quarter,
+    and some are always left for the rest.
     """
 
     def __init__(self) -> None:
@@ -45,6 +46,7 @@ class FairShare:
 
     @contextmanager
     def thread(self, owner: str, *, of: int) -> Iterator[None]:
+        """Count the block as one of `of` threads, held by this owner. Raises RateLimited if it has its share."""
         with self._lock:
             if self._held[owner] >= max(of - self._busy, 1):
                 raise rate_limited("This account has too many calls waiting for Google.", 2)
@@ -92,11 +94,12 @@ class Answering(Task):  # type: ignore[type-arg]
         if caller is None:
             return self.run(**arguments)
         with structlog.contextvars.bound_contextvars(request_id=caller["request_id"]), suppress(RedisError):
-            if time.time() < caller["until"] and _take(caller["id"], fleet.PROCESS_ID.encode()):
+            if time.time() < caller["until"] and _claim(caller["id"], fleet.PROCESS_ID.encode()):
                 self._answer(caller, arguments)
         return None
 
     def _answer(self, caller: dict[str, Any], arguments: dict[str, Any]) -> None:
+        """Run the task, and push its sealed result or error to the list on which the caller waits."""
         started, key, outcome = time.perf_counter(), f"ravi:reply:{caller['id']}", "ok"
         try:
             with _shares.thread(caller["share"] or caller["id"], of=settings.WORKER_THREADS):
@@ -143,16 +146,21 @@ app.add_defaults(
 
 
 def task(function: Callable[..., Any]) -> Answering:
+    """Declare a Celery task that `call` can run and wait for."""
     made: Answering = app.task(function)
     return made
 
 
-def _take(call_id: str, taker: bytes) -> bool:
-    """Of the workers that get a call and the caller who gives up on it, exactly one takes it."""
+def _claim(call_id: str, taker: bytes) -> bool:
+    """Claim a call, and return whether this claim was the first.
+
+    A call may reach several workers, and its caller may withdraw it. Exactly one of them gets it.
+    """
     return bool(fleet.redis().set(f"ravi:taken:{call_id}", taker, nx=True, ex=_TRACE_SECONDS))
 
 
 def _on_a_worker(wanted: Answering, share: str, arguments: dict[str, Any]) -> Any:
+    """Send a task to the workers and wait for its reply. Raises NoWorker or WorkerLost if none comes."""
     began, call_id = time.time(), secrets.token_hex(12)
     request_id = structlog.contextvars.get_contextvars().get("request_id")
     caller = {"id": call_id, "share": share, "until": began + REPLY_SECONDS, "request_id": request_id}
@@ -160,7 +168,7 @@ def _on_a_worker(wanted: Answering, share: str, arguments: dict[str, Any]) -> An
     db.release()
     while time.time() < began + REPLY_SECONDS and silences < 3:
         if not worker:
-            if time.time() - began > START_SECONDS and _take(call_id, _WITHDRAWN):
+            if time.time() - began > START_SECONDS and _claim(call_id, _WITHDRAWN):
                 # With nobody to collect them, the waiting messages would stay for good.
                 fleet.redis().expire(CALLS, START_SECONDS * 3)
                 raise NoWorker
@@ -178,7 +186,7 @@ def _on_a_worker(wanted: Answering, share: str, arguments: dict[str, Any]) -> An
 
 
 def web_thread(share: str) -> AbstractContextManager[None]:
-    """Around anything that makes a request wait for Google."""
+    """Count a block that waits for Google against this share of the web process's threads."""
     return _shares.thread(share, of=settings.WEB_THREADS)
 
 

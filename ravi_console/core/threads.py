@@ -1,4 +1,4 @@
-"""Running synchronous code on other threads."""
+"""Running synchronous code on other threads, and returning the memory that they free."""
 
 import asyncio
 import contextvars
@@ -14,31 +14,36 @@ from ravi_console.core import db
 T = TypeVar("T")
 R = TypeVar("R")
 _SIDE_BY_SIDE = 8
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 
 async def in_thread(threads: Executor, work: Callable[..., T], *arguments: Any) -> T:
+    """Run a function on one of these threads, with the caller's context variables, and return its result."""
     context = contextvars.copy_context()
     return await asyncio.get_running_loop().run_in_executor(threads, context.run, work, *arguments)
 
 
 async def in_django_thread(threads: Executor, work: Callable[..., T], *arguments: Any) -> T:
-    """For code outside a Django request, whose database connection nothing else would tidy up."""
+    """Like `in_thread`, but release the database connection afterwards, as Django does after a request."""
 
-    def tidily() -> T:
+    def then_release() -> T:
         try:
             return work(*arguments)
         finally:
             close_old_connections()
 
-    return await in_thread(threads, tidily)
+    return await in_thread(threads, then_release)
 
 
 def side_by_side(work: Callable[[T], R], items: Collection[T]) -> list[R]:
-    """For work that mostly waits. Results are in order, and after an error no more is started."""
+    """Call a function that mostly waits on each item, several at once, and return the results in order.
+
+    After an error, no more calls are started.
+    """
     if len(items) < 2:
         return [work(item) for item in items]
 
-    def tidily(item: T) -> R:
+    def then_release(item: T) -> R:
         try:
             return work(item)
         finally:
@@ -46,12 +51,10 @@ def side_by_side(work: Callable[[T], R], items: Collection[T]) -> list[R]:
 
     db.release()
     with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
-        return list(threads.map(tidily, items))
-
-
-_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        return list(threads.map(then_release, items))
 
 
 def release_freed_memory() -> None:
+    """Return freed memory to the system. glibc keeps it, so each large mail would leave the process larger."""
     if _malloc_trim:
         _malloc_trim(0)

@@ -1,4 +1,7 @@
-"""Hints that something has changed, for requests that wait. Tables decide, so a lost hint only costs time."""
+"""Waking long polls when something that they wait for has changed.
+
+A wake-up is only a hint to read the tables again, so a lost one costs time and nothing else.
+"""
 
 import asyncio
 import threading
@@ -22,6 +25,8 @@ _waiting: dict[str, set[asyncio.Future[None]]] = defaultdict(set)
 
 
 def _wake_here(topics: Iterable[str]) -> None:
+    """Wake this process's requests that wait for these topics."""
+
     def release(future: asyncio.Future[None]) -> None:
         if not future.done():
             future.set_result(None)
@@ -34,7 +39,7 @@ def _wake_here(topics: Iterable[str]) -> None:
 
 
 def wake(*topics: str) -> None:
-    """Once the current transaction commits."""
+    """Wake the requests that wait for these topics, in any process, once the current transaction commits."""
 
     def publish() -> None:
         if not settings.FLEET:
@@ -54,13 +59,16 @@ def _wake_all_here() -> None:
 
 
 def close() -> None:
-    """So that stopping the server does not wait for long polls."""
+    """End every wait, now and from now on, so that stopping the server does not wait for long polls."""
     _closed.set()
     _wake_all_here()
 
 
 async def wait(topic: str, seconds: float, *, since: float) -> None:
-    """Returns at once if the topic was woken after `since`, when the caller last looked at the tables."""
+    """Wait until the topic is woken, for at most this many seconds.
+
+    It returns at once if the topic was woken after `since`, when the caller last read the tables.
+    """
     future: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     with _lock:
         if _closed.is_set() or _woken_at.get(topic, 0) >= since:
@@ -77,14 +85,14 @@ async def wait(topic: str, seconds: float, *, since: float) -> None:
 
 @contextmanager
 def listening() -> Iterator[None]:
-    """A fleet's web process hears the other processes through Redis."""
+    """Pass on other processes' wake-ups from Redis while the block runs. It is for a fleet's web processes."""
     stop = threading.Event()
 
     def listen() -> None:
         while not stop.is_set():
             with suppress(RedisError), fleet.redis().pubsub(ignore_subscribe_messages=True) as channel:
                 channel.subscribe(_CHANNEL)
-                _wake_all_here()  # For what was said while Redis was away.
+                _wake_all_here()  # Wake-ups may have been missed while Redis was away.
                 while not stop.is_set():
                     if message := channel.get_message(timeout=1):
                         _wake_here(message["data"].decode().split())

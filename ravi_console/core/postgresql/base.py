@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, with a pool that gets over a restart at once."""
+"""Django's PostgreSQL backend, with a pool that drops its dead connections at once after the database restarts."""
 
 import select
 from typing import Any
@@ -7,7 +7,7 @@ from django.db.backends.postgresql import base
 
 
 def _has_ended(connection: Any) -> bool:
-    """An idle connection has nothing to read, unless the server has said goodbye."""
+    """Whether the server has closed this idle connection. An open one has nothing to read."""
     poll = select.poll()
     poll.register(connection.fileno(), select.POLLIN)
     return bool(poll.poll(0))

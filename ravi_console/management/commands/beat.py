@@ -15,4 +15,4 @@ class Command(ConsoleCommand):
             startup.join_fleet("beat")
             from ravi_console import workers
 
-            workers.keep_time(on_ready=lambda: self.say("Beat is keeping time. Ctrl-C stops it."))
+            workers.run_beat(on_ready=lambda: self.say("Beat is keeping time. Ctrl-C stops it."))

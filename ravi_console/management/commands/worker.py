@@ -17,4 +17,4 @@ class Command(ConsoleCommand):
             startup.migrate()
             from ravi_console import workers
 
-            workers.work(on_ready=lambda: self.say("The worker is taking calls. Ctrl-C stops it."))
+            workers.run_worker(on_ready=lambda: self.say("The worker is taking calls. Ctrl-C stops it."))
