@@ -62,7 +62,7 @@ def tool(open_way: OpenWay, tool_id: str, parameters: Callable[[Stage], Json], g
 
 
 def new_mail(_: Stage) -> Json:
-    """Never the same twice, because a repeated mail always asks."""
+    """Return a mail that differs from every earlier one, because a repeated mail always needs approval."""
     return {"to": ["ana@acme.example"], "subject": f"Lunch {secrets.token_hex(8)}", "body": "Noon on Friday?"}
 
 
@@ -79,7 +79,7 @@ def page(address: Callable[[Stage], str], shows: str) -> Prepare:
 
 
 def pending_approval(stage: Stage) -> str:
-    """A send that follows a read in one turn asks, whatever the tool's setting."""
+    """Return the URL of a new pending approval, made by reading and then sending in one turn."""
     machine, turn = stage.machine(), new_turn()
     machine.post("/api/tools/gmail.message.read", {"id": stage.message_id}, turn).json()
     asked = machine.post("/api/tools/gmail.message.send", new_mail(stage), turn)

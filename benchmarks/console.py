@@ -57,7 +57,7 @@ def throwaway(*, postgres: bool, redis: bool = False) -> Iterator[None]:
 
 @contextmanager
 def serving(google_url: str) -> Iterator[Console]:
-    """Settings that are not named here come from the environment. With REDIS_URL, that makes a fleet."""
+    """Run a Console, with the environment's settings for all that is not named here. REDIS_URL makes it a fleet."""
     with tempfile.TemporaryDirectory(prefix="ravi-bench-") as folder, ExitStack() as stack:
         environment = {
             **os.environ,

@@ -43,7 +43,7 @@ class Google:
         return self._client.post_form(page, form).location
 
     def tokens(self, scopes: Sequence[str]) -> Json:
-        """A grant of its own, as a program without a Console would have."""
+        """Return tokens straight from Google, as a program without a Console would have."""
         ours = {"client_id": CLIENT_ID, "redirect_uri": self.url}
         asked = {
             "response_type": "code",

@@ -26,7 +26,7 @@ def _mail(subject: str) -> EmailMessage:
 
 
 def letter(subject: str) -> EmailMessage:
-    """About 2 kB of text, and the same as HTML, as mail programs send it."""
+    """Return a mail with about 2 kB of text and the same as HTML, as mail programs send it."""
     mail = _mail(subject)
     mail.set_content(f"{SENTENCE}\n" * 27)
     mail.add_alternative(f"<div>{SENTENCE}</div>\n" * 27, subtype="html")

@@ -35,7 +35,7 @@ def _succeeds(*command: str) -> bool:
 
 
 def install() -> None:
-    """With uv, or else with pip, which reads its own mirror and certificate settings."""
+    """Install the peer with uv, or else with pip, which reads its own mirror and certificate settings."""
     wanted, stamp = f"{PACKAGE}=={VERSION}", _HOME / ".installed"
     if stamp.exists() and stamp.read_text() == wanted:
         return
@@ -71,7 +71,7 @@ def _free_port() -> int:
 
 @contextmanager
 def serving_peer(google: Google) -> Iterator[Peer]:
-    """It inherits nothing: a proxy, a real Google login or a `.env` file would change what it reaches."""
+    """Run the peer in a clean environment: a proxy, a Google login or a `.env` file would change what it reaches."""
     with tempfile.TemporaryDirectory(prefix="ravi-bench-peer-") as folder:
         credentials, port = Path(folder, "credentials"), _free_port()
         _seed_credentials(credentials, google)

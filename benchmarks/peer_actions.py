@@ -12,7 +12,7 @@ from demo.sample import SAMPLE_EMAIL
 
 
 def _result(reply: Reply) -> Json:
-    """From plain JSON, or from the last event of a stream."""
+    """Return the result of the peer's reply, from plain JSON or from the last event of a stream."""
     expect(reply.status == 200, f"status 200, not {reply.status}", reply.body)
     events = re.findall(rb"(?m)^data: (.+)", reply.body)
     message = json.loads(events[-1] if events else reply.body)
@@ -57,7 +57,7 @@ def read(version: str = NEWEST_MCP) -> Prepare:
 
 
 def read_as_batch(stage: Stage) -> Action:
-    """The tool for many messages takes one round trip, where the tool for one takes two."""
+    """Read one message with the peer's tool for many, which takes one round trip where its tool for one takes two."""
     tools = _Tools(stage)
 
     def act() -> None:
@@ -82,7 +82,7 @@ def send(**options: object) -> Prepare:
 
 
 def _check_rows(text: str) -> None:
-    """The peer gives no snippets. It shows a missing header in brackets."""
+    """Check the rows of the peer's list. It gives no snippets, and shows a missing header in brackets."""
     for header in ("Subject", "From"):
         found = re.findall(rf"(?m)^ *{header}: [^(\n]", text)
         expect(len(found) == PAGE_ROWS, f"{PAGE_ROWS} rows with {header}", text)

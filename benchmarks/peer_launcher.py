@@ -36,7 +36,7 @@ def _guard(owner: object, name: str, check: Callable[..., None]) -> None:
 
 
 def confine_sockets(ports: set[int]) -> None:
-    """Not with an audit hook, which would run on many other events and slow the peer down."""
+    """Refuse every other address by patching sockets. An audit hook would run on more events and slow the peer."""
 
     def check_address(_: socket.socket, *arguments: Any) -> None:
         address = arguments[-1]

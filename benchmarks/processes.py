@@ -39,12 +39,12 @@ def peak_bytes(command: Sequence[str], environment: Mapping[str, str]) -> int:
 
 
 def cpu_seconds(pids: Sequence[int]) -> float | None:
-    """All of the processes' threads, from the clock that Linux keeps for each. None on other systems."""
+    """Return the CPU time that these processes have used, in all their threads. It is None except on Linux."""
     return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids) if sys.platform == "linux" else None
 
 
 def resident_bytes(pids: Sequence[int]) -> int:
-    """What the processes hold now. 0 on systems other than Linux."""
+    """Return the memory that these processes hold now. It is 0 except on Linux."""
     if sys.platform != "linux":
         return 0
     pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)

@@ -54,7 +54,7 @@ def _fetch(client: Client, path: str) -> None:
 
 
 class Crowd:
-    """Each machine keeps a poll open, and reports on a second connection."""
+    """Many simulated machines. Each keeps a poll open, and reports on a second connection."""
 
     def __init__(self, url: str, tokens: list[str]) -> None:
         self._port, self._tokens = urlsplit(url).port, tokens
@@ -119,7 +119,7 @@ def _two_daemons(console: Console, person: Person) -> None:
 
 
 def _cron(machine_ids: list[str]) -> None:
-    """The server's own loop is one scheduler, and this process another. A fleet has no beat here."""
+    """Time firing every cron job once, with this process as a second scheduler beside the server's own."""
     from django.utils import timezone
 
     from agents_directory.work.models import Work

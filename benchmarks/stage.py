@@ -74,7 +74,7 @@ class Stage:
 
     @cached_property
     def with_daemon(self) -> dict[str, str]:
-        """The terminal, once its daemon runs."""
+        """The environment for running `ravi`, with that machine's daemon started."""
         self._until_the_end.enter_context(turns.daemon(self.terminal))
         return self.terminal
 

@@ -21,7 +21,7 @@ def daemon(terminal: Mapping[str, str]) -> Iterator[None]:
 
 
 def one_turn(terminal: Mapping[str, str]) -> None:
-    """As `ravi sessions send` asks for it, without the time that the command takes to start."""
+    """Time a turn as `ravi sessions send` asks for it, without the time that the command takes to start."""
     message = {"agent_id": AGENT, "text": "Hello", "session": None, "post": True, "scripted": False}
     with socket.socket(socket.AF_UNIX) as control, control.makefile("rb") as replies:
         control.connect(Path(terminal["RAVI_STATE_DIR"], "machine/daemon.address").read_text())

@@ -55,7 +55,7 @@ def mcp_request(name: str, arguments: Json, version: str) -> tuple[Json, dict[st
 
 
 class Mcp:
-    """As `ravi mcp` calls it. A grant's token costs two more queries, and cannot start a new turn."""
+    """Calls tools over MCP with a machine's login, as `ravi mcp` does. A grant's token cannot start a new turn."""
 
     def __init__(self, url: str, login: Mapping[str, str], version: str) -> None:
         self._client, self._version = Client(url, login), version

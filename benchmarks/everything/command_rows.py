@@ -190,7 +190,7 @@ def _schedules(run: Terminal, acme: Organization, bot: str) -> None:
 
 
 def _forget_reads() -> None:
-    """As an hour would. Until then, a machine that has read something must ask before a lasting change."""
+    """Delete the read marks, as an hour would. Until then, a machine that has read must ask before a lasting change."""
     ReadMark.objects.all().delete()
 
 
@@ -209,7 +209,7 @@ def ravi_round(run: Terminal, acme: Organization, n: int) -> None:
 
 
 def console_round(run: Terminal) -> None:
-    """Only once, and last: the running Console cannot read its tokens afterwards."""
+    """Run the `ravi-console` commands. Do it once, and last: the running Console cannot read its tokens afterwards."""
     run("ravi-console completion bash")
     run("ravi-console adduser new@acme.example --org acme --role viewer", stdin=PASSWORD)
     run("ravi-console reset-password new@acme.example", stdin=PASSWORD[::-1])

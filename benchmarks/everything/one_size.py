@@ -8,7 +8,7 @@ from demo.google import PracticeGoogle
 
 
 def measure(times: int, filters: list[str], postgres: bool) -> tuple[dict[str, Timing], str]:
-    """Needs a process of its own, because Django is loaded with this Console's settings."""
+    """Time every row at one size. It needs a process of its own, because it loads Django with this Console's settings."""
     with throwaway(postgres=postgres), PracticeGoogle() as google, serving(google.url) as console:
         console.load_django()
         from benchmarks.everything import commands, organization, routes
