@@ -55,7 +55,7 @@ test-postgres: dev-packages
 	$(BIN)/python -m tests.services $(PYTEST) $(MACHINE_SIDE:%=--ignore=tests/%) $(ARGS)
 
 test-pages: dev-packages
-	TEST_POSTGRES_URL= $(BIN)/pytest -m pages tests/console $(ARGS)
+	TEST_POSTGRES_URL= $(BIN)/pytest -m pages tests/console tests/mail/chromium $(ARGS)
 
 test-fleet: dev-packages
 	$(BIN)/pytest -n 3 --dist loadgroup -m fleet $(ARGS)

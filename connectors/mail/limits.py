@@ -28,3 +28,7 @@ MAX_LINK_CHARS = 4_000
 # A real newsletter takes about a tenth of this.
 HTML_BASE_SECONDS = 2.0
 HTML_SECONDS_PER_MILLION_CHARS = 0.75
+
+
+class TooComplex(ValueError):
+    """HTML is beyond one of these limits. The message is a clause that says which, to follow "because"."""

@@ -62,6 +62,28 @@ background:#000
 --a:none;display:var(--a)
 color:var(--missing, white)
 mso-hide:all
+display:none;-webkit-display:block
+color:#fff;text-fill-color:#000
+color:#fff;color:rgb(0 0,0)
+color:#fff;background:#000 nonsense
+color:color-mix(in srgb, white 99%, black)
+color:rgb(from white r g b)
+opacity:0;opacity:1px
+font-size:0;font-size:14
+font-size:0;font-size:calc(7px+7px)
+font-size:0;font:14px
+font:14px/0 Arial;overflow:hidden
+height:0;overflow:hidden;overflow:visible nonsense
+height:0;min-height:50%;overflow:hidden
+transform:scale(0);transform:nonsense(1)
+display:inline;font-size:2px;transform:scale(3)
+color:#fff;background:#000;display:contents
+color:#fff;background:#000;height:0
+color:#fff;background:#000;background-clip:text
+color:#fff;-webkit-text-fill-color:currentcolor
+--A:none;--a:block;display:var(--A)
+--a:initial;display:var(--a,none)
+--a:var(--a,block);display:var(--a,none)
 """.strip().splitlines()
 HIDING_SHEETS = """
 .a{display:none}
@@ -88,6 +110,23 @@ div > p.a{visibility:hidden}
 #c{.a{display:none}}
 :root{--a:0} .a{opacity:var(--a)}
 html{font-size:1px} body{font-size:16px} .a{font-size:1rem}
+.a{display:none} .a,.a::nonsense{display:block}
+@supports (color:red){.a{display:none}} @supports (x:1){.a{display:block}}
+@supports (color:red){#c{--a:none}} .a{display:var(--a)}
+@layer x{.a{display:none!important}} #b{display:block!important}
+#c{--a:var(--b);--b:none} .a{--b:block;display:var(--a)}
+#c{color:#fff;--a:nonsense} .a{color:#000;color:var(--a)}
+#c{opacity:.2} .a{opacity:inherit}
+#c{width:0} .a{overflow:hidden}
+#c{overflow:hidden} .a{height:0}
+#c{line-height:0} .a{overflow:hidden}
+#c{text-indent:100%} .a{overflow:hidden}
+#c{text-indent:-9999px} .a{display:inline-block;text-indent:0}
+#c{text-indent:-9999px} .a{display:inline;text-indent:0}
+#c{visibility:hidden;background:#000} .a{visibility:visible;color:#fff}
+#c{display:inline;background:#000;color:#fff}
+#c{display:inline;clip-path:inset(0)}
+#c{color:#fff;-webkit-text-fill-color:#000} .a{-webkit-text-fill-color:initial}
 """.strip().splitlines()
 HIDDEN = [
     *(f'<div style="{style}"><b>UNSEEN</b></div>' for style in HIDING_STYLES),
@@ -99,6 +138,7 @@ HIDDEN = [
     "<p hidden>UNSEEN</p>",
     "<p popover>UNSEEN</p>",
     "<!--[if mso]>UNSEEN<![endif]-->",
+    '<span style="background:#000"><b style="display:table-cell">UNSEEN</b></span>',
     "<font color=FFFFFF>UNSEEN</font>",
     "<table bgcolor=123456><tr><td><font color=#123456>UNSEEN</font></table>",
     "<select><option><option>UNSEEN</select>",
@@ -130,6 +170,13 @@ SHOWN = [
     "<style media=print>p{display:none}</style><p>seen</p>",
     "<style>p::after{display:none} p:hover{opacity:0} @keyframes a{p{opacity:0}}</style><p>seen</p>",
     "<dialog open>seen</dialog>",
+    '<div style="font-size:0"><p style="font-size:max(16px, 1rem)">seen</p></div>',
+    '<div style="font-size:0"><p style="font:bold 14px/1.2 \'Helvetica Neue\', sans-serif">seen</p></div>',
+    '<p style="color:#fff;background:none repeat scroll 0% 0% rgb(0, 0, 0)">seen</p>',
+    '<p style="overflow:hidden"><sup style="line-height:0">seen</sup></p>',
+    '<div style="overflow:hidden"><table><td style="line-height:0"><a>seen</a></table></div>',
+    '<table><td style="max-width:0"><div style="overflow:hidden">seen</div></table>',
+    '<a style="display:inline-block;background:#06c;color:#fff"><div>seen</div></a>',
     "<details><summary>seen</summary></details>",
 ]
 
@@ -143,6 +190,11 @@ def test_hidden_text_is_neither_read_nor_sent(html):
 @pytest.mark.parametrize("html", SHOWN, ids=lambda html: html[:70])
 def test_what_a_person_sees_is_kept(html):
     assert html_to_text(html) == "seen"
+
+
+@pytest.mark.parametrize("head", ["", "<meta charset=utf-8><title>x</title>"])
+def test_elements_of_the_head_do_not_shift_what_a_selector_hides(head):
+    assert html_to_text(f"{head}<style>p:first-child{{display:none}}</style><p>UNSEEN<p>seen") == "seen"
 
 
 def test_layout():

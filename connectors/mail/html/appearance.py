@@ -6,12 +6,26 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from connectors.mail.html import boxes
-from connectors.mail.html.boxes import Style
-from connectors.mail.html.css_rules import FONT_SIZES, Declaration, cascade, is_image
+from connectors.mail.html.boxes import Box, Style
+from connectors.mail.html.css_cascade import FONT_SIZES, cascade, is_image
+from connectors.mail.html.css_parser import Declaration
 from connectors.mail.html.css_values import Colour, blend, colour, distance, length, terms
 
 _BLACK: Colour = (0, 0, 0, 1)
 _WHITE: Colour = (255, 255, 255, 1)
+_ANY_PAINT: Colour = (255, 0, 255, 1)  # Stands for an image or a gradient that fills the letters.
+_INHERITED_PROPERTIES = frozenset(
+    {
+        "color",
+        "text-fill-color",
+        "font-size",
+        "line-height",
+        "letter-spacing",
+        "text-indent",
+        "visibility",
+        "white-space",
+    }
+)
 _MIN_FONT_PX = 4.5
 _MIN_CONTRAST = 20  # On white, #eee is unreadable and #ddd is merely faint.
 _MIN_OPACITY = 0.08
@@ -35,24 +49,36 @@ class Inherited(NamedTuple):
     scale: float = 1
     opacity: float = 1
     colour: Colour = _BLACK
-    fill: Colour | None = None
-    background: Colour | None = _WHITE  # None over an image, where any colour may show.
+    fill: Colour | None = None  # From -webkit-text-fill-color, which wins over `colour`.
+    under_letters: Colour | None = None  # From background-clip:text. It shows through a transparent fill.
+    # What is behind the text, and behind a child that is a block, which an inline element does not paint.
+    # Each is None over an image, where any colour may show.
+    background: Colour | None = _WHITE
+    block_background: Colour | None = _WHITE
     visible: bool = True
+    indent_px: float = 0
     indented_away: bool = False
-    overlapping: bool = False
-    flattened: bool = False
-    painted_text: bool = False
+    letters_overlap: bool = False
+    no_line_height: bool = False
+    no_width: bool = False
+    # A box around the element cuts overflow, and no table cell has made room since.
+    inside_cut: bool = False
+    lines_cut_off: bool = False
     preformatted: bool = False
     variables: tuple[tuple[str, str], ...] = ()
+    # The properties that a child gets only if it says "inherit".
+    box_style: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(slots=True, eq=False)
 class Look:
-    """Compared by identity, which makes it a cheap cache key."""
+    """How an element looks. It is compared by identity, which makes it a cheap cache key."""
 
     inherited: Inherited
     shows_text: bool
     display: str = ""
+    # What it hands down instead if doubtful styles apply, on it or around it. Text must be legible in each.
+    alternatives: tuple[Inherited, ...] = ()
 
 
 def presentation(tag: str, attributes: Mapping[str, str], is_link: bool) -> list[Declaration]:
@@ -77,66 +103,111 @@ def presentation(tag: str, attributes: Mapping[str, str], is_link: bool) -> list
 
 
 def look_of(tag: str, declarations: Iterable[Declaration], parent: Inherited) -> Look | None:
-    """None if nothing inside the element can show, whatever its children say."""
+    """Return how an element looks, or None if nothing inside it can show, whatever its children's styles say."""
     style, variables = cascade(declarations, dict(parent.variables))
+    parent_box = dict(parent.box_style)
+    for name in style.keys() - _INHERITED_PROPERTIES:
+        if style[name] == "inherit":
+            style[name] = parent_box.get(name, "revert")
+    box = boxes.kind_of_box(tag, style, parent_box.get("display", ""))
+    if parent.no_width and box is Box.BLOCK and length(style.get("width", ""), whole=0) in (None, 0):
+        style["width"] = "0"
     font_px = _font_px(style.get("font-size", ""), parent.font_px, parent.root_px)
     opacity = parent.opacity * boxes.opacity_of(style, font_px)
     scale = parent.scale * boxes.scale_of(style)
     if opacity < _MIN_OPACITY or scale < 0.02 or boxes.box_is_hidden(style, font_px):
         return None
-    ink = _BLACK if style.get("color") == "initial" else colour(style.get("color", "")) or parent.colour
-    background = _background(style, ink, parent.background)
-    # Buttons carry mso-hide because Outlook gets a twin drawn in VML; everyone else sees this one.
-    if style.get("mso-hide") == "all" and not (tag == "a" and background != parent.background):
+    # An inline element's shape leaves out the blocks in it.
+    if box is Box.INLINE and "(" in style.get("clip-path", ""):
         return None
-    indent = length(style.get("text-indent", ""), font_px, 500)
+    has_size = box in (Box.BLOCK, Box.INLINE_BLOCK)
+    no_height = has_size and boxes.is_collapsed(style, "height", font_px)
+    no_width = has_size and boxes.is_collapsed(style, "width", font_px)
+    if (no_height and parent.inside_cut) or (box is Box.INLINE_BLOCK and parent.indented_away):
+        return None
     spacing = length(style.get("letter-spacing", "").replace("normal", "0"), font_px)
-    clipped = boxes.cuts_overflow(style)
     white_space = style.get("white-space", "inherit")
-    state = Inherited(
+    state = parent._replace(
         font_px=font_px,
         root_px=font_px if tag == "html" else parent.root_px,
         scale=scale,
         opacity=opacity,
-        colour=ink,
-        fill=colour(style.get("text-fill-color", "")) or parent.fill,
-        background=background,
         visible=_VISIBILITY.get(style.get("visibility", ""), parent.visible),
-        indented_away=parent.indented_away
-        if indent is None or (tag in ("span", "a", "b", "i", "font") and parent.indented_away)
-        else boxes.off_screen(indent) or (clipped and indent >= 500),
-        overlapping=parent.overlapping if spacing is None else spacing < -0.4 * font_px,
-        flattened=_flattened(style.get("line-height", ""), font_px, clipped, parent.flattened),
-        painted_text=parent.painted_text
-        or (style.get("background-clip") == "text" and background != parent.background),
+        letters_overlap=parent.letters_overlap if spacing is None else spacing < -0.4 * font_px,
+        no_width=parent.no_width if box is Box.INLINE else no_width,
         preformatted=parent.preformatted
         if white_space == "inherit"
         else white_space.startswith(("pre", "break")),
         variables=tuple(variables.items()),
+        box_style=tuple(pair for pair in style.items() if pair[0] not in _INHERITED_PROPERTIES),
     )
-    return Look(state, _legible(state), style.get("display", ""))
+    state = _with_lines(_with_colours(state, style, box, is_collapsed=no_height or no_width), style, box)
+    # Buttons carry mso-hide because Outlook gets a twin drawn in VML; everyone else sees this one.
+    if style.get("mso-hide") == "all" and not (tag == "a" and state.background != parent.background):
+        return None
+    return Look(state, _is_legible(state), style.get("display", ""))
 
 
-def _legible(state: Inherited) -> bool:
-    if not state.visible or state.indented_away or state.overlapping or state.flattened:
+def _with_colours(state: Inherited, style: Style, box: Box, *, is_collapsed: bool) -> Inherited:
+    """Apply an element's text colour and background to the colours that it inherited."""
+    ink = _BLACK if style.get("color") == "initial" else colour(style.get("color", "")) or state.colour
+    fill_value = style.get("text-fill-color", "")
+    fill = None if fill_value in ("currentcolor", "initial") else colour(fill_value) or state.fill
+    behind = state.block_background if box in (Box.BLOCK, Box.TABLE) else state.background
+    background, under_letters = _background(style, ink, behind), state.under_letters
+    if not state.visible or style.get("display") == "contents" or (is_collapsed and background):
+        background = behind  # Nothing is painted.
+    elif background != behind and style.get("background-clip") == "text":
+        background, under_letters = behind, background or _ANY_PAINT
+    elif background != behind:
+        under_letters = None
+    return state._replace(
+        colour=ink,
+        fill=fill,
+        under_letters=under_letters,
+        background=background,
+        block_background=state.block_background if box is Box.INLINE else background,
+    )
+
+
+def _with_lines(state: Inherited, style: Style, box: Box) -> Inherited:
+    """Work out whether an element's lines of text are indented out of view or cut off.
+
+    Lines of no height still show, unless the box that they leave empty cuts overflow.
+    """
+    cuts = boxes.cuts_overflow(style)
+    inside_cut = cuts or (state.inside_cut and box is not Box.TABLE_PART)
+    indent = length(style.get("text-indent", "").replace("initial", "0"), state.font_px, 500)
+    indent = state.indent_px if indent is None else indent
+    away = boxes.off_screen(indent) or ((inside_cut or state.indented_away) and indent >= 500)
+    no_line_height = state.no_line_height
+    if (value := style.get("line-height", "inherit")) not in ("inherit", "unset"):
+        # A bare number multiplies each descendant's own font size.
+        em = max(state.font_px, 16) if value[-1].isdigit() else state.font_px
+        height = length(value + "em" * value[-1].isdigit(), em, em)
+        no_line_height = height is not None and height < 3
+    # An inline element stands on its parent's line, so it cannot bring that line back or flatten it alone.
+    is_inline = box is Box.INLINE
+    return state._replace(
+        indent_px=indent,
+        indented_away=away or (is_inline and state.indented_away),
+        no_line_height=no_line_height,
+        inside_cut=inside_cut,
+        lines_cut_off=no_line_height and (state.lines_cut_off or (cuts if is_inline else inside_cut)),
+    )
+
+
+def _is_legible(state: Inherited) -> bool:
+    if not state.visible or state.indented_away or state.letters_overlap or state.lines_cut_off:
         return False
     if state.font_px * state.scale < _MIN_FONT_PX:
         return False
-    red, green, blue, alpha = state.fill or state.colour
-    if state.painted_text:
-        return True
+    ink = state.fill or state.colour
+    red, green, blue, alpha = blend(ink, state.under_letters) if state.under_letters else ink
     alpha *= state.opacity
     if state.background is None:
         return alpha >= _MIN_OPACITY
     return distance(blend((red, green, blue, alpha), state.background), state.background) >= _MIN_CONTRAST
-
-
-def _flattened(line_height: str, em: float, clipped: bool, inherited: bool) -> bool:
-    """Lines of no height still show, unless the box that they leave empty cuts them off."""
-    if line_height in ("", "inherit"):
-        return inherited
-    height = length(line_height + "em" * line_height[-1].isdigit(), em, em)
-    return (clipped or inherited) and height is not None and height < 3
 
 
 def _font_px(value: str, parent: float, root: float) -> float:

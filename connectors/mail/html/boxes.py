@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from enum import Enum, auto
 
-from connectors.mail.html.css_values import degrees, four_sides, fraction, length, terms
+from connectors.mail.html.css_values import SCREEN_PX, degrees, four_sides, fraction, length, terms
 
 Style = Mapping[str, str]
 
+BLOCKS = frozenset(
+    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset "  # noqa: SIM905
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main marquee menu "
+    "nav ol option p plaintext pre section summary table textarea tr ul xmp".split()
+)
+_TABLE_PARTS = frozenset({"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
+_INLINE_BLOCKS = frozenset({"button", "marquee", "select", "textarea"})
+
 _SLIVER_PX = 3
+_MAX_ENLARGEMENT = 4  # A box grows from its centre, so this pushes its text off the page.
 _BEFORE_SCREEN_PX = -500
 _PAST_SCREEN_PX = 2500
 _CUT = frozenset({"hidden", "clip", "scroll", "auto"})
@@ -16,11 +26,42 @@ _MOVING = frozenset({"margin-left", "margin-top", "translate", "transform", "pos
 _FUNCTION = re.compile(r"\b([a-z0-9]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
 
 
+class Box(Enum):
+    """The kinds of box that differ in which styles apply to them."""
+
+    INLINE = auto()
+    INLINE_BLOCK = auto()
+    BLOCK = auto()
+    # A table and its rows and cells grow to fit their content, whatever size they are given.
+    TABLE = auto()
+    TABLE_PART = auto()
+
+
+def kind_of_box(tag: str, style: Style, parent_display: str) -> Box:
+    display = style.get("display", "revert")
+    if display == "contents":
+        return Box.INLINE
+    is_default = display.startswith("revert")
+    if tag in _TABLE_PARTS if is_default else display.startswith("table"):
+        return Box.TABLE if (tag if is_default else display) == "table" else Box.TABLE_PART
+    if style.get("position") in ("absolute", "fixed") or parent_display.endswith(("flex", "grid")):
+        return Box.BLOCK
+    if style.get("float") in ("left", "right"):
+        return Box.BLOCK
+    if is_default:
+        if tag in _INLINE_BLOCKS:
+            return Box.INLINE_BLOCK
+        return Box.BLOCK if tag in BLOCKS or tag == "html" else Box.INLINE
+    if display in ("inline", "initial", "unset", "ruby"):
+        return Box.INLINE
+    return Box.INLINE_BLOCK if "inline" in display else Box.BLOCK
+
+
 def box_is_hidden(style: Style, em: float) -> bool:
     return (
         style.get("display") in ("none", "table-column", "table-column-group")
         or style.get("content-visibility") == "hidden"
-        or (cuts_overflow(style) and _collapsed(style, em))
+        or (cuts_overflow(style) and (is_collapsed(style, "height", em) or is_collapsed(style, "width", em)))
         or (not _MOVING.isdisjoint(style) and _moved_away(style, em))
         or (("clip" in style or "clip-path" in style) and _clipped(style, em))
     )
@@ -60,7 +101,10 @@ def scale_of(style: Style) -> float:
     for name, arguments in steps:
         numbers = [_or(fraction(argument), 1) for argument in arguments]
         if name in ("scale", "scalex", "scaley", "scale3d"):
-            scale *= min(map(abs, numbers[:2]), default=1)
+            if max(map(abs, numbers[:2]), default=1) >= _MAX_ENLARGEMENT:
+                return 0
+            # Only shrinking counts, because a browser ignores the transform of an inline element.
+            scale *= min([1, *map(abs, numbers[:2])])
         elif name == "matrix" and len(numbers) == 6:
             scale *= min(abs(numbers[0] * numbers[3] - numbers[1] * numbers[2]), 1) ** 0.5
         elif name == "matrix3d" and len(numbers) == 16:
@@ -72,13 +116,14 @@ def scale_of(style: Style) -> float:
     return min(abs(scale), 100)
 
 
-def _collapsed(style: Style, em: float) -> bool:
-    for side in ("height", "width"):
-        least = _or(length(style.get(f"min-{side}", ""), em), 0)
-        sizes = (length(style.get(name, ""), em) for name in (side, f"max-{side}"))
-        if any(size is not None and max(size, least) <= _SLIVER_PX for size in sizes):
-            return True
-    return False
+def is_collapsed(style: Style, side: str, em: float) -> bool:
+    """Return whether the box's "height" or "width" is set to nearly nothing."""
+    if side not in style and f"max-{side}" not in style:
+        return False
+    # A percentage of a height that is not set is zero.
+    least = _or(length(style.get(f"min-{side}", ""), em, 0 if side == "height" else SCREEN_PX), 0)
+    sizes = (length(style.get(name, ""), em) for name in (side, f"max-{side}"))
+    return any(size is not None and max(size, least) <= _SLIVER_PX for size in sizes)
 
 
 def _moved_away(style: Style, em: float) -> bool:

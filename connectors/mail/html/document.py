@@ -3,13 +3,15 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from turbohtml import Document, Element, IncrementalParser
 from turbohtml.convert import css_specificity
 
 from connectors.mail import limits
-from connectors.mail.html.css_rules import Applies, Rule, media_applies, parse_sheet, relevant, split_list
+from connectors.mail.html.css_cascade import relevant
+from connectors.mail.html.css_parser import Applies, Rule, media_applies, parse_sheet, split_list
+from connectors.mail.limits import TooComplex
 
 _CHUNK_CHARS = 8_192
 _DOCTYPE = re.compile(r"\s{0,200}<!doctype[^>]{0,200}>", re.IGNORECASE)
@@ -17,12 +19,11 @@ _NAME = re.compile(r"[.#][\w-]+")
 _PLAIN_SELECTOR = re.compile(r"[\w\s.#>*-]+")
 _LINK_STATE = re.compile(r":(?:any-)?link\b", re.IGNORECASE)
 _FIRST_LINE = re.compile(r"::?first-line$", re.IGNORECASE)
-_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|first-letter)\b", re.IGNORECASE)
+_PSEUDO_ELEMENT = re.compile(r"::?(?:before|after|first-letter)$", re.IGNORECASE)
+_ABOVE_ANY_SELECTOR = (1_000_000, 0, 0)
+_POSITIONAL = re.compile(r"[+~\\]|-child|:has", re.IGNORECASE)
+_FIRST_OF_HEAD = "html > body > :first-child:is(base, link, meta, noscript, script, style, template, title)"
 _MAX_MATCHES = 5_000_000
-
-
-class TooComplex(ValueError):
-    """The HTML is beyond a limit. The message is a clause that says which."""
 
 
 class Budget:
@@ -56,20 +57,50 @@ def parse_html(html: str, budget: Budget) -> Document:
 
 
 def match_rules(document: Document, budget: Budget) -> tuple[list[Rule], dict[Element, list[int]]]:
-    """The rules in rising order of priority, and each element's positions in that list."""
-    ranked = sorted(_ranked_rules(document, budget), key=lambda pair: pair[0])
-    rules = [rule for _, rule in ranked]
+    """Return the style rules in rising order of priority, and for each element the positions of those that match."""
+    ranked = [rule for _, rule in sorted(_ranked_rules(document, budget), key=lambda pair: pair[0])]
+    index = _index(document) if ranked else {}
+    by_position = _positional_matches(document, {rule.selector for rule in ranked}, index, budget)
+    rules: list[Rule] = []
     matched: dict[Element, list[int]] = defaultdict(list)
-    index = _index(document) if rules else {}
     count = 0
-    for position, rule in enumerate(rules):
-        elements = _select(document, rule.selector, index, budget)
-        count += len(elements)
-        if count > _MAX_MATCHES:
-            raise TooComplex("its style sheets are too complex")
-        for element in elements:
-            matched[element].append(position)
+    for rule in ranked:
+        always, sometimes = by_position.get(rule.selector) or (
+            _select(document, rule.selector, index, budget),
+            (),
+        )
+        for elements, applies in ((always, rule.applies), (sometimes, Applies.SOMETIMES)):
+            if not elements:
+                continue
+            count += len(elements)
+            if count > _MAX_MATCHES:
+                raise TooComplex("its style sheets are too complex")
+            for element in elements:
+                matched[element].append(len(rules))
+            rules.append(rule._replace(applies=applies))
     return rules, matched
+
+
+def _positional_matches(
+    document: Document, selectors: set[str], index: dict[str, list[Element]], budget: Budget
+) -> dict[str, tuple[Collection[Element], Collection[Element]]]:
+    """For each selector that depends on an element's siblings, return what it always matches and what only may.
+
+    `parse_html` puts the head's elements at the start of the body, where they shift :first-child and the like.
+    They are moved to the head one by one, since any number of them may have been there.
+    """
+    if not (positional := list(filter(_POSITIONAL.search, selectors))):
+        return {}
+    always = {selector: set(_select(document, selector, index, budget)) for selector in positional}
+    ever = {selector: set(elements) for selector, elements in always.items()}
+    head = document.select_one("head")
+    while head is not None and (first := document.select_one(_FIRST_OF_HEAD)) is not None:
+        head.append(first)
+        for selector in positional:
+            elements = _select(document, selector, index, budget)
+            always[selector].intersection_update(elements)
+            ever[selector].update(elements)
+    return {selector: (always[selector], ever[selector] - always[selector]) for selector in positional}
 
 
 def _ranked_rules(document: Document, budget: Budget) -> Iterator[tuple[tuple[int, int, int], Rule]]:
@@ -83,14 +114,20 @@ def _ranked_rules(document: Document, budget: Budget) -> Iterator[tuple[tuple[in
             selector, first_lines = _FIRST_LINE.subn("", _LINK_STATE.sub("[href]", text))
             if first_lines:
                 applies = Applies.SOMETIMES
+            selector, pseudo_elements = _PSEUDO_ELEMENT.subn(":is(*)", selector)
             try:
-                selectors.append((css_specificity(selector)[0], selector))
+                specificity = css_specificity(selector)[0]
             except ValueError:
                 # A browser that rejects one selector drops the whole rule, and one that knows it does not.
-                if not _PSEUDO_ELEMENT.search(selector):
-                    applies = Applies.SOMETIMES
+                applies = Applies.SOMETIMES
+                continue
+            if not pseudo_elements:
+                selectors.append((specificity, selector))
         for specificity, selector in selectors:
             yield specificity, Rule(selector, declarations, applies)
+            # Inside @layer, !important wins over every other rule's.
+            if rule.in_layer and (important := tuple(d for d in declarations if d.important)):
+                yield _ABOVE_ANY_SELECTOR, Rule(selector, important, applies)
 
 
 def _sheet_rules(document: Document) -> Iterator[Rule]:

@@ -6,8 +6,10 @@ from turbohtml import Element
 
 from connectors.mail.compose import check_body
 from connectors.mail.html.appearance import Look
-from connectors.mail.html.document import Budget, TooComplex
-from connectors.mail.html.walk import BLOCKS, link_target, walk_visible
+from connectors.mail.html.boxes import BLOCKS
+from connectors.mail.html.document import Budget
+from connectors.mail.html.walk import link_target, walk_visible
+from connectors.mail.limits import TooComplex
 from connectors.mail.text import clean_text
 
 _KEPT = frozenset(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Protocol
 from urllib.parse import quote
 
@@ -9,14 +10,11 @@ from turbohtml import Element, Node, Text
 
 from connectors.mail import limits
 from connectors.mail.html.appearance import PRESENTATION_ATTRIBUTES, Inherited, Look, look_of, presentation
-from connectors.mail.html.css_rules import Applies, Declaration, Rule, parse_declarations, relevant
-from connectors.mail.html.document import Budget, TooComplex, match_rules, parse_html
+from connectors.mail.html.css_cascade import is_doubtful, relevant
+from connectors.mail.html.css_parser import Applies, Declaration, Rule, parse_declarations
+from connectors.mail.html.document import Budget, match_rules, parse_html
+from connectors.mail.limits import TooComplex
 
-BLOCKS = frozenset(
-    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset "  # noqa: SIM905
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main marquee menu "
-    "nav ol option p plaintext pre section summary table textarea tr ul xmp".split()
-)
 # Gmail strips SVG, and the children of media elements show only where the media cannot.
 _NEVER_SHOWN = frozenset(
     "annotation annotation-xml applet audio canvas datalist embed head iframe meter mphantom noembed "  # noqa: SIM905
@@ -25,8 +23,14 @@ _NEVER_SHOWN = frozenset(
 _CONDITIONAL = frozenset({"details", "dialog", "select"})
 _NOTABLE_ATTRIBUTES = PRESENTATION_ATTRIBUTES | {"popover"}
 _CACHE_ENTRIES = 4_096
+_MAX_COMBINED = 4
+_MAX_ALTERNATIVES = 256
 _URL_NOISE = re.compile(r"[\t\r\n]")
 _URL_UNSAFE = re.compile(r"""[^!-~]+|["<>]""")
+
+
+# Declarations that apply together or not at all, and whether it is in doubt that they apply.
+_Group = tuple[tuple[Declaration, ...], bool]
 
 
 class Sink(Protocol):
@@ -162,15 +166,51 @@ class _Styles:
         rules = [self._rules[position] for position in positions]
         if sum(len(rule.declarations) for rule in rules) > limits.MAX_CSS_DECLARATIONS:
             raise TooComplex("its styles are too complex")
-        certain = [d for rule in rules if rule.applies is Applies.ALWAYS for d in rule.declarations]
-        look = look_of(tag, [*defaults, *certain, *inline], parent.inherited)
-        if look and any(rule.applies is Applies.SOMETIMES for rule in rules):
-            # A rule that holds on only some screens can hide text, but cannot reveal it.
-            every = [d for rule in rules for d in rule.declarations]
-            other = look_of(tag, [*defaults, *every, *inline], parent.inherited)
-            if other is None or (look.shows_text and not other.shows_text):
-                look = other
-        if look:
-            look = self._looks.setdefault((look.inherited, look.shows_text, look.display), look)
-        self._computed[key] = look
+        groups = [(defaults, False)]
+        for rule in rules:
+            groups += (
+                _by_doubt(rule.declarations)
+                if rule.applies is Applies.ALWAYS
+                else [(rule.declarations, True)]
+            )
+            if rule.applies is Applies.SOMETIMES and any(map(is_doubtful, rule.declarations)):
+                groups.append((tuple(d for d in rule.declarations if not is_doubtful(d)), True))
+        self._computed[key] = look = self._worst_look(tag, groups + _by_doubt(inline), parent)
         return look
+
+    def _worst_look(self, tag: str, groups: list[_Group], parent: Look) -> Look | None:
+        """Work out the element's look with and without its doubtful styles. They can hide text but never reveal it."""
+        looks: list[Look] = []
+        for declarations in _possible_styles(groups):
+            for inherited in (parent.inherited, *parent.alternatives):
+                if looks:
+                    self._budget.check()
+                if (look := look_of(tag, declarations, inherited)) is None:
+                    return None
+                looks.append(look)
+        first, *others = dict.fromkeys(look.inherited for look in looks)
+        if len(others) > _MAX_ALTERNATIVES:
+            raise TooComplex("its styles are too complex")
+        fields = (first, all(look.shows_text for look in looks), looks[0].display, tuple(others))
+        return self._looks.setdefault(fields, Look(*fields))
+
+
+def _by_doubt(declarations: tuple[Declaration, ...]) -> list[_Group]:
+    return [((declaration,), is_doubtful(declaration)) for declaration in declarations]
+
+
+def _possible_styles(groups: list[_Group]) -> Iterator[list[Declaration]]:
+    """Yield the declarations that a browser might apply, starting with only the certain ones.
+
+    Every combination of a few doubtful groups is tried. Of more, each is tried alone, and then all together.
+    """
+    doubtful = [index for index, (_, in_doubt) in enumerate(groups) if in_doubt]
+    count = len(doubtful)
+    for size in range(count + 1) if count <= _MAX_COMBINED else (0, 1, count):
+        for chosen in map(set, combinations(doubtful, size)):
+            yield [
+                d
+                for at, (group, in_doubt) in enumerate(groups)
+                if not in_doubt or at in chosen
+                for d in group
+            ]
