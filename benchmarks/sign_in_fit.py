@@ -19,7 +19,7 @@ from scipy.special import expit
 from benchmarks.sign_in import Mail, load
 from connectors.mail.sign_in import codes, links, signals, whole_mail
 from connectors.mail.sign_in.cues import Cues, meanings_of
-from connectors.mail.sign_in.masking import Passage, Plain
+from connectors.mail.sign_in.masking import Passage, Plain, Scanner
 from connectors.mail.sign_in.meanings import HARMLESS, MEANING_NAMES
 
 # The larger it is, the closer the weights stay to zero.
@@ -135,7 +135,10 @@ def main() -> None:
     tables = {name: fit([one for table, one in found if table == name]) for name in ("code", "link")}
     # Whether a mail is hidden depends on what those two tables find in it.
     _save(tables)
-    whole = [Example(whole_mail.signals_of(mail.subject, mail.snippet), bool(mail.secret)) for mail in mails]
+    whole = [
+        Example(whole_mail.signals_of(mail.subject, mail.snippet, Scanner()), bool(mail.secret))
+        for mail in mails
+    ]
     _save(tables | {"mail": fit([one for one in whole if one.signals])})
     print(f"Wrote {signals.WEIGHTS_FILE.name} from {len(mails)} mails.")
 

@@ -30,6 +30,8 @@ _MODIFIER_RUN = re.compile(rf"[{_MODIFIERS}]+")
 def clean_text(text: str) -> str:
     """Drop control sequences and invisible characters. Every kind of line break becomes a line feed."""
     if text.isascii():
+        if len(text) < 200 and text.isprintable():  # For a short text, this is the quickest test.
+            return text
         text = text.replace("\r\n", "\n")
         if len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
             return text

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from connectors.mail import sign_in
@@ -35,13 +35,14 @@ def _has_a_word(code: str) -> bool:
 class SecretFilter:
     # The holder lets this agent have other services' secrets. The Console's own links are masked even so.
     allowed: bool
+    _scanner: sign_in.Scanner = field(default_factory=sign_in.Scanner, init=False, repr=False, compare=False)
 
     def hides(self, subject: str, snippet: str) -> bool:
         """Whether this whole mail is withheld. A search row has no more than this, and must agree with a read."""
-        return not self.allowed and sign_in.is_sign_in_mail(subject, snippet)
+        return not self.allowed and sign_in.is_sign_in_mail(subject, snippet, self._scanner)
 
     def mask(self, text: str, context: str = "") -> str:
-        return sign_in.mask(text, context=context, only_console=self.allowed)
+        return self._scanner.mask(text, context=context, only_console=self.allowed)
 
     def checks_every_match(self, terms: Iterable[str]) -> bool:
         """Whether a search for these terms could be a guess at any secret, as a search for a number could."""
@@ -61,7 +62,7 @@ class SecretFilter:
         secrets = (
             (one.kind, text[one.start : one.end])
             for text, context in chain(shown, not_shown)
-            for one in sign_in.find(text, context=context)
+            for one in self._scanner.find(text, context=context)
         )
         if self.checks_every_match(terms):
             return any(secrets)

@@ -5,6 +5,7 @@ import re
 import string
 import textwrap
 import time
+import unicodedata
 from dataclasses import replace
 
 import pytest
@@ -12,15 +13,21 @@ import pytest
 from benchmarks.sign_in import load, newsletter
 from connectors.mail.sign_in import (
     Kind,
+    Scanner,
     Secret,
     find,
     is_sign_in_mail,
     looks_like_secret,
     mask,
 )
+from connectors.mail.sign_in.cues import find_cues, meanings_of, phrases_in
+from connectors.mail.sign_in.meanings import CODE as NAMES_A_CODE
+from connectors.mail.sign_in.meanings import PASSWORD, SECRET
+from connectors.mail.sign_in.vocabulary import PASSWORD_SEARCH_WORDS, PHRASES
 
 CODE, LINK = Kind.CODE.value, Kind.LINK.value
 TUNING = load("tuning")
+SEARCH_WORDS = [word.strip() for word in PASSWORD_SEARCH_WORDS.split(",")]
 
 
 @pytest.mark.parametrize("secrets", [True, False], ids=["secrets", "look-alikes"])
@@ -212,3 +219,33 @@ def test_a_megabyte_of_mail_takes_well_under_a_second():
     started = time.process_time()
     assert mask(text) == text
     assert time.process_time() - started < 1
+
+
+def test_the_detector_knows_each_word_that_a_search_takes_for_the_label_of_a_password():
+    # "Phrase" is a label only after another word.
+    labels = {
+        word: meanings_of(find_cues(f"login {word}" if word == "phrase" else word)) for word in SEARCH_WORDS
+    }
+    assert [
+        word for word, meaning in labels.items() if not meaning & (SECRET | NAMES_A_CODE | PASSWORD)
+    ] == []
+
+
+def test_a_search_looks_for_each_word_that_the_detector_takes_for_password():
+    def plain(words):
+        letters = unicodedata.normalize("NFD", words.casefold().replace("-", " "))
+        return " " + "".join(c for c in letters if not unicodedata.combining(c)) + " "
+
+    names = [plain(phrase.strip("*")) for phrase in phrases_in(PHRASES[PASSWORD])]
+    assert len(names) > 15
+    assert [name for name in names if not any(plain(word) in name for word in SEARCH_WORDS)] == []
+
+
+def test_one_scanner_for_many_texts_gives_what_a_new_one_for_each_would():
+    scanner = Scanner()
+    for mail in TUNING[::20]:
+        assert is_sign_in_mail(mail.subject, mail.snippet, scanner) == is_sign_in_mail(
+            mail.subject, mail.snippet
+        )
+        for context in (mail.subject, ""):
+            assert scanner.mask(mail.snippet, context=context) == mask(mail.snippet, context=context)

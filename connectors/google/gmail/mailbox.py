@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 
 from django.conf import settings
 
@@ -16,13 +16,13 @@ from connectors.errors import GoogleRejectedInput, MailNotFound
 from connectors.google.calendar import VisibleCalendar
 from connectors.google.gmail import messages, paging, parents, query, search_plan
 from connectors.google.gmail.label_filter import LabelFilter
+from connectors.google.gmail.messages import Message
 from connectors.google.gmail.query import Query, Term, all_of
 from connectors.google.gmail.search_plan import Plan
 from connectors.google.gmail.store import GmailStore
 from connectors.google.gmail.writer import GmailWriter
 from connectors.google.session import Resource
 from connectors.mail.addresses import parse_address
-from connectors.mail.incoming import headers_of, snippet_of
 from connectors.policy.labels import Labels, LabelVisibility
 from connectors.policy.secrets import SecretFilter
 
@@ -51,15 +51,14 @@ class VisibleMailbox:
     def withholds_sign_in_mail(self) -> bool:
         return not self._secrets.allowed
 
-    def _visible(self, found: Sequence[Resource], *, whole_thread: bool = False) -> list[Resource]:
+    def _visible(self, found: Sequence[Resource], *, whole_thread: bool = False) -> list[Message]:
         """The one place that decides which fetched messages exist for the agent."""
         by_labels = self._labels.visible_in_thread if whole_thread else self._labels.visible
         shown, sign_in_ids = [], []
-        for message in by_labels(found):
-            headers = headers_of(message)
-            if self._secrets.hides(headers.get("subject", ""), snippet_of(message)):
-                sign_in_ids.append(message["id"])
-            elif not _is_from_console(headers.get("from", "")):
+        for message in map(Message, by_labels(found)):
+            if self._secrets.hides(message.subject, message.snippet):
+                sign_in_ids.append(message.id)
+            elif not _is_from_console(message.sender):
                 shown.append(message)
         if sign_in_ids:
             self._store.remember_sign_in_ids(sign_in_ids)
@@ -67,12 +66,12 @@ class VisibleMailbox:
 
     def _fetch(
         self, ids: Sequence[str], headers: Sequence[str], *, whole: Container[str] = ()
-    ) -> list[Resource]:
+    ) -> list[Message]:
         self._labels.prepare()
         return self._visible(self._store.messages(ids, headers, whole=whole))
 
     @staticmethod
-    def _one_or_not_found(found: list[Resource]) -> Resource:
+    def _one_or_not_found(found: list[Message]) -> Message:
         if not found:
             raise MailNotFound
         return found[0]
@@ -191,11 +190,11 @@ class VisibleMailbox:
         def is_known_hidden(listed: Resource) -> bool:
             return listed["id"] in sign_in_ids or listed["threadId"] in self._labels.known_blocked_threads()
 
-        def fetch_visible(ids: Sequence[str]) -> list[Resource]:
+        def fetch_visible(ids: Sequence[str]) -> list[Message]:
             nonlocal has_fetched
             has_fetched = True
             found = self._fetch(ids, messages.ROW_HEADERS, whole=to_check)
-            return [one for one in found if not (one["id"] in to_check and self._would_confirm(one, terms))]
+            return [one for one in found if not (one.id in to_check and self._would_confirm(one, terms))]
 
         found, rest = paging.page(
             list_page, is_known_hidden=is_known_hidden, fetch_visible=fetch_visible, start=start, size=size
@@ -228,7 +227,7 @@ class VisibleMailbox:
             [page] = self._store.list_messages([plan], token, count)
         return page, page.get("messages", []) if is_checked else []
 
-    def _would_confirm(self, message: Resource, terms: Sequence[str]) -> bool:
+    def _would_confirm(self, message: Message, terms: Sequence[str]) -> bool:
         # Reading the body takes time, and is needless if the row itself shows why the message matched.
         not_in_row = self._secrets.unreadable(terms, messages.row_texts(message))
         if not not_in_row:
@@ -238,12 +237,17 @@ class VisibleMailbox:
 
 
 def _console_address() -> str:
-    sender: str = settings.DEFAULT_FROM_EMAIL
+    return _bare_address(settings.DEFAULT_FROM_EMAIL)
+
+
+@lru_cache(maxsize=1)  # Validating an address is slow, and this one is needed for every message.
+def _bare_address(sender: str) -> str:
     return parse_address(sender).key if "<" in sender else sender.lower()
 
 
 def _is_from_console(from_header: str) -> bool:
-    return _console_address() in re.split(r'[\s<>",;()]+', from_header.lower())
+    address, header = _console_address(), from_header.lower()
+    return address in header and address in re.split(r'[\s<>",;()]+', header)
 
 
 def sign_in_examples(mailbox: VisibleMailbox) -> list[Resource]:

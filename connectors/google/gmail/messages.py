@@ -36,44 +36,52 @@ _SEARCHED_CHARS = 200_000
 _MARGIN = 5000  # More than a link, or the text around a code that tells what it is.
 
 
-def row_texts(message: Resource) -> list[Text]:
+class Message:
+    """A Gmail message resource, with its headers and snippet decoded once. Nothing in it is masked yet."""
+
+    def __init__(self, resource: Resource) -> None:
+        self.resource = resource
+        self.id: str = resource["id"]
+        self.headers, self.snippet = headers_of(resource), snippet_of(resource)
+        self.sender, self.subject = self.headers.get("from", ""), self.headers.get("subject", "")
+
+
+def row_texts(message: Message) -> list[Text]:
     """The sender, subject and snippet before masking, each with the context for masking it."""
-    headers, snippet = headers_of(message), snippet_of(message)
-    subject = headers.get("subject", "")
-    return [(headers.get("from", ""), ""), (subject, snippet), (snippet, subject)]
+    return [(message.sender, ""), (message.subject, message.snippet), (message.snippet, message.subject)]
 
 
-def searched_texts(store: GmailStore, message: Resource) -> tuple[list[Text], Iterator[Text]]:
+def searched_texts(store: GmailStore, message: Message) -> tuple[list[Text], Iterator[Text]]:
     """What Gmail searches in a whole message: the texts that a read shows, and then all of its parts."""
-    headers, body = headers_of(message), _body(store, message, _SEARCHED_CHARS)
-    subject, text = headers.get("subject", ""), body.text[:_SEARCHED_CHARS]
+    body = _body(store, message, _SEARCHED_CHARS)
+    subject, text = message.subject, body.text[:_SEARCHED_CHARS]
     names = [
-        *(headers.get(name, "") for name in ("from", "to", "cc")),
+        *(message.headers.get(name, "") for name in ("from", "to", "cc")),
         *(one.name for one in body.attachments),
     ]
     shown = [(subject, text[:OPENING_CHARS]), (text, subject), *((name, "") for name in names)]
-    parts = chain([snippet_of(message)], every_text(message, enough=_SEARCHED_CHARS))
+    parts = chain([message.snippet], every_text(message.resource, enough=_SEARCHED_CHARS))
     return shown, ((part[:_SEARCHED_CHARS], subject) for part in parts if part != body.text)
 
 
-def row(message: Resource, mask: Mask) -> Resource:
+def row(message: Message, mask: Mask) -> Resource:
     sender, subject, snippet = (mask(*text) for text in row_texts(message))
     return {
-        "id": message["id"],
-        "threadId": message["threadId"],
+        "id": message.id,
+        "threadId": message.resource["threadId"],
         "from": sender,
         "subject": subject,
         # When Gmail received it. The Date header is whatever the sender wrote.
-        "date": iso(datetime.fromtimestamp(int(message.get("internalDate", 0)) // 1000, UTC)),
+        "date": iso(datetime.fromtimestamp(int(message.resource.get("internalDate", 0)) // 1000, UTC)),
         "snippet": snippet,
-        "unread": "UNREAD" in message.get("labelIds", ()),
+        "unread": "UNREAD" in message.resource.get("labelIds", ()),
     }
 
 
-def _body(store: GmailStore, message: Resource, enough: float) -> Body:
+def _body(store: GmailStore, message: Message, enough: float) -> Body:
     """The body before masking. Only the first `enough` characters are sure to be right."""
     try:
-        return read_body(message, partial(store.part, message["id"]), enough=enough)
+        return read_body(message.resource, partial(store.part, message.id), enough=enough)
     except ConsoleError:
         raise
     except Exception:
@@ -82,14 +90,14 @@ def _body(store: GmailStore, message: Resource, enough: float) -> Body:
         return Body("[This message could not be read.]", ())
 
 
-def _without_text(message: Resource, headers: dict[str, str], mask: Mask, opening: str) -> Resource:
+def _without_text(message: Message, mask: Mask, opening: str) -> Resource:
     return {
-        "id": message["id"],
-        "threadId": message["threadId"],
+        "id": message.id,
+        "threadId": message.resource["threadId"],
         "snippet": "",
-        "internalDate": message.get("internalDate", "0"),
+        "internalDate": message.resource.get("internalDate", "0"),
         "headers": {
-            key: mask(headers.get(name, ""), opening if name == "subject" else "")
+            key: mask(message.headers.get(name, ""), opening if name == "subject" else "")
             for key, name in _SHOWN_HEADERS.items()
         },
         "body": {},
@@ -98,24 +106,21 @@ def _without_text(message: Resource, headers: dict[str, str], mask: Mask, openin
     }
 
 
-def summary(message: Resource, mask: Mask) -> Resource:
-    headers, snippet = headers_of(message), snippet_of(message)
-    masked_snippet = mask(snippet, headers.get("subject", ""))
-    return _without_text(message, headers, mask, snippet) | {"snippet": masked_snippet}
+def summary(message: Message, mask: Mask) -> Resource:
+    return _without_text(message, mask, message.snippet) | {"snippet": mask(message.snippet, message.subject)}
 
 
-def whole(store: GmailStore, message: Resource, mask: Mask, *, offset: int, limit: int) -> Resource:
-    headers = headers_of(message)
+def whole(store: GmailStore, message: Message, mask: Mask, *, offset: int, limit: int) -> Resource:
     # Masked before it is cut, so that no offset can start inside a secret. Masking shortens the text,
     # so in the rare mail where that uses up the margin, all of it is read.
     needed = offset + limit + _MARGIN
     for enough in (needed + _MARGIN, math.inf):
         body = _body(store, message, enough)
-        text = mask(body.text[:enough] if isinstance(enough, int) else body.text, headers.get("subject", ""))
+        text = mask(body.text[:enough] if isinstance(enough, int) else body.text, message.subject)
         if len(text) > needed or len(body.text) <= enough:
             break
     rest = {"nextOffset": offset + limit} if len(text) > offset + limit else {}
-    return _without_text(message, headers, mask, body.text[:OPENING_CHARS]) | {
+    return _without_text(message, mask, body.text[:OPENING_CHARS]) | {
         # Google's snippet can hold text that the sender hid.
         "snippet": " ".join(text[: _SNIPPET_CHARS * 2].split())[:_SNIPPET_CHARS],
         "body": {"text": text[offset : offset + limit], **rest},

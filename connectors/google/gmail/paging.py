@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from connectors.errors import SearchTooWide
+from connectors.google.gmail.messages import Message
 from connectors.google.gmail.store import MAX_PAGE
 from connectors.google.session import BATCH_SIZE, Resource
 from ravi_console.core.errors import PayloadInvalid
@@ -64,14 +65,14 @@ def page(
     list_page: ListPage,
     *,
     is_known_hidden: Callable[[Resource], bool],
-    fetch_visible: Callable[[Sequence[str]], list[Resource]],
+    fetch_visible: Callable[[Sequence[str]], list[Message]],
     start: Position,
     size: int,
-) -> tuple[list[Resource], Position | None]:
+) -> tuple[list[Message], Position | None]:
     """Up to `size` visible messages. `fetch_visible` takes ids, and leaves out what is hidden or gone."""
     candidates = (one for one in _from_position(list_page, start, size) if not is_known_hidden(one.message))
     fetched: dict[str, _Listed] = {}
-    rows: list[Resource] = []
+    rows: list[Message] = []
     # One row past the page shows whether there is more.
     while len(rows) <= size:
         if (discarded := len(fetched) - len(rows)) > MAX_DISCARDED:
@@ -83,5 +84,5 @@ def page(
             return rows, None
         rows += fetch_visible([i for i in batch if i not in fetched])
         fetched |= batch
-    following = fetched[rows[size]["id"]]
-    return rows[:size], Position(following.token, following.offset, rows[size - 1]["id"], rows[size]["id"])
+    following = fetched[rows[size].id]
+    return rows[:size], Position(following.token, following.offset, rows[size - 1].id, rows[size].id)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from connectors.errors import ReplyRefused
-from connectors.google.gmail.messages import Mask, row
+from connectors.google.gmail.messages import Mask, Message, row
 from connectors.google.session import Resource
 from connectors.mail.addresses import header_addresses
 from connectors.mail.incoming import headers_of, reply_references, reply_targets
@@ -24,8 +24,9 @@ def _is_own(message: Resource, own_addresses: set[str]) -> bool:
     return not own_addresses.isdisjoint(untagged | {sender.key for sender in senders})
 
 
-def describe(message: Resource, own_addresses: Iterable[str], mask: Mask) -> Resource:
+def describe(parent: Message, own_addresses: Iterable[str], mask: Mask) -> Resource:
     """What a reply to this message needs to know."""
+    message = parent.resource
     if _is_own(message, {address.lower() for address in own_addresses}):
         raise ReplyRefused("Agents cannot reply to drafts or to the account's own mail.")
     try:
@@ -40,7 +41,7 @@ def describe(message: Resource, own_addresses: Iterable[str], mask: Mask) -> Res
         "id": message["id"],
         "threadId": message["threadId"],
         # The agent can read its own reply or draft, and with it this subject.
-        "subject": row(message, mask)["subject"],
+        "subject": row(parent, mask)["subject"],
         "targets": [str(target) for target in targets],
         "inReplyTo": in_reply_to,
         "references": list(references),

@@ -10,6 +10,7 @@ from connectors import dates
 from connectors.errors import MailNotFound
 from connectors.google.gmail import query
 from connectors.google.gmail.query import NOTHING, Query, Term, all_of, any_of, negate
+from connectors.mail.sign_in.vocabulary import PASSWORD_SEARCH_WORDS
 from connectors.policy.labels import MARKS, PLACES, Labels, LabelVisibility, is_system
 
 _SYSTEM_TERMS = {
@@ -44,12 +45,8 @@ _SYSTEM_IDS = {label_id.casefold(): label_id for label_id in (*PLACES, *MARKS)} 
 _LABEL_OPERATORS = {"label", "l", "in", "is"}
 # These match the text of a mail, in which a secret may stand. A plain word has the operator "".
 _TEXT_OPERATORS = {"", "subject", "filename", "header"}
-# The usual labels of a secret that is made of words. The list must stay short enough for a search's address.
-PASSWORD_WORDS = query.parse(
-    "{password passphrase passcode phrase code codes pin token otp senha palavra-passe código códigos contraseña"
-    " clave Passwort Kennwort Startpasswort Initialpasswort Einmalpasswort Einmalkennwort Anmeldecode Einmalcode"
-    ' Sicherheitscode Bestätigungscode Verifizierungscode Zugangscode Wiederherstellungscode "mot de passe"'
-    " パスワード コード 認証番号 密码 密碼 验证码 驗證碼 校验码 口令}"
+PASSWORD_WORDS = any_of(
+    Term("", word, quoted=" " in word) for word in map(str.strip, PASSWORD_SEARCH_WORDS.split(","))
 )
 _DATE_OPERATORS = {"after": "after", "newer": "after", "before": "before", "older": "before"}
 _BINS = {"SPAM", "TRASH"}

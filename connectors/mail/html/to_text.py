@@ -104,9 +104,10 @@ class _Writer:
 
     def text(self, data: str, look: Look) -> None:
         preformatted = look.inherited.preformatted
-        if preformatted or not data.isspace():
-            data = clean_text(data)
-        if not data:
+        if not preformatted and data.isspace():
+            self._gap = self._gap or _SPACE
+            return
+        if not (data := clean_text(data)):
             return
         if preformatted:
             self._write(data.replace("\n", "\n" + self._margin()))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations
 from typing import Protocol
 from urllib.parse import quote
@@ -33,6 +34,9 @@ _URL_UNSAFE = re.compile(r"""[^!-~]+|["<>]""")
 _Group = tuple[tuple[Declaration, ...], bool]
 
 
+_PAGE = Look(Inherited(), shows_text=True)
+
+
 class Sink(Protocol):
     def open(self, element: Element, look: Look) -> None: ...
     def text(self, data: str, look: Look) -> None: ...
@@ -44,7 +48,7 @@ def walk_visible(html: str, sink: Sink, budget: Budget) -> None:
     document = parse_html(html, budget)
     styles = _Styles(*match_rules(document, budget), budget)
     stack: list[tuple[Element, Look, Iterator[Node]]] = []
-    look = Look(Inherited(), shows_text=True)
+    look = _PAGE
     nodes: Iterator[Node] = iter(document)
     count = 0
     while True:
@@ -129,9 +133,13 @@ class _Styles:
         tag = element.tag
         if tag in _NEVER_SHOWN or element.shadow_root is not None:
             return None
-        names = _NOTABLE_ATTRIBUTES.intersection(element.attrs)
-        attributes = tuple((name, element.attr(name) or "") for name in sorted(names)) if names else ()
         positions = tuple(self._matched.get(element, ())) if self._matched else ()
+        present = element.attrs
+        # Most elements of personal mail have no style of their own, and every mail repeats the same few.
+        if not (positions or present or parent.alternatives or parent.inherited.variables) and len(tag) < 20:
+            return _unstyled_look(tag, parent)
+        names = _NOTABLE_ATTRIBUTES.intersection(present)
+        attributes = tuple((name, element.attr(name) or "") for name in sorted(names)) if names else ()
         is_link = tag == "a" and element.attr("href") is not None
         style = element.attr("style") or ""
         key = (tag, style, attributes, positions, is_link, parent)
@@ -193,6 +201,12 @@ class _Styles:
             raise TooComplex("its styles are too complex")
         fields = (first, all(look.shows_text for look in looks), looks[0].display, tuple(others))
         return self._looks.setdefault(fields, Look(*fields))
+
+
+@lru_cache(maxsize=512)
+def _unstyled_look(tag: str, parent: Look) -> Look | None:
+    look = look_of(tag, presentation(tag, {}, is_link=False), parent.inherited)
+    return parent if look and look.inherited == parent.inherited and not parent.display else look
 
 
 def _by_doubt(declarations: tuple[Declaration, ...]) -> list[_Group]:

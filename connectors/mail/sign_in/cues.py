@@ -70,7 +70,7 @@ def _expand(phrase: str) -> Iterator[str]:
         yield phrase
 
 
-def _phrases(listing: str) -> Iterator[str]:
+def phrases_in(listing: str) -> Iterator[str]:
     # A line that is indented further continues the line before it.
     listing = re.sub(r"(?<=\|)\n {12}", "", listing)
     for entry in re.split(r"[,\n]", re.sub(r"\n {12}", " ", listing)):
@@ -100,7 +100,7 @@ class Phrases:
         latin: dict[bytes, int] = {}
         east_asian: dict[str, int] = {}
         for listed, listing in listings.items():
-            for phrase in _phrases(listing):
+            for phrase in phrases_in(listing):
                 meaning = listed
                 if inner and listed & OTHER_LABEL:
                     meaning |= inner.meanings(phrase) & inherited

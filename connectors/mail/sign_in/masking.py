@@ -68,35 +68,88 @@ class Plain:
         return first, last + 1
 
 
-def find(text: str, *, context: str = "") -> list[Secret]:
-    """The secrets in `text`, in order and without overlaps.
+class Passage(NamedTuple):
+    """A text, taken apart for the search."""
 
-    `context` is other text of the same item that may hold the cue, such as the subject of a body.
+    text: str
+    urls: list[Span]
+    # The text with its links blanked out, and the cues in that.
+    prose: str
+    cues: list[Cue]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        urls = find_urls(text)
+        prose = _without_urls(text, urls)
+        return cls(text, urls, prose, find_cues(prose) if prose else [])
+
+
+class Scanner:
+    """Finds and masks secrets. Use one for all the texts of a tool call, and then drop it.
+
+    It remembers its work on short texts, because a subject and a snippet are each judged, masked, and taken as
+    the context of other texts.
     """
-    return _find(text, context, only_console=False)
 
+    def __init__(self) -> None:
+        self._passages: dict[str, Passage] = {}
+        self._secrets: dict[tuple[str, str], list[Secret]] = {}
 
-def mask(text: str, *, context: str = "", only_console: bool = False) -> str:
-    """Replace each secret with its kind's marker. With `only_console`, other sites' secrets stay."""
-    pieces: list[str] = []
-    position = 0
-    for start, end, kind in _find(text, context, only_console=only_console):
-        pieces += (text[position:start], kind.value)
-        position = end
-    return "".join(pieces) + text[position:] if pieces else text
+    def passage(self, text: str) -> Passage:
+        if (passage := self._passages.get(text)) is None:
+            passage = Passage.of(text)
+            if len(text) <= _CONTEXT_CHARS:
+                self._passages[text] = passage
+        return passage
 
+    def find(self, text: str, *, context: str = "") -> list[Secret]:
+        """Return the secrets in `text`, in order and without overlaps.
 
-def _find(text: str, context: str, *, only_console: bool) -> list[Secret]:
-    if not text:
-        return []
-    found = [Secret(start, end, Kind.CONSOLE_LINK) for start, end in find_console_links(text)]
-    if not only_console:
-        plain = Plain(text)
-        links, codes = _links_and_codes(plain.text, context[:_CONTEXT_CHARS])
+        `context` is other text of the same item that may hold the cue, such as the subject of a body.
+        """
+        if not text:
+            return []
+        context = context[:_CONTEXT_CHARS]
+        if len(text) > _CONTEXT_CHARS:
+            return self._search(text, context)
+        if (found := self._secrets.get((text, context))) is None:
+            found = self._secrets[text, context] = self._search(text, context)
+        return found
+
+    def mask(self, text: str, *, context: str = "", only_console: bool = False) -> str:
+        """Replace each secret with its kind's marker. With `only_console`, other sites' secrets stay."""
+        pieces: list[str] = []
+        position = 0
+        for start, end, kind in (
+            _merged(_console_links(text)) if only_console else self.find(text, context=context)
+        ):
+            pieces += (text[position:start], kind.value)
+            position = end
+        return "".join(pieces) + text[position:] if pieces else text
+
+    def _search(self, text: str, context: str) -> list[Secret]:
+        found, plain = _console_links(text), Plain(text)
+        links, codes = _links_and_codes(
+            self.passage(plain.text), self.passage(context and Plain(context).text)
+        )
         if links or codes:
             found += [Secret(*plain.original(span), Kind.LINK) for span in links]
             found += [Secret(*plain.original(span), Kind.CODE) for span in codes]
-    return _merged(found) if len(found) > 1 else found
+        return _merged(found) if len(found) > 1 else found
+
+
+def find(text: str, *, context: str = "") -> list[Secret]:
+    """Return the secrets in a single text. See `Scanner.find`."""
+    return Scanner().find(text, context=context)
+
+
+def mask(text: str, *, context: str = "", only_console: bool = False) -> str:
+    """Mask the secrets in a single text. See `Scanner.mask`."""
+    return Scanner().mask(text, context=context, only_console=only_console)
+
+
+def _console_links(text: str) -> list[Secret]:
+    return [Secret(start, end, Kind.CONSOLE_LINK) for start, end in find_console_links(text)]
 
 
 def _merged(found: list[Secret]) -> list[Secret]:
@@ -121,25 +174,12 @@ def _without_urls(text: str, urls: list[Span]) -> str:
     return "".join(pieces) + text[position:] if pieces else text
 
 
-class Passage(NamedTuple):
-    """A text, taken apart for the search."""
-
-    text: str
-    urls: list[Span]
-    # The text with its links blanked out, and the cues in that.
-    prose: str
-    cues: list[Cue]
-
-    @classmethod
-    def of(cls, text: str) -> Self:
-        urls = find_urls(text)
-        prose = _without_urls(text, urls)
-        return cls(text, urls, prose, find_cues(prose) if prose else [])
-
-
-def _links_and_codes(text: str, context: str) -> tuple[list[Span], list[Span]]:
-    _, urls, prose, own = Passage.of(text)
-    _, _, context, other = Passage.of(Plain(context).text)
+def _links_and_codes(passage: Passage, context_passage: Passage) -> tuple[list[Span], list[Span]]:
+    """Return where the passage has sign-in links and codes, including repeats of a code found in its context."""
+    text, urls, prose, own = passage
+    _, _, context, other = context_passage
+    if not (urls or own or other):
+        return [], []
     cues = Cues(own, meanings_of(other))
     links = list(find_sign_in_links(text, prose, urls, cues)) if urls else []
     codes = find_codes(prose, cues)

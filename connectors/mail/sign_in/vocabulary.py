@@ -647,6 +647,16 @@ HARMLESS_URL_WORDS = """
     order, orders, invoice, invoices, booking, reservation, rsvp, survey, newsletter, posts, news, meeting, share, file
 """
 
+# The usual labels of a secret that is made of words, as a mail provider's search needs them: whole, and with their
+# accents. A test compares them with `PHRASES`. The list must stay short enough for the address of a search.
+PASSWORD_SEARCH_WORDS = """
+    password, passwords, passphrase, passcode, pwd, pw, phrase, code, codes, pin, token, otp, senha, senhas,
+    palavra-passe, código, códigos, contraseña, contraseñas, clave, Passwort, Passworts, Passwortes, Kennwort,
+    Kennworts, Startpasswort, Initialpasswort, Einmalpasswort, Einmalkennwort, Anmeldecode, Einmalcode,
+    Sicherheitscode, Bestätigungscode, Verifizierungscode, Zugangscode, Wiederherstellungscode, mot de passe,
+    mots de passe, mdp, パスワード, コード, 認証番号, 密码, 密碼, 验证码, 驗證碼, 校验码, 口令
+"""
+
 # What follows "the code is" or "password:" without being one.
 NOT_VALUES = """
     invalid incorrect wrong expired valid required missing below above here attached ready correct empty blank broken

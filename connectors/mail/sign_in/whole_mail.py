@@ -4,7 +4,7 @@ import re
 
 from connectors.mail.sign_in import signals
 from connectors.mail.sign_in.cues import meanings_of
-from connectors.mail.sign_in.masking import Kind, Passage, find
+from connectors.mail.sign_in.masking import Kind, Scanner
 from connectors.mail.sign_in.meanings import (
     ACCOUNT,
     ACTION,
@@ -36,21 +36,22 @@ _ABOUT_SIGNING_IN = SECRET | CODE | PASSWORD | ACTION | SIGN_IN | CONFIRM | ACCO
 _SURE = 0.8
 
 
-def is_sign_in_mail(subject: str, snippet: str) -> bool:
+def is_sign_in_mail(subject: str, snippet: str, scanner: Scanner | None = None) -> bool:
     """Whether a service sent this mail in order to deliver a secret."""
-    found = signals_of(subject, snippet)
+    found = signals_of(subject, snippet, scanner or Scanner())
     return bool(found) and signals.score("mail", found) > _SURE
 
 
-def signals_of(subject: str, snippet: str) -> list[str]:
+def signals_of(subject: str, snippet: str, scanner: Scanner) -> list[str]:
     """Empty for mail that is never hidden: its subject is about something else, or a person wrote it."""
-    in_subject = meanings_of(Passage.of(subject).cues)
+    in_subject = meanings_of(scanner.passage(subject).cues)
     if not in_subject & _ABOUT_SIGNING_IN or in_subject & (DISCUSSION | FAULT):
         return []
     if _PASSED_ON.match(subject) or _TICKET.search(subject) or _QUOTES_MAIL.search(snippet):
         return []
-    kinds = {secret.kind for secret in find(subject, context=snippet) + find(snippet, context=subject)}
-    in_snippet = meanings_of(Passage.of(snippet).cues)
+    secrets = scanner.find(subject, context=snippet) + scanner.find(snippet, context=subject)
+    kinds = {secret.kind for secret in secrets}
+    in_snippet = meanings_of(scanner.passage(snippet).cues)
     if not kinds and in_snippet & PERSONAL:
         return []
     facts = {
