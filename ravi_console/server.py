@@ -22,6 +22,7 @@ from ravi_console.core import wakeups
 from ravi_console.core.api import error_response
 from ravi_console.core.errors import PayloadTooLarge
 from ravi_console.core.pages import ROUTE
+from ravi_console.core.threads import choose_cores
 from ravi_console.request_log import logged
 from ravi_console.wsgi_bridge import Bridge
 
@@ -103,6 +104,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        # The event loop takes part in every call.
+        choose_cores(for_api=True)
         self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

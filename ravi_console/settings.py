@@ -156,7 +156,7 @@ if DATA_DIR:
     if not TOKEN_KEY:
         private_files.stored_key(private_files.TOKEN_KEY, DATA_DIR, DATABASES["default"])
 _in_process = {
-    "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+    "BACKEND": "ravi_console.core.rates.MemoryCache",
     "OPTIONS": {"MAX_ENTRIES": 100_000},
 }
 CACHES = {

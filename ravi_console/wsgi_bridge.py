@@ -19,7 +19,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from ravi_console.core import wakeups
 from ravi_console.core.pages import ROUTE
-from ravi_console.core.threads import in_thread
+from ravi_console.core.threads import choose_cores, in_thread
 
 # Monitors reach each process by its own name or address. Neither answer depends on the host.
 _ANY_HOST = {"/healthz", "/metrics"}
@@ -82,6 +82,7 @@ class Bridge:
                 (name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers
             ]
 
+        choose_cores(for_api=environ["PATH_INFO"].startswith(("/api/", "/cli/")))
         response: Any = self._django(environ, start_response)  # type: ignore[arg-type]
         try:
             if not response.streaming:

@@ -1,7 +1,9 @@
 """The conventions in `ravi_console/core/` that other code relies on without seeing them."""
 
+import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -11,7 +13,7 @@ from django.db import IntegrityError
 from organizations.models import Organization
 from ravi_console.core.db import GroupCommit
 from ravi_console.core.errors import ConsoleError, NotFound
-from ravi_console.core.threads import side_by_side
+from ravi_console.core.threads import choose_cores, side_by_side
 from tests.factories import OrganizationFactory
 
 
@@ -93,3 +95,17 @@ def test_a_group_that_fails_fails_for_all_its_callers_and_for_no_others(transact
     assert groups.outcomes("a", "b", "a") == [True, IntegrityError, IntegrityError]
     assert groups.outcomes("c") == [True]
     assert sorted(Organization.objects.values_list("slug", flat=True)) == ["a", "c"]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="Only Linux lets a thread choose its cores")
+@pytest.mark.parametrize("fleet", [False, True])
+def test_only_an_embedded_consoles_api_calls_keep_to_one_core(settings, fleet):
+    settings.FLEET, every_core = fleet, os.sched_getaffinity(0)
+
+    def cores(for_api):
+        choose_cores(for_api=for_api)
+        return os.sched_getaffinity(0)
+
+    with ThreadPoolExecutor(1) as thread:
+        for_a_call, for_a_page = thread.map(cores, [True, False])
+    assert len(for_a_call) == (len(every_core) if fleet else 1) and for_a_page == every_core

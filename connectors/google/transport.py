@@ -28,15 +28,17 @@ class NotReached(NoReply):
 
 
 @cache
-def _pool(scheme: str, host: str) -> urllib3.PoolManager:
+def _pool(scheme: str, host: str) -> urllib3.HTTPConnectionPool:
     """Return the connection pool for a host, through the environment's HTTPS proxy if one applies."""
     options: dict[str, Any] = {"maxsize": _POOL_SIZE, "retries": False}
     proxy = getproxies().get(scheme)
     if scheme != "https" or not proxy or proxy_bypass(host):
-        return urllib3.PoolManager(**options)
+        return urllib3.PoolManager(**options).connection_from_url(f"{scheme}://{host}")
     login = urllib3.util.parse_url(proxy).auth
     headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-    return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+    return urllib3.ProxyManager(proxy, proxy_headers=headers, **options).connection_from_url(
+        f"{scheme}://{host}"
+    )
 
 
 def send(
@@ -44,10 +46,12 @@ def send(
 ) -> urllib3.BaseHTTPResponse:
     """Send one request and return the reply, whatever its status. Raises NoReply or NotReached."""
     timeout = urllib3.Timeout(connect=min(CONNECT_SECONDS, seconds), total=seconds)
+    scheme, host, path, query, _ = urlsplit(url)
+    target = f"{path}?{query}" if query else path
     db.release()
     try:
-        return _pool(*urlsplit(url)[:2]).urlopen(
-            method, url, body=body, headers=headers, timeout=timeout, redirect=False
+        return _pool(scheme, host).urlopen(
+            method, target, body=body, headers=headers, timeout=timeout, redirect=False
         )
     # The causes are dropped because their text has the URL, and so the search terms.
     except exceptions.HTTPError as error:

@@ -8,10 +8,18 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.cache import cache
+from django.core.cache.backends.locmem import LocMemCache
 from django.utils import timezone
 
 from ravi_console.core.errors import RateLimited
 from ravi_console.core.text import iso
+
+
+class MemoryCache(LocMemCache):
+    """An embedded install's cache."""
+
+    def validate_key(self, key: str) -> None:
+        """Skip the check that a key would suit memcached, which costs more than the lookup. A call makes 15."""
 
 
 def rate_limited(message: str, seconds: float) -> RateLimited:

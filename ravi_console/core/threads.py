@@ -3,10 +3,14 @@
 import asyncio
 import contextvars
 import ctypes
+import os
+import random
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import close_old_connections, connection
 
 from ravi_console.core import db
@@ -14,7 +18,23 @@ from ravi_console.core import db
 T = TypeVar("T")
 R = TypeVar("R")
 _SIDE_BY_SIDE = 8
+# Empty except on Linux. The one core is picked at random, so that Consoles on one host seldom pick the same.
+_ALL_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+_API_CORE = random.sample(_ALL_CORES, min(len(_ALL_CORES), 1))
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+
+
+def choose_cores(*, for_api: bool) -> None:
+    """Keep this thread on the one core that serves API calls, or else let it run on any.
+
+    Python runs one thread at a time, and simultaneous calls hand over to each other many times. Across cores,
+    each hand-over starts with cold CPU caches, which adds a third to a call's CPU time. Pages may use any core,
+    because hashing a password does run in parallel. A fleet's processes may share a host, so they are left alone.
+    """
+    if _ALL_CORES and not settings.FLEET:
+        # It fails if the core has been taken from this process since it started.
+        with suppress(OSError):
+            os.sched_setaffinity(0, _API_CORE if for_api else _ALL_CORES)
 
 
 async def in_thread(threads: Executor, work: Callable[..., T], *arguments: Any) -> T:
@@ -27,6 +47,7 @@ async def in_django_thread(threads: Executor, work: Callable[..., T], *arguments
     """Like `in_thread`, but release the database connection afterwards, as Django does after a request."""
 
     def then_release() -> T:
+        choose_cores(for_api=True)
         try:
             return work(*arguments)
         finally:
