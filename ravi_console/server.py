@@ -22,7 +22,7 @@ from ravi_console.core import wakeups
 from ravi_console.core.api import error_response
 from ravi_console.core.errors import PayloadTooLarge
 from ravi_console.core.pages import ROUTE
-from ravi_console.core.threads import choose_cores
+from ravi_console.core.threads import choose_cores, pick_api_core
 from ravi_console.request_log import logged
 from ravi_console.wsgi_bridge import Bridge
 
@@ -104,9 +104,9 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        # The event loop takes part in every call.
-        choose_cores(for_api=True)
         self._on_ready()
+        # The event loop takes part in every call. This comes last, or what `on_ready` starts would inherit it.
+        choose_cores(for_api=True)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         wakeups.close()
@@ -129,6 +129,9 @@ def serve(listener: socket.socket, *, on_ready: Callable[[], None]) -> None:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     config.load()
+    # A fleet's processes may share a host, so the system is left to place them.
+    if not settings.FLEET:
+        pick_api_core()
     warm_up()
     with wakeups.listening() if settings.FLEET else sweeps.running():
         _Server(config, on_ready).run(sockets=[listener])

@@ -11,9 +11,9 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.db import IntegrityError
 
 from organizations.models import Organization
+from ravi_console.core import threads
 from ravi_console.core.db import GroupCommit
 from ravi_console.core.errors import ConsoleError, NotFound
-from ravi_console.core.threads import choose_cores, side_by_side
 from tests.factories import OrganizationFactory
 
 
@@ -81,7 +81,7 @@ class Groups:
                 return IntegrityError
             return Organization.objects.filter(slug=slug).exists()
 
-        return side_by_side(commit, list(enumerate(slugs)))
+        return threads.side_by_side(commit, list(enumerate(slugs)))
 
 
 def test_callers_who_arrive_during_a_commit_share_the_next_one_and_return_after_it(transactional_db):
@@ -98,14 +98,16 @@ def test_a_group_that_fails_fails_for_all_its_callers_and_for_no_others(transact
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="Only Linux lets a thread choose its cores")
-@pytest.mark.parametrize("fleet", [False, True])
-def test_only_an_embedded_consoles_api_calls_keep_to_one_core(settings, fleet):
-    settings.FLEET, every_core = fleet, os.sched_getaffinity(0)
+def test_once_a_core_is_picked_api_calls_keep_to_it_and_pages_do_not(monkeypatch):
+    monkeypatch.setattr(threads, "_api_core", [])
+    every_core = os.sched_getaffinity(0)
 
     def cores(for_api):
-        choose_cores(for_api=for_api)
+        threads.choose_cores(for_api=for_api)
         return os.sched_getaffinity(0)
 
     with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(cores, True).result() == every_core
+        threads.pick_api_core()
         for_a_call, for_a_page = thread.map(cores, [True, False])
-    assert len(for_a_call) == (len(every_core) if fleet else 1) and for_a_page == every_core
+    assert len(for_a_call) == 1 and for_a_page == every_core

@@ -10,7 +10,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.db import close_old_connections, connection
 
 from ravi_console.core import db
@@ -18,23 +17,33 @@ from ravi_console.core import db
 T = TypeVar("T")
 R = TypeVar("R")
 _SIDE_BY_SIDE = 8
-# Empty except on Linux. The one core is picked at random, so that Consoles on one host seldom pick the same.
-_ALL_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-_API_CORE = random.sample(_ALL_CORES, min(len(_ALL_CORES), 1))
+# Both stay empty unless `pick_api_core` is called.
+_all_cores: list[int] = []
+_api_core: list[int] = []
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 
-def choose_cores(*, for_api: bool) -> None:
-    """Keep this thread on the one core that serves API calls, or else let it run on any.
+def pick_api_core() -> None:
+    """Pick the one core on which this process will serve API calls. It does nothing except on Linux.
 
     Python runs one thread at a time, and simultaneous calls hand over to each other many times. Across cores,
-    each hand-over starts with cold CPU caches, which adds a third to a call's CPU time. Pages may use any core,
-    because hashing a password does run in parallel. A fleet's processes may share a host, so they are left alone.
+    each hand-over starts with cold CPU caches, which adds a third to a call's CPU time.
     """
-    if _ALL_CORES and not settings.FLEET:
+    if hasattr(os, "sched_getaffinity"):
+        _all_cores[:] = os.sched_getaffinity(0)
+        # At random, so that Consoles on one host seldom pick the same.
+        _api_core[:] = [random.choice(_all_cores)]
+
+
+def choose_cores(*, for_api: bool) -> None:
+    """Move this thread to the API's core, if one was picked, or else let it run on any.
+
+    Pages may use any core, because hashing a password does run in parallel with Python.
+    """
+    if _api_core:
         # It fails if the core has been taken from this process since it started.
         with suppress(OSError):
-            os.sched_setaffinity(0, _API_CORE if for_api else _ALL_CORES)
+            os.sched_setaffinity(0, _api_core if for_api else _all_cores)
 
 
 async def in_thread(threads: Executor, work: Callable[..., T], *arguments: Any) -> T:
