@@ -1,4 +1,4 @@
-"""Google Calendar as an agent may see it: events across several calendars, and free/busy."""
+"""`VisibleCalendar`: Google Calendar as an agent may see it, with events across calendars and free/busy times."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -26,20 +26,24 @@ _FREEBUSY_SPAN = timedelta(days=60)  # Google refuses about 90 days and more.
 
 @dataclass(frozen=True)
 class Span:
+    """A period of time, and the time zone in which the answer is given."""
+
     start: datetime
     end: datetime
     zone: ZoneInfo
 
     def describe(self) -> Resource:
+        """Return the period as the fields of a tool's result."""
         return {"timeMin": self.local(self.start), "timeMax": self.local(self.end), "timeZone": self.zone.key}
 
     def local(self, moment: datetime | str) -> str:
+        """Write a moment as ISO 8601 in this time zone."""
         parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
         return parsed.astimezone(self.zone).isoformat().replace("+00:00", "Z")
 
 
 def _texts(item: Resource) -> tuple[Text, Text, Text]:
-    """An event's title, location and description as plain text, each with the context for masking it."""
+    """Return an event's title, location and description as plain text, each with the context for masking it."""
     text = item.get("description", "")
     # Descriptions are HTML in which a line break still counts.
     description = html_to_text(text.replace("\n", "<br>")) if "<" in text else clean_text(text)
@@ -52,6 +56,7 @@ def _texts(item: Resource) -> tuple[Text, Text, Text]:
 
 
 def _event(item: Resource, calendar_id: str, span: Span, secrets: SecretFilter) -> Resource:
+    """Turn one of Google's events into the JSON that an agent is given, with its secrets masked."""
     # Masked before it is cut, so that the cut cannot leave a part of a secret.
     title, location, description = (secrets.mask(*text) for text in _texts(item))
     is_cut = len(description) > MAX_DESCRIPTION_CHARS
@@ -100,7 +105,10 @@ class _Feed:
 
 
 class _Agenda:
-    """Merges calendars by start time. A position is each unfinished calendar's [token, skip]."""
+    """Merges several calendars' events by start time.
+
+    A position maps the id of each unfinished calendar to its feed's [token, skip].
+    """
 
     # Fixed, because a position counts events within a page.
     _PAGE_SIZE = 250
@@ -110,7 +118,7 @@ class _Agenda:
         self.errors: list[Resource] = []
 
     def _load(self, feed: _Feed) -> None:
-        """Read on until the feed has an event to give, or has ended. Pages can be empty with more to come."""
+        """Fetch pages until the feed has an event to give, or has ended. A page can be empty with more to come."""
         for _ in range(_MAX_PAGES):
             page = self._session.read(
                 api().events.list(
@@ -136,6 +144,7 @@ class _Agenda:
         raise GoogleUnavailable
 
     def _try_load(self, feed: _Feed, *, alone: bool) -> None:
+        """Load a feed, and note a failure on it so that the other calendars still answer. If it is `alone`, raise."""
         try:
             self._load(feed)
         except (GoogleUnavailable, GoogleRefused) as error:
@@ -144,13 +153,14 @@ class _Agenda:
             feed.error = "unavailable" if error.retryable else "forbidden"
 
     def _start(self, feed: _Feed) -> datetime:
+        """Return when the feed's next event starts."""
         start = feed.waiting[0]["start"]
         if "date" in start:
             return datetime.combine(date.fromisoformat(start["date"]), time(), self._span.zone)
         return datetime.fromisoformat(start["dateTime"])
 
     def page(self, position: Resource, size: int) -> tuple[list[tuple[str, Resource]], Resource]:
-        """Google's events, each with its calendar's id, and the position after them."""
+        """Return up to `size` of Google's events, each with its calendar's id, and the position after them."""
         feeds = [_Feed(calendar_id, token, skip) for calendar_id, (token, skip) in position.items()]
         load = partial(self._try_load, alone=len(feeds) == 1)
         side_by_side(load, feeds)
@@ -167,6 +177,7 @@ class _Agenda:
 
 
 def _merged(periods: list[Resource], span: Span) -> list[Resource]:
+    """Join overlapping busy periods, and write them in the span's time zone."""
     merged: list[list[datetime]] = []
     for start, end in sorted(
         (datetime.fromisoformat(p["start"]), datetime.fromisoformat(p["end"])) for p in periods
@@ -179,6 +190,7 @@ def _merged(periods: list[Resource], span: Span) -> list[Resource]:
 
 
 def _free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
+    """Return each calendar's busy periods and whether they are known. A long span is asked for in parts."""
     busy: dict[str, list[Resource]] = {calendar_id: [] for calendar_id in calendar_ids}
     reasons: dict[str, set[str]] = {calendar_id: set() for calendar_id in calendar_ids}
     # In UTC, where every day is as long as the next.
@@ -211,7 +223,7 @@ class VisibleCalendar:
         self._session, self._secrets, self._hide_mail_events = session, secrets, hide_mail_events
 
     def time_zone(self) -> str:
-        """events.list reports it, and needs no further scope."""
+        """Return the primary calendar's time zone. It comes from events.list, which needs no further scope."""
 
         def ask() -> str:
             page = self._session.read(
@@ -222,6 +234,11 @@ class VisibleCalendar:
         return str(cache.get_or_set(f"zone:{self._session.connection_id}", ask, _REMEMBER_ZONE_SECONDS))
 
     def _shows(self, item: Resource, terms: Sequence[str]) -> bool:
+        """Return whether the agent may get this event in a search for `terms`.
+
+        It may not if the event is cancelled, comes from mail that may be hidden, or would confirm a guess at a
+        secret.
+        """
         if "start" not in item or item.get("status") == "cancelled":
             return False
         if self._hide_mail_events and item.get("eventType") == "fromGmail":
@@ -235,7 +252,7 @@ class VisibleCalendar:
     def events(
         self, span: Span, q: str, position: Resource, size: int
     ) -> tuple[list[Resource], list[Resource], Resource]:
-        """A page of events, the calendars that could not be read, and the next page's position if any."""
+        """Return a page of events, the calendars that could not be read, and the next page's position if any."""
         agenda = _Agenda(self._session, span, q, partial(self._shows, terms=q.split()))
         found, rest = agenda.page(position, size)
         events = [_event(item, calendar_id, span, self._secrets) for calendar_id, item in found]

@@ -1,4 +1,4 @@
-"""What one address or domain may look like, and the tokens that lists of them are made of."""
+"""Parses and validates email addresses, as people type them and as received headers carry them."""
 
 import re
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ _TOKEN = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """A validated email address, and its display name, which may be empty."""
+
     name: str
     email: str
 
@@ -43,6 +45,8 @@ class Address:
 
 
 class Token(NamedTuple):
+    """A piece of an address list: a word, a separator, or text in quotes, angle brackets or parentheses."""
+
     kind: str
     text: str
     start: int
@@ -62,15 +66,18 @@ def tokenize(text: str) -> list[Token]:
 
 
 def check_list_size(text: str) -> None:
+    """Raise ValueError if the text of an address list is too long to parse."""
     if len(text) > MAX_HEADER_CHARS:
         raise ValueError(f"The list has {len(text):,} characters, and the limit is {MAX_HEADER_CHARS:,}.")
 
 
 def quote_name(name: str) -> str:
+    """Put a display name in quotes, as a header needs it."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def name_from(tokens: list[Token]) -> str:
+    """Join tokens into a display name, without its quotes."""
     pieces = []
     for index, token in enumerate(tokens):
         if index and token.start > tokens[index - 1].end:
@@ -80,6 +87,7 @@ def name_from(tokens: list[Token]) -> str:
 
 
 def check_name(name: str) -> str:
+    """Return a display name unchanged, or raise ValueError if it is too long or has invisible characters."""
     if len(name) > MAX_NAME_CHARS:
         raise ValueError(f"The name {quoted(name)} is longer than {MAX_NAME_CHARS} characters.")
     if clean_line(name) != name.strip():
@@ -88,7 +96,7 @@ def check_name(name: str) -> str:
 
 
 def ascii_email(text: str) -> str:
-    """Validate one bare address, and give it with its domain in lower-case ASCII."""
+    """Validate one bare address, and return it with its domain in lower-case ASCII."""
     email = text[7:] if text[:7].lower() == "mailto:" else text
     local, at, domain = email.rpartition("@")
     try:
@@ -112,6 +120,7 @@ def ascii_email(text: str) -> str:
 
 
 def ascii_domain(text: str) -> str:
+    """Validate a domain, and return it in lower-case ASCII."""
     try:
         if len(text) > 253 or clean_line(text) != text:
             raise ValueError("it is too long, or has a control or invisible character.")
@@ -121,6 +130,7 @@ def ascii_domain(text: str) -> str:
 
 
 def _validated_domain(local: str, domain: str) -> str:
+    """Validate the two halves of an address, and return the domain in lower-case ASCII."""
     if "\u200c" in domain or "\u200d" in domain:
         raise ValueError("it has an invisible character.")
     if not domain.isascii():
@@ -138,6 +148,7 @@ def _validated_domain(local: str, domain: str) -> str:
 
 
 def _reason(error: ValueError) -> str:
+    """Return an error's message as the second half of a sentence."""
     reason = clean_line(str(error)).rstrip(".")
     return f"{reason[:1].lower()}{reason[1:]}."
 
@@ -146,7 +157,7 @@ _BREAK_OR_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def parse_address(text: str) -> Address:
-    """Exactly one address, with or without a name."""
+    """Parse exactly one address, with or without a name."""
     addresses = parse_addresses(text)
     if len(addresses) != 1:
         raise ValueError(f"Expected one email address, but {quoted(text)} has {len(addresses) or 'none'}.")
@@ -154,7 +165,10 @@ def parse_address(text: str) -> Address:
 
 
 def parse_addresses(text: str) -> list[Address]:
-    """A typed list, separated by commas, semicolons or spaces. Nothing in it is skipped or guessed."""
+    """Parse a typed list, separated by commas, semicolons or spaces.
+
+    Nothing is skipped or guessed: whatever is unclear raises ValueError.
+    """
     if _BREAK_OR_CONTROL.search(text):
         raise ValueError(f"An address cannot have a line break or a control character: {quoted(text)}.")
     addresses: list[Address] = []
@@ -187,7 +201,7 @@ def parse_addresses(text: str) -> list[Address]:
 
 
 def header_addresses(value: str) -> list[Address]:
-    """The addresses of a received header, whose names Gmail has decoded but not quoted."""
+    """Parse the addresses of a received header, whose names Gmail has decoded but not quoted."""
     addresses: list[Address] = []
     pending: list[Token] = []
     start = 0  # Where in `pending` the text since the last comma begins.
@@ -208,6 +222,7 @@ def header_addresses(value: str) -> list[Address]:
 
 
 def _received_address(tokens: list[Token], start: int) -> Address | None:
+    """Return the address that ends these tokens, named by the rest, or None if there is none from `start` on."""
     end = len(tokens)
     while end > start and tokens[end - 1].kind == "comment":
         end -= 1
@@ -225,6 +240,7 @@ def _received_address(tokens: list[Token], start: int) -> Address | None:
 
 
 def _typed_name(tokens: list[Token]) -> str:
+    """Return the display name that these typed tokens spell, or raise ValueError if it is malformed."""
     name = name_from(tokens)
     words = "".join(token.text for token in tokens if token.kind == "word")
     if ":" in words:
@@ -235,6 +251,7 @@ def _typed_name(tokens: list[Token]) -> str:
 
 
 def _refuse_leftover(tokens: list[Token]) -> None:
+    """Raise ValueError if there are tokens that belong to no address."""
     if tokens:
         raise ValueError(
             f"{quoted(_typed_name(tokens))} is not an email address. "

@@ -34,6 +34,8 @@ _MARKER = re.compile(r"[!-~]{1,200}")
 
 @dataclass(frozen=True, slots=True)
 class Outgoing:
+    """The recipients, content and threading headers of a mail to send or save as a draft."""
+
     to: tuple[Address, ...]
     cc: tuple[Address, ...]
     bcc: tuple[Address, ...]
@@ -45,6 +47,7 @@ class Outgoing:
 
 
 def check_subject(text: str) -> str:
+    """Return a subject unchanged, or raise ValueError if it is too long or has a control character."""
     if len(text) > MAX_SUBJECT_CHARS:
         raise ValueError(f"The subject has {len(text):,} characters, and the limit is {MAX_SUBJECT_CHARS:,}.")
     if _BREAK_OR_CONTROL.search(text):
@@ -53,6 +56,7 @@ def check_subject(text: str) -> str:
 
 
 def check_body(text: str) -> str:
+    """Return a body with line feeds for line breaks, or raise ValueError if it is too long or is not text."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > MAX_BODY_CHARS:
         raise ValueError(f"The body has {len(text):,} characters, and the limit is {MAX_BODY_CHARS:,}.")
@@ -62,7 +66,7 @@ def check_body(text: str) -> str:
 
 
 def parse_message_id(text: str) -> str:
-    """One Message-ID, in angle brackets."""
+    """Validate one Message-ID, and return it in angle brackets."""
     bare = text.strip(" ")
     message_id = bare if bare.startswith("<") else f"<{bare}>"
     if len(message_id) > MAX_MESSAGE_ID_CHARS:
@@ -76,7 +80,7 @@ def parse_message_id(text: str) -> str:
 
 
 def reply_subject(subject: str) -> str:
-    """The subject of a reply to a received mail. It always passes `check_subject`."""
+    """Return the subject for a reply to a received mail. It always passes `check_subject`."""
     subject = clean_line(subject)
     if subject[:3].lower() != "re:":
         subject = f"Re: {subject}"
@@ -84,7 +88,10 @@ def reply_subject(subject: str) -> str:
 
 
 def build_raw(mail: Outgoing, *, sender: Address, marker: str) -> bytes:
-    """The whole message. Each field is checked again, so that none can add a header or a recipient."""
+    """Return the bytes of the whole mail, with `marker` in the header by which it can be found again.
+
+    Each field is checked again, so that none can add a header or a recipient.
+    """
     count = len(mail.to) + len(mail.cc) + len(mail.bcc)
     if count > MAX_RECIPIENTS:
         raise ValueError(f"The mail has {count:,} recipients, and the limit is {MAX_RECIPIENTS}.")
@@ -107,6 +114,7 @@ def build_raw(mail: Outgoing, *, sender: Address, marker: str) -> bytes:
 
 
 def _mailbox(address: Address) -> str:
+    """Write a name and address as a header needs them."""
     if not _EMAIL.fullmatch(address.email) or "=?" in address.email:
         raise ValueError(f"{quoted(address.email)} is not a valid email address.")
     name = check_name(address.name)
@@ -120,6 +128,7 @@ def _mailbox(address: Address) -> str:
 
 
 def _subject(text: str) -> str:
+    """Write a subject as a header needs it, encoded unless it is plain ASCII."""
     check_subject(text)
     if text.isascii() and "=?" not in text and text == text.strip() and len(text) <= _MAX_LINE:
         return text
@@ -127,6 +136,7 @@ def _subject(text: str) -> str:
 
 
 def _encoded_words(text: str, size: int) -> str:
+    """Write text as RFC 2047 encoded words of at most `size` bytes each."""
     data = text.encode()
     words = []
     start = 0
@@ -140,6 +150,7 @@ def _encoded_words(text: str, size: int) -> str:
 
 
 def _content(mail: Outgoing) -> str:
+    """Write the content headers and the body: plain text alone, or with its HTML alternative."""
     plain = _text_part("plain", mail.body)
     if mail.html is None:
         return plain
@@ -151,6 +162,7 @@ def _content(mail: Outgoing) -> str:
 
 
 def _text_part(subtype: str, text: str) -> str:
+    """Write one text part with its headers, in base64 unless it is short lines of ASCII."""
     lines = check_body(text).split("\n")
     content = "\r\n".join(lines)
     encoding = "7bit"

@@ -1,4 +1,7 @@
-"""Finds the body and the attachments in the tree of parts that Gmail returns."""
+"""Reads received mail from Gmail's message resources: its headers, text and attachments, and whom a reply goes to.
+
+A broken message never makes reading fail.
+"""
 
 import base64
 import html
@@ -41,33 +44,34 @@ class Body:
 
 
 def read_body(message: Mapping[str, Any], fetch: Callable[[str], bytes], *, enough: float = math.inf) -> Body:
-    """The text that the recipient sees. `fetch` gives the bytes of a body that Gmail did not inline.
+    """Return the text that the recipient sees, and the attachments.
 
-    Only the first `enough` characters are sure to be right: HTML beyond them is not worked through.
+    `fetch` downloads a body that Gmail did not inline. Only the first `enough` characters are sure to be right,
+    because HTML beyond them is not worked through.
     """
     reader = _Reader(fetch, enough)
-    texts = [reader.text(part) for part in reader.body_parts(mapping(message.get("payload")), 0)]
+    texts = [reader.text(part) for part in reader.body_parts(_as_dict(message.get("payload")), 0)]
     text = "\n\n".join(filter(None, [*texts, *map(not_read, reader.skipped)]))
     return Body(text, tuple(reader.attachments))
 
 
 def every_text(message: Mapping[str, Any], *, enough: float) -> Iterator[str]:
-    """The text of each part that came with the message, whether or not its recipient is shown it.
+    """Yield the text of each part that came with the message, whether or not its recipient is shown it.
 
     That includes the plain twin of an HTML body, and the subject and body of an attached message.
     """
     reader = _Reader(lambda attachment_id: b"", enough)
-    parts = [mapping(message.get("payload"))]
+    parts = [_as_dict(message.get("payload"))]
     for part in islice(parts, limits.MAX_MIME_PARTS):
         children = part.get("parts")
-        parts += map(mapping, children if isinstance(children, list) else ())
-        subject = decode_words(raw_headers(part).get("subject", "")[: limits.MAX_HEADER_CHARS])
+        parts += map(_as_dict, children if isinstance(children, list) else ())
+        subject = decode_words(_raw_headers(part).get("subject", "")[: limits.MAX_HEADER_CHARS])
         is_text = _mime_type(part).startswith("text/") and _has_content(part)
         yield from filter(None, [subject, reader.text(part) if is_text else ""])
 
 
-def raw_headers(part: Part) -> dict[str, str]:
-    """The first value of each header, by lower-case name."""
+def _raw_headers(part: Part) -> dict[str, str]:
+    """Return the first value of each of a part's headers, undecoded, by lower-case name."""
     headers: dict[str, str] = {}
     listed = part.get("headers")
     for header in listed if isinstance(listed, list) else ():
@@ -78,11 +82,14 @@ def raw_headers(part: Part) -> dict[str, str]:
     return headers
 
 
-def mapping(value: object) -> Part:
+def _as_dict(value: object) -> Part:
+    """Return the value if it is a dict, and otherwise an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 class _Reader:
+    """Walks one message's MIME parts within the limits, and collects its attachments and what was skipped."""
+
     def __init__(self, fetch: Callable[[str], bytes], enough: float) -> None:
         self._enough = enough
         self.attachments: list[Attachment] = []
@@ -92,7 +99,7 @@ class _Reader:
         self._parts = self._fetches = self._bytes = 0
 
     def body_parts(self, part: Part, depth: int) -> list[Part]:
-        """The parts that make up the text, in order. Attachments are noted on the way."""
+        """Return the parts that make up the text, in order, and note the attachments on the way."""
         self._parts += 1
         kind = _mime_type(part)
         if not kind.startswith("multipart/"):
@@ -101,7 +108,7 @@ class _Reader:
             self.skipped[f"its parts nest more than {limits.MAX_MIME_DEPTH} levels deep"] = None
             return []
         listed = part.get("parts")
-        children = [mapping(child) for child in listed] if isinstance(listed, list) else []
+        children = [_as_dict(child) for child in listed] if isinstance(listed, list) else []
         if not children and _has_content(part):
             # The boundary is broken. What is left is raw MIME, hidden HTML and attachments included.
             self.skipped["its structure is broken"] = None
@@ -121,10 +128,11 @@ class _Reader:
         return [p for parts in found for p in parts]
 
     def text(self, part: Part) -> str:
+        """Decode one part into plain text. HTML loses whatever a person would not see."""
         if (content := self._content(part)) is None:
             return ""
         data, is_original = content
-        parameters = _parameters(raw_headers(part).get("content-type", ""))
+        parameters = _parameters(_raw_headers(part).get("content-type", ""))
         charset = parameters.get("charset", "")
         is_html = _mime_type(part) == "text/html"
         if is_html and not charset and (found := _META_CHARSET.search(data, 0, 2048)):
@@ -139,7 +147,8 @@ class _Reader:
         return text.lstrip("\n").rstrip()
 
     def _leaf(self, part: Part, kind: str, depth: int) -> list[Part]:
-        headers = raw_headers(part)
+        """Return a childless part in a list if it is body text. If it is an attachment, note it instead."""
+        headers = _raw_headers(part)
         disposition = headers.get("content-disposition", "").partition(";")[0].strip().lower()
         name = _file_name(part, headers)
         is_whole_message = depth == 0 and disposition == "inline"
@@ -147,14 +156,14 @@ class _Reader:
             return [part] if _has_content(part) else []
         # An invitation's unnamed calendar twin, and the like, are neither body nor attachment.
         if name or disposition == "attachment" or depth == 0 or not kind.startswith("text/"):
-            size = mapping(part.get("body")).get("size")
+            size = _as_dict(part.get("body")).get("size")
             name = name or ("message.eml" if kind == "message/rfc822" else "unnamed")
             self.attachments.append(Attachment(name, kind, size if isinstance(size, int) else 0))
         return []
 
     def _content(self, part: Part) -> tuple[bytes, bool] | None:
-        """A part's bytes, and whether they are still in the sender's charset."""
-        body = mapping(part.get("body"))
+        """Return a part's bytes and whether they are still in the sender's charset, or None if it is skipped."""
+        body = _as_dict(part.get("body"))
         encoded, size = body.get("data"), body.get("size")
         inline = isinstance(encoded, str) and bool(encoded)
         expected = len(str(encoded)) * 3 // 4 if inline else size if isinstance(size, int) else 0
@@ -184,19 +193,20 @@ def _mime_type(part: Part) -> str:
 
 
 def _has_content(part: Part) -> bool:
-    body = mapping(part.get("body"))
+    body = _as_dict(part.get("body"))
     return any(isinstance(value, str) and value for value in (body.get("data"), body.get("attachmentId")))
 
 
 def _related_root(part: Part, children: list[Part]) -> Part | None:
-    """The one child that is shown. The others are only resources for it."""
-    start = _parameters(raw_headers(part).get("content-type", "")).get("start", "").strip("<> ")
+    """Return the one child of a multipart/related part that is shown. The others are only resources for it."""
+    start = _parameters(_raw_headers(part).get("content-type", "")).get("start", "").strip("<> ")
     shown = [c for c in children if _mime_type(c).startswith(("text/plain", "text/html", "multipart/"))]
-    named = [c for c in shown if start and raw_headers(c).get("content-id", "").strip("<> ") == start]
+    named = [c for c in shown if start and _raw_headers(c).get("content-id", "").strip("<> ") == start]
     return next(iter(named or shown), None)
 
 
 def _parameters(header: str) -> dict[str, str]:
+    """Parse the parameters of a Content-Type or Content-Disposition header, such as charset and filename."""
     if found := _CHARSET_ONLY.fullmatch(header):
         return {"charset": found[1] or ""}
     message = Message()
@@ -244,7 +254,7 @@ _MAX_SNIPPET_CHARS = 2_000
 
 
 def headers_of(message: Mapping[str, Any]) -> dict[str, str]:
-    """The first value of each header, by lower-case name, fit to show."""
+    """Return the first value of each header, decoded and cleaned, by lower-case name."""
     return {
         clean_line(name): clean_line(decode_words(value[: limits.MAX_HEADER_CHARS]))
         for name, value in _headers(message).items()
@@ -252,7 +262,7 @@ def headers_of(message: Mapping[str, Any]) -> dict[str, str]:
 
 
 def snippet_of(message: Mapping[str, Any]) -> str:
-    """Gmail's preview. Gmail makes it, so it can hold text that the body hides."""
+    """Return Gmail's preview of the message, cleaned. Gmail makes it, so it can hold text that the body hides."""
     snippet = message.get("snippet")
     if not isinstance(snippet, str):
         return ""
@@ -260,7 +270,10 @@ def snippet_of(message: Mapping[str, Any]) -> str:
 
 
 def reply_targets(message: Mapping[str, Any]) -> list[Address]:
-    """Everyone in Reply-To, else the sender. An unusable Reply-To never falls back to From."""
+    """Return whom a reply goes to: everyone in Reply-To, or else the sender.
+
+    An unusable Reply-To raises ValueError, and never falls back to From.
+    """
     headers = _headers(message)
     name = "Reply-To" if headers.get("reply-to", "").strip() else "From"
     try:
@@ -279,7 +292,7 @@ def reply_targets(message: Mapping[str, Any]) -> list[Address]:
 
 
 def reply_references(message: Mapping[str, Any]) -> tuple[str | None, tuple[str, ...]]:
-    """In-Reply-To and References for a reply to this message (RFC 5322, section 3.6.4)."""
+    """Return In-Reply-To and References for a reply to this message (RFC 5322, section 3.6.4)."""
     headers = _headers(message)
     own = headers.get("message-id", "").strip()
     parent = _message_ids(own if "<" in own else f"<{own}>")[:1]
@@ -291,7 +304,7 @@ def reply_references(message: Mapping[str, Any]) -> tuple[str | None, tuple[str,
 
 
 def _headers(message: Mapping[str, Any]) -> dict[str, str]:
-    return raw_headers(mapping(message.get("payload")))
+    return _raw_headers(_as_dict(message.get("payload")))
 
 
 def _message_ids(value: str) -> list[str]:

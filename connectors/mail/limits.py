@@ -1,4 +1,4 @@
-"""The stated limits on mail, each set above real use."""
+"""The limits on the size and complexity of mail, each set above real use."""
 
 # Outgoing mail: beyond these it is refused.
 MAX_RECIPIENTS = 500  # Gmail's own limit for one message.

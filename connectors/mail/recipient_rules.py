@@ -1,4 +1,7 @@
-"""Reads a pasted list of allowed addresses and domains. In doubt it asks, and never allows more."""
+"""Parses a pasted list of allowed addresses and domains.
+
+Whatever is unclear raises a ValueError that says how to write it, so that no guess can allow more than was meant.
+"""
 
 import csv
 import re
@@ -20,7 +23,7 @@ _MAX_QUOTING = 3
 
 
 def parse_recipient_rules(text: str) -> list[str]:
-    """Unique lower-case ASCII entries, such as "ana@example.com" and "example.com", in the order given."""
+    """Return the unique entries in lower-case ASCII, such as "ana@example.com" and "example.com", in order."""
     check_list_size(text)
     lines = text.translate(_PUNCTUATION).splitlines()
     rules: dict[str, None] = {}
@@ -39,7 +42,10 @@ def parse_recipient_rules(text: str) -> list[str]:
 
 
 def _entry_lines(lines: list[str]) -> list[tuple[int, str]]:
-    """The numbered lines. Under a heading such as "Name,Email", only the columns that hold entries."""
+    """Return the lines that hold entries, with their numbers.
+
+    Under a heading such as "Name,Email", each result is a cell from a column of addresses or domains.
+    """
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
     if len(numbered) < 2 or "@" in (heading := numbered[0][1]):
         return numbered
@@ -62,6 +68,7 @@ def _entry_lines(lines: list[str]) -> list[tuple[int, str]]:
 
 
 def _line_rules(line: str, depth: int) -> list[str]:
+    """Return the addresses and domains on one line. `depth` counts the quotes that the line was found inside."""
     cells: list[list[Token]] = [[]]
     for token in tokenize(line):
         if token.kind == "separator":
@@ -87,6 +94,7 @@ def _line_rules(line: str, depth: int) -> list[str]:
 
 
 def _cell_rules(cell: list[Token], line: str, depth: int) -> Iterator[str]:
+    """Yield the addresses and domains between two separators, leaving out people's names."""
     words: list[Token] = []
     for index, token in enumerate(cell):
         following = cell[index + 1] if index + 1 < len(cell) else None
@@ -119,7 +127,7 @@ def _cell_rules(cell: list[Token], line: str, depth: int) -> Iterator[str]:
 
 
 def _domains_before(words: list[Token], entry: Token) -> list[str]:
-    """The words before an entry are its name, or domains in a list that is separated by spaces."""
+    """Return the words before an entry if they are domains in a list, and nothing if they are its name."""
     words = [word for word in words if word.kind != "comment"]
     domains = [word for word in words if _is_domain(word)]
     if not domains or (len(words) == 1 and entry.kind == "angle"):
@@ -142,6 +150,7 @@ def _domains_before(words: list[Token], entry: Token) -> list[str]:
 
 
 def _explicit_rule(token: Token) -> str:
+    """Return the address or domain that a token such as "ana@x.com" or "@x.com" allows. Patterns are refused."""
     text = _bare(token)
     if text.startswith(("@", "*@")) and "*" not in text[1:]:
         return ascii_domain(text.partition("@")[2])
@@ -155,13 +164,14 @@ def _explicit_rule(token: Token) -> str:
 
 
 def _is_explicit(token: Token) -> bool:
-    """Whether the token is surely meant as an entry, and not as a name."""
+    """Return whether the token is surely meant as an address or domain, and not as a name."""
     if token.kind == "word" and (token.text.startswith(("*.", ".")) or "://" in token.text):
         return True
     return token.kind == "angle" or "@" in token.text
 
 
 def _is_domain(token: Token) -> bool:
+    """Return whether the token has the shape of a domain and a known ending."""
     text = _bare(token).lower()
     if token.kind == "comment" or len(text) > 253 or not _DOTTED.fullmatch(text):
         return False
@@ -178,6 +188,7 @@ def _link_detector() -> LinkDetector:
 
 
 def _bare(token: Token) -> str:
+    """Return a token's text without bullets, quotes, a final full stop or "mailto:"."""
     text = token.inner.strip().lstrip("•◦▪●·").rstrip(".")
     if text[:1] + text[-1:] in ("''", "[]", "``"):
         text = text[1:-1]

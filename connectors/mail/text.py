@@ -1,4 +1,8 @@
-"""Makes untrusted text safe for a terminal, and free of characters that only a program would see."""
+"""Turns what a sender wrote into text that is safe to show.
+
+It decodes bodies and encoded words by their declared charset, and removes terminal control sequences and
+characters that only a program would see.
+"""
 
 import binascii
 import codecs
@@ -43,7 +47,7 @@ def clean_text(text: str) -> str:
 
 
 def clean_line(text: str) -> str:
-    """Like `clean_text`, on one line with no space around it."""
+    """Do what `clean_text` does, and join the lines into one with no space around it."""
     if text.isascii() and text.isprintable():
         return text.strip()
     lines = (line.strip() for line in clean_text(text).replace("\t", " ").split("\n"))
@@ -51,13 +55,16 @@ def clean_line(text: str) -> str:
 
 
 def quoted(value: str) -> str:
-    """A value for an error message: short, with whatever is invisible spelled out."""
+    """Quote a value for an error message, cut short and with whatever is invisible spelled out."""
     shown = repr(value if len(value) <= 80 else value[:80] + "…")
     return _SUSPECT.sub(lambda found: ascii(found[0])[1:-1], shown)
 
 
 def _needed_modifiers(run: re.Match[str]) -> str:
-    """Keep one selector and one joiner where they can change how the character before them looks."""
+    """Return what to keep of a run of variation selectors and joiners.
+
+    That is at most one of each, and only where it can change how the character before it looks.
+    """
     base = run.string[run.start() - 1] if run.start() else " "
     first = run[0][0]
     if base.isascii() or base.isspace():
@@ -121,6 +128,7 @@ def decode_words(value: str) -> str:
 
 
 def _decode_run(run: re.Match[str]) -> str:
+    """Decode adjacent RFC 2047 words, or return them unchanged if one is broken."""
     # Senders split words in the middle of a character, so neighbours in one charset are decoded together.
     pieces: list[tuple[str, bytearray]] = []
     for label, encoding, text in _ENCODED_WORD.findall(run[0]):
@@ -138,6 +146,7 @@ def _decode_run(run: re.Match[str]) -> str:
 
 @lru_cache(maxsize=256)
 def _codec(label: str) -> str:
+    """Return the name of the Python codec that decodes this charset label as a browser would."""
     python = _known(label)
     if python in _PYTHON_CODECS:
         return _PYTHON_CODECS[python]
@@ -148,6 +157,7 @@ def _codec(label: str) -> str:
 
 
 def _known(name: str) -> str:
+    """Return Python's own name for a codec, or "" if it has no such codec."""
     try:
         return codecs.lookup(name).name
     except (LookupError, ValueError):

@@ -28,21 +28,24 @@ MARKS = frozenset({"UNREAD", "STARRED", "IMPORTANT"})
 
 
 def is_system(label_id: str) -> bool:
+    """Return whether a label is one of Gmail's own, such as INBOX, and not one that the person made."""
     return label_id.replace("_", "").isalpha() and label_id.isupper()
 
 
 def can_rule(label_id: str) -> bool:
+    """Return whether a rule may allow or block this label. Marks such as Starred cannot be used."""
     return label_id in PLACES or not is_system(label_id)
 
 
 def _is_under(name: str, names: Collection[str]) -> bool:
+    """Return whether a label's name is one of `names`, or is nested under one."""
     while name and name not in names:
         name = name.rpartition("/")[0]
     return bool(name)
 
 
 def nested_in(labels: Labels, names: Collection[str]) -> set[str]:
-    """The ids of the labels that have one of these case-folded names, or are nested under one."""
+    """Return the ids of the labels that have one of these case-folded names, or are nested under one."""
     if not names:
         return set()
     return {
@@ -54,6 +57,8 @@ def nested_in(labels: Labels, names: Collection[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class LabelRule:
+    """The labels that a person allowed and blocked, for a connection or for one agent."""
+
     # What the person chose. None allows every label, and mail with none.
     allowed: frozenset[str] | None = None
     blocked: frozenset[str] = frozenset()
@@ -66,10 +71,14 @@ class LabelRule:
 
     @property
     def restricts(self) -> bool:
+        """Whether the rule hides any mail at all."""
         return self.allowed is not None or bool(self.blocked)
 
     def learn(self, labels: Labels) -> Self:
-        """The same rule, having seen these labels. Learning only ever narrows."""
+        """Return the rule updated with the mailbox's present labels, such as a new one under a blocked one.
+
+        This only ever narrows the rule.
+        """
         known = self.blocked | self.seen_blocked.keys()
         names = {*self.seen_blocked.values(), *(labels[i] for i in known if i in labels)}
         blocked = nested_in(labels, {name.casefold() for name in names})
@@ -106,12 +115,12 @@ class LabelRule:
 
 
 def conversation_blockers(rules: Iterable[LabelRule]) -> frozenset[str]:
-    """The ids of the person's own labels that these rules block. Each hides whole conversations."""
+    """Return the ids of the person's own labels that these rules block. Each hides whole conversations."""
     return frozenset(i for rule in rules for i in rule.seen_blocked if not is_system(i))
 
 
 class LabelVisibility:
-    """What one or more rules, all at once, let an agent see of a mailbox that has these labels."""
+    """Which labels and mail an agent may see, given all its rules and the mailbox's labels."""
 
     def __init__(self, rules: Iterable[LabelRule], labels: Labels) -> None:
         self.labels = labels
@@ -126,22 +135,24 @@ class LabelVisibility:
 
     @property
     def needs_review(self) -> bool:
+        """Whether a blocked label was deleted, so that its holder must look at the rule again."""
         return any(rule.lost for rule in self.rules)
 
     def blocks_conversation(self, label_ids: Iterable[str]) -> bool:
-        """Whether a message with these labels hides its whole conversation. System labels never do."""
+        """Return whether a message with these labels hides its whole conversation. System labels never do."""
         # A label newer than our list could be nested under a blocked one.
         return bool(self.blocked) and any(
             i in self.blocked or i not in self.labels for i in label_ids if not is_system(i)
         )
 
     def shows_mail(self, label_ids: Collection[str]) -> bool:
-        """By the message's own labels. Another message of its conversation may still hide it."""
+        """Return whether a message's own labels allow it. Another message of its conversation may still hide it."""
         if CHAT in label_ids or not self.blocked.isdisjoint(label_ids) or self.blocks_conversation(label_ids):
             return False
         return all(not allowed.isdisjoint(label_ids) for allowed in self.required)
 
     def visible_labels(self) -> dict[str, str]:
+        """Return the name of each label that the agent may know of, by its id."""
         return {
             label_id: name
             for label_id, name in self.labels.items()

@@ -173,6 +173,8 @@ SHOWN = [
     '<div style="font-size:0"><p style="font-size:max(16px, 1rem)">seen</p></div>',
     '<div style="font-size:0"><p style="font:bold 14px/1.2 \'Helvetica Neue\', sans-serif">seen</p></div>',
     '<p style="color:#fff;background:none repeat scroll 0% 0% rgb(0, 0, 0)">seen</p>',
+    '<p style="color:#fff;background:#222 0% 0% no-repeat padding-box">seen</p>',
+    '<p style="color:#fff;background:hsl(0 0% 0%) center / cover no-repeat">seen</p>',
     '<p style="overflow:hidden"><sup style="line-height:0">seen</sup></p>',
     '<div style="overflow:hidden"><table><td style="line-height:0"><a>seen</a></table></div>',
     '<table><td style="max-width:0"><div style="overflow:hidden">seen</div></table>',

@@ -1,4 +1,4 @@
-"""Applies label rules to what a `GmailStore` returns."""
+"""`LabelFilter`: applies label rules to fetched messages, and asks the store for what the rules need to know."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,6 +14,8 @@ _NO_RULES = LabelVisibility([], {})
 
 
 class LabelFilter:
+    """The label rules of one tool call. `LabelVisibility` decides, and this fetches the labels for it."""
+
     def __init__(
         self,
         store: GmailStore,
@@ -21,7 +23,7 @@ class LabelFilter:
         *,
         save_rules: Callable[[Sequence[LabelRule]], None],
     ) -> None:
-        """`rules` are the layers that restrict anything. `save_rules` stores them after they see new labels."""
+        """`rules` has each rule that restricts anything. `save_rules` stores them after they learn of new labels."""
         self._store, self._rules, self._save_rules = store, list(rules), save_rules
 
     @property
@@ -29,7 +31,7 @@ class LabelFilter:
         return bool(self._rules)
 
     def prepare(self, *, whole_thread: bool = False) -> None:
-        """Call this before fetching mail, so that what the rules need comes in the same round trip."""
+        """Ask the store to fetch what the rules need in its next round trip. Call this before fetching mail."""
         if self._rules:
             self._store.expect(
                 threads_labelled=frozenset() if whole_thread else conversation_blockers(self._rules)
@@ -37,7 +39,10 @@ class LabelFilter:
 
     @cached_property
     def visibility(self) -> LabelVisibility:
-        """The rules, applied to the mailbox's labels as they are now."""
+        """The rules, applied to the mailbox's labels as they are now.
+
+        It raises `RulesNeedReview` if a blocked label was deleted, since its mail can no longer be told apart.
+        """
         visibility = LabelVisibility(self._rules, self._store.labels())
         if visibility.rules != self._rules:
             self._save_rules(visibility.rules)
@@ -48,22 +53,26 @@ class LabelFilter:
         return visibility
 
     def last_seen_visibility(self) -> LabelVisibility:
-        """`visibility` from remembered labels, to plan a search without waiting for them. Never decide by it."""
+        """Return `visibility` as remembered labels give it, to plan a search without waiting for the present ones.
+
+        It may be out of date, so never use it to decide what is shown.
+        """
         self._store.expect(threads_labelled=conversation_blockers(self._rules))
         last_seen = LabelVisibility(self._rules, self._store.last_seen_labels())
         return self.visibility if last_seen.needs_review else last_seen
 
     @property
     def _deciding_visibility(self) -> LabelVisibility:
+        """`visibility`, except that with no rules the labels need not be fetched."""
         return self.visibility if self._rules else _NO_RULES
 
     def known_blocked_threads(self) -> frozenset[str]:
-        """Threads whose messages need not be fetched at all."""
+        """Return the ids of conversations already known to be blocked, whose messages need not be fetched."""
         blockers = conversation_blockers(self._deciding_visibility.rules)
         return self._store.known_labelled_threads(blockers) if blockers else frozenset()
 
     def visible(self, messages: Sequence[Resource]) -> list[Resource]:
-        """The messages that their own labels allow and that are in no blocked conversation."""
+        """Return the messages that their own labels allow and that are in no blocked conversation."""
         visibility = self._deciding_visibility
         allowed = [message for message in messages if visibility.shows_mail(message.get("labelIds", ()))]
         if not (blockers := conversation_blockers(visibility.rules)):
@@ -72,7 +81,7 @@ class LabelFilter:
         return [message for message in allowed if message["threadId"] not in blocked]
 
     def visible_in_thread(self, messages: Sequence[Resource]) -> list[Resource]:
-        """Like `visible`, for all the messages of one thread, which tell its labels by themselves."""
+        """Do what `visible` does for all the messages of one conversation. No lookup of the others is needed."""
         visibility = self._deciding_visibility
         if visibility.blocks_conversation(labels_on(messages)):
             return []

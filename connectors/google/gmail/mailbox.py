@@ -1,7 +1,8 @@
-"""A mailbox as one agent may see it. This is all that a tool holds, so no tool has to remember a check.
+"""`VisibleMailbox`: a Gmail mailbox as one agent may see it.
 
-Every method fetches from the store, drops hidden mail in `_visible`, and masks what is left before it returns.
-A hidden message, conversation or label answers exactly as a missing one does.
+A tool holds nothing else, so no tool has to remember a check. Every method fetches from the store, drops hidden
+mail in `_visible`, and masks what is left before it returns. A hidden message, conversation or label answers
+exactly as a missing one does.
 """
 
 import re
@@ -36,6 +37,8 @@ class _LabelsChanged(Exception):
 
 
 class VisibleMailbox:
+    """One tool call's access to a mailbox, with the label rules applied and sign-in secrets withheld."""
+
     def __init__(
         self,
         store: GmailStore,
@@ -52,7 +55,10 @@ class VisibleMailbox:
         return not self._secrets.allowed
 
     def _visible(self, found: Sequence[Resource], *, whole_thread: bool = False) -> list[Message]:
-        """The one place that decides which fetched messages exist for the agent."""
+        """Return the fetched messages that exist for the agent. This is the only place that decides it.
+
+        It drops what the label rules hide, sign-in mail, and the Console's own mail.
+        """
         by_labels = self._labels.visible_in_thread if whole_thread else self._labels.visible
         shown, sign_in_ids = [], []
         for message in map(Message, by_labels(found)):
@@ -67,6 +73,7 @@ class VisibleMailbox:
     def _fetch(
         self, ids: Sequence[str], headers: Sequence[str], *, whole: Container[str] = ()
     ) -> list[Message]:
+        """Fetch messages and return the visible ones. Those in `whole` have bodies, and the rest only `headers`."""
         self._labels.prepare()
         return self._visible(self._store.messages(ids, headers, whole=whole))
 
@@ -79,25 +86,27 @@ class VisibleMailbox:
     # Reading
 
     def labels(self) -> Labels:
+        """Return the name of each label that the agent may see, by its id."""
         return self._labels.visibility.visible_labels()
 
     def rows(self, ids: Sequence[str]) -> list[Resource]:
-        """A search row for each of these messages that exists."""
+        """Return a search row for each of these messages that exists and is visible."""
         return [messages.row(one, self._secrets.mask) for one in self._fetch(ids, messages.ROW_HEADERS)]
 
     def summary(self, message_id: str) -> Resource:
-        """A message without its body."""
+        """Return a message's headers and snippet, without its body."""
         message = self._one_or_not_found(self._fetch([message_id], messages.READ_HEADERS))
         return messages.summary(message, self._secrets.mask)
 
     def message(self, message_id: str, *, offset: int, max_chars: int) -> Resource:
+        """Return a message with up to `max_chars` of its text, starting at `offset`."""
         message = self._one_or_not_found(self._fetch([message_id], (), whole=[message_id]))
         return messages.whole(self._store, message, self._secrets.mask, offset=offset, limit=max_chars)
 
     def thread(
         self, thread_id: str, *, skip: int, max_messages: int, max_chars: int, max_chars_each: int
     ) -> tuple[list[Resource], bool]:
-        """As many of a conversation's messages as fit the limits, oldest first, and whether more follow."""
+        """Return as many of a conversation's messages as fit the limits, oldest first, and whether more follow."""
         self._labels.prepare(whole_thread=True)
         if not (visible := self._visible(self._store.thread(thread_id), whole_thread=True)):
             raise MailNotFound
@@ -114,7 +123,7 @@ class VisibleMailbox:
     # Replying
 
     def parent_by_id(self, message_id: str, account_email: str) -> Resource:
-        """What a reply to this message needs to know."""
+        """Return the recipients, subject and threading headers for a reply to this message."""
         self._labels.prepare()
         found, aliases = self._store.message_and_aliases(message_id, parents.HEADERS)
         return parents.describe(
@@ -122,7 +131,11 @@ class VisibleMailbox:
         )
 
     def parent_by_header(self, header: str, account_email: str) -> Resource | None:
-        """None if there is no message with this Message-ID. Under label rules, that is refused instead."""
+        """Return what `parent_by_id` does for the message that has this Message-ID header.
+
+        If there is none, it returns None. Under label rules it raises `MailNotFound` instead, because the message
+        may be a hidden one.
+        """
         wanted = all_of([Term("rfc822msgid", header.strip("<>")), Term("in", "anywhere")])
         rows, _ = self.search(wanted, (), start=paging.Position(), size=1)
         if rows:
@@ -149,7 +162,10 @@ class VisibleMailbox:
     def search(
         self, typed: Query, label_filter: Sequence[str], *, start: paging.Position, size: int
     ) -> tuple[list[Resource], paging.Position | None]:
-        """One page of rows. `label_filter` has the names or ids of labels that each message must have."""
+        """Return one page of rows for the agent's query, and the position of the next page if there is one.
+
+        `label_filter` has the names or ids of labels that each message must have.
+        """
         plan_for = partial(search_plan.plan, typed, label_filter, console_address=_console_address())
         page_for = partial(self._page, terms=search_plan.text_terms(typed), start=start, size=size)
         if not self._labels.has_rules and all(map(search_plan.system_label, label_filter)):
@@ -174,6 +190,10 @@ class VisibleMailbox:
         start: paging.Position,
         size: int,
     ) -> tuple[list[Resource], paging.Position | None]:
+        """Run a planned search, and return one page of visible rows and the position of the next.
+
+        `terms` are the words searched for. It raises `_LabelsChanged` if `is_current` finds the plan out of date.
+        """
         sign_in_ids = self._store.known_sign_in_ids() if self.withholds_sign_in_mail else ()
         checks_all = self._secrets.checks_every_match(terms)
         # The matches whose bodies must be checked for a secret that the search could confirm.
@@ -207,10 +227,11 @@ class VisibleMailbox:
     def _list(
         self, plan: Plan, token: str, count: int, terms: Sequence[str]
     ) -> tuple[Resource, list[Resource]]:
-        """One page of matches, and those of them that may have matched because of a secret in the body.
+        """List one page of matches, and return it with those that may have matched on a secret in the body.
 
-        A body costs three times the quota. Ordinary words can only match a secret that is made of words, so
-        for them Google is asked, in the same batch, which matches name a password or a code at all.
+        Fetching a body to check it costs three times the quota. Ordinary words can only match a secret that is
+        made of words, so for them Google is asked, in the same batch, which matches name a password or a code at
+        all.
         """
         if plan.q is None:
             return {}, []
@@ -228,6 +249,7 @@ class VisibleMailbox:
         return page, page.get("messages", []) if is_checked else []
 
     def _would_confirm(self, message: Message, terms: Sequence[str]) -> bool:
+        """Return whether listing this message would tell the agent that its search terms match a secret in it."""
         # Reading the body takes time, and is needless if the row itself shows why the message matched.
         not_in_row = self._secrets.unreadable(terms, messages.row_texts(message))
         if not not_in_row:
@@ -237,6 +259,7 @@ class VisibleMailbox:
 
 
 def _console_address() -> str:
+    """Return the address from which the Console sends its own mail, in lower case."""
     return _bare_address(settings.DEFAULT_FROM_EMAIL)
 
 
@@ -246,12 +269,19 @@ def _bare_address(sender: str) -> str:
 
 
 def _is_from_console(from_header: str) -> bool:
+    """Return whether a From header has the Console's address.
+
+    Such mail is always hidden: an agent that could reset its person's password could approve itself.
+    """
     address, header = _console_address(), from_header.lower()
     return address in header and address in re.split(r'[\s<>",;()]+', header)
 
 
 def sign_in_examples(mailbox: VisibleMailbox) -> list[Resource]:
-    """Rows with their secrets masked, newest first. `mailbox` must be one that allows sign-in mail."""
+    """Return recent mail that has sign-in secrets, newest first, to show its holder what is withheld.
+
+    `mailbox` must be one that allows sign-in mail. The secrets in the result are masked.
+    """
     withholding = SecretFilter(allowed=False)
     found = {}
     for wanted in (query.EVERYTHING, _LIKELY_SIGN_IN):

@@ -1,4 +1,4 @@
-"""Gmail's message resources, turned into what an agent is given. All text from the mail passes through a mask."""
+"""Turns Gmail's message resources into the JSON that an agent is given, masking all text from the mail."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -47,12 +47,12 @@ class Message:
 
 
 def row_texts(message: Message) -> list[Text]:
-    """The sender, subject and snippet before masking, each with the context for masking it."""
+    """Return the unmasked sender, subject and snippet, each with the context for masking it."""
     return [(message.sender, ""), (message.subject, message.snippet), (message.snippet, message.subject)]
 
 
 def searched_texts(store: GmailStore, message: Message) -> tuple[list[Text], Iterator[Text]]:
-    """What Gmail searches in a whole message: the texts that a read shows, and then all of its parts."""
+    """Return the texts that Gmail's search could have matched: those that a read shows, and those it does not."""
     body = _body(store, message, _SEARCHED_CHARS)
     subject, text = message.subject, body.text[:_SEARCHED_CHARS]
     names = [
@@ -65,6 +65,7 @@ def searched_texts(store: GmailStore, message: Message) -> tuple[list[Text], Ite
 
 
 def row(message: Message, mask: Mask) -> Resource:
+    """Return the message as a row of search results."""
     sender, subject, snippet = (mask(*text) for text in row_texts(message))
     return {
         "id": message.id,
@@ -79,7 +80,7 @@ def row(message: Message, mask: Mask) -> Resource:
 
 
 def _body(store: GmailStore, message: Message, enough: float) -> Body:
-    """The body before masking. Only the first `enough` characters are sure to be right."""
+    """Return the unmasked body. Only the first `enough` characters are sure to be right."""
     try:
         return read_body(message.resource, partial(store.part, message.id), enough=enough)
     except ConsoleError:
@@ -91,6 +92,7 @@ def _body(store: GmailStore, message: Message, enough: float) -> Body:
 
 
 def _without_text(message: Message, mask: Mask, opening: str) -> Resource:
+    """Return a read's JSON with only its ids and headers filled in. `opening` is the context for the subject."""
     return {
         "id": message.id,
         "threadId": message.resource["threadId"],
@@ -107,10 +109,12 @@ def _without_text(message: Message, mask: Mask, opening: str) -> Resource:
 
 
 def summary(message: Message, mask: Mask) -> Resource:
+    """Return the JSON of a read that has the headers and Gmail's snippet, and no body."""
     return _without_text(message, mask, message.snippet) | {"snippet": mask(message.snippet, message.subject)}
 
 
 def whole(store: GmailStore, message: Message, mask: Mask, *, offset: int, limit: int) -> Resource:
+    """Return the JSON of a full read, with `limit` characters of the text from `offset` on."""
     # Masked before it is cut, so that no offset can start inside a secret. Masking shortens the text,
     # so in the rare mail where that uses up the margin, all of it is read.
     needed = offset + limit + _MARGIN

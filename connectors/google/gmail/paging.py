@@ -1,4 +1,4 @@
-"""Paging through a search: a full page of visible mail, and a position only when more of it follows."""
+"""Pages through a search, so that each page is full of visible mail however much hidden mail lies between."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,12 +34,15 @@ class Position:
 
 @dataclass(frozen=True)
 class _Listed:
+    """A message's ids as Google listed them, with that list's page token and the message's place in it."""
+
     message: Resource
     token: str
     offset: int
 
 
 def _listed(list_page: ListPage, token: str, count: int) -> Iterator[_Listed]:
+    """Yield the search's matches from this page token on, asking Google for ever longer lists."""
     for _ in range(MAX_LISTS):
         messages, following = list_page(token, count)
         yield from (_Listed(message, token, offset) for offset, message in enumerate(messages))
@@ -50,6 +53,7 @@ def _listed(list_page: ListPage, token: str, count: int) -> Iterator[_Listed]:
 
 
 def _from_position(list_page: ListPage, start: Position, size: int) -> Iterator[_Listed]:
+    """Yield the matches from `start` on, finding that place again if mail has come or gone since."""
     listed = _listed(list_page, start.token, start.offset + size + 1 + _SPARE_IDS)
     if start.next_id:
         ids = {start.last_id, start.next_id}
@@ -69,7 +73,10 @@ def page(
     start: Position,
     size: int,
 ) -> tuple[list[Message], Position | None]:
-    """Up to `size` visible messages. `fetch_visible` takes ids, and leaves out what is hidden or gone."""
+    """Return up to `size` visible messages, and the next page's position only if more visible mail follows.
+
+    `fetch_visible` takes ids, and leaves out what is hidden or gone.
+    """
     candidates = (one for one in _from_position(list_page, start, size) if not is_known_hidden(one.message))
     fetched: dict[str, _Listed] = {}
     rows: list[Message] = []

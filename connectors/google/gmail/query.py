@@ -1,7 +1,7 @@
-"""Gmail's search language, parsed and written out again.
+"""Parses Gmail's search language into a tree, and writes a tree out again.
 
-Text pasted beside a label limit could change its meaning with one OR or bracket. What `render`
-writes is always one balanced expression, in which anything unusual is a quoted phrase.
+An agent's text pasted beside a label limit could change its meaning with one OR or bracket. What `render` writes
+is always one balanced expression, in which anything unusual is a quoted phrase.
 """
 
 import re
@@ -19,6 +19,8 @@ OPERATORS = frozenset(
 
 @dataclass(frozen=True)
 class Term:
+    """A word or phrase to search for. `operator` is "from" in `from:ana`, and empty for a plain word."""
+
     operator: str
     text: str
     quoted: bool = False
@@ -44,6 +46,7 @@ EVERYTHING, NOTHING = All(()), AnyOf(())
 
 
 def _combine(kind: type[All] | type[AnyOf], operands: Iterable[Query], absorbing: Query) -> Query:
+    """Join queries with AND or OR, flattening nested ones. An operand equal to `absorbing` decides the result."""
     flat: list[Query] = []
     for operand in operands:
         if operand == absorbing:
@@ -77,7 +80,7 @@ _CURLY_QUOTES = str.maketrans(dict.fromkeys("“”„‟＂«»", '"'))
 
 
 def _group(tokens: Iterator[re.Match[str]], opener: str, operator: str, depth: int) -> Query | None:
-    """Read up to the closing bracket. Stray brackets and ORs are ignored. None if there is nothing in it."""
+    """Parse tokens up to the closing bracket, or return None if there are none. Stray brackets and ORs are ignored."""
     if depth > MAX_DEPTH:
         raise ValueError(f"The search has brackets nested more than {MAX_DEPTH} deep.")
     # OR binds tighter than a space, so `a b OR c` is [[a], [b, c]].
@@ -115,6 +118,7 @@ def _group(tokens: Iterator[re.Match[str]], opener: str, operator: str, depth: i
 
 
 def parse(text: str) -> Query:
+    """Parse a search as typed. An empty one matches everything, and an unsupported one raises ValueError."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A search has at most {MAX_LENGTH} characters.")
     printable = "".join(c if c.isprintable() else " " for c in text.translate(_CURLY_QUOTES))
@@ -122,6 +126,7 @@ def parse(text: str) -> Query:
 
 
 def rewrite(query: Query, change: Callable[[Term], Query]) -> Query:
+    """Return the query with each term replaced by what `change` gives for it."""
     match query:
         case Term():
             return change(query)
@@ -134,7 +139,7 @@ def rewrite(query: Query, change: Callable[[Term], Query]) -> Query:
 
 
 def wanted_terms(query: Query, *, negated: bool = False) -> Iterator[Term]:
-    """The terms that are searched for, not excluded."""
+    """Yield the terms that are searched for or, with `negated`, those that are excluded."""
     match query:
         case Term():
             yield from [] if negated else [query]
@@ -146,7 +151,7 @@ def wanted_terms(query: Query, *, negated: bool = False) -> Iterator[Term]:
 
 
 def all_terms(query: Query) -> list[Term]:
-    """The terms that are searched for, and those that are excluded."""
+    """Return the terms that are searched for, and then those that are excluded."""
     return [*wanted_terms(query), *wanted_terms(query, negated=True)]
 
 
@@ -160,7 +165,7 @@ def _operand(query: Query) -> str:
 
 
 def render(query: Query) -> str:
-    """NOTHING has no spelling: do not ask Google for it."""
+    """Write a query in Gmail's syntax. NOTHING cannot be written, so do not ask Google for it."""
     match query:
         case Term(operator, text, quoted):
             if quoted or text in _KEYWORDS or not _PLAIN.fullmatch(text):

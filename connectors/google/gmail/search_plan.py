@@ -1,4 +1,4 @@
-"""From an agent's search to Google's: with every label limit in it, so that hidden mail is not even listed."""
+"""Turns an agent's search into the one sent to Google, adding every label limit so that hidden mail is not listed."""
 
 import re
 from collections import defaultdict
@@ -54,11 +54,12 @@ _SEPARATOR = re.compile(r'[\s"&()/{}|\\-]')
 
 
 def _search_name(name: str) -> str:
-    """Gmail's search cannot tell two labels apart if this is the same for both."""
+    """Return a label's name as Gmail's search sees it. Search cannot tell apart two labels that share this."""
     return _SEPARATOR.sub("-", name.casefold())
 
 
 def _by_search_name(labels: Labels) -> dict[str, list[str]]:
+    """Group label ids by `_search_name`."""
     found = defaultdict(list)
     for label_id, name in labels.items():
         found[_search_name(name)].append(label_id)
@@ -66,11 +67,12 @@ def _by_search_name(labels: Labels) -> dict[str, list[str]]:
 
 
 def system_label(text: str) -> str | None:
+    """Return the id of the system label that this text names, such as INBOX, or None."""
     return _SYSTEM_IDS.get(text.strip().casefold())
 
 
 def find_label(text: str, labels: Labels) -> str:
-    """A label's id from its id or its name as typed."""
+    """Return the id of the one label that has this id or typed name, or raise `MailNotFound`."""
     wanted = "/".join(part.strip() for part in text.casefold().split("/"))
     if found := (text if text in labels else system_label(text)):
         return found
@@ -91,12 +93,15 @@ class Plan:
 
 
 def mentioning_a_password(whole: Plan) -> Plan:
-    """The same search, for only the mail that names a password or a code."""
+    """Return the same search, narrowed to mail that names a password or a code."""
     return replace(whole, q=whole.q and f"{whole.q} {query.render(PASSWORD_WORDS)}")
 
 
 def with_epochs(typed: Query, where: tzinfo) -> Query:
-    """Google takes a date as midnight in California."""
+    """Replace each date in a search with its timestamp in this time zone.
+
+    Google would take a date as midnight in California.
+    """
 
     def change(term: Term) -> Query:
         if term.operator not in _DATE_OPERATORS or (term.text.isdecimal() and len(term.text) > 8):
@@ -109,16 +114,17 @@ def with_epochs(typed: Query, where: tzinfo) -> Query:
 
 
 def text_terms(typed: Query) -> list[str]:
-    """The words and phrases that this search looks for in a mail's text, or excludes."""
+    """Return the words and phrases that this search looks for in a mail's text, or excludes."""
     return [term.text for term in query.all_terms(typed) if term.operator in _TEXT_OPERATORS]
 
 
 def _terms(label_ids: Iterable[str], labels: Labels) -> list[Query]:
+    """Return a search term for each of these labels."""
     return [_SYSTEM_TERMS.get(i) or Term("label", labels[i], quoted=True) for i in sorted(label_ids)]
 
 
 def _without_hidden_labels(typed: Query, visibility: LabelVisibility) -> Query:
-    """A hidden label matches what a missing one does: nothing, even on mail that is visible."""
+    """Rewrite a search so that a hidden label matches what a missing one does: nothing, even on visible mail."""
     visible = _by_search_name(visibility.visible_labels())
 
     def change(term: Term) -> Query:
@@ -140,6 +146,10 @@ def _without_hidden_labels(typed: Query, visibility: LabelVisibility) -> Query:
 def plan(
     typed: Query, label_filter: Sequence[str], visibility: LabelVisibility, *, console_address: str
 ) -> Plan:
+    """Combine the agent's query, its label filter and the label rules into one search for Google.
+
+    Chats and the Console's own mail are always excluded.
+    """
     label_ids = {find_label(text, visibility.visible_labels()) for text in label_filter}
     include_bins = bool(label_ids & _BINS) or any(
         term.operator in _LABEL_OPERATORS and term.text.lower() in {"spam", "trash", "anywhere"}

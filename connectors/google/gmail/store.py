@@ -1,4 +1,7 @@
-"""Reads a Gmail mailbox in as few round trips as possible. It hides nothing: see `VisibleMailbox` for that."""
+"""`GmailStore`: reads a Gmail mailbox in as few round trips as possible.
+
+It hides nothing. `VisibleMailbox` does that.
+"""
 
 import threading
 import time
@@ -45,7 +48,7 @@ def _remember(key: Hashable, value: Sized) -> None:
 
 
 def message_request(message_id: str, headers: Sequence[str] | None) -> HttpRequest:
-    """For the message with only these headers or, with None, for all of it at three times the quota."""
+    """Build the request for a message's `headers` or, with None, for all of it at three times the quota."""
     if headers is None:
         return api().messages.get(userId="me", id=message_id, format="full")
     fields = "id,threadId,labelIds,snippet,internalDate,payload/headers"
@@ -55,18 +58,19 @@ def message_request(message_id: str, headers: Sequence[str] | None) -> HttpReque
 
 
 def labels_on(messages: Iterable[Resource]) -> set[str]:
+    """Return the id of every label that any of these messages has."""
     return {label_id for message in messages for label_id in message.get("labelIds", ())}
 
 
 def _present(answer: Resource | None) -> Resource:
-    """For a resource that every mailbox has."""
+    """Return the answer for a resource that every mailbox has. If it is missing, Google has failed."""
     if answer is None:
         raise GoogleUnavailable
     return answer
 
 
 class GmailStore:
-    """One call's view of one mailbox. Labels and history are fetched at most once in its life."""
+    """One tool call's view of one mailbox. It fetches the labels and the history at most once."""
 
     def __init__(self, session: Session) -> None:
         self._session, self.connection_id = session, session.connection_id
@@ -77,13 +81,14 @@ class GmailStore:
         self._indexing_until = time.monotonic() + _INDEXING_SECONDS
 
     def expect(self, *, threads_labelled: frozenset[str] = frozenset()) -> None:
-        """Say that `labels` will be asked for, and `labelled_threads` for these label ids.
+        """Announce that `labels` will be called, and `labelled_threads` for these label ids.
 
-        What they need then comes with the next round trip. It changes no answer, only the number of trips.
+        What they need then comes with the next round trip. This changes no answer, only the number of trips.
         """
         self._expects_labels, self._expected_index = True, threads_labelled
 
     def _read(self, requests: Sequence[HttpRequest]) -> list[Resource | None]:
+        """Send the requests in one batch, with any that `expect` announced. A missing resource gives None."""
         # The client sends a very long search as a POST, which it can do only outside a batch.
         if any(len(request.uri) > MAX_URI_LENGTH for request in requests):
             return [self._session.read(request) for request in requests]
@@ -107,7 +112,7 @@ class GmailStore:
     # Messages
 
     def list_messages(self, plans: Sequence[Plan], token: str, count: int) -> list[Resource]:
-        """One page of each search: its `messages`, each with `id` and `threadId`, and its `nextPageToken`."""
+        """Return one page of each search: its `messages`, each with `id` and `threadId`, and its `nextPageToken`."""
         requests = [
             api().messages.list(
                 userId="me",
@@ -125,32 +130,33 @@ class GmailStore:
     def messages(
         self, ids: Sequence[str], headers: Sequence[str], *, whole: Container[str] = ()
     ) -> list[Resource]:
-        """Those that exist, in the order given. Those in `whole` have their bodies, and the rest only `headers`."""
+        """Return the messages that exist, in the order given. Those in `whole` have bodies, and the rest only `headers`."""
         requests = [message_request(i, None if i in whole else headers) for i in ids]
         return list(filter(None, self._read(requests)))
 
     def message_and_aliases(
         self, message_id: str, headers: Sequence[str]
     ) -> tuple[list[Resource], list[str]]:
-        """What `messages` gives for this id, and the addresses that the account can send from."""
+        """Return what `messages` gives for this id, and the addresses that the account can send from."""
         aliases_request = api().send_as.list(userId="me", fields="sendAs/sendAsEmail")
         message, aliases = self._read([message_request(message_id, headers), aliases_request])
         addresses = [alias["sendAsEmail"] for alias in (aliases or {}).get("sendAs", [])]
         return [message] if message else [], addresses
 
     def thread(self, thread_id: str) -> list[Resource]:
-        """Its whole messages, oldest first. A missing thread has none."""
+        """Return a conversation's whole messages, oldest first. A missing conversation has none."""
         [thread] = self._read([api().threads.get(userId="me", id=thread_id, format="full")])
         return list((thread or {}).get("messages", []))
 
     def part(self, message_id: str, attachment_id: str) -> bytes:
+        """Download a part of a message that Gmail did not send inline."""
         [part] = self._read([api().attachments.get(userId="me", messageId=message_id, id=attachment_id)])
         if part is None:
             raise MailNotFound
         return b64decode(part.get("data", ""))
 
     def ping(self) -> None:
-        """Make one round trip that fetches nothing of use."""
+        """Make one round trip and ignore its answer, so that a call takes as long as one that fetched mail."""
         self._read([self._changes_request(None)])
 
     def known_sign_in_ids(self) -> Collection[str]:
@@ -164,7 +170,7 @@ class GmailStore:
     # Labels
 
     def labels(self) -> Labels:
-        """Every label's name by its id, as it is now."""
+        """Return every label's present name, by its id."""
         self._expects_labels = True
         if self._labels is None:
             self._read([])
@@ -172,17 +178,17 @@ class GmailStore:
         return self._labels
 
     def last_seen_labels(self) -> Labels:
-        """The labels as some earlier call saw them, if this process remembers. They may be out of date."""
+        """Return the labels as an earlier call saw them, or fetch them if none did. They may be out of date."""
         return self._labels or _recall(("labels", self.connection_id)) or self.labels()
 
     # Labelled conversations
 
     def known_labelled_threads(self, label_ids: frozenset[str]) -> frozenset[str]:
-        """Threads in which some message has one of these labels. It may lack some: this is for skipping work."""
+        """Return the threads already known to have one of these labels. Some may be missing, so use it only to skip work."""
         return self._current_index(label_ids).labelled
 
     def labelled_threads(self, label_ids: frozenset[str], messages: Sequence[Resource]) -> set[str]:
-        """The threads of these messages in which some message has one of these labels."""
+        """Return the ids of those of these messages' threads in which any message has one of these labels."""
         index = self._current_index(label_ids)
         # The history may have missed a label that these messages have.
         seen = {one["threadId"] for one in messages if not label_ids.isdisjoint(one.get("labelIds", ()))}
@@ -200,6 +206,7 @@ class GmailStore:
         return {message["threadId"] for message in messages} & index.labelled
 
     def _current_index(self, label_ids: frozenset[str]) -> ThreadIndex:
+        """Return the thread index for these labels, brought up to date and listed as far as time allows."""
         self._expected_index = label_ids
         self._read([])
         index = self._index
@@ -212,6 +219,7 @@ class GmailStore:
 
     @staticmethod
     def _label_page_request(label_id: str, token: str) -> HttpRequest:
+        """Build the request for one page of the messages that have this label."""
         return api().messages.list(
             userId="me",
             labelIds=[label_id],
@@ -223,7 +231,7 @@ class GmailStore:
 
     @staticmethod
     def _changes_request(earlier: ThreadIndex | None) -> HttpRequest:
-        """For the changes since this index was made. Without an index, for the present history id."""
+        """Build the request for the changes since an index was made or, with no index, for the present history id."""
         if earlier is None:
             return api().users.getProfile(userId="me", fields="historyId")
         return api().history.list(userId="me", startHistoryId=earlier.history_id, maxResults=MAX_PAGE)
@@ -231,6 +239,7 @@ class GmailStore:
     def _caught_up(
         self, earlier: ThreadIndex | None, changes: Resource | None, label_ids: frozenset[str]
     ) -> ThreadIndex:
+        """Return the earlier index with Google's changes applied, or a new, empty one if that is not possible."""
         if earlier is not None and changes and not changes.get("nextPageToken"):
             return earlier.with_history(changes)
         # There is no index yet, its history id has expired, or so much has changed that listing is quicker.
@@ -238,10 +247,12 @@ class GmailStore:
         return ThreadIndex.starting_at(present["historyId"], label_ids)
 
     def _remembered_index(self, label_ids: frozenset[str]) -> ThreadIndex | None:
+        """Return the index that an earlier call built for these labels, unless it has expired."""
         index: ThreadIndex | None = _recall(("threads", self.connection_id, label_ids))
         return None if index is None or index.is_expired else index
 
     def _keep(self, index: ThreadIndex) -> ThreadIndex:
+        """Store the index for this call and for later ones, and return it."""
         # Calls may overwrite each other here. Each index is right for its own history id, so any one will do.
         self._index = index
         _remember(("threads", self.connection_id, index.label_ids), index)

@@ -1,9 +1,9 @@
-"""Which conversations of a mailbox have one of some labels.
+"""`ThreadIndex`: which conversations of a mailbox have one of a set of labels.
 
-Gmail shows a label on a whole conversation but keeps it on single messages, and later replies do not inherit
-it. So a message alone does not tell, and asking about its thread would add a round trip to every read. An
-index lists the labelled messages once and then follows the mailbox's history, which can be asked for in the
-same batch as the read. This module only computes; `GmailStore` makes the requests.
+Gmail shows a label on a whole conversation but keeps it on single messages, and later replies do not inherit it.
+So a message alone does not tell, and asking about its thread would add a round trip to every read. An index lists
+the labelled messages once and then follows the mailbox's history, which can be asked for in the same batch as the
+read. This module only computes; `GmailStore` makes the requests.
 """
 
 import time
@@ -34,7 +34,7 @@ class ThreadIndex:
 
     @classmethod
     def starting_at(cls, history_id: str, label_ids: frozenset[str]) -> Self:
-        """Take the history id before listing, so that no change can fall between the two."""
+        """Return an empty index. Get `history_id` before listing, so that no change can fall between the two."""
         return cls(label_ids, history_id, dict.fromkeys(label_ids, ""))
 
     def __len__(self) -> int:
@@ -45,26 +45,26 @@ class ThreadIndex:
         return time.time() - self.started_at > _LIFETIME_SECONDS
 
     def needs_lookup(self, message: Resource) -> bool:
-        """Whether only its thread can tell if some other message in it has one of the labels."""
+        """Return whether this message's thread must be fetched to learn if it has one of the labels."""
         thread_id = message["threadId"]
         others = self.unchecked.get(thread_id, frozenset()) - {message["id"]}
         return thread_id not in self.labelled and bool(self.unlisted or others)
 
     def with_pages(self, pages: Mapping[str, Resource]) -> Self:
-        """Add one page of messages.list for each of these label ids."""
+        """Return the index with one more page of messages.list added for each of these label ids."""
         found = {message["threadId"] for page in pages.values() for message in page.get("messages", [])}
         unlisted = {i: token for i, token in self.unlisted.items() if i not in pages}
         unlisted |= {i: page["nextPageToken"] for i, page in pages.items() if page.get("nextPageToken")}
         return replace(self, labelled=self.labelled | found, unlisted=unlisted)
 
     def with_lookups(self, labels_by_thread: Mapping[str, Iterable[str]]) -> Self:
-        """Add what threads.get said: all the label ids on each of these threads."""
+        """Return the index with the answers of threads.get added: all the label ids on each of these threads."""
         found = {i for i, labels in labels_by_thread.items() if not self.label_ids.isdisjoint(labels)}
         unchecked = {i: messages for i, messages in self.unchecked.items() if i not in labels_by_thread}
         return replace(self, labelled=self.labelled | found if found else self.labelled, unchecked=unchecked)
 
     def with_history(self, page: Resource) -> Self:
-        """Add the reply of history.list, which must hold every change since `history_id`."""
+        """Return the index with a reply of history.list applied, which must hold every change since `history_id`."""
         if not page.get("history"):
             return replace(self, history_id=page["historyId"])
         labelled, unchecked, unlisted = set(self.labelled), dict(self.unchecked), self.unlisted
@@ -94,7 +94,7 @@ class ThreadIndex:
         )
 
     def _threads_changed(self, changes: Iterable[Resource]) -> set[str]:
-        """The threads in which one of the labels was added or removed."""
+        """Return the threads in which one of the index's labels was added or removed."""
         return {
             change["message"]["threadId"]
             for change in changes

@@ -36,13 +36,15 @@ class GmailWriter:
         return _ids(self._change(api().messages.send(userId="me", body=message)))
 
     def save_draft(self, message: Resource) -> Resource:
+        """Save a Gmail message resource as a draft, and return the ids of the draft, its message and its thread."""
         saved = self._change(api().drafts.create(userId="me", body={"message": message}))
         return {"draftId": saved["id"], **_ids(saved["message"])}
 
     def find_marked(self, marker: str, *, label: str, around: datetime) -> Resource | None:
-        """The ids of the mail under this label that has our marker header. None does not prove that there is none.
+        """Return the ids of the mail under this label that has our marker header, or None if none was found.
 
-        Gmail replaces the Message-ID that we give a mail, so only the marker identifies it.
+        Gmail replaces the Message-ID that we give a mail, so only the marker identifies it. None does not prove
+        that there is no such mail.
         """
         window = f"after:{(around - _BEFORE).timestamp():.0f} before:{(around + _AFTER).timestamp():.0f}"
         token = None

@@ -82,7 +82,7 @@ class Look:
 
 
 def presentation(tag: str, attributes: Mapping[str, str], is_link: bool) -> list[Declaration]:
-    """A browser's defaults and HTML's own styling attributes, which any style overrides."""
+    """Return the declarations that stand for a tag's default style and its attributes, such as bgcolor."""
     pairs = list(_DEFAULTS.get(tag, ()))
     if is_link:
         pairs.append(("color", "linktext"))
@@ -198,6 +198,7 @@ def _with_lines(state: Inherited, style: Style, box: Box) -> Inherited:
 
 
 def _is_legible(state: Inherited) -> bool:
+    """Return whether text with these properties is in view, large enough and distinct from its background."""
     if not state.visible or state.indented_away or state.letters_overlap or state.lines_cut_off:
         return False
     if state.font_px * state.scale < _MIN_FONT_PX:
@@ -211,6 +212,7 @@ def _is_legible(state: Inherited) -> bool:
 
 
 def _font_px(value: str, parent: float, root: float) -> float:
+    """Return a font-size value in pixels, given the parent's size and the root's."""
     if value in ("smaller", "larger"):
         return parent / 1.2 if value == "smaller" else min(parent * 1.2, 1e4)
     if value.endswith("rem"):
@@ -220,6 +222,7 @@ def _font_px(value: str, parent: float, root: float) -> float:
 
 
 def _background(style: Style, ink: Colour, under: Colour | None) -> Colour | None:
+    """Return the colour behind an element's text, given the colour `under` it. None means an image."""
     value = style.get("background-color", "")
     if fill := ink if value == "currentcolor" else colour(value):
         under = blend(fill, under) if under else blend(fill, fill) if fill[3] > 0.9 else None
@@ -234,7 +237,7 @@ def _background(style: Style, ink: Colour, under: Colour | None) -> Colour | Non
 
 
 def _legacy_colour(value: str) -> str:
-    """HTML's rule for colour attributes, under which nearly any text is some colour."""
+    """Turn a colour attribute into a CSS colour by HTML's rule, under which nearly any text is some colour."""
     if value in ("", "transparent"):
         return ""
     if (value.isalpha() or (len(value) == 4 and value[0] == "#")) and colour(value):

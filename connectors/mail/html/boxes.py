@@ -38,6 +38,7 @@ class Box(Enum):
 
 
 def kind_of_box(tag: str, style: Style, parent_display: str) -> Box:
+    """Return the kind of box that a browser makes for an element with this tag and style."""
     display = style.get("display", "revert")
     if display == "contents":
         return Box.INLINE
@@ -58,6 +59,7 @@ def kind_of_box(tag: str, style: Style, parent_display: str) -> Box:
 
 
 def box_is_hidden(style: Style, em: float) -> bool:
+    """Return whether the style removes, collapses, clips or moves away the whole box. `em` is its font size."""
     return (
         style.get("display") in ("none", "table-column", "table-column-group")
         or style.get("content-visibility") == "hidden"
@@ -68,10 +70,12 @@ def box_is_hidden(style: Style, em: float) -> bool:
 
 
 def off_screen(offset: float | None) -> bool:
+    """Return whether an offset in pixels is far enough to take something out of view."""
     return offset is not None and not _BEFORE_SCREEN_PX < offset < _PAST_SCREEN_PX
 
 
 def cuts_overflow(style: Style) -> bool:
+    """Return whether content that does not fit in the box is cut off."""
     if "contain" in style and {"paint", "strict", "content"} & set(style["contain"].split()):
         return True
     # Overflow that is cut on one axis is cut on both.
@@ -79,6 +83,7 @@ def cuts_overflow(style: Style) -> bool:
 
 
 def opacity_of(style: Style, em: float) -> float:
+    """Return the element's own opacity from 0 to 1, counting filters. A strong blur counts as 0."""
     if "opacity" not in style and "filter" not in style:
         return 1
     opacity = _or(fraction(style.get("opacity", "")), 1)
@@ -91,7 +96,7 @@ def opacity_of(style: Style, em: float) -> float:
 
 
 def scale_of(style: Style) -> float:
-    """How much zoom and transforms shrink the element, along the side that they shrink most."""
+    """Return the factor by which zoom and transforms scale the element, along the side that they shrink most."""
     if _SCALING.isdisjoint(style):
         return 1
     scale = _or(fraction(style.get("zoom", "")), 1) or 1  # Browsers read zoom:0 as 1.
@@ -127,6 +132,7 @@ def is_collapsed(style: Style, side: str, em: float) -> bool:
 
 
 def _moved_away(style: Style, em: float) -> bool:
+    """Return whether a margin, a translation or a position takes the box off the screen."""
     offsets = [style.get("margin-left", ""), style.get("margin-top", ""), *terms(style.get("translate", ""))]
     for name, arguments in _functions(style.get("transform", "")):
         offsets += arguments if name.startswith("translate") else arguments[4:] if name == "matrix" else []
@@ -145,6 +151,7 @@ def _moved_away(style: Style, em: float) -> bool:
 
 
 def _clipped(style: Style, em: float) -> bool:
+    """Return whether clip or clip-path leaves nearly nothing of the box."""
     for name, arguments in _functions(style.get("clip", "")):
         if name == "rect" and len(arguments) == 4:
             top, right, bottom, left = (length(argument, em) for argument in arguments)
@@ -164,6 +171,7 @@ def _clipped(style: Style, em: float) -> bool:
 
 
 def _functions(value: str) -> list[tuple[str, list[str]]]:
+    """Return the name and arguments of each function in a value such as "scale(2) rotate(1turn)"."""
     if not value:
         return []
     return [(name, terms(inner) or [""]) for name, inner in _FUNCTION.findall(value[:2000])]

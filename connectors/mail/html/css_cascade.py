@@ -20,6 +20,7 @@ _UNDEFINED = "\0"  # Stands for a var() with no value, which makes the whole val
 
 
 def _one_of(pattern: str) -> Callable[[str], object]:
+    """Return a test of whether a whole value matches this pattern."""
     return re.compile(pattern).fullmatch
 
 
@@ -113,6 +114,7 @@ _COLOUR = (
     rf"(?:[a-z]+|#\w+|(?:rgba?\(\s*(?:(?:{_NUMBER}\s*,\s*){{2}}{_NUMBER}|(?:{_NUMBER}%\s*,\s*){{2}}{_NUMBER}%)"
     rf"|hsla?\(\s*{_NUMBER}(?:deg)?(?:\s*,\s*{_NUMBER}%){{2}})\s*(?:,\s*{_AMOUNT}\s*)?\)"
     rf"|(?:rgba?|oklab|lab)\(\s*{_AMOUNT}(?:\s+{_AMOUNT}){{2}}\s*(?:/\s*{_AMOUNT}\s*)?\)"
+    rf"|hsla?\(\s*{_NUMBER}(?:deg)?(?:\s+{_NUMBER}%){{2}}\s*(?:/\s*{_AMOUNT}\s*)?\)"
     rf"|oklch\(\s*{_AMOUNT}\s+{_AMOUNT}\s+{_NUMBER}\s*\))"
 )
 _FAMILY = (
@@ -122,9 +124,19 @@ _FONT = (
     rf"(?:normal\s+){{0,2}}(?:italic\s+)?(?:normal\s+)?(?:(?:bold|[1-9]00)\s+)?(?:{_LENGTH}|{'|'.join(FONT_SIZES)})"
     rf"(?:\s*/\s*(?!-)(?:{_LENGTH}|{_NUMBER}|normal))?\s+{_FAMILY}(?:\s*,\s*{_FAMILY})*"
 )
-_PLACEMENT = r"(?:\s+(?:none|no-repeat|repeat|scroll|0%?\s+0%?))"
+_POSITION = (
+    rf"(?:(?:left|center|right|{_LENGTH})(?: (?:top|center|bottom|{_LENGTH}))?|(?:top|bottom)(?: (?:left|center|right))?)"
+    r"(?: ?/ ?(?:auto|cover|contain))?"
+)
+_REPEAT = "(?:repeat|no-repeat|repeat-[xy]) (?:scroll )?"
+# What may stand beside the colour of a background that has no image, each part with a space after it.
+_PLACEMENT = (
+    rf"(?:none )?(?:{_REPEAT}(?:{_POSITION} )?|(?:{_POSITION} )?(?:{_REPEAT})?)"
+    r"(?:(?:border|padding|content)-box ){0,2}"
+)
+_PLAIN_BACKGROUND = re.compile(rf"{_COLOUR} {_PLACEMENT}|{_PLACEMENT}{_COLOUR} ")
 _OVERFLOW = "(?:visible|hidden|clip|scroll|auto)"
-_SURELY_VALID = {
+_SURELY_VALID: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("color", "text-fill-color", "background-color"), _one_of(_COLOUR)),
     **dict.fromkeys(("opacity", "zoom"), _one_of(_AMOUNT)),
     **dict.fromkeys(
@@ -142,9 +154,8 @@ _SURELY_VALID = {
     "translate": _one_of(rf"none|{_LENGTH}(?:\s+{_LENGTH})?"),
     "contain": _one_of("none|paint|strict|content"),
     "font": _one_of(_FONT),
-    "background": lambda value: is_image(value) or _PLAIN_BACKGROUND(value),
+    "background": lambda value: is_image(value) or _PLAIN_BACKGROUND.fullmatch(f"{value} "),
 }
-_PLAIN_BACKGROUND = _one_of(rf"(?:none\s+)?(?:repeat\s+scroll\s+0%?\s+0%?\s+)?{_COLOUR}{_PLACEMENT}{{0,4}}")
 # The arguments of these properties' functions are never checked strictly.
 _EFFECTS = frozenset({"transform", "filter", "clip", "clip-path"})
 _PREFIXED = _EFFECTS - {"clip"} | {"text-fill-color", "background-clip", "backface-visibility", "opacity"}
@@ -265,6 +276,7 @@ def _substitute(value: str, lookup: Callable[[str], str | None]) -> str | None:
 
 
 def _longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
+    """Yield the properties and values that a declaration stands for, expanding a shorthand such as "font"."""
     if name in _VALID:
         yield name, value
     elif not (parts := terms(value)):
@@ -293,5 +305,5 @@ def _longhands(name: str, value: str) -> Iterator[tuple[str, str]]:
 
 
 def is_image(value: str) -> bool:
-    """Whether a background-image value can paint anything in a mail."""
+    """Return whether a background-image value can paint anything in a mail."""
     return bool(_IMAGE.search(value))

@@ -13,6 +13,8 @@ from connectors.mail.html.css_values import SCREEN_PX, length
 
 
 class Applies(IntEnum):
+    """Whether a rule is in force where the mail is read."""
+
     NEVER = 0
     SOMETIMES = 1  # On some screens, or under a condition that we cannot evaluate.
     ALWAYS = 2
@@ -48,6 +50,7 @@ _MAX_SELECTOR_CHARS = 100_000
 
 
 def parse_declarations(text: str) -> tuple[Declaration, ...]:
+    """Parse a style attribute, keeping repeated declarations in their order."""
     text = _without_comments(text)
     if _NEEDS_SCANNING.search(text):
         pieces, depth = [], 0
@@ -61,7 +64,7 @@ def parse_declarations(text: str) -> tuple[Declaration, ...]:
 
 
 def parse_sheet(text: str, applies: Applies) -> Iterator[Rule]:
-    """The rules that can apply on a screen, in order. Raises ValueError if they nest beyond reason."""
+    """Yield a sheet's rules that can apply on a screen, in order. Raises ValueError if they nest too deeply."""
     text = _without_comments(text).replace("<!--", " ").replace("-->", " ")
     stack = [("", applies, False)]
     block: list[Declaration] = []
@@ -84,11 +87,12 @@ def parse_sheet(text: str, applies: Applies) -> Iterator[Rule]:
 
 
 def split_list(text: str) -> list[str]:
+    """Split a list of selectors or media queries at the commas that are outside brackets and quotes."""
     return [item.strip() for item in _LIST_ITEM.findall(text)]
 
 
 def media_applies(queries: str) -> Applies:
-    """Whether a media query list holds on a desktop screen, which is how a mail is taken to be read."""
+    """Return whether a media query list holds on a desktop screen, which is where a mail is taken to be read."""
     if not queries.strip():
         return Applies.ALWAYS
     items = split_list(_unescape(queries).lower()) or ["not all"]
@@ -97,6 +101,7 @@ def media_applies(queries: str) -> Applies:
 
 
 def _enter(prelude: str, selector: str, applies: Applies) -> tuple[str, Applies]:
+    """Return the selector and the condition in force inside a block, given the text before its brace."""
     if prelude.startswith("@"):
         at_rule = _unescape(prelude).lower()
         if at_rule.startswith("@media"):
@@ -113,6 +118,7 @@ def _enter(prelude: str, selector: str, applies: Applies) -> tuple[str, Applies]
 
 
 def _query_applies(query: str, width: float) -> Applies:
+    """Return whether one media query holds on a screen of this width."""
     words = _FEATURE.sub(" ", query).split()
     results = [_feature_applies(feature, width) for feature in _FEATURE.findall(query)]
     if any("(" in word or ")" in word for word in words):
@@ -127,6 +133,7 @@ def _query_applies(query: str, width: float) -> Applies:
 
 
 def _feature_applies(feature: str, width: float) -> Applies:
+    """Return whether one media feature, such as "max-width:600px", holds on a screen of this width."""
     feature = "".join(feature.split()).replace("device-width", "width")
     if feature in ("prefers-color-scheme:dark", "orientation:portrait"):
         return Applies.NEVER
@@ -140,6 +147,7 @@ def _feature_applies(feature: str, width: float) -> Applies:
 
 
 def _declaration(text: str) -> Declaration | None:
+    """Parse "name: value", or return None if there is no colon."""
     name, colon, value = text.partition(":")
     if not colon:
         return None

@@ -1,4 +1,4 @@
-"""CSS lengths and colours as numbers. None means that a browser would ignore the value."""
+"""Turns CSS lengths, angles and colours into numbers. None means that the value is not understood."""
 
 import ast
 import colorsys
@@ -30,19 +30,19 @@ _MAX_VALUE_CHARS = 400
 
 
 def terms(value: str) -> list[str]:
-    """The parts of a value, with each function whole."""
+    """Split a value at spaces, commas and slashes, keeping each function whole."""
     return _TERM.findall(value[:4000])
 
 
 def four_sides(values: list[T]) -> tuple[T, T, T, T]:
-    """Top, right, bottom and left, from a shorthand of one to four values."""
+    """Return top, right, bottom and left from a shorthand of one to four values."""
     top = values[0]
     right = values[1] if len(values) > 1 else top
     return top, right, values[2] if len(values) > 2 else top, values[3] if len(values) > 3 else right
 
 
 def length(value: str, em: float = 16, whole: float = SCREEN_PX) -> float | None:
-    """A length in pixels, where `whole` is what 100% stands for."""
+    """Return a length in pixels. `em` is the font size, and `whole` is what 100% stands for."""
     return _length(value, em, whole) if 0 < len(value) <= _MAX_VALUE_CHARS else None
 
 
@@ -63,11 +63,12 @@ def _length(value: str, em: float, whole: float) -> float | None:
 
 
 def fraction(value: str) -> float | None:
-    """A number, or a percentage of one."""
+    """Return a number or a percentage as a number, so that "50%" is 0.5."""
     return length(value, whole=1)
 
 
 def degrees(value: str) -> float:
+    """Return an angle in degrees from 0 to 360, or 0 if the value is not one."""
     found = _DIMENSION.fullmatch(value)
     return max(-1e9, min(float(found[1]), 1e9)) * _DEGREES.get(found[2], 0) % 360 if found else 0
 
@@ -101,6 +102,7 @@ def _colour(value: str) -> Colour | None:
 
 
 def blend(top: Colour, under: Colour) -> Colour:
+    """Return the opaque colour that results from painting `top` over `under`."""
     if top[3] == 1:
         return top
     red, green, blue = (top[i] * top[3] + under[i] * (1 - top[3]) for i in range(3))
@@ -108,11 +110,12 @@ def blend(top: Colour, under: Colour) -> Colour:
 
 
 def distance(first: Colour, second: Colour) -> float:
-    """How far apart two colours look, to 255. The eye barely resolves a difference in blue alone."""
+    """Return how far apart two colours look, from 0 to 255. The eye barely resolves a difference in blue alone."""
     return max(abs(first[0] - second[0]) * 0.8, abs(first[1] - second[1]), abs(first[2] - second[2]) * 0.4)
 
 
 def _channels(name: str, parts: list[str]) -> tuple[float, ...] | None:
+    """Return red, green and blue from 0 to 1 for a colour function such as hsl, given its arguments."""
     whole = 255 if name in ("rgb", "rgba") else 1 if name in ("color", "oklab", "oklch") else 100
     if name in ("hsl", "hsla", "hwb"):
         parts = [str(degrees(parts[0]) / 3.6), *parts[1:]]
@@ -138,6 +141,7 @@ def _is_arithmetic(formula: str) -> bool:
 
 
 def _evaluate(node: ast.expr) -> float:
+    """Compute a parsed calc(), min(), max() or clamp() whose lengths are already numbers."""
     match node:
         case ast.Constant(value=float(number)):
             return number

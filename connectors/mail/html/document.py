@@ -1,4 +1,4 @@
-"""Parses HTML and matches its style sheets, within the limits."""
+"""Parses a mail's HTML, and finds which rules of its style sheets match each element."""
 
 import re
 import time
@@ -27,15 +27,20 @@ _MAX_MATCHES = 5_000_000
 
 
 class Budget:
-    """Processor time of this thread, so that a busy machine does not make a mail unreadable."""
+    """The processor time that one mail's HTML may take.
+
+    It counts only this thread's time, so that a busy machine does not make a mail unreadable.
+    """
 
     def __init__(self) -> None:
         self._deadline = time.thread_time() + limits.HTML_BASE_SECONDS
 
     def allow(self, chars: int) -> None:
+        """Add the time that this many more characters of HTML may take."""
         self._deadline += chars * limits.HTML_SECONDS_PER_MILLION_CHARS / 1e6
 
     def check(self) -> None:
+        """Raise `TooComplex` if the time is used up."""
         if time.thread_time() > self._deadline:
             raise TooComplex("its HTML is too complex")
 
@@ -104,6 +109,7 @@ def _positional_matches(
 
 
 def _ranked_rules(document: Document, budget: Budget) -> Iterator[tuple[tuple[int, int, int], Rule]]:
+    """Yield a rule for each single selector whose declarations can hide text, with its specificity."""
     for rule in _sheet_rules(document):
         budget.check()
         if not (declarations := relevant(rule.declarations)):
@@ -131,6 +137,7 @@ def _ranked_rules(document: Document, budget: Budget) -> Iterator[tuple[tuple[in
 
 
 def _sheet_rules(document: Document) -> Iterator[Rule]:
+    """Yield the rules of every <style> element, in order."""
     size = 0
     for sheet in document.iter_elements("style"):
         text = sheet.text
@@ -147,6 +154,7 @@ def _sheet_rules(document: Document) -> Iterator[Rule]:
 
 
 def _index(document: Document) -> dict[str, list[Element]]:
+    """Return the elements that have each class and id, under keys such as ".note" and "#top"."""
     index: dict[str, list[Element]] = defaultdict(list)
     for element in document.select("[class], [id]"):
         for name in set((element.attr("class") or "").lower().split()):
@@ -159,7 +167,10 @@ def _index(document: Document) -> dict[str, list[Element]]:
 def _select(
     document: Document, selector: str, index: dict[str, list[Element]], budget: Budget
 ) -> list[Element]:
-    """Look only where the selector's classes and ids are, or a long sheet would cost rules times elements."""
+    """Return the elements that match a selector.
+
+    It looks only where the selector's classes and ids are, or a long sheet would cost rules times elements.
+    """
     budget.check()
     names = _NAME.findall(selector.lower()) if _PLAIN_SELECTOR.fullmatch(selector) else []
     if not all(name in index for name in names):

@@ -25,7 +25,7 @@ _MAX_PASSES = 8
 
 
 def clean_html(html: str) -> str:
-    """Basic formatting and links only. Hidden text is dropped, and cleaning twice changes nothing."""
+    """Return the HTML with only basic formatting and links, and no hidden text. Cleaning twice changes nothing."""
     html = check_body(html)
     budget = Budget()
     # Taking a tag away can change how its neighbours parse, so clean until the result reads as itself.
@@ -43,6 +43,8 @@ def clean_html(html: str) -> str:
 
 
 class _Writer:
+    """A `Sink` that writes the visible text out again as HTML, with only the allowed tags."""
+
     def __init__(self) -> None:
         self.pieces: list[str] = []
         self._open: list[tuple[str, int, int]] = []  # The tag written, its piece, and the words before it.

@@ -30,9 +30,9 @@ _TAG_GAPS = (
 
 
 def html_to_text(html: str, budget: Budget | None = None, *, enough: float = math.inf) -> str:
-    """Beyond a limit the text ends with a notice. It never falls back to text that was not pruned.
+    """Return the text that a person would see in this HTML. It may stop once that is longer than `enough`.
 
-    It may stop once the text is longer than `enough`.
+    At a limit the text ends with a notice. It never falls back to text whose visibility was not checked.
     """
     writer = _Writer(enough)
     try:
@@ -46,14 +46,19 @@ def html_to_text(html: str, budget: Budget | None = None, *, enough: float = mat
 
 
 def not_read(reason: str) -> str:
+    """Return the notice that stands in for a part of a message that was skipped."""
     return f"[Part of this message was not read, because {reason}. Open it in Gmail to see all of it.]"
 
 
 class _Enough(Exception):
+    """The text is long enough, so the walk can stop."""
+
     pass
 
 
 class _Writer:
+    """A `Sink` that lays visible text out as plain text, with list bullets, quote marks and links' addresses."""
+
     def __init__(self, enough: float) -> None:
         self._wanted = enough
         self._pieces: list[str] = []
@@ -119,6 +124,7 @@ class _Writer:
             self._gap = _SPACE if data[-1].isspace() else _NONE
 
     def _separate(self, tag: str, look: Look) -> None:
+        """Widen the gap before the next text to what this element needs: a space, a cell's bar or a new line."""
         gap = _TAG_GAPS.get(tag, _NONE)
         if look.display and gap < _LINE:
             if look.display in _BLOCK_DISPLAYS and tag != "br":
@@ -129,6 +135,7 @@ class _Writer:
             self._gap = gap
 
     def _end_link(self, element: Element) -> None:
+        """Write a link's address after its text, unless the text is the address."""
         start, images = self._links.pop()
         # A link with nothing to click on is hidden, and so is its address.
         if (start == len(self._pieces) and images == self._images) or not (
@@ -142,6 +149,7 @@ class _Writer:
             self._gap = gap
 
     def _write(self, text: str) -> None:
+        """Append text after the gap that is due, and raise `_Enough` once there is enough."""
         if self._gap >= _LINE or not self._pieces:
             text = _GAPS[max(self._gap, _LINE)] + self._margin() + self._bullet + text
             self._bullet = ""
@@ -155,4 +163,5 @@ class _Writer:
             raise _Enough
 
     def _margin(self) -> str:
+        """Return the quote marks with which a line starts at this depth of quoting."""
         return "> " * min(self._quotes, _MAX_QUOTE_MARKS)

@@ -38,13 +38,18 @@ _PAGE = Look(Inherited(), shows_text=True)
 
 
 class Sink(Protocol):
+    """Receives the visible elements and text of a document, in order."""
+
     def open(self, element: Element, look: Look) -> None: ...
     def text(self, data: str, look: Look) -> None: ...
     def close(self, element: Element, look: Look) -> None: ...
 
 
 def walk_visible(html: str, sink: Sink, budget: Budget) -> None:
-    """Raises `TooComplex` at a limit. What the sink was given until then is sound."""
+    """Give the sink each element and text of the HTML that a person would see.
+
+    It raises `TooComplex` at a limit. All that the sink was given until then is visible.
+    """
     document = parse_html(html, budget)
     styles = _Styles(*match_rules(document, budget), budget)
     stack: list[tuple[Element, Look, Iterator[Node]]] = []
@@ -83,7 +88,7 @@ def walk_visible(html: str, sink: Sink, budget: Budget) -> None:
 
 
 def link_target(element: Element, schemes: tuple[str, ...]) -> str | None:
-    """The link's address, escaped so that it cannot pass for prose."""
+    """Return a link's address, escaped so that it cannot pass for prose, or None if it lacks one of `schemes`."""
     url = (element.attr("href") or "").strip()
     if not (url.isascii() and url.isprintable()):
         url = _URL_NOISE.sub("", url)
@@ -98,6 +103,7 @@ def _too_deep() -> TooComplex:
 
 
 def _check_hidden_depth(element: Element, depth: int) -> None:
+    """Raise `TooComplex` if a hidden element nests so deeply that the parser may have lifted text out of it."""
     level = [element]
     while level := [child for parent in level for child in parent if type(child) is Element]:
         depth += 1
@@ -106,6 +112,7 @@ def _check_hidden_depth(element: Element, depth: int) -> None:
 
 
 def _shown_children(element: Element) -> Iterator[Node]:
+    """Return the children that a <select>, <details> or <dialog> shows before anyone clicks on it."""
     if element.tag == "select":
         shown = element.select_one("option[selected]") or element.select_one("option")
     elif element.attr("open") is not None:
@@ -130,6 +137,7 @@ class _Styles:
         self._computed: dict[object, Look | None] = {}
 
     def look(self, element: Element, parent: Look) -> Look | None:
+        """Return how the element looks inside this parent, or None if nothing in it can show."""
         tag = element.tag
         if tag in _NEVER_SHOWN or element.shadow_root is not None:
             return None
@@ -168,6 +176,7 @@ class _Styles:
         inline: tuple[Declaration, ...],
         parent: Look,
     ) -> Look | None:
+        """Work out a look from the tag's defaults, the rules at these positions and the inline style, and cache it."""
         key = (tag, defaults, positions, inline, parent)
         if key in self._computed:
             return self._computed[key]
@@ -205,11 +214,13 @@ class _Styles:
 
 @lru_cache(maxsize=512)
 def _unstyled_look(tag: str, parent: Look) -> Look | None:
+    """Return the look of an element that has no attributes and matches no rule."""
     look = look_of(tag, presentation(tag, {}, is_link=False), parent.inherited)
     return parent if look and look.inherited == parent.inherited and not parent.display else look
 
 
 def _by_doubt(declarations: tuple[Declaration, ...]) -> list[_Group]:
+    """Make each declaration a group of its own, marked with whether it is doubtful."""
     return [((declaration,), is_doubtful(declaration)) for declaration in declarations]
 
 

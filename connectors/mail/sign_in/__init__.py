@@ -1,7 +1,9 @@
 """Recognizes sign-in codes, magic links, password resets and the Console's own links in mail and events.
 
-`cues` finds the phrases of `vocabulary` in a text. `codes` and `links` find what could be a secret and describe
-each with signals, which `signals` weighs. `masking` replaces the secrets, and `messages` judges a whole mail.
+A cue is a phrase of `vocabulary` that `cues` found in a text, with its `meanings`. `codes` and `links` find
+candidates for a secret near cues and describe each with signals, which `signals` weighs. `masking` replaces the
+secrets, `whole_mail` decides whether to hide a mail altogether, and `search_terms` spots a search that guesses at
+one.
 """
 
 from connectors.mail.sign_in.masking import Kind, Scanner, Secret, find, mask

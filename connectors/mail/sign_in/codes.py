@@ -105,7 +105,7 @@ _LIST_GAP = re.compile(r"[\s,;|、，/•*·・-]+(?:\(?\d{1,2}[.):] *)?")
 
 
 def find_codes(text: str, cues: Cues) -> list[Span]:
-    """`text` has its links blanked out."""
+    """Return where the text has codes and passwords. Its links must be blanked out already."""
     found: list[Span] = []
     for span in candidates(text, cues):
         # Recovery codes come as a list, whose later ones are far from any cue.
@@ -116,7 +116,7 @@ def find_codes(text: str, cues: Cues) -> list[Span]:
 
 
 def candidates(text: str, cues: Cues) -> Iterator[Span]:
-    """Whatever has the shape of a code and stands near a word about signing in."""
+    """Yield whatever has the shape of a code and stands near a word about signing in."""
     for start, end in _regions(cues):
         for match in _CANDIDATE.finditer(text, start, end + 100):
             if match.start() >= end:
@@ -130,7 +130,7 @@ def candidates(text: str, cues: Cues) -> Iterator[Span]:
 
 
 def _regions(cues: Cues) -> list[Span]:
-    """The parts of the text that are near a cue. A cue in the title counts for the text's opening."""
+    """Return the parts of the text that are near a cue. A cue in the title counts for the text's opening."""
     regions = [(0, _OPENING_CHARS)] if cues.context & TRIGGERS else []
     for start, end, meaning in cues.all:
         if meaning & TRIGGERS:
@@ -142,7 +142,7 @@ def _regions(cues: Cues) -> list[Span]:
 
 
 def _without_neighbour(match: re.Match[str]) -> Span:
-    """Leave out what stands beside a whole code after a space: "4821 10 minutes" or "PIN 4821"."""
+    """Return a match's span without a neighbour that a space joined to it: "4821" from "4821 10" or "PIN 4821"."""
     start, end = match.span()
     if match["groups"] or match["halves"]:
         first, *_, last = re.split(r"[ |·–-]+", match[0])
@@ -154,6 +154,7 @@ def _without_neighbour(match: re.Match[str]) -> Span:
 
 
 def _could_be_code(text: str, start: int, end: int) -> bool:
+    """Return whether this piece of the text has a code's length and is not just an ordinary word in a sentence."""
     value = text[start:end]
     if _DIGIT.search(value):
         # The end of a snippet may have cut a code short.
@@ -167,18 +168,20 @@ def _could_be_code(text: str, start: int, end: int) -> bool:
 
 
 def _is_next_in_list(text: str, last: Span, span: Span) -> bool:
+    """Return whether `span` is as long as the `last` code and follows it as the next item of a list."""
     is_as_long = span[1] - span[0] == last[1] - last[0]
     return is_as_long and span[0] - last[1] <= 12 and bool(_LIST_GAP.fullmatch(text, last[1], span[0]))
 
 
 def _starts_list(text: str, span: Span) -> bool:
+    """Return whether another candidate of the same length follows this one as in a list."""
     gap = _LIST_GAP.match(text, span[1])
     following = gap and _CANDIDATE.match(text, gap.end())
     return bool(following and _is_next_in_list(text, span, following.span()))
 
 
 def signals_of(text: str, span: Span, cues: Cues) -> list[str]:
-    """Its shape, its place in the text, the words that name it, and the words around it."""
+    """Return a candidate's signals: its shape, its place in the text, and the words that name or surround it."""
     shape = _shape_of(text[span[0] : span[1]])
     return [
         *signals.of_facts("shape", shape),
@@ -189,6 +192,7 @@ def signals_of(text: str, span: Span, cues: Cues) -> list[str]:
 
 
 def _shape_of(value: str) -> dict[str, object]:
+    """Return facts about the candidate's own characters, such as "six digits" or "pronounceable"."""
     shape = next(name for name, pattern in _SHAPES.items() if pattern.fullmatch(value.replace("\n", " ")))
     groups, has_digit = re.split(r"[ -]", value), bool(_DIGIT.search(value))
     is_words = not has_digit and all(map(is_word, re.findall("[a-z]+", value.lower())))
@@ -202,6 +206,7 @@ def _shape_of(value: str) -> dict[str, object]:
 
 
 def _layout_of(text: str, span: Span) -> dict[str, object]:
+    """Return facts about where the candidate stands, such as "alone on its line"."""
     start, end = span
     lead = max(start - 16, 0)
     is_part = _OTHER_BEFORE.search(text, lead, start) or _OTHER_AFTER.match(text, end)
@@ -222,6 +227,7 @@ def _layout_of(text: str, span: Span) -> dict[str, object]:
 
 
 def _of_labels(text: str, span: Span, cues: Cues, shape: dict[str, object]) -> list[str]:
+    """Return the signals from the words that name the candidate, such as "verification code" or "order number"."""
     start, end = span
     # The nearest word before it that could name it: "verification code", "order number", "password".
     _, label_end, label = cues.last_before(start, LABELS, reach=200)

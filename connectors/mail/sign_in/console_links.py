@@ -22,6 +22,7 @@ _WRAPPING = (string.whitespace + "\x1c\x1d\x1e\x1f\x85\xa0?>|=").encode("latin-1
 
 
 def _wrapped(text: str) -> str:
+    """Return a pattern that matches this text even when it was wrapped or quoted at any character."""
     return _WRAP.join(map(re.escape, text.replace(" ", "")))
 
 
@@ -70,7 +71,7 @@ _ENCODED_PIECES = BytesAhoCorasick(
 
 
 def find_console_links(text: str) -> Iterator[Span]:
-    """The spans may overlap, and come in no order."""
+    """Yield where the text has the Console's account links. The spans may overlap, and come in no order."""
     raw = text.encode("latin-1", "replace")
     unwrapped = raw.translate(None, _WRAPPING).lower()
     if _INTRODUCTION in unwrapped:
@@ -91,10 +92,11 @@ def find_console_links(text: str) -> Iterator[Span]:
 
 
 def _is_varied(piece: str) -> bool:
-    """A row of x's is not a key."""
+    """Return whether a run of key letters has enough different ones to be a key, unlike a row of x's."""
     return len(set(piece.lower()) & set(LETTERS)) > 4
 
 
 def _is_encoded_link(run: str) -> bool:
+    """Return whether a run of base64 decodes to a piece of a Console link, from any starting point."""
     pieces = (run[start:] for start in range(4))
     return any(_DECODED.search(base64.urlsafe_b64decode(piece + "A" * (-len(piece) % 4))) for piece in pieces)

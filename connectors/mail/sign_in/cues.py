@@ -1,4 +1,4 @@
-"""Finds the vocabulary's phrases in a text, in one pass whatever their number."""
+"""Finds cues, which are the vocabulary's phrases in a text, in one pass however many phrases there are."""
 
 import re
 import unicodedata
@@ -39,6 +39,7 @@ _TO_TRADITIONAL = {ord(pair[0]): pair[1] for pair in vocabulary.TRADITIONAL.spli
 
 
 def _plain_letter(byte: int) -> int:
+    """Return the byte for a Latin-1 letter or digit without its accent, and a space for anything else."""
     letter = unicodedata.normalize("NFD", chr(byte))[0]
     return ord(letter if letter.isascii() and letter.isalnum() else " ")
 
@@ -48,20 +49,21 @@ _PLAIN_LETTERS = _PLAIN_LETTERS[:0xDF] + b"s" + _PLAIN_LETTERS[0xE0:]  # The Ger
 
 
 def fold(text: str) -> bytes:
-    """One byte for each character: a letter without its accent, a digit, or else a space.
+    """Return the text as phrases are matched in it: each character as an unaccented letter, a digit or a space.
 
-    Each word starts with a capital, so that a phrase can match only at the start of a word. A leading space
-    would not do: two phrases in a row would both need the one space between them.
+    Positions stay the same. Each word starts with a capital, so that a phrase can match only at the start of a
+    word. A leading space would not do: two phrases in a row would both need the one space between them.
     """
     return text.encode("latin-1", "replace").translate(_PLAIN_LETTERS).title() + b" "
 
 
 def beyond_ascii(text: str) -> str:
-    """The text's other characters. They are usually few, so a pattern searches them much sooner."""
+    """Return only the text's non-ASCII characters. They are usually few, so a pattern searches them much sooner."""
     return "" if text.isascii() else text.encode(errors="replace").translate(None, _ASCII).decode()
 
 
 def _expand(phrase: str) -> Iterator[str]:
+    """Yield every spelling of a phrase that has choices such as "{a|b}"."""
     if choice := _CHOICE.search(phrase):
         endings = list(_expand(phrase[choice.end() :]))
         for option in choice[1].split("|"):
@@ -71,6 +73,7 @@ def _expand(phrase: str) -> Iterator[str]:
 
 
 def phrases_in(listing: str) -> Iterator[str]:
+    """Yield each phrase of one of the vocabulary's listings, with its choices expanded."""
     # A line that is indented further continues the line before it.
     listing = re.sub(r"(?<=\|)\n {12}", "", listing)
     for entry in re.split(r"[,\n]", re.sub(r"\n {12}", " ", listing)):
@@ -78,6 +81,7 @@ def phrases_in(listing: str) -> Iterator[str]:
 
 
 def _pattern(phrase: str) -> bytes:
+    """Return the bytes to search a folded text for. A "*" at either end lets the word go on there."""
     pattern = b" ".join(fold(phrase).split())
     if phrase.startswith("*"):
         pattern = pattern[:1].lower() + pattern[1:]
@@ -88,9 +92,10 @@ class Phrases:
     """A set of phrases with their meanings, ready to be searched for."""
 
     def __init__(self, listings: dict[int, str], inherited: int = 0) -> None:
-        """Only the longest phrase matches, so "meeting ID" would lose what "meeting" means.
+        """`listings` maps meanings to the phrases that have them, written as in `vocabulary`.
 
-        A harmless label therefore also gets those of the `inherited` meanings that its own words have.
+        Only the longest phrase matches, so "meeting ID" would lose what "meeting" means. A harmless label
+        therefore also gets those of the `inherited` meanings that its own words have.
         """
         inner = (
             Phrases({key: listing for key, listing in listings.items() if key & inherited})
@@ -117,6 +122,7 @@ class Phrases:
         self._east_asian_meanings = list(east_asian.values())
 
     def find(self, text: str) -> list[Cue]:
+        """Return each phrase found in the text, in order, as its start, end and meanings."""
         meanings = self._latin_meanings
         found = [
             (start, end - 1, meanings[at])
@@ -131,10 +137,12 @@ class Phrases:
         return found
 
     def meanings(self, text: str) -> int:
+        """Return the meanings of all the phrases in the text, combined."""
         return meanings_of(self.find(text))
 
 
 def meanings_of(cues: list[Cue]) -> int:
+    """Combine the meanings of these cues into one set of bits."""
     meanings = 0
     for cue in cues:
         meanings |= cue[2]
@@ -142,7 +150,10 @@ def meanings_of(cues: list[Cue]) -> int:
 
 
 def find_cues(text: str) -> list[Cue]:
-    """The text's cues, in order. "Confirm" beside "account", or "forgot" beside "password", is an action too."""
+    """Return the text's cues, in order.
+
+    "Confirm" beside "account", or "forgot" beside "password", also gets the meaning ACTION.
+    """
     cues = _text_phrases().find(text)
     meanings = meanings_of(cues)
     if meanings & NEVER_ASKED:
@@ -174,7 +185,7 @@ def _without_footer_warnings(text: str, cues: list[Cue]) -> list[Cue]:
 
 @cache
 def _text_phrases() -> Phrases:
-    """Built on first use, so that commands which read no mail start no slower."""
+    """Return the vocabulary, ready for searching. It is built on first use, so that other commands start no slower."""
     return Phrases(vocabulary.PHRASES, inherited=OTHER_USE | OTHER_PURPOSE)
 
 
@@ -186,13 +197,14 @@ class Cues:
         self.context = context  # The meanings in the item's other text.
 
     def between(self, start: int, end: int) -> list[Cue]:
-        """The cues that begin in this range."""
+        """Return the cues that begin in this range."""
         return self.all[bisect_left(self.all, (start,)) : bisect_left(self.all, (end,))]
 
     def meanings(self, start: int, end: int) -> int:
+        """Return the combined meanings of the cues that begin in this range."""
         return meanings_of(self.between(start, end))
 
     def last_before(self, position: int, meanings: int, *, reach: int) -> Cue:
-        """The nearest cue before this position that has one of these meanings, or one with no meaning."""
+        """Return the nearest cue within `reach` before this position that has one of these meanings, or (0, 0, 0)."""
         earlier = reversed(self.between(position - reach, position))
         return next((cue for cue in earlier if cue[2] & meanings and cue[1] <= position), (0, 0, 0))

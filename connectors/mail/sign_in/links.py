@@ -1,4 +1,4 @@
-"""Finds the links that carry a token, and gives the signals that tell whether one signs its reader in."""
+"""Finds the links in a text, even wrapped ones, and decides which of them would sign their reader in."""
 
 import re
 from bisect import bisect_right
@@ -30,6 +30,7 @@ _LAST_PART = re.compile(r"[/=][A-Za-z-]*[0-9A-Z][\w-]*[.…/]*\Z")
 
 @cache
 def _url_phrases() -> Phrases:
+    """Return the vocabulary's words for a link's path, ready for searching."""
     return Phrases(
         {
             _SIGN_IN_URL: vocabulary.SIGN_IN_URL_WORDS,
@@ -41,14 +42,14 @@ def _url_phrases() -> Phrases:
 
 
 def find_sign_in_links(text: str, prose: str, urls: list[Span], cues: Cues) -> Iterator[Span]:
-    """`prose` is the text with its links blanked out."""
+    """Yield those of `urls` that are secrets. `prose` is the text with its links blanked out."""
     for (start, end), found in candidates(text, prose, urls, cues):
         if signals.score("link", found) > 0:
             yield start, end_of_secret_link(text, end)
 
 
 def candidates(text: str, prose: str, urls: list[Span], cues: Cues) -> Iterator[tuple[Span, list[str]]]:
-    """Each link with a token whose address or surroundings mention signing in, and its signals."""
+    """Yield each link with a token whose address or surroundings mention signing in, with its signals."""
     with_words = _urls_with_words(text, urls)
     hints = Cues([cue for cue in cues.all if cue[2] & TRIGGERS], cues.context)
     for at, (start, end) in enumerate(urls):
@@ -64,7 +65,7 @@ def candidates(text: str, prose: str, urls: list[Span], cues: Cues) -> Iterator[
 
 
 def _urls_with_words(text: str, urls: list[Span]) -> set[int]:
-    """The indexes of the links that have a word about signing in. One search serves all of them."""
+    """Return the indexes of the links that have a word about signing in. One search serves all of them."""
     readable = [
         _ESCAPE.sub(" ", url) if "%" in url else url
         for url in (text[a:b].replace("\n", "").replace(" ", "") for a, b in urls)
@@ -75,18 +76,21 @@ def _urls_with_words(text: str, urls: list[Span]) -> set[int]:
 
 
 def _is_token(piece: str) -> bool:
+    """Return whether a run of letters and digits looks random, and not like a word or a number."""
     if len(piece) >= 12 and piece.isalpha() and piece.islower():
         return not is_word(piece)
     return len(piece) >= 8 and not _WORD_OR_NUMBER.fullmatch(piece)
 
 
 def _has_token(path: str) -> bool:
+    """Return whether a link's path and query carry anything that could be a token."""
     return bool(
         _NAMED_TOKEN.search(path) or _OTHER_TOKEN.search(path) or any(map(_is_token, _PIECES.findall(path)))
     )
 
 
 def _of_path(path: str) -> list[str]:
+    """Return the signals from a link's path and query."""
     # Tokens are left out, because one may spell a word by chance.
     readable = _PIECES.sub(lambda piece: " " if _is_token(piece[0]) else piece[0], _LONG_TOKEN.sub(" ", path))
     words = _url_phrases().meanings(_CAMEL_CASE.sub(" ", readable.replace("ticket=", "")))
@@ -102,6 +106,7 @@ def _of_path(path: str) -> list[str]:
 
 
 def _of_text(prose: str, url: Span, previous_end: int, cues: Cues) -> list[str]:
+    """Return the signals from the text around a link. `previous_end` is where the link before it ends."""
     start = url[0]
     # A button's label, or the words that lead up to the link. Those before an earlier link are that link's.
     _, label_end, label = cues.last_before(start, LINK_LABELS, reach=min(start - previous_end, 200))
@@ -139,7 +144,7 @@ _WORDS = re.compile(
 
 
 def find_urls(text: str) -> list[Span]:
-    """Every link in the text, in order, with the lines that it was wrapped onto."""
+    """Return where every link in the text is, in order, including the lines that it was wrapped onto."""
     if "/" not in text:
         return []
     is_snippet = "\n" not in text
@@ -169,6 +174,7 @@ def find_urls(text: str) -> list[Span]:
 
 
 def _end_of_wrapped(text: str, start: int, end: int) -> int:
+    """Return where a link ends, following it onto further lines and leaving out final punctuation."""
     width = end - start
     while (line := _NEXT_LINE.match(text, end)) and "://" not in line[1][:12]:
         piece, fills_line = line[1], line[2] is not None
@@ -185,6 +191,6 @@ def _end_of_wrapped(text: str, start: int, end: int) -> int:
 
 
 def end_of_secret_link(text: str, end: int) -> int:
-    """Once a link is known to be a secret, a doubtful piece after it counts as a part of it."""
+    """Return where a link that is known to be a secret ends, counting a doubtful piece after it as a part of it."""
     rest = _NEXT_WORD.match(text, end)
     return rest.end() if rest else end

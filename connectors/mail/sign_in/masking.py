@@ -21,6 +21,8 @@ class Kind(Enum):
 
 
 class Secret(NamedTuple):
+    """Where a secret stands in a text, and what kind it is."""
+
     start: int
     end: int
     kind: Kind
@@ -44,7 +46,7 @@ _SEPARATORS = re.compile(r"[\s|-]+")
 
 
 class Plain:
-    """A text without its noise and with full-width characters made ordinary, and the way back to it."""
+    """A text without quote marks and invisible characters, and with full-width characters made ordinary."""
 
     def __init__(self, text: str) -> None:
         self._positions: list[int] = []  # Where something was left out.
@@ -57,11 +59,13 @@ class Plain:
         self.text = text
 
     def _leave_out(self, noise: re.Match[str]) -> str:
+        """Record where a match is removed, for `original`, and return its empty replacement."""
         self._positions.append(noise.start() - self._left_out[-1])
         self._left_out.append(self._left_out[-1] + len(noise[0]))
         return ""
 
     def original(self, span: Span) -> Span:
+        """Return the span of the original text that this span of the plain text came from."""
         first, last = (
             at + self._left_out[bisect_right(self._positions, at)] for at in (span[0], span[1] - 1)
         )
@@ -69,7 +73,7 @@ class Plain:
 
 
 class Passage(NamedTuple):
-    """A text, taken apart for the search."""
+    """A text with its links and cues found."""
 
     text: str
     urls: list[Span]
@@ -96,6 +100,7 @@ class Scanner:
         self._secrets: dict[tuple[str, str], list[Secret]] = {}
 
     def passage(self, text: str) -> Passage:
+        """Return the text with its links and cues found."""
         if (passage := self._passages.get(text)) is None:
             passage = Passage.of(text)
             if len(text) <= _CONTEXT_CHARS:
@@ -153,6 +158,7 @@ def _console_links(text: str) -> list[Secret]:
 
 
 def _merged(found: list[Secret]) -> list[Secret]:
+    """Sort secrets and join those that overlap. A joined one is a Console link if any part of it is."""
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: (secret.start, -secret.end)):
         if merged and secret.start < merged[-1].end:
@@ -165,7 +171,7 @@ def _merged(found: list[Secret]) -> list[Secret]:
 
 
 def _without_urls(text: str, urls: list[Span]) -> str:
-    """Words inside a link are no cues for what stands beside it, and its parts are no codes."""
+    """Blank out the text's links, keeping positions. A link's words are not cues, and its parts are not codes."""
     pieces: list[str] = []
     position = 0
     for start, end in urls:
@@ -206,7 +212,7 @@ def _links_and_codes(passage: Passage, context_passage: Passage) -> tuple[list[S
 
 
 def _repeats(text: str, value: str, start: int, end: int) -> list[Span]:
-    """Where the value stands as a whole word, with its separators or without."""
+    """Return where the value stands as a whole word between `start` and `end`, with its separators or without."""
     found = []
     for form in {value, _SEPARATORS.sub("", value)}:
         at = text.find(form, start, end) if len(form) >= 4 else -1

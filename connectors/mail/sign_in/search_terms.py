@@ -46,7 +46,7 @@ _ABBREVIATIONS = frozenset(
 
 
 def looks_like_secret(term: str) -> bool:
-    """Whether this search term, in any letter case, could be a secret or a piece of one."""
+    """Return whether this search term, in any letter case, could be a secret or a piece of one."""
     term = unicodedata.normalize("NFKC", term).casefold().strip()
     if any(map(str.isdigit, term)):
         return True
@@ -59,7 +59,7 @@ def looks_like_secret(term: str) -> bool:
 
 
 def is_word(word: str) -> bool:
-    """Whether these lower-case letters could be pronounced."""
+    """Return whether these lower-case letters could be pronounced, unlike most random ones."""
     if word in _ABBREVIATIONS:
         return True
     first, *rest = _VOWELS.split(word)

@@ -21,11 +21,12 @@ FULL_SNIPPET = 150
 
 @cache
 def weights() -> dict[str, dict[str, float]]:
+    """Return the weight of each signal, in a table each for codes, links and whole mails."""
     return dict(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
 
 
 def score(table: str, signals: Iterable[str]) -> float:
-    """`table` is "code", "link" or "mail"."""
+    """Add up the signals' weights in the table "code", "link" or "mail". A higher sum speaks for a secret."""
     known = weights()[table]
     return known["start"] + sum(known.get(signal, 0) for signal in signals)
 
@@ -36,16 +37,17 @@ def _names(place: str, meanings: int) -> tuple[str, ...]:
 
 
 def of_meanings(**meanings_by_place: int) -> list[str]:
-    """One signal for each meaning in each place."""
+    """Return one signal for each meaning in each place, such as "title:secret"."""
     return [name for place, meanings in meanings_by_place.items() for name in _names(place, meanings)]
 
 
 def of_facts(place: str, facts: Mapping[str, object]) -> list[str]:
+    """Return one signal for each fact that holds, such as "shape:long"."""
     return [f"{place}:{name}" for name, holds in facts.items() if holds]
 
 
 def of_surroundings(span: Span, cues: Cues) -> list[str]:
-    """What the words mean beside the candidate, just after it, in the title, and in the text near it."""
+    """Return the signals from the cues beside the candidate, just after it, in the title, and in the text near it."""
     start, end = span
     # Another topic far from the candidate says little, but a word about signing in still does.
     near = cues.meanings(start - NEAR_BEFORE, end + NEAR_AFTER) & ~HARMLESS

@@ -1,4 +1,4 @@
-"""Judges a whole mail by its subject and snippet, which is all that a search row has."""
+"""Decides whether a whole mail is sign-in mail, by its subject and snippet, which are all that a search row has."""
 
 import re
 
@@ -37,13 +37,16 @@ _SURE = 0.8
 
 
 def is_sign_in_mail(subject: str, snippet: str, scanner: Scanner | None = None) -> bool:
-    """Whether a service sent this mail in order to deliver a secret."""
+    """Return whether a service sent this mail in order to deliver a secret."""
     found = signals_of(subject, snippet, scanner or Scanner())
     return bool(found) and signals.score("mail", found) > _SURE
 
 
 def signals_of(subject: str, snippet: str, scanner: Scanner) -> list[str]:
-    """Empty for mail that is never hidden: its subject is about something else, or a person wrote it."""
+    """Return the mail's signals, or none if it must never be hidden.
+
+    That is so when its subject is about something else, or a person wrote it.
+    """
     in_subject = meanings_of(scanner.passage(subject).cues)
     if not in_subject & _ABOUT_SIGNING_IN or in_subject & (DISCUSSION | FAULT):
         return []
