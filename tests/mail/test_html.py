@@ -69,6 +69,7 @@ color:#fff;background:#000 nonsense
 color:color-mix(in srgb, white 99%, black)
 color:rgb(from white r g b)
 opacity:0;opacity:1px
+line-height:0;clip-path:inset(0)
 font-size:0;font-size:14
 font-size:0;font-size:calc(7px+7px)
 font-size:0;font:14px
@@ -113,6 +114,7 @@ html{font-size:1px} body{font-size:16px} .a{font-size:1rem}
 .a{display:none} .a,.a::nonsense{display:block}
 @supports (color:red){.a{display:none}} @supports (x:1){.a{display:block}}
 @supports (color:red){#c{--a:none}} .a{display:var(--a)}
+@supports (color:red){.a{transform:scale(0);transform:nonsense(1)}}
 @layer x{.a{display:none!important}} #b{display:block!important}
 #c{--a:var(--b);--b:none} .a{--b:block;display:var(--a)}
 #c{color:#fff;--a:nonsense} .a{color:#000;color:var(--a)}

@@ -78,6 +78,8 @@ def cuts_overflow(style: Style) -> bool:
     """Return whether content that does not fit in the box is cut off."""
     if "contain" in style and {"paint", "strict", "content"} & set(style["contain"].split()):
         return True
+    if "(" in style.get("clip-path", ""):
+        return True
     # Overflow that is cut on one axis is cut on both.
     return style.get("overflow-x") in _CUT or style.get("overflow-y") in _CUT
 

@@ -185,13 +185,11 @@ class _Styles:
             raise TooComplex("its styles are too complex")
         groups = [(defaults, False)]
         for rule in rules:
-            groups += (
-                _by_doubt(rule.declarations)
-                if rule.applies is Applies.ALWAYS
-                else [(rule.declarations, True)]
-            )
-            if rule.applies is Applies.SOMETIMES and any(map(is_doubtful, rule.declarations)):
+            if rule.applies is Applies.ALWAYS:
+                groups += _by_doubt(rule.declarations)
+            else:
                 groups.append((tuple(d for d in rule.declarations if not is_doubtful(d)), True))
+                groups += [((d,), True) for d in rule.declarations if is_doubtful(d)]
         self._computed[key] = look = self._worst_look(tag, groups + _by_doubt(inline), parent)
         return look
 

@@ -123,4 +123,12 @@ async function measure(group, png) {
   }
 }
 
-const results = () => words.map((word) => word.result);
+function results() {
+  return words.map((word) => {
+    const others = words.filter((other) => other !== word && other.result.mail === word.result.mail);
+    const crossing = others.filter((other) => other.result.contrast > 10 && overlap(other.box, word.box));
+    // One letter of a hugely enlarged word can cover a whole word.
+    const displaced = word.result.displaced || crossing.some((other) => other.box.height > 100);
+    return { ...word.result, displaced, overprinted: crossing.length > 0 };
+  });
+}

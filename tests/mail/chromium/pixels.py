@@ -29,6 +29,7 @@ class Word:
     # It lies outside a box around it that paints a background or cuts overflow, or on another painted box,
     # or after an element whose margin pulls it far away.
     displaced: bool
+    overprinted: bool  # It shares its place with another word that has ink.
     under_uncertain_rule: bool
     under_disputed_style: bool
     under_outlook_rule: bool
@@ -41,8 +42,13 @@ class Word:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is easy to read. A faint, tiny or partly cut word is neither this nor hidden."""
-        return self.contrast >= 80 and self.height >= 7 and self.width >= 3 * self.height
+        """Whether it is easy to read. A faint, tiny, overprinted or partly cut word is neither this nor hidden."""
+        return (
+            not self.overprinted
+            and self.contrast >= 110
+            and self.height >= 7
+            and self.width >= 3 * self.height
+        )
 
 
 def look_at(browser: Browser, documents: Sequence[Document]) -> Iterator[Word]:
