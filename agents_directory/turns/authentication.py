@@ -56,7 +56,7 @@ class MachineAuthentication(BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[None, Login | Turn]:
         token = bearer_token(request)
-        # No user: a token must never pass for a person who is signed in.
+        # Leave `request.user` empty, so that a token is never mistaken for a signed-in person.
         return None, turn_with_token(token) if token.startswith(tokens.PREFIX) else machine_login(token)
 
 

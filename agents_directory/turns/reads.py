@@ -43,7 +43,7 @@ def _marks(scope: str, sources: Iterable[Source], memory: timedelta | None) -> l
 
 
 def marks_for(turn: Turn, *sources: Source) -> list[ReadMark]:
-    """Return the unsaved marks that say that this turn has read these kinds of text."""
+    """Return the unsaved marks that say that this turn, and its session if any, has read these kinds of text."""
     marks = _marks(_own_scope(turn), sources, TURN_MEMORY if turn.key else SHORT_MEMORY)
     # What was read stays in the session's transcript and files, where it can steer every later turn.
     return marks + _marks(turn.session_key, sources, None) if turn.session_key else marks
@@ -114,7 +114,10 @@ def trace_of(turn: Turn, tool: str, connection_id: str, message_ids: list[str]) 
 
 
 def traces(turn: Turn, limit: int) -> list[ReadTrace]:
-    """Return the reads of the last day that could have steered this turn, newest first."""
+    """Return the reads that could have steered this turn, newest first.
+
+    They go back a day, or an hour for a caller that cannot tell its turns apart.
+    """
     rows = ReadTrace.objects.filter(scope=turn.session_key or _own_scope(turn))
     if not turn.key:
         rows = rows.filter(at__gt=timezone.now() - SHORT_MEMORY)

@@ -189,7 +189,10 @@ def forget_refusal(turn: Turn) -> None:
 
 
 def close_turn(login: Login, turn_id: str) -> str:
-    """Delete an open turn, which ends its token. Return why a tool call in it was refused, or ""."""
+    """Delete an open turn, which ends its token, and wake the daemon if work was waiting for that.
+
+    Return why a tool call in the turn was refused, or "" if none was or there is no such turn.
+    """
     rows = OpenTurn.objects.filter(pk=turn_id, login=login)
     key, refusal = rows.values_list("key", "refusal").first() or (None, "")
     rows.delete()

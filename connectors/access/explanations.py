@@ -80,7 +80,10 @@ class Explanation:
 
 
 def _imagined_turn(member: Membership, machine: Machine | None, agent: Agent | None, speaker: str) -> Turn:
-    """The turn that one of `SPEAKERS` would have with this agent, where "me" is the member."""
+    """Build, without storing it, the turn that one of `SPEAKERS` would have with this agent. "me" is the member.
+
+    Without both an agent and a machine, `speaker` is ignored and the turn is the member's own.
+    """
     operator = agent.membership if agent and agent.membership_id != member.pk else member
     audience = Audience.GROUP if "group" in speaker else Audience.PRIVATE_CHAT
     if not (agent and machine):  # The terminal and an MCP client speak only for their person.
@@ -110,7 +113,10 @@ def _with_grant(turn: Turn, connection: Connection | None) -> Turn:
 
 
 def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation:
-    """Explain the tool's settings and rules, on an account that the turn has been admitted to."""
+    """Explain what the tool's settings and rules decide, on an account that the turn has been admitted to.
+
+    Raises a refusal if a gate other than the settings, such as a pause, would stop the call.
+    """
     ruling = decide(replace(layers.facts(tool), has_read=after_read))
     reasons = [(reason.sentence, _SETTING_BEHIND_REASON.get(reason, _FIXED)) for reason in ruling.reasons]
     if ruling.level == Level.BLOCK:
@@ -140,6 +146,7 @@ def _by_settings(layers: Layers, tool: Tool, *, after_read: bool) -> Explanation
 def _explain(
     member: Membership, turn: Turn, tool: Tool, connection: Connection | None, *, after_read: bool
 ) -> Explanation:
+    """Explain a call for `explain`, which catches the refusals that this raises and rolls back what it stores."""
     mode = f"The agent's mode, {MODE_TITLES[modes.mode_of(turn.agent)]}"
     request = AccountRequest(turn)
     try:

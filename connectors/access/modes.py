@@ -33,6 +33,7 @@ class PlanOnly(ConsoleError):
 
 
 def mode_of(agent: Agent | None) -> Mode:
+    """Return the agent's mode, which is `Mode.OWNER` if none is stored or there is no such agent."""
     stored = AgentMode.objects.filter(pk=agent.pk).values_list("google", flat=True).first() if agent else None
     return Mode(stored) if stored else Mode.OWNER
 
@@ -54,10 +55,14 @@ def _describe_change(agent: Agent, mode: Mode) -> console_changes.Change:
 
 
 def change(
-    asked: console_changes.ApiCall, machine: Machine, local_id: str, mode: Mode, *, execute: bool
+    api_call: console_changes.ApiCall, machine: Machine, local_id: str, mode: Mode, *, execute: bool
 ) -> Mode:
-    """Set an agent's mode, and return the one before. Narrowing applies at once; widening needs `execute`."""
-    require_operator(turn := asked.turn)
+    """Set an agent's mode, audit the change, and return the previous mode. Only the operator may, in private.
+
+    A change to `Mode.OWNER` applies at once. Any other raises `PlanOnly` unless `execute` is true, and may then
+    raise for an approval, as `console_changes.check_approval` decides.
+    """
+    require_operator(turn := api_call.turn)
     before = mode_of(machine.agents.filter(local_id=local_id).first())
     if mode == before:
         return before
@@ -73,7 +78,7 @@ def change(
     agent = mentioned(machine, local_id)
     with one_at_a_time(f"mode:{agent.pk}"):
         refusal = (
-            console_changes.check_approval(asked, _describe_change(agent, mode))
+            console_changes.check_approval(api_call, _describe_change(agent, mode))
             if mode != Mode.OWNER
             else None
         )

@@ -111,6 +111,8 @@ def set_recipients(
 def set_sign_in_mail(
     connection: Connection, agent: Agent | None, allowed: bool | None, *, actor: str
 ) -> None:
+    """Allow or withhold sign-in mail for a connection, or for one agent on it. None means "Same as the account"."""
+
     def edit(layer: Rules) -> None:
         layer.allows_sign_in_mail = allowed
 

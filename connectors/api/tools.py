@@ -51,7 +51,7 @@ class AccountChoice(Schema):
     shared: bool = False
 
 
-class _Executing(ApprovableEndpoint):
+class _ToolCallEndpoint(ApprovableEndpoint):
     """An endpoint that passes a tool call to the executor, with its approval and Idempotency-Key headers."""
 
     def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> Response:
@@ -65,7 +65,7 @@ class _Executing(ApprovableEndpoint):
         )
 
 
-class ExecView(_Executing):
+class ExecView(_ToolCallEndpoint):
     @extend_schema(
         summary="Run a tool on a connection",
         request=Exec,
@@ -88,7 +88,7 @@ class AgentExec(Exec):
     mode: Literal[Mode.PERSON_ASKING, Mode.SHARED]
 
 
-class AgentExecView(_Executing):
+class AgentExecView(_ToolCallEndpoint):
     @extend_schema(
         summary="Run a tool on the account of the person asking, or the shared one",
         request=AgentExec,
@@ -100,7 +100,8 @@ class AgentExecView(_Executing):
         if not turn.agent:
             raise ContextInvalid("X-Ravi-Exec-Context needs agentId here.")
         if not turn.opened and turn.speaker == Speaker.ROUTINE and turn.audience == Audience.OPERATORS_CHAT:
-            # The client sends a routine here only when it does not mean the operator's own chat and account.
+            # The upstream client uses this route for a routine only when the chat and the account are not the
+            # operator's own, so treat the chat as someone else's.
             turn = replace(turn, audience=Audience.PRIVATE_CHAT)
         try:
             return self.run(
@@ -117,7 +118,7 @@ class AgentExecView(_Executing):
             raise
 
 
-class ToolView(_Executing):
+class ToolView(_ToolCallEndpoint):
     """The base of each tool's view at `/api/tools/<id>`."""
 
     tool_id: ClassVar[str]

@@ -34,7 +34,7 @@ def redirect_uri() -> str:
     return f"{settings.CONSOLE_URL}{CALLBACK_PATH}"
 
 
-def _file() -> Path:
+def _saved_client_path() -> Path:
     return Path(f"{settings.DATA_DIR}/google-client.json")
 
 
@@ -50,7 +50,7 @@ def current() -> Client | None:
     if (client := from_environment()) or settings.FLEET:
         return client
     try:
-        saved = json.loads(_file().read_bytes())["web"]
+        saved = json.loads(_saved_client_path().read_bytes())["web"]
         return Client(saved["client_id"], saved["client_secret"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         # A damaged file counts as none, so that the set-up page can replace it.
@@ -59,7 +59,9 @@ def current() -> Client | None:
 
 def save(client: Client) -> None:
     """Store the client's id and secret, and nothing else: an endpoint named in an upload must never get a token."""
-    write_private(_file(), json.dumps({"web": {"client_id": client.id, "client_secret": client.secret}}))
+    write_private(
+        _saved_client_path(), json.dumps({"web": {"client_id": client.id, "client_secret": client.secret}})
+    )
 
 
 def address_problem(console_url: str) -> str:
@@ -88,7 +90,7 @@ def address_problem(console_url: str) -> str:
 
 def parse(download: bytes) -> Client:
     """Return the client in Google's downloaded JSON. Raises PayloadInvalid, which never quotes the secret."""
-    web = _web_section(_json_object(download))
+    web = _web_section(_parse_client_file(download))
     client_id, secret = web.get("client_id"), web.get("client_secret")
     if not _is_credential(client_id):
         raise PayloadInvalid("The file has no usable client_id. Download it from Google again.")
@@ -106,7 +108,8 @@ def _is_credential(value: object) -> bool:
     return isinstance(value, str) and bool(_CREDENTIAL.fullmatch(value))
 
 
-def _json_object(download: bytes) -> dict[str, Any]:
+def _parse_client_file(download: bytes) -> dict[str, Any]:
+    """Parse an uploaded OAuth client file. Raises PayloadInvalid if it is too large or is not a JSON object."""
     if len(download) > MAX_FILE_BYTES:
         raise PayloadInvalid("That is too large to be Google's client file, which is under 2 KB.")
     try:

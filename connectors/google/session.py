@@ -24,7 +24,7 @@ BATCH_SIZE = 26
 _LARGE_BATCH = 10
 _ATTEMPTS = 5
 _FIRST_BACKOFF = 0.2
-# A caller is told the time to come back rather than kept waiting longer than this.
+# The longest wait for quota or retries, in seconds. After that, the caller is told when to try again.
 _PATIENCE = 10
 _READ_SECONDS = 10
 
@@ -92,7 +92,7 @@ class Session:
         return [answer if isinstance(answer, dict | Failure) else Failure() for answer in answers]
 
     def _read_batch(self, requests: Sequence[HttpRequest]) -> list[Resource | None]:
-        """Send up to one batch of reads, and retry those that fail for a passing reason."""
+        """Send up to one batch of reads, and retry those that fail temporarily."""
         allowance = Allowance.for_request(self.account_id, requests[0])
         results: list[Resource | None] = [None] * len(requests)
         todo, rejected, failed_rounds = list(range(len(requests))), False, 0

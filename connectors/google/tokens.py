@@ -50,7 +50,7 @@ def load(connection_id: str) -> tuple[Grant, str] | None:
                 **token_sealer().open(stored.sealed, place=f"credential:{connection_id}")
             ), stored.version
         except BrokenSeal:
-            # Not a dead grant: putting the right key back makes it work again.
+            # Do not mark the connection as expired: its tokens work again once the right key is restored.
             raise ServerUnavailable(
                 "The Console's token key is not the one that this connection was stored with. "
                 "Restore RAVI_TOKEN_KEY, or reconnect the account."

@@ -110,7 +110,10 @@ def _last_identical(content_hash: str) -> dict[str, Any] | None:
 
 
 def _earlier_reads(turn: Turn, connection: Connection) -> dict[str, Any]:
-    """What the turn read before this write. Of an account that is not the holder's, only that it was read."""
+    """Return the hints about what the turn read before this write.
+
+    Reads of the holder's own accounts are listed. For any other account, the hints say only that one was read.
+    """
     traces = reads.traces(turn, _READS_KEPT + 1)
     own = set(connection.membership.connections.filter(is_shared=False).values_list("pk", flat=True))
     shown = [trace for trace in traces[:_READS_KEPT] if trace.connection_id in own]

@@ -114,6 +114,7 @@ class EventPage(_InPeriod):
 
 
 def _list_events(mailbox: VisibleMailbox, given: ListEvents) -> Resource:
+    """Return one page of the period's events, with a `nextPageToken` if more follow."""
     request = ("events", mailbox.connection_id, given.model_dump(exclude={"page_token", "max_results"}))
     if given.page_token:
         # The cursor keeps the period, so that "today" does not move between pages.

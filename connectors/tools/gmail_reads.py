@@ -54,7 +54,7 @@ class Search(Parameters):
         return search_plan.with_epochs(query.parse(self.q), dates.zone(self.time_zone))
 
     @model_validator(mode="after")
-    def _can_be_parsed(self) -> Self:
+    def _validate_query(self) -> Self:
         _ = self.parsed
         return self
 
@@ -98,7 +98,7 @@ class Read(Parameters):
 
     @field_validator("format", mode="before")
     @classmethod
-    def _never_raw(cls, value: object) -> object:
+    def _refuse_raw_format(cls, value: object) -> object:
         if value == "raw":
             raise ValueError("raw is refused, because it would expose attachments. Use full or metadata.")
         return value

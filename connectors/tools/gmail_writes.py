@@ -53,7 +53,7 @@ class _MailParameters(Parameters):
     body_html: BodyText = ""
 
     @cached_property
-    def _content(self) -> tuple[str, str | None]:
+    def _text_and_html(self) -> tuple[str, str | None]:
         """The plain text, and the cleaned HTML as it will be shown and sent."""
         if not self.body_html.strip():
             return self.body, None
@@ -62,10 +62,11 @@ class _MailParameters(Parameters):
         return (html_to_text(html) if self.body in {"", self.body_html} else self.body), html
 
     @model_validator(mode="after")
-    def _has_a_body(self) -> Self:
+    def _validate_body(self) -> Self:
+        """Raise ValueError if neither `body` nor `body_html` was given, or if the HTML cannot be cleaned."""
         if not self.model_fields_set & {"body", "body_html"}:
             raise ValueError("body is required.")
-        _ = self._content
+        _ = self._text_and_html
         return self
 
     @property
@@ -94,7 +95,7 @@ class NewMail(_MailParameters):
     ] = ""
 
     @cached_property
-    def _fields(self) -> list[tuple[Address, ...]]:
+    def _to_cc_bcc(self) -> list[tuple[Address, ...]]:
         """The parsed To, Cc and Bcc. Someone who is named twice gets the mail once, in the first field."""
         seen: dict[str, tuple[str, Address]] = {}
         for name in ("to", "cc", "bcc"):
@@ -112,14 +113,15 @@ class NewMail(_MailParameters):
         ]
 
     @model_validator(mode="after")
-    def _has_a_recipient(self) -> Self:
-        if not self._fields[0]:
+    def _validate_recipients(self) -> Self:
+        """Raise ValueError if an address is malformed, if there are too many, or if To is empty."""
+        if not self._to_cc_bcc[0]:
             raise ValueError("to: Give at least one address.")
         return self
 
     @property
     def named_recipients(self) -> tuple[Address, ...]:
-        return tuple(address for field in self._fields for address in field)
+        return tuple(address for field in self._to_cc_bcc for address in field)
 
     @property
     def parent(self) -> dict[str, str] | None:
@@ -134,8 +136,8 @@ class NewMail(_MailParameters):
                     "A reply goes only to the message's Reply-To addresses, or else its sender."
                 )
             references = tuple(parent["references"])
-        to, cc, bcc = self._fields
-        return Outgoing(to, cc, bcc, self.subject, *self._content, self.in_reply_to or None, references)
+        to, cc, bcc = self._to_cc_bcc
+        return Outgoing(to, cc, bcc, self.subject, *self._text_and_html, self.in_reply_to or None, references)
 
 
 class Reply(_MailParameters):
@@ -149,7 +151,9 @@ class Reply(_MailParameters):
         assert parent, "a lookup by id finds the message or raises"
         to = tuple(map(parse_address, parent["targets"]))
         subject = reply_subject(parent["subject"])
-        return Outgoing(to, (), (), subject, *self._content, parent["inReplyTo"], tuple(parent["references"]))
+        return Outgoing(
+            to, (), (), subject, *self._text_and_html, parent["inReplyTo"], tuple(parent["references"])
+        )
 
 
 class Sent(Schema):
@@ -185,10 +189,11 @@ class MailTool(WriteTool):
         return given.named_recipients
 
     def bound_parameters(self, given: _MailParameters) -> list[Any]:
-        """None, because the preview is the whole mail, however its parameters were spelled."""
+        """Bind the approval to no parameters: the preview is the whole mail, however they were spelled."""
         return []
 
     def look_up(self, mailbox: VisibleMailbox, **parent: str) -> Resource | None:
+        """Fetch the message that this mail answers, by its Gmail id or by its Message-ID header."""
         if "message_id" in parent:
             return mailbox.parent_by_id(parent["message_id"], parent["account"])
         return mailbox.parent_by_header(parent["header"], parent["account"])
@@ -230,6 +235,7 @@ class MailTool(WriteTool):
         return mailbox.save_draft(payload) if self.kind.is_draft else mailbox.send(payload)
 
     def find(self, mailbox: VisibleMailbox, write: WriteRecord) -> Resource | None:
+        """Look in Gmail for the mail or draft that a write may have made, by the marker that it carries."""
         return mailbox.find_marked(write.write_id, is_draft=self.kind.is_draft, around=write.made_at)
 
     def repeat_title(self, title: str) -> str:

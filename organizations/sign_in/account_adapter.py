@@ -53,7 +53,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return not reauthentication.signed_in_recently(self.request)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
-        """Return the ways in which the user can confirm who they are.
+        """Return allauth's ways for the user to confirm who they are, with our wording for codes and passkeys.
 
         Someone with neither a password nor a second factor signs in again through their provider.
         """

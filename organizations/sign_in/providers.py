@@ -45,7 +45,10 @@ def name_of(provider_id: str) -> str:
 
 
 def page_context(request: HttpRequest) -> dict[str, Any]:
-    """Give templates the provider buttons for the sign-in pages. This is a context processor."""
+    """Give templates `sign_in_providers`, a callable that lists each provider's name and sign-in URL name.
+
+    This is a context processor.
+    """
 
     def buttons() -> list[dict[str, str]]:
         return [{"name": provider.name, "route": f"{provider.slug}_login"} for provider in configured()]

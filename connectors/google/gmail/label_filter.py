@@ -23,7 +23,7 @@ class LabelFilter:
         *,
         save_rules: Callable[[Sequence[LabelRule]], None],
     ) -> None:
-        """`rules` has each rule that restricts anything. `save_rules` stores them after they learn of new labels."""
+        """`rules` are the layers' non-empty label rules. `save_rules` stores them when the mailbox's labels have changed."""
         self._store, self._rules, self._save_rules = store, list(rules), save_rules
 
     @property

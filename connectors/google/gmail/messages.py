@@ -17,7 +17,7 @@ from ravi_console.core.text import iso
 
 log = structlog.get_logger()
 
-# Takes a text and other text of the same mail, and gives the first with its secrets replaced.
+# mask(text, context) returns `text` with its sign-in secrets replaced. `context` is other text of the same mail.
 Mask = Callable[[str, str], str]
 
 ROW_HEADERS = ("From", "Subject")
@@ -33,7 +33,8 @@ READ_HEADERS = ("From", "To", "Cc", "Subject", "Date", "Message-ID")
 _SNIPPET_CHARS = 200
 # How much of each part a search checks for secrets.
 _SEARCHED_CHARS = 200_000
-_MARGIN = 5000  # More than a link, or the text around a code that tells what it is.
+# How far past a page to read, so that masking sees a whole link, or the words that identify a code.
+_MARGIN = 5000
 
 
 class Message:
@@ -65,7 +66,7 @@ def searched_texts(store: GmailStore, message: Message) -> tuple[list[Text], Ite
 
 
 def row(message: Message, mask: Mask) -> Resource:
-    """Return the message as a row of search results."""
+    """Return a search result: the message's ids, date and unread flag, and its masked sender, subject and snippet."""
     sender, subject, snippet = (mask(*text) for text in row_texts(message))
     return {
         "id": message.id,
@@ -115,8 +116,8 @@ def summary(message: Message, mask: Mask) -> Resource:
 
 def whole(store: GmailStore, message: Message, mask: Mask, *, offset: int, limit: int) -> Resource:
     """Return the JSON of a full read, with `limit` characters of the text from `offset` on."""
-    # Masked before it is cut, so that no offset can start inside a secret. Masking shortens the text,
-    # so in the rare mail where that uses up the margin, all of it is read.
+    # Mask the text before cutting out the page, so that no offset can start inside a secret. The first pass reads
+    # only a little past the page. If masking shortens that text too much, the second pass reads the whole body.
     needed = offset + limit + _MARGIN
     for enough in (needed + _MARGIN, math.inf):
         body = _body(store, message, enough)

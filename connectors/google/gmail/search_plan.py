@@ -124,7 +124,11 @@ def _terms(label_ids: Iterable[str], labels: Labels) -> list[Query]:
 
 
 def _without_hidden_labels(typed: Query, visibility: LabelVisibility) -> Query:
-    """Rewrite a search so that a hidden label matches what a missing one does: nothing, even on visible mail."""
+    """Rewrite a search as if the hidden labels did not exist.
+
+    A term that names one matches nothing, even on visible mail, and `has:userlabels` and `has:nouserlabels` count
+    only visible labels.
+    """
     visible = _by_search_name(visibility.visible_labels())
 
     def change(term: Term) -> Query:

@@ -48,7 +48,7 @@ def _remember(key: Hashable, value: Sized) -> None:
 
 
 def message_request(message_id: str, headers: Sequence[str] | None) -> HttpRequest:
-    """Build the request for a message's `headers` or, with None, for all of it at three times the quota."""
+    """Build the request for a message's `headers`. With None, it asks for the whole message, at three times the quota."""
     if headers is None:
         return api().messages.get(userId="me", id=message_id, format="full")
     fields = "id,threadId,labelIds,snippet,internalDate,payload/headers"
@@ -81,9 +81,9 @@ class GmailStore:
         self._indexing_until = time.monotonic() + _INDEXING_SECONDS
 
     def expect(self, *, threads_labelled: frozenset[str] = frozenset()) -> None:
-        """Announce that `labels` will be called, and `labelled_threads` for these label ids.
+        """Make the next round trip also fetch the labels, and the changes to the index for `threads_labelled`.
 
-        What they need then comes with the next round trip. This changes no answer, only the number of trips.
+        Later calls of `labels` and `labelled_threads` then need fewer round trips. Their answers do not change.
         """
         self._expects_labels, self._expected_index = True, threads_labelled
 

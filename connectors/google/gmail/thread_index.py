@@ -45,7 +45,11 @@ class ThreadIndex:
         return time.time() - self.started_at > _LIFETIME_SECONDS
 
     def needs_lookup(self, message: Resource) -> bool:
-        """Return whether this message's thread must be fetched to learn if it has one of the labels."""
+        """Return whether this message's thread must be fetched to learn if it has one of the labels.
+
+        It must if it is not known to have one, and either the index is incomplete or another of its messages is
+        unchecked. The caller checks this message's own labels.
+        """
         thread_id = message["threadId"]
         others = self.unchecked.get(thread_id, frozenset()) - {message["id"]}
         return thread_id not in self.labelled and bool(self.unlisted or others)

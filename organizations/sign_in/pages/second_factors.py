@@ -72,7 +72,10 @@ def setup_required(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @reauthentication.required
 def remove(request: HttpRequest) -> HttpResponse:
-    """Ask for confirmation, and on POST remove the second factor that the query string names."""
+    """Ask for confirmation, and on POST remove the second factor that the query string names.
+
+    Raises NotFound if it is not the user's, and Conflict if an organization requires them to keep it.
+    """
     mine = list(second_factors.for_user(signed_in_user(request)))
     factor = next((one for one in mine if str(one.pk) == request.GET.get("factor")), None)
     if not factor:

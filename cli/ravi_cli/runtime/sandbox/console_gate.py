@@ -37,10 +37,10 @@ class ConsoleGate:
         self._authorization = f"Bearer {access.token}".encode()
 
     def admit(self, request: h11.Request, target: str) -> h11.Request:
-        """Check a program's request, and return the request to send to the Console in its place.
+        """Check a program's request, and return a copy to send to the Console, with only the allowed headers.
 
-        Raises Refused if the path is outside the API, is for signing in or is ambiguous, or if the request
-        carries any credential other than the turn's token.
+        Raises Refused if the path is outside the API, is for signing in or is ambiguous, or if the request lacks
+        the turn's token or carries another token.
         """
         raw_path, _, query = target.partition("?")
         path = unquote(raw_path)

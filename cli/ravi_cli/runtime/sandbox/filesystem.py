@@ -121,17 +121,16 @@ class Filesystem:
     def _cover_hidden_folders(self, real: Path, inside: Path) -> Iterator[str | Path]:
         """Yield options that mount an empty, read-only folder over each hidden folder under `real`.
 
-        This is what keeps ~/.ravi out of sight when the operator lists their whole home.
+        This is what keeps ~/.ravi out of sight when the operator lists their whole home. A hidden folder that
+        does not exist yet is created on the machine.
         """
         covered: list[Path] = []
         for folder in sorted(self._hidden.folders):
             if not within(folder, [real]) or within(folder, covered):
                 continue
-            with suppress(
-                OSError
-                # Only a folder that exists can be covered. Make it now, in case something else makes it while the
-                # program runs.
-            ):
+            # Only a folder that exists can be covered. Make it now, in case something else makes it while the
+            # program runs.
+            with suppress(OSError):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises where it may not look.)
                 covered.append(folder)

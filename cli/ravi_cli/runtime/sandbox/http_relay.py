@@ -58,7 +58,7 @@ class Peer:
         return self.http.trailing_data[0]
 
     def refuse(self, refusal: Refused) -> None:
-        """Send an error reply in the Console's JSON format, which `ravi` can show.
+        """Send an error reply in the Console's JSON format, which `ravi` can show, and discard the rest of the request.
 
         Nothing is sent if another reply has already begun.
         """

@@ -61,9 +61,10 @@ def run_bare(program: Program, stop: threading.Event | None = None) -> Outcome:
 
 
 def _prepare(program: Program) -> None:
-    """Check the program's file names and environment, and make its `home` and `work` folders.
+    """Check the program's file names and environment, and make its private `home` and `work` folders.
 
-    A file name must stay inside $RAVI_TURN_DIR, and must not clash with another.
+    Raises a usage error for a bad environment, or a file name that leaves $RAVI_TURN_DIR or clashes with another.
+    A file or symlink in the place of either folder is deleted.
     """
     names = [PurePosixPath(name) for name in (*program.files, *program.mounts)]
     for name in names:

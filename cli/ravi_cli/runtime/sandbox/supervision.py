@@ -56,7 +56,7 @@ def watch(
                 streams.pump(min(left, _STOP_CHECK_SECONDS))
         finally:
             kill()
-            streams.drain()
+            streams.finish()
     code = process.wait()
     return Outcome(
         exit_code=None if timed_out or stopped or streams.cut else (code if code >= 0 else 128 - code),
@@ -108,8 +108,11 @@ class _Streams:
                     self._stdin.close()
         return bool(ready)
 
-    def drain(self) -> None:
-        """Read what is left in the pipes, without waiting for a child that escaped the kill and holds them open."""
+    def finish(self) -> None:
+        """Read what is left in the pipes, for at most `_DRAIN_SECONDS`, and close the pipe that signals the exit.
+
+        This does not wait for a child that escaped the kill and holds the pipes open.
+        """
         deadline = time.monotonic() + _DRAIN_SECONDS
         while self.pump(0) and time.monotonic() < deadline:
             pass
