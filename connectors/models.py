@@ -10,7 +10,7 @@ from agents_directory.agents.models import Agent
 from approvals.models import Approval
 from connectors.policy.labels import LabelRule
 from organizations.models import Membership, Organization
-from ravi_console.core.db import id_field
+from ravi_console.core.db import id_field, rows_with
 from ravi_console.core.pages import absolute
 from ravi_console.core.urls import ID_PATTERN
 
@@ -58,8 +58,7 @@ class ConnectionManager(models.Manager["Connection"]):
 
         A disconnected one is included while it `keeps_place`.
         """
-        # Every tool call comes here, and a few rows are filtered faster in Python than by building more SQL.
-        rows = self.filter(membership_id=member.pk)
+        rows = rows_with(Connection, membership_id=member.pk)
         ranked = [one for one in rows if not one.is_shared and (one.status in LIVE or one.keeps_place)]
         for one in ranked:
             one.membership = member

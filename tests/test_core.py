@@ -9,10 +9,11 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import IntegrityError
+from django.forms.models import model_to_dict
 
 from organizations.models import Organization
 from ravi_console.core import threads
-from ravi_console.core.db import GroupCommit
+from ravi_console.core.db import GroupCommit, rows_with
 from ravi_console.core.errors import ConsoleError, NotFound
 from tests.factories import OrganizationFactory
 
@@ -53,6 +54,17 @@ def test_two_errors_of_one_name_each_come_back_from_a_worker_as_themselves():
     for kind in namesakes:
         error = ConsoleError.unpack(kind("It is gone.", id="x").pack())
         assert (type(error), error.message, error.details) == (kind, "It is gone.", {"id": "x"})
+
+
+def test_rows_with_finds_what_filter_finds_and_treats_values_as_text(db):
+    first, _ = (
+        OrganizationFactory(slug="a", name="O'Neil %s"),
+        OrganizationFactory(slug="b", name="O'Neil %s"),
+    )
+    [found] = rows_with(Organization, slug="a", name="O'Neil %s")
+    assert model_to_dict(found) == model_to_dict(Organization.objects.get(pk=first.pk))
+    assert len(rows_with(Organization, name="O'Neil %s")) == 2
+    assert rows_with(Organization, slug="a' OR '1'='1") == []
 
 
 class Groups:

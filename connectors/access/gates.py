@@ -33,6 +33,7 @@ from connectors.policy.accounts import Account, Mode, Situation, whose_account
 from connectors.policy.permission import Reason, reasons_to_block
 from connectors.tools.base import Tool
 from organizations.models import Membership
+from ravi_console.core.db import rows_with
 from ravi_console.core.errors import PayloadInvalid
 from ravi_console.core.pages import absolute
 
@@ -53,16 +54,17 @@ class AccountRequest:
     def whose(self) -> Account:
         """Whose account this request uses: the operator's, the asker's or a shared one. Raises if none."""
         turn = self.turn
-        facts = turn.speaker, turn.audience, turn.session_shared
-        by_mode = {
-            mode: whose_account(Situation(*facts, mode, self.shared, bool(self.connection))) for mode in Mode
-        }
         if self.stated_mode and not turn.opened:
             mode = self.stated_mode
+        elif turn.is_operators_own and not self.shared:
+            # Every mode gives the operator their own account here, so the agent's mode need not be read.
+            mode = Mode.OWNER
         else:
-            # The mode makes no difference to most of an operator's own calls, which saves them a query.
-            mode = modes.mode_of(turn.agent) if len(set(by_mode.values())) > 1 else Mode.OWNER
-        return _unless_refused(by_mode[mode])
+            mode = modes.mode_of(turn.agent)
+        facts = Situation(
+            turn.speaker, turn.audience, turn.session_shared, mode, self.shared, bool(self.connection)
+        )
+        return _unless_refused(whose_account(facts))
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Access:
     address: str = ""
     # The operator's other connected accounts that this turn could have named.
     alternatives: list[Layers] = field(default_factory=list)
-    # This is the default account, it is unusable, and the next one may not stand in because its rules are wider.
+    # True if this is the default account and it has expired or is disconnected. Another account works, but the
+    # call may not fall back to it, because that one's rules are wider.
     held_back: bool = False
 
 
@@ -84,7 +87,7 @@ class Gate(Flag):
     NONE = 0
     GOOGLE_ON = auto()
     NOT_PAUSED = auto()
-    # The account has not expired, and is not an unusable default that holds agents back.
+    # The account's tokens still work, and it is not an unusable default (see `Access.held_back`).
     ACCOUNT_WORKS = auto()
     TOOL_SETTINGS = auto()
 
@@ -137,7 +140,7 @@ def can_use(layers: Layers, tool: Tool) -> bool:
 
 
 def _unless_refused(account: Account) -> Account:
-    """Return the first decision if it names an account, and otherwise raise the error that it stands for."""
+    """Return the outcome of `whose_account` if it is an account. If it is a refusal, raise its error."""
     match account:
         case Account.NOT_THE_OWNER:
             raise errors.SpeakerNotOwner
@@ -204,10 +207,11 @@ def _usable_by(turn: Turn, connections: list[Connection], limits: Limits) -> dic
     An MCP grant may use only the connections that it has rules for. They are read in the same query as that
     permission, so a grant that is removed during a call can never look like one without limits.
     """
-    rules: dict[str, AgentRules] = {}
-    if turn.agent:
-        owner = {"agent_id": turn.agent.pk} if turn.machine else {"grants": turn.grant_id}
-        rules = {row.connection_id: row for row in AgentRules.objects.filter(**owner)}
+    if turn.machine:
+        rows = rows_with(AgentRules, agent_id=turn.agent.pk) if turn.agent else []
+    else:
+        rows = list(AgentRules.objects.filter(grants=turn.grant_id))
+    rules = {row.connection_id: row for row in rows}
     if turn.grant_id and not rules and not Grant.objects.filter(pk=turn.grant_id).exists():
         raise errors.ConnectionUnavailable
     return {
@@ -294,6 +298,7 @@ def require_still_usable(connection_id: str) -> None:
 
 
 def _require_not_blocked(layers: Layers, tools: tuple[Tool, ...]) -> None:
+    """Raise if the organization, the connection or the agent blocks one of these tools. Needing approval passes."""
     if reasons := reasons_to_block(layers.facts(*tools)):
         if reasons[0] is Reason.GOOGLE_OFF:
             raise errors.DisabledByOrganization

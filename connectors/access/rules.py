@@ -180,7 +180,7 @@ def restrict(
     labels: Labels = {}
     if only or block:
         gates.admit(layers, LIST_LABELS, skip=Gate.TOOL_SETTINGS)
-        labels = tasks.run(tasks.all_labels, MailboxContext.under(layers))
+        labels = tasks.run(tasks.all_labels, MailboxContext.for_agent(layers))
     callers = LabelVisibility([layer.label_rule for layer in layers.rules if layer.labels], labels)
     allowed = {name: _rule_label(name, callers.visible_labels()) for name in only}
     unseen = [name for name in (*only, *block) if not _rule_label(name, callers.visible_labels())]

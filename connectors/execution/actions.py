@@ -32,7 +32,7 @@ from ravi_console.core.api import parse
 from ravi_console.core.crypto import digest
 from ravi_console.core.db import GroupCommit, one_at_a_time
 from ravi_console.core.errors import ConsoleError
-from ravi_console.core.tasks import Answering
+from ravi_console.core.tasks import ReplyingTask
 
 # "Last used" is stored at most this often, so that most calls need not write it.
 LAST_USED_PRECISION = timedelta(minutes=1)
@@ -121,9 +121,9 @@ class Action(ABC):
     def record_success(self, answer: Answer) -> None:
         """Store what must be on record before the caller sees the answer."""
 
-    def _run_task(self, task: Answering, **arguments: Any) -> Any:
+    def _run_task(self, task: ReplyingTask, **arguments: Any) -> Any:
         """Run a task on the mailbox as this turn may see it. Each task gets a deadline of its own."""
-        return tasks.run(task, MailboxContext.under(self.layers), **arguments)
+        return tasks.run(task, MailboxContext.for_agent(self.layers), **arguments)
 
     def _note_connection_used(self) -> None:
         now, last = timezone.now(), self.connection.last_used_at
@@ -227,7 +227,10 @@ class ReadAction(Action):
         return Answer(done["result"], done["refreshed"], self.access.address)
 
     def record_success(self, answer: Answer) -> None:
-        """Mark the turn as having read, and audit it. This commits first, so no write can get ahead of the mark."""
+        """Mark the turn as having read, note which messages it read, and audit the call.
+
+        All three are committed before the agent gets the answer, so its next write is sure to need approval.
+        """
         turn, tool = self.turn, self.call.tool
         source = Source.CALENDAR if tool.family == families.READ_CALENDAR else Source.MAIL
         reason = "Approved" if self._approval else "Always allowed"

@@ -86,7 +86,10 @@ def due(*states: State) -> list[Write]:
 
 
 def enter(write: Write) -> None:
-    """Insert a queued write. Call it in the transaction that spends its approval."""
+    """Insert a queued write, which a task must claim within `TIME_TO_CLAIM`.
+
+    Call it in the transaction that spends the write's approval.
+    """
     write.created_at = timezone.now()
     write.due_at = write.created_at + TIME_TO_CLAIM
     write.save(force_insert=True)

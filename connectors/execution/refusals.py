@@ -27,7 +27,10 @@ class CallProgress:
 
 @contextmanager
 def reporting(call: Call) -> Iterator[CallProgress]:
-    """Log and route a ConsoleError that is raised inside, and raise the version of it that the asker may see."""
+    """Handle a ConsoleError that the block raises, then raise the version of it that the asker may see.
+
+    A refusal is audited, a link in the error is queued for the holder's own chat, and the turn is marked as refused.
+    """
     turn, tool, progress = call.turn, call.tool, CallProgress()
     try:
         yield progress

@@ -90,6 +90,7 @@ def _is_same_write(call: Call, write: Write) -> bool:
 
 
 def _names_another_account(call: Call, used: Connection) -> bool:
+    """Whether a repeated call asks for a different account than the one that the earlier write used."""
     if call.connection:
         return not named([used], call.connection)
     # Only the operator chooses between their own account and the shared one. For others, the mode does.

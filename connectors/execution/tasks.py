@@ -33,7 +33,7 @@ from connectors.tools import registry
 from connectors.tools.base import ReadTool, WriteRecord, WriteTool
 from ravi_console.core.api import parse
 from ravi_console.core.errors import ConsoleError
-from ravi_console.core.tasks import Answering, call, task
+from ravi_console.core.tasks import ReplyingTask, call, task
 from ravi_console.core.threads import side_by_side
 
 log = structlog.get_logger()
@@ -97,7 +97,7 @@ class MailboxContext(BaseModel):
         )
 
     @classmethod
-    def under(cls, layers: Layers) -> Self:
+    def for_agent(cls, layers: Layers) -> Self:
         """The mailbox as an agent with these layers may see it."""
         return cls.of(layers.connection, *layers.rules, allows_sign_in_mail=layers.allows_sign_in_mail)
 
@@ -127,7 +127,7 @@ class MailboxContext(BaseModel):
         return VisibleMailbox(store, labels, secrets, calendar, GmailWriter(session, changes))
 
 
-def _mailbox_task(function: Callable[Concatenate[MailboxContext, ...], Any]) -> Answering:
+def _mailbox_task(function: Callable[Concatenate[MailboxContext, ...], Any]) -> ReplyingTask:
     """Declare a task whose first argument is a `MailboxContext`, which travels to a worker as JSON."""
 
     @wraps(function)
@@ -137,8 +137,8 @@ def _mailbox_task(function: Callable[Concatenate[MailboxContext, ...], Any]) -> 
     return task(with_context)
 
 
-def run(wanted: Answering, context: MailboxContext, **arguments: Any) -> Any:
-    """Run one of these tasks and return its result, within the mailbox's share of the threads."""
+def run(wanted: ReplyingTask, context: MailboxContext, **arguments: Any) -> Any:
+    """Run one of these tasks and return its result. Raises RateLimited if the mailbox has too many running."""
     return call(wanted, share=context.account_id, context=context.model_dump(), **arguments)
 
 
@@ -255,7 +255,10 @@ def _look_for(writes: Sequence[Write]) -> None:
 
 @task
 def look_for_unknown_writes() -> None:
-    """Ask Google whether the writes that it never confirmed have happened, and end those that have."""
+    """Ask Google whether the writes that it never confirmed have happened, and mark those that have as done.
+
+    This one task checks several mailboxes at once, on threads.
+    """
     by_mailbox = defaultdict(list)
     for row in ledger.due(State.UNKNOWN):
         by_mailbox[row.connection.account_id].append(row)

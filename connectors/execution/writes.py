@@ -108,7 +108,10 @@ class WriteAction(Action):
             )
 
     def _look_up(self, **arguments: Any) -> Any:
-        """Run the tool's `look_up` in a task. An agent can act only on what it may read."""
+        """Run the tool's `look_up` in a task, and audit it if it fails.
+
+        Raises if the agent may not read mail, or if the account was paused or disconnected meanwhile.
+        """
         gates.admit(self.layers, registry.find(self.tool.looks_up_as))
         try:
             found = self._run_task(tasks.look_up, tool_id=self.tool.id, arguments=arguments)
@@ -171,12 +174,12 @@ class WriteAction(Action):
     def _was_asked_before(self, action_digest: str) -> bool:
         """Whether this very action needed approval in the last day, and has not happened.
 
-        A new turn has read nothing yet, but it must not do unasked what the last turn had to ask about.
+        A new turn has read nothing yet, but it must not do unasked what the last turn had to ask about. The
+        exception is an undecided request that only a Needs approval setting caused: the holder may have changed it.
         """
         return any(
             approval.pk == self.call.approval_id
             or approval.state in {State.APPROVED, State.DENIED}
-            # A request that only a setting caused is settled by changing that setting.
             or (approval.state != State.CONSUMED and approval.reason != BY_SETTING)
             for approval in lifecycle.remembered(action_digest)
         )

@@ -44,18 +44,18 @@ def store(connection_id: str, grant: Grant) -> None:
 
 def load(connection_id: str) -> tuple[Grant, str] | None:
     """Return the connection's stored tokens and their version, or None if it has none."""
-    if stored := Credential.objects.filter(pk=connection_id).first():
-        try:
-            return Grant(
-                **token_sealer().open(stored.sealed, place=f"credential:{connection_id}")
-            ), stored.version
-        except BrokenSeal:
-            # Do not mark the connection as expired: its tokens work again once the right key is restored.
-            raise ServerUnavailable(
-                "The Console's token key is not the one that this connection was stored with. "
-                "Restore RAVI_TOKEN_KEY, or reconnect the account."
-            ) from None
-    return None
+    if not (found := db.rows_with(Credential, connection_id=connection_id)):
+        return None
+    [stored] = found
+    try:
+        opened = token_sealer().open(stored.sealed, place=f"credential:{connection_id}")
+    except BrokenSeal:
+        # Do not mark the connection as expired: its tokens work again once the right key is restored.
+        raise ServerUnavailable(
+            "The Console's token key is not the one that this connection was stored with. "
+            "Restore RAVI_TOKEN_KEY, or reconnect the account."
+        ) from None
+    return Grant(**opened), stored.version
 
 
 def reauth_required(connection_id: str) -> ReauthRequired:

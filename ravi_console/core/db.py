@@ -25,6 +25,17 @@ def get_or_none(rows: "models.QuerySet[M]", **unique: object) -> M | None:
     return next(iter(rows.filter(**unique)), None)
 
 
+def rows_with(model: type[M], **values: str | int) -> list[M]:
+    """Return the rows whose columns have these values, like `filter()` in half the time.
+
+    Django takes far longer to compile such a query than the database takes to run it. That matters only for
+    the lookups that every tool call makes, so use `filter()` everywhere else.
+    """
+    where = " AND ".join(f"{column} = %s" for column in values)
+    sql = f"SELECT * FROM {model._meta.db_table} WHERE {where}"
+    return list(model._default_manager.raw(sql, list(values.values())))
+
+
 def hold(name: str) -> None:
     """Take the lock of this name until the current transaction ends, waiting for any other that has it."""
     # SQLite's IMMEDIATE transactions already run one at a time.

@@ -85,7 +85,7 @@ class WorkerLost(ServerUnavailable):
     message = "The worker stopped before it answered."
 
 
-class Answering(Task):  # type: ignore[type-arg]
+class ReplyingTask(Task):  # type: ignore[type-arg]
     """A task that, when a web process is waiting for it, sends back its result or its error."""
 
     typing = False
@@ -118,7 +118,7 @@ class Answering(Task):  # type: ignore[type-arg]
             )
 
 
-app: Any = Celery("ravi_console", task_cls=Answering, fixups=[])
+app: Any = Celery("ravi_console", task_cls=ReplyingTask, fixups=[])
 app.add_defaults(
     lambda: {
         "broker_url": settings.REDIS_URL or "memory://",
@@ -145,9 +145,9 @@ app.add_defaults(
 )
 
 
-def task(function: Callable[..., Any]) -> Answering:
+def task(function: Callable[..., Any]) -> ReplyingTask:
     """Declare a Celery task that `call` can run and wait for."""
-    made: Answering = app.task(function)
+    made: ReplyingTask = app.task(function)
     return made
 
 
@@ -159,7 +159,7 @@ def _claim(call_id: str, taker: bytes) -> bool:
     return bool(fleet.redis().set(f"ravi:taken:{call_id}", taker, nx=True, ex=_TRACE_SECONDS))
 
 
-def _on_a_worker(wanted: Answering, share: str, arguments: dict[str, Any]) -> Any:
+def _on_a_worker(wanted: ReplyingTask, share: str, arguments: dict[str, Any]) -> Any:
     """Send a task to the workers and wait for its reply. Raises NoWorker or WorkerLost if none comes."""
     began, call_id = time.time(), secrets.token_hex(12)
     request_id = structlog.contextvars.get_contextvars().get("request_id")
@@ -172,8 +172,8 @@ def _on_a_worker(wanted: Answering, share: str, arguments: dict[str, Any]) -> An
                 # With nobody to collect them, the waiting messages would stay for good.
                 fleet.redis().expire(CALLS, START_SECONDS * 3)
                 raise NoWorker
-            # Again each second, since a stopping worker or a restart of Redis can lose it. Celery
-            # would put a readable copy of the arguments in the message's headers.
+            # Publish the task again each second, since a stopping worker or a restart of Redis can lose it.
+            # Without `kwargsrepr`, Celery would put a readable copy of the arguments in the message's headers.
             wanted.apply_async(kwargs={**arguments, "caller": caller}, kwargsrepr="{}")  # type: ignore[call-arg]
         if popped := fleet.redis().blpop([key], timeout=1):
             reply = sealer().open(popped[1], place=key)
@@ -190,10 +190,11 @@ def web_thread(share: str) -> AbstractContextManager[None]:
     return _shares.thread(share, of=settings.WEB_THREADS)
 
 
-def call(wanted: Answering, /, *, share: str = "", **arguments: Any) -> Any:
+def call(wanted: ReplyingTask, /, *, share: str = "", **arguments: Any) -> Any:
     """Run a task and return its result. Arguments and result are JSON values.
 
-    Calls with the same `share` are kept from taking all the threads.
+    `share` names what the call waits for, such as one mailbox. Calls with the same name may hold at most half
+    of the threads, and further ones raise RateLimited.
     """
     with metrics.timed_task(wanted.name), web_thread(share or secrets.token_hex(8)):
         if not settings.FLEET:
