@@ -31,12 +31,10 @@ REUSE_GRACE = timedelta(seconds=60)
 SCOPES = ["console.projects.read", "console.projects.link"]
 ACCESS_PREFIX, REFRESH_PREFIX = "ravi_at_", "ravi_rt_"
 # Every API request makes this query, and each column costs time, so it leaves out those that few requests read.
-# The organization's limits come with it, which saves a tool call a query.
-_FOR_REQUESTS = Login.objects.select_related("machine__membership__organization__limits").only(
-    *("access_expires_at", "refresh_expires_at", "confirmed_at"),
+_FOR_REQUESTS = Login.objects.select_related("machine__membership").only(
+    *("access_expires_at", "confirmed_at"),
     *(f"machine__{name}" for name in ("name", "state", "assigned_by", "last_seen_at", "online_until")),
-    *(f"machine__membership__{name}" for name in ("user", "role", "ended_at", "paused")),
-    *(f"machine__membership__organization__{name}" for name in ("slug", "name", "limits")),
+    *(f"machine__membership__{name}" for name in ("organization", "user", "role", "ended_at", "paused")),
 )
 
 

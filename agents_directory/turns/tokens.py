@@ -204,7 +204,7 @@ def close_turn(login: Login, turn_id: str) -> str:
 
 def turn_of(token: str) -> Turn:
     """Return the turn that this token belongs to. Raises TurnEnded if it is over, or its operator was removed."""
-    turns = OpenTurn.objects.select_related("login__machine__membership__organization__limits", "agent")
+    turns = OpenTurn.objects.select_related("login__machine__membership", "agent")
     opened = get_or_none(turns, token_hash=secret_hash(token))
     if not opened or opened.expires_at <= timezone.now() or opened.login.machine.membership.ended_at:
         raise TurnEnded

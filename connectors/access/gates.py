@@ -14,7 +14,7 @@ from agents_directory.turns.turn import Turn
 from connectors import errors
 from connectors.access import consents, modes
 from connectors.access.errors import NotYourAccount, OwnersSessionShared, SessionShared
-from connectors.access.layers import Layers, has_google_permission, limits_of, loaded_limits
+from connectors.access.layers import Layers, has_google_permission, limits_of
 from connectors.accounts import defaults, sharing
 from connectors.google.tokens import reauth_required
 from connectors.models import (
@@ -106,7 +106,7 @@ def admit(request: AccountRequest | Layers, *tools: Tool, skip: Gate = Gate.NONE
         access = Access(request)
         _require_google_on(request.limits, skip)
     else:
-        whose, limits = request.whose, loaded_limits(request.turn.membership)
+        whose, limits = request.whose, limits_of(request.turn.membership)
         _require_google_on(limits, skip)
         access = _choose_connection(request, whose, limits)
     layers, connection = access.layers, access.layers.connection

@@ -9,19 +9,13 @@ from connectors.policy.permission import Facts
 from connectors.tools.base import Tool
 from connectors.tools.settings import Defaults, ToolSettings, strictest
 from organizations.models import Membership
+from ravi_console.core.db import rows_with
 
 
 def limits_of(member: Membership) -> Limits:
     """Read the limits of the member's organization. One that has set none gets an unsaved row of defaults."""
-    try:
-        return Limits.objects.get(pk=member.organization_id)
-    except Limits.DoesNotExist:
-        return Limits(organization_id=member.organization_id)
-
-
-def loaded_limits(member: Membership) -> Limits:
-    """Like `limits_of`, but with no query if the limits came with the membership, as they do with a credential."""
-    return getattr(member.organization, "limits", None) or Limits(organization_id=member.organization_id)
+    stored = rows_with(Limits, organization_id=member.organization_id)
+    return stored[0] if stored else Limits(organization_id=member.organization_id)
 
 
 def tool_settings(layer: Rules) -> ToolSettings:

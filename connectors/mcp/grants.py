@@ -19,7 +19,7 @@ from agents_directory.machines.errors import AuthRequired
 from agents_directory.turns.kinds import Speaker
 from agents_directory.turns.turn import Turn
 from approvals import lifecycle
-from connectors.access.layers import loaded_limits
+from connectors.access.layers import limits_of
 from connectors.execution.actions import LAST_USED_PRECISION
 from connectors.mcp import addresses
 from connectors.mcp.assistants import Assistant, Choice, tool_limits_in_words
@@ -40,7 +40,7 @@ _UNUSED_CLIENT_KEPT = timedelta(days=7)
 
 def require_allowed_host(member: Membership, host: str) -> None:
     """Raise unless the member's organization allows assistants whose OAuth codes go to this host."""
-    allowed = loaded_limits(member).redirect_hosts
+    allowed = limits_of(member).redirect_hosts
     if allowed is not None and host not in allowed:
         raise AccessDenied(
             f"This organization does not allow assistants that return to {host}. An admin can add it under Limits."
@@ -124,7 +124,7 @@ def grant_of(token: str, kind: str) -> Grant | None:
     found = get_or_none(Token.objects.select_related("user"), type=kind, hash=secret_hash(token))
     if not found or not found.is_valid() or not set(found.get_resources()) & set(addresses.resources()):
         return None
-    grants = Grant.objects.select_related("agent__membership__organization__limits")
+    grants = Grant.objects.select_related("agent__membership")
     grant = get_or_none(grants, oauth_grant_id=found.get_grant_id() or "")
     return grant if grant and grant.expires_at and not grant.agent.membership.ended_at else None
 

@@ -129,8 +129,8 @@ class Handlers:
         until = loop.time() + wait.seconds
         while loop.time() < until and await self._run(executor.is_undecided, turn, wait.approval_id):
             await asyncio.sleep(_POLL_SECONDS)
-        # The organization's limits and the pause flag came with the credential, and may have changed since.
-        await self._run(partial(turn.membership.refresh_from_db, fields=["organization", "paused"]))
+        # The member's pause flag came with the credential, and may have changed since.
+        await self._run(partial(turn.membership.refresh_from_db, fields=["paused"]))
 
     async def _elicit(self, context: Context, error: ApprovalRequired) -> InputRequiredResult | None:
         """Ask the client to open the approval's page, in its protocol version's way. Return None if it cannot."""

@@ -20,7 +20,7 @@ def statements(monkeypatch):
     seen, execute = [], CursorWrapper.execute
 
     def noting(cursor, sql, params=None):
-        if found := re.match(r'(SELECT|INSERT|UPDATE|DELETE).*?"\w+_(\w+)"', sql):
+        if found := re.search(r'^(SELECT|INSERT|UPDATE|DELETE)(?:.*? (?:FROM|INTO))? "?\w+_(\w+)', sql):
             seen.append(" ".join(found.groups()))
         return execute(cursor, sql, params)
 
@@ -33,24 +33,25 @@ def message(mia):
     return mia.mailbox.add_message(sender="ana@x.example")
 
 
+GATES = ["SELECT limits", "SELECT connection", "SELECT agentrules"]
 WRITTEN = ["INSERT readmark", "INSERT readtrace", "INSERT auditevent"]
 
 
 @pytest.mark.parametrize("via", ["rest", "upstream"])
-def test_a_read_makes_seven_queries(mia, message, statements, via):
+def test_a_read_makes_eight_queries(mia, message, statements, via):
     agent = mia.agent(via=via)
     assert agent.read(message).ok
     statements.clear()
     assert agent.read(message).ok
-    assert statements == ["SELECT login", "SELECT agent", "SELECT connection", "SELECT agentrules", *WRITTEN]
+    assert statements == ["SELECT login", "SELECT agent", *GATES, *WRITTEN]
 
 
-def test_so_does_a_read_with_an_mcp_grant(mia, message, statements):
+def test_a_read_with_an_mcp_grant_also_reads_the_limits_on_assistants(mia, message, statements):
     assistant = Assistant.unrestricted(mia)
     assert assistant.read(message).ok
     statements.clear()
     assert assistant.read(message).ok
-    assert statements == ["SELECT token", "SELECT grant", "SELECT connection", "SELECT agentrules", *WRITTEN]
+    assert statements == ["SELECT token", "SELECT grant", "SELECT limits", *GATES, *WRITTEN]
 
 
 def test_the_stored_token_is_read_again_for_a_write_after_a_reconnect_and_after_ten_seconds(
