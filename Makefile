@@ -21,7 +21,7 @@ help:
 	@echo "make test-journeys     Test first starts, the demo, the main journeys, backup, restore and old data"
 	@echo "make test-postgres     Run the server's tests on a throwaway PostgreSQL"
 	@echo "make test-fleet        Test real workers, with a throwaway PostgreSQL and Redis"
-	@echo "make test-pages        Check every page and journey with axe; SCREENSHOTS=folder takes pictures instead"
+	@echo "make test-pages        Check every page with axe, and hidden text against Chromium; SCREENSHOTS=folder takes pictures instead"
 	@echo "make test-faults       Send mail while everything crashes; takes SENDS=500 and SEED=n"
 	@echo "make test-schema       Send the API generated requests, on PostgreSQL; takes EXAMPLES=10 and SEED=0"
 	@echo "make test-emulator     Check Gmail against the npm package emulate; needs Node"

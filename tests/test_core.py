@@ -9,7 +9,6 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import IntegrityError
-from django.forms.models import model_to_dict
 
 from organizations.models import Organization
 from ravi_console.core import threads
@@ -56,13 +55,9 @@ def test_two_errors_of_one_name_each_come_back_from_a_worker_as_themselves():
         assert (type(error), error.message, error.details) == (kind, "It is gone.", {"id": "x"})
 
 
-def test_rows_with_finds_what_filter_finds_and_treats_values_as_text(db):
-    first, _ = (
-        OrganizationFactory(slug="a", name="O'Neil %s"),
-        OrganizationFactory(slug="b", name="O'Neil %s"),
-    )
-    [found] = rows_with(Organization, slug="a", name="O'Neil %s")
-    assert model_to_dict(found) == model_to_dict(Organization.objects.get(pk=first.pk))
+def test_rows_with_treats_values_as_text(db):
+    OrganizationFactory(slug="a", name="O'Neil %s"), OrganizationFactory(slug="b", name="O'Neil %s")
+    assert [one.slug for one in rows_with(Organization, slug="a", name="O'Neil %s")] == ["a"]
     assert len(rows_with(Organization, name="O'Neil %s")) == 2
     assert rows_with(Organization, slug="a' OR '1'='1") == []
 

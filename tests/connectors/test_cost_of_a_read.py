@@ -6,11 +6,15 @@ import threading
 import pytest
 from django.db.backends.utils import CursorWrapper
 
+from agents_directory.agents.models import Agent
 from agents_directory.turns.models import ReadMark, ReadTrace
+from connectors.models import AgentRules, Connection, Credential, Limits
 from organizations.models import AuditEvent
+from ravi_console.core.db import rows_with
 from ravi_console.core.threads import side_by_side
 from tests.assistants import Assistant
 from tests.clock import later
+from tests.factories import AgentRulesFactory
 from tests.people import ALWAYS
 
 
@@ -52,6 +56,22 @@ def test_a_read_with_an_mcp_grant_also_reads_the_limits_on_assistants(mia, messa
     statements.clear()
     assert assistant.read(message).ok
     assert statements == ["SELECT token", "SELECT grant", "SELECT limits", *GATES, *WRITTEN]
+
+
+def test_the_quick_lookups_give_exactly_what_the_orm_gives(mia, message):
+    assert mia.agent().read(message).ok
+    mia.set_limits(writing=False)
+    AgentRulesFactory(
+        connection=Connection.objects.get(), agent=Agent.objects.get(), recipients=["é.example"]
+    )
+
+    def fields(row):
+        return {name: (type(value), repr(value)) for name, value in vars(row).items() if name != "_state"}
+
+    for model in (Agent, AgentRules, Connection, Credential, Limits):
+        expected = model.objects.get()
+        [found] = rows_with(model, **{model._meta.pk.column: expected.pk})
+        assert fields(found) == fields(expected) and not found._state.adding
 
 
 def test_the_stored_token_is_read_again_for_a_write_after_a_reconnect_and_after_ten_seconds(
