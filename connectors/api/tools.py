@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal
 
+from django.http import HttpResponse
 from django.urls import URLPattern, path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from pydantic import Field, create_model
+from pydantic_core import to_json
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -54,15 +56,13 @@ class AccountChoice(Schema):
 class _ToolCallEndpoint(ApprovableEndpoint):
     """An endpoint that passes a tool call to the executor, with its approval and Idempotency-Key headers."""
 
-    def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> Response:
+    def run(self, turn: Turn, tool_id: str, parameters: Any, **choice: Any) -> HttpResponse:
         key = self.request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if len(key) > 255:
             raise PayloadInvalid("An Idempotency-Key has at most 255 characters.")
-        return Response(
-            executor.execute(
-                Call(turn, tool_id, parameters, approval_id=self.approval_id, idempotency_key=key, **choice)
-            )
-        )
+        call = Call(turn, tool_id, parameters, approval_id=self.approval_id, idempotency_key=key, **choice)
+        # An answer holds only JSON values and can be large, so it is written by pydantic, which is faster than DRF.
+        return HttpResponse(to_json(executor.execute(call)), content_type="application/json", charset="utf-8")
 
 
 class ExecView(_ToolCallEndpoint):
@@ -72,7 +72,7 @@ class ExecView(_ToolCallEndpoint):
         parameters=_HEADERS,
         responses=replies(Executed, link=True),
     )
-    def post(self, request: Request, connection_id: str) -> Response:
+    def post(self, request: Request, connection_id: str) -> HttpResponse:
         body = parse(Exec, json_body(request))
         return self.run(
             self.turn,
@@ -95,7 +95,7 @@ class AgentExecView(_ToolCallEndpoint):
         parameters=_HEADERS,
         responses=replies(Executed, link=True),
     )
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         turn, body = self.turn, parse(AgentExec, json_body(request))
         if not turn.agent:
             raise ContextInvalid("X-Ravi-Exec-Context needs agentId here.")
@@ -123,7 +123,7 @@ class ToolView(_ToolCallEndpoint):
 
     tool_id: ClassVar[str]
 
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request) -> HttpResponse:
         choice = parse(AccountChoice, request.query_params.dict())
         return self.run(
             self.turn, self.tool_id, json_body(request), connection=choice.connector, shared=choice.shared

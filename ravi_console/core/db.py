@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Generic, TypeVar
 
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, models, transaction
 
 from ravi_console.core.crypto import RandomId
 
@@ -34,13 +35,18 @@ def rows_with(model: type[M], **values: str | int) -> list[M]:
     matters only for the lookups that every tool call makes, so use `filter()` everywhere else.
     """
     fields = model._meta.concrete_fields
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    where = " AND ".join(f'"{column}" = %s' for column in values)
     with connection.cursor() as cursor:
-        cursor.execute(f'SELECT {columns} FROM "{model._meta.db_table}" WHERE {where}', list(values.values()))
+        cursor.execute(_select(model, *values), list(values.values()))
         rows = cursor.fetchall()
     names = [field.attname for field in fields]
-    return [model.from_db(connection.alias, names, list(map(_python_value, fields, row))) for row in rows]
+    return [model.from_db(DEFAULT_DB_ALIAS, names, list(map(_python_value, fields, row))) for row in rows]
+
+
+@cache
+def _select(model: type[models.Model], *where: str) -> str:
+    columns = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
+    conditions = " AND ".join(f'"{column}" = %s' for column in where)
+    return f'SELECT {columns} FROM "{model._meta.db_table}" WHERE {conditions}'
 
 
 def _python_value(field: "models.Field[Any, Any]", stored: Any) -> Any:
