@@ -93,8 +93,6 @@ def warm_up() -> None:
     sign_in.mask("Your sign-in code is at https://example.com/login")  # This loads its vocabulary.
     # What is loaded by now stays, so the garbage collector need not walk it again during requests.
     gc.freeze()
-    # A request makes thousands of short-lived objects, so at the default of 700 it is interrupted several times.
-    gc.set_threshold(10_000)
 
 
 class _Server(uvicorn.Server):
