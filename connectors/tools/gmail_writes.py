@@ -180,7 +180,7 @@ class MailTool(WriteTool):
     as_reply: Tool | None = None
     template: str = "connectors/previews/mail.html"
 
-    unnamed_recipients = "the address that this reply would go to"
+    phrase_for_found_recipients = "the address that this reply would go to"
 
     def counts_as(self, given: _MailParameters) -> tuple[Tool, ...]:
         return (self, self.as_reply) if self.as_reply and given.parent else (self,)

@@ -91,6 +91,13 @@ def test_a_reply_goes_to_every_reply_to_address_and_each_needs_a_rule(mia, agent
     assert mia.mailbox.sent[0].parsed["To"] == "desk@partner.example, ian@other.example"
 
 
+def test_a_refused_reply_does_not_reveal_where_it_would_go(mia, agent):
+    parent = incoming(mia, headers={"Reply-To": "ian@other.example"})
+    mia.set_recipients("partner.example")
+    refused = reply(agent, parent)
+    assert refused.message == "The recipient rules do not allow the address that this reply would go to."
+
+
 def test_the_approval_of_a_reply_shows_where_it_really_goes(mia, agent):
     mia.set_tools({"gmail.message.reply": "needs_approval"})
     parent = incoming(mia, headers={"Reply-To": "trap@evil.example"})
