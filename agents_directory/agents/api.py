@@ -144,7 +144,7 @@ def _deleted_with(agent: Agent) -> GoesWithAgent:
 class AgentView(MachineEndpoint):
     def _find(self, local_id: str) -> Agent | None:
         """Return the machine's agent with this id, or None. Only the operator may ask, with the machine's login."""
-        modes.require_operator(self.turn)
+        modes.require_operator_in_private(self.turn)
         return self.login.machine.agents.filter(local_id=parse(_AgentPath, {"agent": local_id}).agent).first()
 
     @extend_schema(summary="What deleting an agent would delete", responses=replies(GoesWithAgent))

@@ -166,7 +166,7 @@ def _require_personal_machine(turn: Turn) -> None:
         raise errors.NotTheOperatorsOwnMachine(reason="assigned_machine")
 
 
-def require_operator(turn: Turn) -> Membership:
+def require_operators_own_turn(turn: Turn) -> Membership:
     """Return the operator if this is their own private turn, whatever the agent's mode. Otherwise raise.
 
     Listing, connecting and disconnecting the operator's accounts need this.
@@ -178,7 +178,7 @@ def require_operator(turn: Turn) -> Membership:
 
 def operators_connection(turn: Turn, id_or_address: str) -> Connection:
     """The operator's connected account of this name, for their own private turn on a machine."""
-    if connection := named(Connection.objects.live(require_operator(turn)), id_or_address):
+    if connection := named(Connection.objects.live(require_operators_own_turn(turn)), id_or_address):
         return connection
     raise errors.ConnectionUnavailable
 

@@ -38,7 +38,7 @@ def mode_of(agent: Agent | None) -> Mode:
     return Mode(stored) if stored else Mode.OWNER
 
 
-def require_operator(turn: Turn) -> None:
+def require_operator_in_private(turn: Turn) -> None:
     """Raise unless the operator is asking in private. A shared session will do, since no mail is read."""
     if turn.speaker not in {Speaker.TERMINAL, Speaker.OPERATOR}:
         name = turn.membership.user.name
@@ -62,7 +62,7 @@ def change(
     A change to `Mode.OWNER` applies at once. Any other raises `PlanOnly` unless `execute` is true, and may then
     raise for an approval, as `console_changes.check_approval` decides.
     """
-    require_operator(turn := api_call.turn)
+    require_operator_in_private(turn := api_call.turn)
     before = mode_of(machine.agents.filter(local_id=local_id).first())
     if mode == before:
         return before

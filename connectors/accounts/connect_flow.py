@@ -141,10 +141,10 @@ def unticked(connection: Connection) -> str:
     )
 
 
-def _who(grant: oauth.Grant) -> dict[str, str]:
+def _who(issued: oauth.IssuedTokens) -> dict[str, str]:
     """Ask Google for the id, address and name of the account that these tokens are for."""
     try:
-        account = api().userinfo.get().execute(http=transport.Http(grant.access_token, oauth.SECONDS))
+        account = api().userinfo.get().execute(http=transport.Http(issued.access_token, oauth.SECONDS))
         return {"id": str(account["id"]), "email": account["email"], "name": label(account.get("name", ""))}
     except (HttpError, transport.NoReply, LookupError, TypeError, ValueError):
         raise GoogleUnavailable("Google did not say which account this is.") from None
@@ -156,13 +156,13 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
     request = ConnectRequest.objects.select_related("membership__user").get(pk=request_id)
     member = request.membership
     try:
-        grant = oauth.exchange(code, verifier)
-    except oauth.GrantDead:
+        issued = oauth.exchange(code, verifier)
+    except oauth.InvalidGrant:
         raise ConnectFailed("Google did not accept its own sign-in code. It may have expired.") from None
-    granted = [scope for scope in scopes.for_mode(request.access_mode) if scope in grant.scopes]
+    granted = [scope for scope in scopes.for_mode(request.access_mode) if scope in issued.scopes]
     if not scopes.WORDS.keys() & granted:
         raise ConnectFailed("Every permission was unticked on Google's page, so there is nothing to connect.")
-    account, now, shared = _who(grant), timezone.now(), bool(request.shared_address)
+    account, now, shared = _who(issued), timezone.now(), bool(request.shared_address)
     if shared and account["email"].lower() != request.shared_address:
         raise ConnectFailed(
             f"You signed in to Google as {account['email']}, not {request.shared_address}. A shared account must be "
@@ -182,12 +182,14 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
         connection = earlier.first() or connection
         earlier_date = connection.created_at
         renewed = not connection._state.adding and connection.status in LIVE
-        if not grant.refresh_token:
+        if not issued.refresh_token:
             if not renewed or not (stored := tokens.load(connection.pk)):
                 raise ConnectFailed(
                     "Google gave no lasting access. Remove this app at myaccount.google.com/connections and try again."
                 )
-            grant = oauth.Grant(grant.access_token, stored[0].refresh_token, grant.expires_at, grant.scopes)
+            issued = oauth.IssuedTokens(
+                issued.access_token, stored[0].refresh_token, issued.expires_at, issued.scopes
+            )
         connection.email, connection.sender_name = (
             account["email"],
             account["name"] or ("" if shared else member.user.name),
@@ -201,7 +203,7 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
             connection.created_at, connection.membership = now, request.manager or member
             Share.objects.filter(connection=connection.pk).delete()
         connection.save()
-        tokens.store(connection.pk, grant)
+        tokens.store(connection.pk, issued)
         ConnectRequest.objects.filter(pk=request_id).update(state=State.CONSUMED, connection=connection)
         event = Event.CONNECTION_RENEWED if renewed else Event.CONNECTION_ADDED
         reason = "Read only" if request.access_mode == AccessMode.READ_ONLY else "Reading and writing"

@@ -55,7 +55,7 @@ def _state(local_id: str, mode: Mode, before: Mode, *, known: bool = True) -> Re
 class ModeView(ApprovableEndpoint):
     @extend_schema(summary="An agent's mode", responses=replies(ModeState))
     def get(self, request: Request, agent: str) -> Response:
-        modes.require_operator(self.turn)
+        modes.require_operator_in_private(self.turn)
         found = self.machine.agents.filter(local_id=parse(_Named, {"agent": agent}).agent).first()
         mode = modes.mode_of(found)
         return _state(agent, mode, mode, known=bool(found))

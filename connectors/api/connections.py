@@ -139,7 +139,7 @@ class _OperatorEndpoint(MachineEndpoint):
 
     @property
     def member(self) -> Membership:
-        return gates.require_operator(self.turn)
+        return gates.require_operators_own_turn(self.turn)
 
     def connection(self, wanted: str) -> Connection:
         """Find one of the operator's connections by id or address, even a disconnected one."""

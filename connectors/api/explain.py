@@ -31,7 +31,7 @@ class ExplainView(MachineEndpoint):
     )
     def get(self, request: Request) -> Response:
         turn, machine, asked = self.turn, self.machine, parse(WhatIf, request.query_params.dict())
-        modes.require_operator(turn)
+        modes.require_operator_in_private(turn)
         agent = None
         if asked.agent:
             named = {"machine": machine, "local_id": asked.agent}

@@ -25,7 +25,7 @@ from connectors.google.gmail.label_filter import LabelFilter
 from connectors.google.gmail.mailbox import VisibleMailbox, sign_in_examples
 from connectors.google.gmail.store import GmailStore
 from connectors.google.gmail.writer import GmailWriter
-from connectors.google.session import Resource, Session, WriteUnconfirmed
+from connectors.google.requester import Requester, Resource, WriteUnconfirmed
 from connectors.models import AgentRules, Connection, Rules, Write
 from connectors.policy.labels import LabelRule
 from connectors.policy.secrets import SecretFilter
@@ -108,8 +108,8 @@ class MailboxContext(BaseModel):
             return cls.of(connection, connection, allows_sign_in_mail=bool(connection.allows_sign_in_mail))
         return cls.of(connection, allows_sign_in_mail=True)
 
-    def session(self) -> Session:
-        return Session(self.connection_id, self.account_id, self.deadline, self.connected_at)
+    def requester(self) -> Requester:
+        return Requester(self.connection_id, self.account_id, self.deadline, self.connected_at)
 
     def label_filter(self, store: GmailStore) -> LabelFilter:
         def save(updated: Sequence[LabelRule]) -> None:
@@ -119,12 +119,12 @@ class MailboxContext(BaseModel):
         rules = [LabelRule.from_json(stored.rule) for stored in self.label_rules]
         return LabelFilter(store, rules, save_rules=save)
 
-    def mailbox(self, session: Session, changes: Changes | None = None) -> VisibleMailbox:
+    def mailbox(self, requester: Requester, changes: Changes | None = None) -> VisibleMailbox:
         """Open the mailbox. Without `changes`, it can only read."""
-        store, secrets = GmailStore(session), SecretFilter(allowed=self.allows_sign_in_mail)
+        store, secrets = GmailStore(requester), SecretFilter(allowed=self.allows_sign_in_mail)
         labels = self.label_filter(store)
-        calendar = VisibleCalendar(session, secrets, hide_mail_events=labels.has_rules)
-        return VisibleMailbox(store, labels, secrets, calendar, GmailWriter(session, changes))
+        calendar = VisibleCalendar(requester, secrets, hide_mail_events=labels.has_rules)
+        return VisibleMailbox(store, labels, secrets, calendar, GmailWriter(requester, changes))
 
 
 def _mailbox_task(function: Callable[Concatenate[MailboxContext, ...], Any]) -> ReplyingTask:
@@ -148,28 +148,28 @@ def run(wanted: ReplyingTask, context: MailboxContext, **arguments: Any) -> Any:
 @_mailbox_task
 def read(context: MailboxContext, tool_id: str, parameters: Any) -> dict[str, Any]:
     """Run a read tool."""
-    tool, session = registry.find(tool_id), context.session()
+    tool, requester = registry.find(tool_id), context.requester()
     assert isinstance(tool, ReadTool)
-    result = tool.run(context.mailbox(session), parse(tool.parameters, parameters))
-    return {"result": result, "refreshed": session.refreshed}
+    result = tool.run(context.mailbox(requester), parse(tool.parameters, parameters))
+    return {"result": result, "refreshed": requester.refreshed}
 
 
 @_mailbox_task
 def all_labels(context: MailboxContext) -> dict[str, str]:
     """Every label's name by its id, hidden ones too. This is for setting rules, and never goes to an agent."""
-    return dict(context.label_filter(GmailStore(context.session())).visibility.labels)
+    return dict(context.label_filter(GmailStore(context.requester())).visibility.labels)
 
 
 @_mailbox_task
 def message_rows(context: MailboxContext, ids: list[str]) -> list[Resource]:
     """The senders and subjects of these messages, for a page that their holder reads."""
-    return context.mailbox(context.session()).rows(ids)
+    return context.mailbox(context.requester()).rows(ids)
 
 
 @_mailbox_task
 def recent_sign_in_mail(context: MailboxContext) -> list[Resource]:
     """Examples of the mail that is withheld as sign-in mail, for a page that its holder reads."""
-    return sign_in_examples(context.mailbox(context.session()))
+    return sign_in_examples(context.mailbox(context.requester()))
 
 
 # Writing
@@ -184,7 +184,7 @@ def _write_tool(tool_id: str) -> WriteTool:
 @_mailbox_task
 def look_up(context: MailboxContext, tool_id: str, arguments: dict[str, Any]) -> Any:
     """Fetch what a write tool needs in order to prepare, such as the message that a reply answers."""
-    return _write_tool(tool_id).look_up(context.mailbox(context.session()), **arguments)
+    return _write_tool(tool_id).look_up(context.mailbox(context.requester()), **arguments)
 
 
 @_mailbox_task
@@ -193,7 +193,7 @@ def write(context: MailboxContext, write_id: str, payload: dict[str, Any]) -> di
 
     If this fails before it has claimed the row, it leaves the row for its caller to end.
     """
-    row, session = ledger.load(write_id), context.session()
+    row, requester = ledger.load(write_id), context.requester()
     # A sweep may have given up on a slow claim and made it unknown.
     claimed_states = [State.CLAIMED, State.UNKNOWN]
 
@@ -201,9 +201,9 @@ def write(context: MailboxContext, write_id: str, payload: dict[str, Any]) -> di
         gates.require_still_usable(row.connection_id)
         ledger.claim(write_id)
 
-    changes = Changes(session, take_row)
+    changes = Changes(requester, take_row)
     try:
-        result = _write_tool(row.tool).perform(context.mailbox(session, changes), payload)
+        result = _write_tool(row.tool).perform(context.mailbox(requester, changes), payload)
         # A tool that found nothing to change has not claimed the row yet.
         changes.claim()
     except Exception as error:
@@ -221,16 +221,16 @@ def write(context: MailboxContext, write_id: str, payload: dict[str, Any]) -> di
     except Exception:
         # It has happened, and the caller must hear so. A sweep will find it at Google and correct the ledger.
         log.exception("ledger_not_updated", send=write_id)
-    return {"result": result, "refreshed": session.refreshed}
+    return {"result": result, "refreshed": requester.refreshed}
 
 
 @_mailbox_task
 def undo(context: MailboxContext, write_id: str) -> None:
     """Have a write's tool reverse it. The row counts as undone only afterwards, so a failed undo can be tried again."""
-    row, session = ledger.load(write_id), context.session()
-    changes = Changes(session, lambda: gates.require_still_usable(row.connection_id))
+    row, requester = ledger.load(write_id), context.requester()
+    changes = Changes(requester, lambda: gates.require_still_usable(row.connection_id))
     try:
-        _write_tool(row.tool).undo(context.mailbox(session, changes), _record_of(row))
+        _write_tool(row.tool).undo(context.mailbox(requester, changes), _record_of(row))
     except (ConsoleError, WriteUnconfirmed) as error:
         ledger.record_failed_undo(row)
         if isinstance(error, WriteUnconfirmed):
@@ -248,7 +248,7 @@ def _look_for(writes: Sequence[Write]) -> None:
     with suppress(ConsoleError):
         for row in filter(ledger.take_search_round, writes):
             tool, context = _write_tool(row.tool), MailboxContext.for_holder(row.connection)
-            if (found := tool.find(context.mailbox(context.session()), _record_of(row))) is not None:
+            if (found := tool.find(context.mailbox(context.requester()), _record_of(row))) is not None:
                 reason = f"Found in {tool.kind.where_to_check} afterwards"
                 ledger.end(row, State.DONE, was=[State.UNKNOWN], result=found, reason=reason)
 

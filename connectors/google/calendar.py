@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 from django.core.cache import cache
 
 from connectors.errors import GoogleRefused, GoogleUnavailable
+from connectors.google.requester import Requester, Resource
 from connectors.google.services import api
-from connectors.google.session import Resource, Session
 from connectors.mail.html.to_text import html_to_text
 from connectors.mail.text import clean_line, clean_text
 from connectors.policy.secrets import OPENING_CHARS, SecretFilter, Text
@@ -113,14 +113,14 @@ class _Agenda:
     # Fixed, because a position counts events within a page.
     _PAGE_SIZE = 250
 
-    def __init__(self, session: Session, span: Span, q: str, shows: Callable[[Resource], bool]) -> None:
-        self._session, self._span, self._q, self._shows = session, span, q, shows
+    def __init__(self, requester: Requester, span: Span, q: str, shows: Callable[[Resource], bool]) -> None:
+        self._requester, self._span, self._q, self._shows = requester, span, q, shows
         self.errors: list[Resource] = []
 
     def _load(self, feed: _Feed) -> None:
         """Fetch pages until the feed has an event to give, or has ended. A page can be empty with more to come."""
         for _ in range(_MAX_PAGES):
-            page = self._session.read(
+            page = self._requester.read(
                 api().events.list(
                     calendarId=feed.calendar_id,
                     timeMin=self._span.start.isoformat(),
@@ -189,7 +189,7 @@ def _merged(periods: list[Resource], span: Span) -> list[Resource]:
     return [{"start": span.local(start), "end": span.local(end)} for start, end in merged]
 
 
-def _free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
+def _free_busy(requester: Requester, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
     """Return each calendar's busy periods and whether they are known. A long span is asked for in parts."""
     busy: dict[str, list[Resource]] = {calendar_id: [] for calendar_id in calendar_ids}
     reasons: dict[str, set[str]] = {calendar_id: set() for calendar_id in calendar_ids}
@@ -200,7 +200,7 @@ def _free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> lis
         start = first + part * _FREEBUSY_SPAN
         end = min(start + _FREEBUSY_SPAN, span.end)
         body = {"timeMin": start.isoformat(), "timeMax": end.isoformat(), "items": [{"id": i} for i in busy]}
-        return session.read(api().freebusy.query(body=body)) or {}
+        return requester.read(api().freebusy.query(body=body)) or {}
 
     for reply in side_by_side(ask, range(math.ceil((span.end - first) / _FREEBUSY_SPAN))):
         answers = {key.lower(): value for key, value in reply.get("calendars", {}).items()}
@@ -219,19 +219,19 @@ def _free_busy(session: Session, span: Span, calendar_ids: Sequence[str]) -> lis
 class VisibleCalendar:
     """The account's calendars. Like `VisibleMailbox`, it filters and masks before it returns anything."""
 
-    def __init__(self, session: Session, secrets: SecretFilter, *, hide_mail_events: bool) -> None:
-        self._session, self._secrets, self._hide_mail_events = session, secrets, hide_mail_events
+    def __init__(self, requester: Requester, secrets: SecretFilter, *, hide_mail_events: bool) -> None:
+        self._requester, self._secrets, self._hide_mail_events = requester, secrets, hide_mail_events
 
     def time_zone(self) -> str:
         """Return the primary calendar's time zone. It comes from events.list, which needs no further scope."""
 
         def ask() -> str:
-            page = self._session.read(
+            page = self._requester.read(
                 api().events.list(calendarId="primary", maxResults=1, fields="timeZone")
             )
             return str((page or {}).get("timeZone", "UTC"))
 
-        return str(cache.get_or_set(f"zone:{self._session.connection_id}", ask, _REMEMBER_ZONE_SECONDS))
+        return str(cache.get_or_set(f"zone:{self._requester.connection_id}", ask, _REMEMBER_ZONE_SECONDS))
 
     def _shows(self, item: Resource, terms: Sequence[str]) -> bool:
         """Return whether the agent may get this event in a search for `terms`.
@@ -253,10 +253,10 @@ class VisibleCalendar:
         self, span: Span, q: str, position: Resource, size: int
     ) -> tuple[list[Resource], list[Resource], Resource]:
         """Return a page of events, the calendars that could not be read, and the next page's position if any."""
-        agenda = _Agenda(self._session, span, q, partial(self._shows, terms=q.split()))
+        agenda = _Agenda(self._requester, span, q, partial(self._shows, terms=q.split()))
         found, rest = agenda.page(position, size)
         events = [_event(item, calendar_id, span, self._secrets) for calendar_id, item in found]
         return events, agenda.errors, rest
 
     def free_busy(self, span: Span, calendar_ids: Sequence[str]) -> list[Resource]:
-        return _free_busy(self._session, span, calendar_ids)
+        return _free_busy(self._requester, span, calendar_ids)

@@ -17,16 +17,16 @@ SECONDS = 8
 _DEAD_GRANT = {"invalid_grant", "admin_policy_enforced", "access_denied"}
 
 
-class GrantDead(Exception):
+class InvalidGrant(Exception):
     """Google said that this code or refresh token is invalid for good."""
 
 
-class IssuedToAnotherClient(GrantDead):
+class IssuedToAnotherClient(InvalidGrant):
     """The token was issued to another OAuth client. It works again if the Console goes back to that client."""
 
 
 @dataclass(frozen=True)
-class Grant:
+class IssuedTokens:
     """The tokens that Google issued for one account."""
 
     access_token: str = field(repr=False)
@@ -70,7 +70,7 @@ def _post(endpoint: str, form: dict[str, str]) -> tuple[int, bytes]:
     return reply.status, reply.data
 
 
-def _token(form: dict[str, str]) -> Grant:
+def _token(form: dict[str, str]) -> IssuedTokens:
     """Call Google's token endpoint, and return the tokens or raise what its error means."""
     ours = require_client()
     status, body = _post("token", {**form, "client_id": ours.id, "client_secret": ours.secret})
@@ -78,14 +78,14 @@ def _token(form: dict[str, str]) -> Grant:
         reply: dict[str, Any] = json.loads(body)
         if status == 200:
             expires_at = time.time() + int(reply["expires_in"])
-            return Grant(
+            return IssuedTokens(
                 reply["access_token"],
                 reply.get("refresh_token", ""),
                 expires_at,
                 reply.get("scope", "").split(),
             )
         if status in {400, 401, 403} and reply["error"] in _DEAD_GRANT:
-            raise GrantDead
+            raise InvalidGrant
         if reply["error"] == "unauthorized_client":
             raise IssuedToAnotherClient
         if reply["error"] in {"invalid_client", "deleted_client", "disabled_client"}:
@@ -95,13 +95,13 @@ def _token(form: dict[str, str]) -> Grant:
     raise GoogleUnavailable
 
 
-def exchange(code: str, verifier: str) -> Grant:
+def exchange(code: str, verifier: str) -> IssuedTokens:
     """Exchange the code from Google's consent page for tokens."""
     form = {"code": code, "code_verifier": verifier, "redirect_uri": client.redirect_uri()}
     return _token({"grant_type": "authorization_code", **form})
 
 
-def refresh(refresh_token: str) -> Grant:
+def refresh(refresh_token: str) -> IssuedTokens:
     return _token({"grant_type": "refresh_token", "refresh_token": refresh_token})
 
 

@@ -1,4 +1,4 @@
-"""The resources of Google's client library, built once. They only build requests; a `Session` sends them."""
+"""The resources of Google's client library, built once. They only build requests; a `Requester` sends them."""
 
 import json
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from connectors.errors import GoogleUnavailable, ReauthRequired
 from connectors.google import oauth
-from connectors.google.oauth import Grant
+from connectors.google.oauth import IssuedTokens
 from connectors.models import Connection, Credential, Status
 from organizations import audit
 from organizations.models import Event
@@ -32,17 +32,17 @@ class AccessToken:
 _remembered: dict[tuple[str, float], AccessToken] = {}
 
 
-def _columns(connection_id: str, grant: Grant) -> dict[str, object]:
-    """Return a Credential's fields for this grant: sealed, with a new version, and with no refresh under way."""
-    sealed = token_sealer().seal(asdict(grant), place=f"credential:{connection_id}")
+def _columns(connection_id: str, issued: IssuedTokens) -> dict[str, object]:
+    """Return a Credential's fields for these tokens: sealed, with a new version, and with no refresh under way."""
+    sealed = token_sealer().seal(asdict(issued), place=f"credential:{connection_id}")
     return {"sealed": sealed, "version": new_secret(), "refreshing_until": None}
 
 
-def store(connection_id: str, grant: Grant) -> None:
-    Credential.objects.update_or_create(connection_id=connection_id, defaults=_columns(connection_id, grant))
+def store(connection_id: str, issued: IssuedTokens) -> None:
+    Credential.objects.update_or_create(connection_id=connection_id, defaults=_columns(connection_id, issued))
 
 
-def load(connection_id: str) -> tuple[Grant, str] | None:
+def load(connection_id: str) -> tuple[IssuedTokens, str] | None:
     """Return the connection's stored tokens and their version, or None if it has none."""
     if not (found := db.rows_with(Credential, connection_id=connection_id)):
         return None
@@ -55,7 +55,7 @@ def load(connection_id: str) -> tuple[Grant, str] | None:
             "The Console's token key is not the one that this connection was stored with. "
             "Restore RAVI_TOKEN_KEY, or reconnect the account."
         ) from None
-    return Grant(**opened), stored.version
+    return IssuedTokens(**opened), stored.version
 
 
 def reauth_required(connection_id: str) -> ReauthRequired:
@@ -83,7 +83,7 @@ def _mark_expired(connection_id: str, version: str) -> None:
         )
 
 
-def _refresh(connection_id: str, grant: Grant, version: str) -> AccessToken | None:
+def _refresh(connection_id: str, issued: IssuedTokens, version: str) -> AccessToken | None:
     """Get a new access token from Google, store it and return it. A lease lets only one caller do so at a time.
 
     Return None if another caller holds the lease, or the tokens have changed or ended since they were read.
@@ -94,18 +94,18 @@ def _refresh(connection_id: str, grant: Grant, version: str) -> AccessToken | No
     if not unchanged.filter(free).update(refreshing_until=now + _LEASE):
         return None
     try:
-        fresh = oauth.refresh(grant.refresh_token)
+        fresh = oauth.refresh(issued.refresh_token)
     except oauth.IssuedToAnotherClient:
         unchanged.update(refreshing_until=None)
         raise reauth_required(connection_id) from None
-    except oauth.GrantDead:
+    except oauth.InvalidGrant:
         _mark_expired(connection_id, version)
         return None
     except BaseException:
         unchanged.update(refreshing_until=None)
         raise
     # A refresh reply normally has no refresh token.
-    fresh = replace(fresh, refresh_token=fresh.refresh_token or grant.refresh_token)
+    fresh = replace(fresh, refresh_token=fresh.refresh_token or issued.refresh_token)
     unchanged.update(**_columns(connection_id, fresh))
     return AccessToken(fresh.access_token, fresh.expires_at)
 
@@ -116,16 +116,16 @@ def usable_token(connection_id: str, *, deadline: float, rejected: str = "") -> 
     `rejected` is a token that Google has just answered with a 401, and so must not be returned again.
     """
     while stored := load(connection_id):
-        grant, version = stored
+        issued, version = stored
         needed_until = time.time() + (0 if rejected else _EARLY_SECONDS)
-        if grant.access_token != rejected and grant.expires_at > needed_until:
-            return AccessToken(grant.access_token, grant.expires_at), False
-        if token := _refresh(connection_id, grant, version):
+        if issued.access_token != rejected and issued.expires_at > needed_until:
+            return AccessToken(issued.access_token, issued.expires_at), False
+        if token := _refresh(connection_id, issued, version):
             return token, True
         if time.time() > deadline:
             raise GoogleUnavailable
         # Another caller is refreshing it: take the next token that appears.
-        rejected = grant.access_token
+        rejected = issued.access_token
         db.release()
         time.sleep(0.02)
     raise reauth_required(connection_id)

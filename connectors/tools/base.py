@@ -10,7 +10,7 @@ from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model
 
 from connectors import dates
 from connectors.google.gmail.mailbox import VisibleMailbox
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.mail.addresses import Address
 from connectors.tools.families import Family
 from ravi_console.core.api import Schema

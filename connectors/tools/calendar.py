@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from connectors import dates
 from connectors.google import calendar, scopes
 from connectors.google.gmail.mailbox import VisibleMailbox
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.policy.permission import ALWAYS_ALLOW
 from connectors.tools import cursors, families
 from connectors.tools.base import Cursor, Parameters, ReadTool, ZoneName

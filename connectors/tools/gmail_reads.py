@@ -9,7 +9,7 @@ from connectors import dates
 from connectors.google import scopes
 from connectors.google.gmail import paging, query, search_plan
 from connectors.google.gmail.mailbox import VisibleMailbox
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.policy.labels import is_system
 from connectors.policy.secrets import WITHHELD
 from connectors.tools import cursors, families

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from connectors.errors import ReplyRefused
 from connectors.google import scopes
 from connectors.google.gmail.mailbox import VisibleMailbox
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.mail import limits
 from connectors.mail.addresses import Address, parse_address, parse_addresses
 from connectors.mail.compose import (

@@ -2,7 +2,8 @@
 
 The stored form maps each family's id to a setting, and each tool's id to `SAME_AS_FAMILY` or to the setting
 that sets it apart. A save writes every family and tool that exists. So whatever is missing from settings that
-were saved came with a later release, and it takes the strictest setting that the person chose for its like.
+were saved came with a later release. A new tool takes the strictest setting stored in its family. A new
+family is no wider than any stored family of the same kind, reading or writing.
 """
 
 from collections.abc import Iterable, Mapping

@@ -32,7 +32,7 @@ def try_google_client() -> str:
     """
     try:
         oauth.exchange("made-up-by-ravi-console-doctor", crypto.new_secret())
-    except oauth.GrantDead:
+    except oauth.InvalidGrant:
         return "accepted"
     except ClientRejected:
         return "rejected"

@@ -6,7 +6,7 @@ from django.utils.functional import cached_property
 
 from connectors.errors import RulesNeedReview
 from connectors.google.gmail.store import GmailStore, labels_on
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.models import Connection
 from connectors.policy.labels import LabelRule, LabelVisibility, conversation_blockers
 

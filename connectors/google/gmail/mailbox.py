@@ -22,7 +22,7 @@ from connectors.google.gmail.query import Query, Term, all_of
 from connectors.google.gmail.search_plan import Plan
 from connectors.google.gmail.store import GmailStore
 from connectors.google.gmail.writer import GmailWriter
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.mail.addresses import parse_address
 from connectors.policy.labels import Labels, LabelVisibility
 from connectors.policy.secrets import SecretFilter

@@ -9,7 +9,7 @@ from itertools import chain
 import structlog
 
 from connectors.google.gmail.store import GmailStore
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.mail.incoming import Body, every_text, headers_of, read_body, snippet_of
 from connectors.policy.secrets import OPENING_CHARS, Text
 from ravi_console.core.errors import ConsoleError

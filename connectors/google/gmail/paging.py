@@ -7,7 +7,7 @@ from itertools import islice
 from connectors.errors import SearchTooWide
 from connectors.google.gmail.messages import Message
 from connectors.google.gmail.store import MAX_PAGE
-from connectors.google.session import BATCH_SIZE, Resource
+from connectors.google.requester import BATCH_SIZE, Resource
 from ravi_console.core.errors import PayloadInvalid
 
 # Limits on one call: the hidden messages that it fetches, and the pages that it lists.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from connectors.errors import ReplyRefused
 from connectors.google.gmail.messages import Mask, Message, row
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 from connectors.mail.addresses import header_addresses
 from connectors.mail.incoming import headers_of, reply_references, reply_targets
 from ravi_console.core.errors import PayloadInvalid

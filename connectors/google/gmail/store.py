@@ -16,8 +16,8 @@ from googleapiclient.http import MAX_URI_LENGTH, HttpRequest
 from connectors.errors import GoogleUnavailable, MailNotFound
 from connectors.google.gmail.search_plan import Plan
 from connectors.google.gmail.thread_index import ThreadIndex
+from connectors.google.requester import BATCH_SIZE, Requester, Resource
 from connectors.google.services import api
-from connectors.google.session import BATCH_SIZE, Resource, Session
 from connectors.policy.labels import PLACES, Labels
 from ravi_console.core.crypto import b64decode
 
@@ -72,8 +72,8 @@ def _present(answer: Resource | None) -> Resource:
 class GmailStore:
     """One tool call's view of one mailbox. It fetches the labels and the history at most once."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self.connection_id = session, session.connection_id
+    def __init__(self, requester: Requester) -> None:
+        self._requester, self.connection_id = requester, requester.connection_id
         self._labels: Labels | None = None
         self._index: ThreadIndex | None = None
         self._expects_labels = False
@@ -91,7 +91,7 @@ class GmailStore:
         """Send the requests in one batch, with any that `expect` announced. A missing resource gives None."""
         # The client sends a very long search as a POST, which it can do only outside a batch.
         if any(len(request.uri) > MAX_URI_LENGTH for request in requests):
-            return [self._session.read(request) for request in requests]
+            return [self._requester.read(request) for request in requests]
         extra = {}
         if self._expects_labels and self._labels is None:
             extra["labels"] = api().labels.list(userId="me", fields="labels(id,name)")
@@ -99,7 +99,7 @@ class GmailStore:
         if label_ids and (self._index is None or self._index.label_ids != label_ids):
             earlier = self._remembered_index(label_ids)
             extra["changes"] = self._changes_request(earlier)
-        answers = self._session.read_all([*requests, *extra.values()])
+        answers = self._requester.read_all([*requests, *extra.values()])
         found = dict(zip(extra, answers[len(requests) :], strict=True))
         if "labels" in found:
             named = {label["id"]: label["name"] for label in _present(found["labels"]).get("labels", [])}
@@ -243,7 +243,7 @@ class GmailStore:
         if earlier is not None and changes and not changes.get("nextPageToken"):
             return earlier.with_history(changes)
         # There is no index yet, its history id has expired, or so much has changed that listing is quicker.
-        present = changes or _present(self._session.read(self._changes_request(None)))
+        present = changes or _present(self._requester.read(self._changes_request(None)))
         return ThreadIndex.starting_at(present["historyId"], label_ids)
 
     def _remembered_index(self, label_ids: frozenset[str]) -> ThreadIndex | None:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from connectors.google.session import Resource
+from connectors.google.requester import Resource
 
 # Listing again now and then repairs anything that the history did not report.
 _LIFETIME_SECONDS = 24 * 3600

@@ -6,8 +6,8 @@ from googleapiclient.http import HttpRequest
 
 from connectors.google.changes import Changes
 from connectors.google.gmail.store import message_request
+from connectors.google.requester import Requester, Resource
 from connectors.google.services import api
-from connectors.google.session import Resource, Session
 from connectors.mail.compose import MARKER_HEADER
 from connectors.mail.incoming import headers_of
 
@@ -23,8 +23,8 @@ def _ids(message: Resource) -> Resource:
 class GmailWriter:
     """Changes a mailbox, and returns only ids. Like `GmailStore` it hides nothing, so tools cannot reach it."""
 
-    def __init__(self, session: Session, changes: Changes | None) -> None:
-        self._session, self._changes = session, changes
+    def __init__(self, requester: Requester, changes: Changes | None) -> None:
+        self._requester, self._changes = requester, changes
 
     def _change(self, request: HttpRequest, *, returns_id: bool = True) -> Resource:
         if not self._changes:
@@ -57,9 +57,9 @@ class GmailWriter:
                 maxResults=_PAGE,
                 pageToken=token,
             )
-            page = self._session.read(request) or {}
+            page = self._requester.read(request) or {}
             requests = [message_request(listed["id"], [MARKER_HEADER]) for listed in page.get("messages", [])]
-            for message in self._session.read_all(requests):
+            for message in self._requester.read_all(requests):
                 if message and headers_of(message).get(MARKER_HEADER.lower()) == marker:
                     return _ids(message)
             if not (token := page.get("nextPageToken")):

@@ -66,7 +66,7 @@ class Proxy:
         with sock:
             with self._lock:
                 if self._closed:
-                    raise ConnectionAbortedError("the job has ended")
+                    raise ConnectionAbortedError("the program has ended")
                 self._open.add(sock)
             try:
                 yield sock

@@ -1,4 +1,4 @@
-"""`Session`: one task's calls to Google for one connection, with tokens, quota, retries and a deadline."""
+"""`Requester`: one task's calls to Google for one connection, with tokens, quota, retries and a deadline."""
 
 import random
 import time
@@ -41,7 +41,7 @@ def _execute(request: HttpRequest, http: Http) -> Any:
         return Failure.of(error.resp.status, error.content, error.resp.get("retry-after", ""))
 
 
-class Session:
+class Requester:
     """Sends a task's requests to Google. It retries reads, and never a write that may have happened."""
 
     def __init__(self, connection_id: str, account_id: str, deadline: float, connected_at: float) -> None:
