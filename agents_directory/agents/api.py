@@ -80,11 +80,11 @@ class DirectoryView(OperatorEndpoint):
         rows = directory.visible_to(member, machine)
         if query.project:
             rows = rows.filter(project=directory.project_named(member, query.project))
-        named = directory.with_id_or_alias(rows, query.q)
-        exact = directory.serialize_listings(named, machine) if query.q else []
+        named = directory.has_id_or_alias(query.q)
+        exact = directory.serialize_listings(rows.filter(named), machine) if query.q else []
         page, total = exact[query.offset :], len(exact)
         if not query.ids_only:
-            rest = directory.search(rows, query.q).exclude(pk__in=named.values("pk")) if query.q else rows
+            rest = directory.search(rows, query.q).exclude(named) if query.q else rows
             start, end = (max(0, edge - len(exact)) for edge in (query.offset, query.offset + query.limit))
             page, total = page + directory.serialize_listings(rest[start:end], machine), total + rest.count()
         # Text that others wrote counts as a read, after which writes need approval. So an agent with a turn

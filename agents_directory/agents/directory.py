@@ -43,12 +43,12 @@ def project_named(member: Membership, ref: str) -> Project:
     raise NotFound("That is not a project that you can see.")
 
 
-def with_id_or_alias(rows: QuerySet[Listing], id_or_alias: str) -> QuerySet[Listing]:
-    """Keep the listings that have this local id or alias.
+def has_id_or_alias(id_or_alias: str) -> Q:
+    """Return the condition that a listing has this local id or alias.
 
     An alias is the Console's own id for an agent, so it holds no text that someone chose.
     """
-    return rows.filter(Q(local_id=id_or_alias) | Q(agent=id_or_alias))
+    return Q(local_id=id_or_alias) | Q(agent=id_or_alias)
 
 
 def search(rows: QuerySet[Listing], words: str) -> QuerySet[Listing]:

@@ -137,8 +137,8 @@ class RequestsView(RequestEndpoint, ApprovableEndpoint):
         seen = directory.visible_to(turn.membership, machine).select_related(
             "machine__membership__user", "project"
         )
-        listing = directory.with_id_or_alias(
-            seen.filter(machine=question.to.installation_id), question.to.agent_id
+        listing = seen.filter(
+            directory.has_id_or_alias(question.to.agent_id), machine=question.to.installation_id
         ).first()
         if not listing:
             raise NotFound("The directory has no such agent that you can ask.")
