@@ -1,5 +1,6 @@
 """Connecting a Google account: a link that works only for the person who started, Google's consent page, and the return."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Q
@@ -187,9 +188,7 @@ def exchange_code(request_id: str, code: str, verifier: str) -> str:
                 raise ConnectFailed(
                     "Google gave no lasting access. Remove this app at myaccount.google.com/connections and try again."
                 )
-            issued = oauth.IssuedTokens(
-                issued.access_token, stored[0].refresh_token, issued.expires_at, issued.scopes
-            )
+            issued = replace(issued, refresh_token=stored[0].refresh_token)
         connection.email, connection.sender_name = (
             account["email"],
             account["name"] or ("" if shared else member.user.name),
